@@ -1,0 +1,124 @@
+#pragma once
+
+#include <shadowvol/error.hpp>
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <type_traits>
+#include <utility>
+
+namespace shadowvol {
+
+namespace detail {
+
+template <class Container>
+using ElementOf = std::remove_cvref_t<decltype(*std::data(std::declval<const Container&>()))>;
+
+template <class T>
+concept Coordinate = std::same_as<T, float> || std::same_as<T, double>;
+
+template <class T>
+concept Triple = Coordinate<ElementOf<T>> &&
+    (std::same_as<T, std::array<ElementOf<T>, 3>> || T::SizeAtCompileTime == 3);
+
+template <class T>
+concept Index = std::same_as<T, std::uint16_t> || std::same_as<T, std::uint32_t>;
+
+/// The number of vertices in `coordinates` numbers. Throws unless it is whole.
+SHADOWVOL_API std::size_t whole_vertices(std::size_t coordinates);
+
+} // namespace detail
+
+/// A view of the host's vertex positions. It owns nothing, and is read only during the call that
+/// takes it.
+class Positions {
+public:
+    /// No vertices.
+    Positions() = default;
+
+    /// `count` vertices of three floats or doubles, `stride` bytes apart.
+    template <detail::Coordinate T>
+    Positions(const T* first_x, std::size_t count, std::size_t stride = 3 * sizeof(T))
+        : data_(first_x), count_(count), stride_(stride), doubles_(std::same_as<T, double>) {}
+
+    /// A contiguous container of floats or doubles: x, y, z, x, y, z...
+    template <class Container>
+    requires detail::Coordinate<detail::ElementOf<Container>>
+    Positions(const Container& xyz)
+        : Positions(std::data(xyz), detail::whole_vertices(std::size(xyz))) {}
+
+    /// A contiguous container of Eigen 3-vectors or of std::array<T, 3>.
+    template <class Container>
+    requires detail::Triple<detail::ElementOf<Container>>
+    Positions(const Container& points)
+        : Positions(std::size(points) == 0 ? nullptr : std::data(points)->data(),
+                    std::size(points)) {}
+
+    /// The first vertex's x.
+    [[nodiscard]] const void* data() const noexcept { return data_; }
+    /// The number of vertices.
+    [[nodiscard]] std::size_t size() const noexcept { return count_; }
+    /// Bytes from one vertex to the next.
+    [[nodiscard]] std::size_t stride() const noexcept { return stride_; }
+    /// Whether coordinates are doubles rather than floats.
+    [[nodiscard]] bool is_double() const noexcept { return doubles_; }
+
+private:
+    const void* data_ = nullptr;
+    std::size_t count_ = 0;
+    std::size_t stride_ = 3 * sizeof(float);
+    bool doubles_ = false;
+};
+
+/// A view of the host's triangle indices, three a triangle. It owns nothing.
+class Indices {
+public:
+    /// Unindexed: every three vertices are a triangle. An empty container means no triangles.
+    Indices() = default;
+
+    /// `count` indices of 16 or 32 bits.
+    template <detail::Index T>
+    Indices(const T* first, std::size_t count) : data_(first), count_(count), width_(sizeof(T)) {}
+
+    /// A contiguous container of 16- or 32-bit indices.
+    template <class Container>
+    requires detail::Index<detail::ElementOf<Container>>
+    Indices(const Container& indices) : Indices(std::data(indices), std::size(indices)) {}
+
+    /// The first index.
+    [[nodiscard]] const void* data() const noexcept { return data_; }
+    /// The number of indices.
+    [[nodiscard]] std::size_t size() const noexcept { return count_; }
+    /// Bytes an index: 2, 4, or 0 if unindexed.
+    [[nodiscard]] std::size_t width() const noexcept { return width_; }
+
+private:
+    const void* data_ = nullptr;
+    std::size_t count_ = 0;
+    std::size_t width_ = 0;
+};
+
+/// Any triangle soup: open or closed, in any winding, manifold or not.
+struct MeshSource {
+    /// Vertex positions in the mesh's own space.
+    Positions positions{};
+    /// Triangles. Left out, the positions are taken three at a time.
+    Indices indices{};
+    /// Whether vertices at one position become one. Welding closes seams, which makes volumes
+    /// smaller. Turn it off for a mesh whose coincident vertices will move apart as it deforms.
+    bool weld = true;
+    /// Vertices this close, in the mesh's units, are welded too. Shadows move by as much.
+    double weld_distance = 0.0;
+};
+
+/// The most triangles in one mesh.
+inline constexpr std::size_t max_triangles = 100'000'000;
+/// The most vertices in one mesh.
+inline constexpr std::size_t max_vertices = 3 * max_triangles;
+/// The largest magnitude of a vertex coordinate.
+inline constexpr double max_coordinate = 1e18;
+
+} // namespace shadowvol

@@ -1,0 +1,148 @@
+#pragma once
+
+#include <shadowvol/export.hpp>
+#include <shadowvol/math.hpp>
+
+#include <compare>
+#include <cstdint>
+#include <limits>
+#include <numbers>
+
+namespace shadowvol {
+
+class EdgeSet;
+struct Occluder;
+struct Light;
+struct View;
+
+/// Names one thing in one Service. A default handle is null. Every use is checked, in release
+/// builds too: a null, stale or foreign handle throws Error.
+template <class T>
+struct Handle {
+    /// A small number that no other living T of the service has: fit to index the host's arrays.
+    std::uint32_t slot = 0;
+    /// Tells this T from earlier ones in its slot.
+    std::uint32_t generation = 0;
+    /// Tells its service from others.
+    std::uint32_t service = 0;
+
+    /// Whether the handle is not null. It may still be stale.
+    explicit operator bool() const noexcept { return generation != 0; }
+    /// Handles compare by value.
+    friend std::strong_ordering operator<=>(const Handle&, const Handle&) = default;
+};
+
+using MeshId = Handle<EdgeSet>;      ///< Names a mesh.
+using OccluderId = Handle<Occluder>; ///< Names an occluder.
+using LightId = Handle<Light>;       ///< Names a light.
+using ViewId = Handle<View>;         ///< Names a view.
+
+/// A layer mask that matches every other.
+inline constexpr std::uint32_t all_layers = 0xffffffff;
+
+/// An instance of a mesh that casts shadows.
+struct Occluder {
+    /// Its shape.
+    MeshId mesh{};
+    /// From the mesh's space to the world. A pose that flattens the mesh (a zero scale) casts
+    /// nothing, and is counted in FrameStats::degenerate_occluders.
+    Pose pose = Pose::Identity();
+    /// It casts from the lights, and in the views, whose masks share a bit with this one.
+    std::uint32_t layers = all_layers;
+    /// Whether the host's depth pass draws exactly these triangles, from both sides if the mesh is
+    /// open. Set it to false for a proxy or a hidden object, which then costs a cap in every view.
+    bool in_depth_buffer = true;
+    /// The host's own. It travels with each frame.
+    std::uint64_t user_data = 0;
+};
+
+/// A point, spot or directional light. Colour and falloff are the host's business.
+struct SHADOWVOL_API Light {
+    /// The range of a light that reaches everywhere.
+    static constexpr double unlimited = std::numeric_limits<double>::infinity();
+
+    /// In the world: w > 0 is the position xyz / w, and w = 0 the direction toward the light.
+    /// Frames hold it with w = 1 or 0.
+    Vector4d position{0.0, 1.0, 0.0, 0.0};
+    /// How far a point or spot light reaches. Shadows beyond it are unspecified.
+    double range = unlimited;
+    /// Where a spot light points. Frames hold it with unit length.
+    Vector3d axis{0.0, -1.0, 0.0};
+    /// Radians from the axis to the cone's edge; pi for no cone. Shadows outside are unspecified.
+    double half_angle = std::numbers::pi;
+    /// It is blocked by the occluders whose masks share a bit with this one.
+    std::uint32_t layers = all_layers;
+    /// The host's own. It travels with each frame.
+    std::uint64_t user_data = 0;
+
+    /// A light that shines every way from a position.
+    [[nodiscard]] static Light point(const Vector3d& position, double range = unlimited);
+    /// A light that shines in a cone.
+    [[nodiscard]] static Light spot(const Vector3d& position, const Vector3d& axis,
+                                    double half_angle, double range = unlimited);
+    /// A light at infinity.
+    [[nodiscard]] static Light directional(const Vector3d& toward_light);
+};
+
+/// Where a projection puts the near and far planes in normalized device coordinates.
+enum class DepthConvention {
+    minus_one_to_one, ///< OpenGL's default.
+    zero_to_one,      ///< With glClipControl(..., GL_ZERO_TO_ONE).
+    one_to_zero,      ///< Reversed Z, with glClipControl(..., GL_ZERO_TO_ONE).
+    one_to_minus_one, ///< Reversed Z without clip control.
+};
+
+/// How a volume is counted into the stencil buffer.
+enum class StencilMethod {
+    automatic, ///< For each volume, z-pass where that is right, and z-fail elsewhere.
+    z_pass,    ///< Cheapest, but wrong while the near plane is in shadow.
+    z_fail,    ///< Always right, but draws caps and boots.
+};
+
+/// A camera or a sensor.
+struct View {
+    /// From eye space to the world. It may mirror.
+    Pose pose = Pose::Identity();
+    /// From eye space to clip space: the matrix of the host's depth pass. Perspective, off-axis,
+    /// oblique, infinite and orthographic projections all work.
+    Matrix4d projection = Matrix4d::Identity();
+    /// The convention of `projection`.
+    DepthConvention depth = DepthConvention::minus_one_to_one;
+    /// It shows the shadows of the occluders whose masks share a bit with this one.
+    std::uint32_t layers = all_layers;
+    /// Force a method only to measure or to debug.
+    StencilMethod method = StencilMethod::automatic;
+    /// Computes caps and boots even where the stencil needs none, for debug drawing.
+    bool keep_caps = false;
+    /// The host's own. It travels with each frame.
+    std::uint64_t user_data = 0;
+};
+
+/// The pose of a camera at `eye` whose -Z axis points at `target`. Throws Error if they coincide.
+/// A camera that looks along `up` gets an arbitrary roll.
+[[nodiscard]] SHADOWVOL_API Pose look_at(const Vector3d& eye, const Vector3d& target,
+                                         const Vector3d& up = Vector3d::UnitY());
+
+/// The arguments of perspective().
+struct Lens {
+    /// The vertical field of view, in radians.
+    double fov_y = std::numbers::pi / 4;
+    /// Width over height.
+    double aspect = 1.0;
+    /// The distance to the near plane.
+    double z_near = 0.1;
+    /// The distance to the far plane, which may be infinite.
+    double z_far = std::numeric_limits<double>::infinity();
+    /// The convention to produce. Give View::depth the same.
+    DepthConvention depth = DepthConvention::minus_one_to_one;
+};
+
+/// A projection that looks down -Z. Throws Error on an impossible lens.
+[[nodiscard]] SHADOWVOL_API Matrix4d perspective(const Lens& lens);
+
+/// The model-view matrix for points measured from `origin` in an object's space. It subtracts
+/// positions in double precision first, so it can be rounded to floats however large the world.
+[[nodiscard]] SHADOWVOL_API Matrix4d model_view(const View& view, const Pose& pose,
+                                                const Vector3d& origin = Vector3d::Zero());
+
+} // namespace shadowvol

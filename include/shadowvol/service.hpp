@@ -1,0 +1,81 @@
+#pragma once
+
+#include <shadowvol/frame.hpp>
+
+namespace shadowvol {
+
+/// The most meshes, and the most occluders, in one Service.
+inline constexpr std::size_t max_occluders = std::size_t{1} << 24U;
+/// The most lights in one Service.
+inline constexpr std::size_t max_lights = 65'536;
+/// The most views in one Service.
+inline constexpr std::size_t max_views = 256;
+
+/// A scene, and the jobs that turn snapshots of it into frames of shadow volumes.
+///
+/// One thread at a time may call it: the simulation's. Edits reach the next submit() and never
+/// disturb frames in flight. A call that throws Error changes nothing. Services share no state.
+class SHADOWVOL_API Service {
+public:
+    /// Starts an empty scene. Throws Error on a config value out of range.
+    explicit Service(const ServiceConfig& config = {});
+    /// Takes over the other's scene. The other may then only be destroyed or assigned to.
+    Service(Service&& other) noexcept;
+    /// Ends this service, then takes over the other's scene.
+    Service& operator=(Service&& other) noexcept;
+    /// Finishes the frame in progress and closes the queue. It does not wait for the consumer.
+    ~Service();
+
+    /// Adds a mesh for occluders to share.
+    MeshId add_mesh(const EdgeSet& edge_set);
+    /// Moves a mesh's vertices, keeping its topology. `positions` is copied, and matches the
+    /// MeshSource's in count and order. Vertices that were welded must stay together.
+    void deform(MeshId mesh, const Positions& positions);
+    /// Removes a mesh that no occluder uses. Frames in flight keep it alive.
+    void remove(MeshId mesh);
+
+    /// Adds an occluder.
+    OccluderId add_occluder(const Occluder& occluder);
+    /// Replaces all of an occluder's fields.
+    void set_occluder(OccluderId id, const Occluder& occluder);
+    /// Moves an occluder. Setting the pose that it already has costs the frame nothing.
+    void set_pose(OccluderId id, const Pose& pose);
+    /// Moves many occluders: all of them, or on an error none.
+    void set_poses(std::span<const OccluderId> ids, std::span<const Pose> poses);
+    /// Removes an occluder.
+    void remove(OccluderId occluder);
+
+    /// Adds a light.
+    LightId add_light(const Light& light);
+    /// Replaces all of a light's fields.
+    void set_light(LightId id, const Light& light);
+    /// Removes a light.
+    void remove(LightId light);
+
+    /// Adds a view. All views share the frame's silhouettes.
+    ViewId add_view(const View& view);
+    /// Replaces all of a view's fields.
+    void set_view(ViewId id, const View& view);
+    /// Removes a view.
+    void remove(ViewId view);
+
+    /// Snapshots the scene, starts its jobs and returns the frame's number, counting from 1.
+    ///
+    /// It first helps the previous frame's jobs to finish, and under Delivery::every_frame waits
+    /// for a free frame buffer. If that frame failed unnoticed by wait(), or the consumer reported
+    /// an error, it throws that error, once, and submits nothing. `payload` travels with the frame,
+    /// and is destroyed by a later submit() or with the last of the service's frames and queues.
+    std::uint64_t submit(std::any payload = {});
+    /// Waits until a frame's jobs are done, helping with them. Throws if it is the newest frame
+    /// and they failed; the frame is then not published.
+    void wait(std::uint64_t frame);
+
+    /// Where the consumer gets its frames.
+    [[nodiscard]] FrameQueue frames() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace shadowvol

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "gl/gpu_heap.hpp"
+
+namespace shadowvol::gl::detail {
+
+/// Where the vertex shader finds a record's vertices, and what it does with them. These match
+/// shaders/volume.vert.glsl.
+enum RecordFlags : std::uint32_t {
+    compact_sides = 0,
+    compact_caps = 1,
+    vertex_sides = 2,
+    index_list = 3,
+    whole_mesh = 4,
+    mirrored = 8,
+    at_infinity = 16,
+    as_lines = 32,
+};
+
+/// All that the vertex shader needs to draw one part of one volume.
+struct Record {
+    std::array<float, 16> clip_from_points;
+    std::array<float, 4> light;
+    std::uint32_t stream_word;
+    std::uint32_t points;
+    std::uint32_t triangles;
+    std::uint32_t first_vertex;
+    std::uint32_t flags;
+    std::uint32_t two_sided_triangles;
+    float extrusion_scale;
+    float extrusion_w;
+};
+
+static_assert(sizeof(Record) == 7 * GpuHeap::texel_bytes);
+
+/// Records that share GL state, drawn with one multi-draw for every 255 of them.
+///
+/// OpenGL 3.3 has no draw number, so each draw starts at a vertex number that encodes its record.
+class DrawBatch {
+public:
+    void add(Record record, std::size_t vertices);
+    void clear();
+    [[nodiscard]] bool empty() const { return records_.empty(); }
+
+    /// Draws and clears the batch. The volume program must be in use.
+    void draw(GLenum mode, GpuHeap& heap, GLint first_record_uniform, StencilStats& stats);
+
+private:
+    std::vector<Record> records_;
+    std::vector<GLsizei> counts_;
+};
+
+} // namespace shadowvol::gl::detail

@@ -1,0 +1,143 @@
+// An edge is on the silhouette when the light's hyperplane separates its two planes, taken as 4D
+// points. Boxes around those points let a search skip most edges.
+
+#include "mesh/build_steps.hpp"
+#include "mesh/plane_sort.hpp"
+#include "support/sizes.hpp"
+
+namespace shadowvol::detail {
+namespace {
+
+/// A level this small is tested whole: a level above it would cost more than it saved.
+constexpr std::size_t max_roots = 3;
+constexpr float unused = std::numeric_limits<float>::quiet_NaN();
+
+using PlaneBox = Eigen::AlignedBox4f;
+
+/// A twisted edge stores its second plane negated, so it too is found by a change of sign.
+std::array<Eigen::Vector4f, 2> planes_of(const MeshData& mesh, Link link, EdgeKind kind) {
+    return {plane_of(mesh.rest, link.side >> side_triangle_shift),
+            plane_of(mesh.rest, link.other) * (kind == EdgeKind::twisted ? -1.0F : 1.0F)};
+}
+
+std::vector<PlaneKey> sorted_keys(const MeshData& mesh, EdgeKind kind) {
+    // Weigh offsets against normals as a light one diagonal away does.
+    const double diagonal = mesh.rest.bounds.diagonal().cast<double>().norm();
+    constexpr float unit = 32'000.0F;
+    const auto offset_scale = static_cast<float>(std::min(unit / diagonal, 1e30));
+    const Eigen::Array4f scale(unit, unit, unit, offset_scale);
+
+    std::vector<PlaneKey> keys;
+    for (const Section& section : mesh.deformed_sections) {
+        if (section.kind != kind) {
+            continue;
+        }
+        keys.reserve(mesh.links.size());
+        for (std::uint32_t i = section.first; i < section.first + section.count; ++i) {
+            const auto [first, second] = planes_of(mesh, mesh.links[i], kind);
+            if (first == second && kind != EdgeKind::twisted) {
+                continue; // Never on a silhouette.
+            }
+            const Eigen::Array4f low = (first.cwiseMin(second).array() * scale).max(-unit).min(unit);
+            const Eigen::Array4f high =
+                (first.cwiseMax(second).array() * scale).max(-unit).min(unit);
+            PlaneKey& key = keys.emplace_back();
+            key.link = i;
+            for (int d = 0; d < 4; ++d) {
+                key.box[d] = static_cast<std::int16_t>(low[d]);
+                key.box[d + 4] = static_cast<std::int16_t>(high[d]);
+            }
+        }
+    }
+    sort_by_planes(keys);
+    return keys;
+}
+
+PlaneBox add_leaf(std::span<const PlaneKey> keys, EdgeKind kind, MeshData& mesh) {
+    Leaf& leaf = mesh.leaves.emplace_back();
+    PlaneBox box;
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+        std::array<Eigen::Vector4f, 2> planes{Eigen::Vector4f::Constant(unused),
+                                              Eigen::Vector4f::Constant(unused)};
+        if (lane < keys.size()) {
+            const Link link = mesh.links[keys[lane].link];
+            planes = planes_of(mesh, link, kind);
+            leaf.side[lane] = link.side;
+            box.extend(planes[0]).extend(planes[1]);
+        }
+        set_plane(leaf.first, lane, planes[0]);
+        set_plane(leaf.second, lane, planes[1]);
+    }
+    return box;
+}
+
+/// Adds the nodes over `boxes`, and returns the boxes around those nodes.
+std::vector<PlaneBox> add_level(std::span<const PlaneBox> boxes, MeshData& mesh) {
+    std::vector<PlaneBox> parents(divide_up(boxes.size(), lanes));
+    for (std::size_t n = 0; n < parents.size(); ++n) {
+        Node& node = mesh.nodes.emplace_back();
+        for (std::size_t lane = 0; lane < lanes; ++lane) {
+            PlaneBox box(Eigen::Vector4f::Constant(unused));
+            if (n * lanes + lane < boxes.size()) {
+                box = boxes[n * lanes + lane];
+                parents[n].extend(box);
+            }
+            set_plane(node.bound[0], lane, box.min());
+            set_plane(node.bound[1], lane, box.max());
+        }
+    }
+    return parents;
+}
+
+Tree add_tree(std::span<const PlaneKey> keys, EdgeKind kind, MeshData& mesh) {
+    Tree tree{};
+    tree.leaves = mesh.leaves.data() + mesh.leaves.size();
+    std::vector<PlaneBox> boxes;
+    for (std::size_t i = 0; i < keys.size(); i += lanes) {
+        boxes.push_back(add_leaf(keys.subspan(i), kind, mesh));
+    }
+    while (boxes.size() > max_roots) {
+        tree.level[tree.levels++] = mesh.nodes.data() + mesh.nodes.size();
+        boxes = add_level(boxes, mesh);
+    }
+    std::reverse(tree.level, tree.level + tree.levels);
+    tree.roots = static_cast<std::uint32_t>(boxes.size());
+    return tree;
+}
+
+} // namespace
+
+void build_trees(MeshData& mesh) {
+    constexpr std::array kinds{EdgeKind::twisted, EdgeKind::open, EdgeKind::closed};
+    std::array<std::vector<PlaneKey>, kinds.size()> keys;
+    const auto for_each_tree = [&](const auto& visit) {
+        for (std::size_t k = 0; k < kinds.size(); ++k) {
+            for (std::size_t i = 0; i < keys[k].size(); i += max_section_edges) {
+                const std::size_t count = std::min<std::size_t>(max_section_edges, keys[k].size() - i);
+                visit(std::span<const PlaneKey>(&keys[k][i], count), kinds[k]);
+            }
+        }
+    };
+    for (std::size_t k = 0; k < kinds.size(); ++k) {
+        keys[k] = sorted_keys(mesh, kinds[k]);
+    }
+
+    // Trees point into these arrays, so they are sized first and never move.
+    std::size_t leaves = 0;
+    std::size_t nodes = 0;
+    for_each_tree([&](std::span<const PlaneKey> tree, EdgeKind) {
+        std::size_t width = divide_up(tree.size(), lanes);
+        for (leaves += width; width > max_roots; nodes += width) {
+            width = divide_up(width, lanes);
+        }
+    });
+    mesh.leaves.reserve(leaves);
+    mesh.nodes.reserve(nodes);
+    for_each_tree([&](std::span<const PlaneKey> tree, EdgeKind kind) {
+        mesh.rigid_sections.push_back({.kind = kind,
+                                       .count = static_cast<std::uint32_t>(tree.size()),
+                                       .tree = add_tree(tree, kind, mesh)});
+    });
+}
+
+} // namespace shadowvol::detail

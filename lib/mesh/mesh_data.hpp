@@ -1,0 +1,83 @@
+#pragma once
+
+#include "mesh/layout.hpp"
+
+#include <shadowvol/edge_set.hpp>
+
+namespace shadowvol::detail {
+
+/// Where a mesh's points are: at rest, or after one deformation.
+struct Shape {
+    std::vector<Vector3f> points;
+    Eigen::AlignedBox3f bounds;
+    /// One plane a triangle, measured from the centre of `bounds`, padded to a whole facing word.
+    std::vector<PlaneBlock> planes;
+    std::uint64_t key = 0;
+    /// A deformed shape's planes are not those in the mesh's trees.
+    bool deformed = false;
+    /// Whether a deformed shape's planes have yet to be computed.
+    bool planes_pending = false;
+};
+
+/// What an edge adds to a volume. Sections are kept in this order.
+enum class EdgeKind : std::uint8_t {
+    border,  ///< One face: always one side.
+    twisted, ///< Two faces that run along it the same way: two sides if they face alike.
+    open,    ///< Two faces of open parts: two sides if they face differently.
+    closed,  ///< Two faces of a closed part: one side if they face differently.
+};
+
+/// A run of edges of one kind, small enough for one job.
+struct Section {
+    EdgeKind kind = EdgeKind::border;
+    std::uint32_t corner = 0; ///< Border: the edge at this corner of each triangle in the run.
+    std::uint32_t first = 0;  ///< The first triangle of a border, or else the first link.
+    std::uint32_t count = 0;
+    Tree tree{}; ///< In rigid sections other than borders.
+};
+
+constexpr std::uint32_t max_section_edges = max_tree_leaves * lanes;
+constexpr std::size_t facing_word_bits = 32;
+
+/// What an EdgeSet holds.
+///
+/// Triangles with three border edges come first, then those with two, one and none, and last the
+/// closed parts. Each is rotated so that its border edges come first, so borders need no storage.
+struct MeshData {
+    Vector3d origin = Vector3d::Zero();
+    Shape rest;
+    std::vector<std::uint32_t> triangles;
+    std::vector<std::uint32_t> vertex_points;
+    std::uint32_t open_triangles = 0;
+    double weld_distance = 0.0;
+
+    std::vector<Leaf> leaves;
+    std::vector<Node> nodes;
+    std::vector<Section> rigid_sections;
+    std::vector<Link> links;
+    std::vector<Section> deformed_sections;
+
+    std::uint64_t key = 0;
+    MeshReport report;
+
+    [[nodiscard]] std::size_t triangle_count() const { return triangles.size() / 3; }
+};
+
+struct Access {
+    /// The data of an edge set, or of an empty mesh if it has none.
+    static const MeshData& data(const EdgeSet& edge_set) noexcept;
+};
+
+inline Eigen::Vector4f plane_of(const Shape& shape, std::size_t triangle) {
+    const PlaneBlock& block = shape.planes[triangle / lanes];
+    const std::size_t lane = triangle % lanes;
+    return {block.row[0][lane], block.row[1][lane], block.row[2][lane], block.row[3][lane]};
+}
+
+inline void set_plane(PlaneBlock& block, std::size_t lane, const Eigen::Vector4f& plane) {
+    for (int i = 0; i < 4; ++i) {
+        block.row[i][lane] = plane[i];
+    }
+}
+
+} // namespace shadowvol::detail

@@ -1,0 +1,63 @@
+#include "mesh/build_steps.hpp"
+#include "support/sizes.hpp"
+
+namespace shadowvol::detail {
+namespace {
+
+/// The mean number of triangles over each face of the bounds, with a margin for unevenness.
+std::size_t estimate_layers(const Eigen::Vector3d& projected_area, const MeshData& mesh) {
+    constexpr double margin = 4.0;
+    const Eigen::Vector3d size = mesh.rest.bounds.sizes().cast<double>();
+    double mean = 2.0;
+    for (int axis = 0; axis < 3; ++axis) {
+        const double face = size[(axis + 1) % 3] * size[(axis + 2) % 3];
+        mean = face > 0.0 ? std::max(mean, projected_area[axis] / face) : mean;
+    }
+    return static_cast<std::size_t>(
+        std::min(std::round(margin * mean), static_cast<double>(mesh.triangle_count())));
+}
+
+} // namespace
+
+void compute_planes(std::span<const std::uint32_t> mates, MeshData& mesh) {
+    Shape& shape = mesh.rest;
+    const auto count = static_cast<std::uint32_t>(mesh.triangle_count());
+    shape.planes.resize(divide_up(count, facing_word_bits) * (facing_word_bits / lanes));
+    const auto point = [&](std::uint32_t half_edge) -> Eigen::Vector3d {
+        return shape.points[mesh.triangles[half_edge]].cast<double>();
+    };
+
+    const Eigen::Vector3d centre = shape.bounds.center().cast<double>();
+    Eigen::Vector3d projected_area = Eigen::Vector3d::Zero();
+    std::vector<std::uint32_t> slivers;
+    for (std::uint32_t t = 0; t < count; ++t) {
+        const Eigen::Vector3d a = point(3 * t);
+        const Eigen::Vector3d area = 0.5 * (point(3 * t + 1) - a).cross(point(3 * t + 2) - a);
+        projected_area += area.cwiseAbs();
+        const double length = area.norm();
+        if (length == 0.0) {
+            slivers.push_back(t);
+            continue;
+        }
+        const Eigen::Vector3d normal = area * (1.0 / length);
+        const Eigen::Vector4d plane(normal.x(), normal.y(), normal.z(), normal.dot(centre - a));
+        set_plane(shape.planes[t / lanes], t % lanes, plane.cast<float>());
+    }
+    mesh.report.layers = estimate_layers(projected_area, mesh);
+
+    // A triangle with no area may face either way. Following the neighbour on its longest edge
+    // keeps it from extruding three sides that only cancel.
+    for (const std::uint32_t t : slivers) {
+        double longest = 0.0;
+        for (std::uint32_t half_edge = 3 * t; half_edge < 3 * t + 3; ++half_edge) {
+            const double length = (point(half_edge) - point(next_corner(half_edge))).norm();
+            if (mates[half_edge] != no_mate && length > longest) {
+                longest = length;
+                set_plane(shape.planes[t / lanes], t % lanes,
+                          plane_of(shape, mates[half_edge] / 3));
+            }
+        }
+    }
+}
+
+} // namespace shadowvol::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "support/fail.hpp"
+
+#include <shadowvol/math.hpp>
+#include <shadowvol/mesh_source.hpp>
+
+#include <cstring>
+#include <vector>
+
+namespace shadowvol::detail {
+
+/// Checks a view's pointer, stride and size, without reading through it.
+void check_positions(const Positions& positions);
+
+/// Checks the source's counts and indices, and returns the vertex at each triangle corner.
+std::vector<std::uint32_t> read_corners(const MeshSource& source);
+
+[[noreturn]] void reject_position(std::size_t vertex, const Eigen::Vector3d& position);
+
+/// Calls visit(vertex, position) for each vertex in order. Throws at the first bad coordinate.
+template <class Visit>
+void for_each_position(const Positions& positions, Visit&& visit) {
+    const auto read = [&]<class Scalar>(Scalar) {
+        const auto* bytes = static_cast<const std::byte*>(positions.data());
+        for (std::size_t vertex = 0; vertex < positions.size(); ++vertex) {
+            std::array<Scalar, 3> xyz{}; // Copied, because a stride need not keep alignment.
+            std::memcpy(xyz.data(), bytes + vertex * positions.stride(), sizeof xyz);
+            const Eigen::Vector3d position(xyz[0], xyz[1], xyz[2]);
+            if (!(position.cwiseAbs().array() <= max_coordinate).all()) {
+                reject_position(vertex, position);
+            }
+            visit(vertex, position);
+        }
+    };
+    if (positions.is_double()) {
+        read(double{});
+    } else {
+        read(float{});
+    }
+}
+
+} // namespace shadowvol::detail

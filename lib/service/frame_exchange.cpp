@@ -1,0 +1,134 @@
+#include "service/frame_exchange.hpp"
+
+namespace shadowvol::detail {
+
+FrameExchange::FrameExchange(const ServiceConfig& config, std::uint32_t service,
+                             std::shared_ptr<JobRunner> runner)
+    : delivery_(config.delivery), layout_(config.streams.layout), service_(service),
+      runner_(std::move(runner)), pool_(runner_->threads()) {
+    for (int i = 0; i < 2; ++i) {
+        buffers_.push_back({std::make_unique<FrameData>(service_, layout_)});
+    }
+}
+
+FrameExchange::Buffer* FrameExchange::oldest(State state) {
+    Buffer* found = nullptr;
+    for (Buffer& buffer : buffers_) {
+        if (buffer.state == state &&
+            (found == nullptr || buffer.frame->number < found->frame->number)) {
+            found = &buffer;
+        }
+    }
+    return found;
+}
+
+FrameExchange::Buffer& FrameExchange::buffer_of(const FrameData& frame) {
+    return *std::find_if(buffers_.begin(), buffers_.end(),
+                         [&](const Buffer& buffer) { return buffer.frame.get() == &frame; });
+}
+
+FrameData& FrameExchange::reserve(std::uint64_t number, std::vector<std::uint64_t>& readable) {
+    std::unique_lock lock(mutex_);
+    if (delivery_ == Delivery::every_frame) {
+        changed_.wait(lock, [&] { return detached_ || oldest(State::free) != nullptr; });
+    }
+    if (consumer_error_) {
+        std::rethrow_exception(std::exchange(consumer_error_, nullptr));
+    }
+    if (oldest(State::free) == nullptr) {
+        if (delivery_ == Delivery::every_frame) {
+            fail(ErrorCode::no_consumer, "frame ", number, " would wait for a consumer that has "
+                 "left: start another, or use Delivery::latest");
+        }
+        buffers_.push_back({std::make_unique<FrameData>(service_, layout_)});
+    }
+    readable.clear();
+    readable.reserve(buffers_.size());
+    for (const Buffer& buffer : buffers_) {
+        if (buffer.state != State::free) {
+            readable.push_back(buffer.frame->number);
+        }
+    }
+    // The oldest, so that no idle buffer keeps a removed mesh alive for long.
+    Buffer& buffer = *oldest(State::free);
+    buffer.state = State::building;
+    buffer.frame->number = number;
+    return *buffer.frame;
+}
+
+void FrameExchange::announce(std::uint64_t number) {
+    const std::lock_guard lock(mutex_);
+    announced_ = number;
+    changed_.notify_all();
+}
+
+void FrameExchange::publish(FrameData& frame) noexcept {
+    const std::lock_guard lock(mutex_);
+    if (Buffer* undrawn = oldest(State::ready); undrawn != nullptr && delivery_ == Delivery::latest) {
+        undrawn->state = State::free;
+        ++dropped_;
+    }
+    frame.stats.dropped_frames = dropped_;
+    buffer_of(frame).state = State::ready;
+    changed_.notify_all();
+}
+
+void FrameExchange::release(FrameData& frame) noexcept {
+    const std::lock_guard lock(mutex_);
+    buffer_of(frame).state = State::free;
+    changed_.notify_all();
+}
+
+void FrameExchange::close() noexcept {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    changed_.notify_all();
+}
+
+Frame FrameExchange::acquire(bool wait) {
+    std::unique_lock lock(mutex_);
+    detached_ = false;
+    while (true) {
+        if (Buffer* ready = oldest(State::ready)) {
+            ready->state = State::held;
+            Frame frame;
+            frame.exchange_ = shared_from_this();
+            frame.data_ = ready->frame.get();
+            return frame;
+        }
+        const Buffer* building = oldest(State::building);
+        if (!wait || (building == nullptr && (closed_ || std::exchange(interrupted_, false)))) {
+            return {};
+        }
+        if (building != nullptr && building->frame->number == announced_) {
+            lock.unlock();
+            runner_->finish();
+            lock.lock();
+        } else {
+            changed_.wait(lock);
+        }
+    }
+}
+
+void FrameExchange::interrupt() {
+    const std::lock_guard lock(mutex_);
+    interrupted_ = true;
+    changed_.notify_all();
+}
+
+void FrameExchange::detach(std::exception_ptr error) {
+    const std::lock_guard lock(mutex_);
+    detached_ = true;
+    interrupted_ = false;
+    if (error) {
+        consumer_error_ = std::move(error);
+    }
+    changed_.notify_all();
+}
+
+bool FrameExchange::closed() {
+    const std::lock_guard lock(mutex_);
+    return closed_;
+}
+
+} // namespace shadowvol::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "service/frame_data.hpp"
+#include "service/job_runner.hpp"
+#include "service/stream_pool.hpp"
+
+namespace shadowvol::detail {
+
+/// The frame buffers between the jobs and the consumer. Frames and queues share its ownership with
+/// the service, so either side may go first.
+///
+/// There are two buffers. Delivery::latest adds a spare when it finds one being drawn and the other
+/// waiting: overwriting the waiting one would starve a consumer that polls, and would lose a
+/// published frame whenever its successor failed.
+class FrameExchange : public std::enable_shared_from_this<FrameExchange> {
+public:
+    FrameExchange(const ServiceConfig& config, std::uint32_t service,
+                  std::shared_ptr<JobRunner> runner);
+
+    /// Holds the streams of every frame.
+    StreamPool& pool() { return pool_; }
+
+    /// Takes a buffer for frame `number`, and lists the frames that others can still read.
+    FrameData& reserve(std::uint64_t number, std::vector<std::uint64_t>& readable);
+    /// Lets consumers help with the jobs of the reserved frame.
+    void announce(std::uint64_t number);
+    void publish(FrameData& frame) noexcept;
+    /// Frees a buffer: one that failed, or that a consumer is done with.
+    void release(FrameData& frame) noexcept;
+    void close() noexcept;
+
+    Frame acquire(bool wait);
+    void interrupt();
+    void detach(std::exception_ptr error);
+    bool closed();
+
+private:
+    enum class State { free, building, ready, held };
+
+    struct Buffer {
+        std::unique_ptr<FrameData> frame;
+        State state = State::free;
+    };
+
+    /// The buffer in `state` with the oldest frame, or null.
+    Buffer* oldest(State state);
+    Buffer& buffer_of(const FrameData& frame);
+
+    Delivery delivery_;
+    StreamLayout layout_;
+    std::uint32_t service_;
+    std::shared_ptr<JobRunner> runner_;
+    StreamPool pool_;
+
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::vector<Buffer> buffers_;
+    std::uint64_t announced_ = 0;
+    std::uint64_t dropped_ = 0;
+    std::exception_ptr consumer_error_;
+    bool detached_ = false;
+    bool interrupted_ = false;
+    bool closed_ = false;
+};
+
+} // namespace shadowvol::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "mesh/mesh_data.hpp"
+
+#include <shadowvol/scene.hpp>
+
+namespace shadowvol::detail {
+
+/// A block of the pool, which is never written again once its frame is published.
+struct Stream {
+    std::span<std::uint32_t> words;
+    std::uint64_t key = 0;  ///< Zero for no stream.
+    std::uint64_t born = 0; ///< The frame that wrote it.
+
+    explicit operator bool() const { return key != 0; }
+    [[nodiscard]] std::size_t bytes() const { return words.size_bytes(); }
+};
+
+/// A light and an occluder that it reaches, with their volume if a view has needed it.
+///
+/// Streams depend only on the shape and the local light, so those two are the key of the cache.
+struct Pair {
+    OccluderId occluder;
+    LightId light;
+    Vector4f local_light = Vector4f::Zero();
+    std::uint64_t shape_key = 0;
+    Stream sides;
+    Stream caps; ///< Facing bits, or the cap's indices followed by the boot's.
+    std::uint32_t side_count = 0;
+    std::uint32_t closed_sides = 0;
+    std::uint32_t cap_indices = 0;
+    std::uint32_t two_sided_triangles = 0;
+    std::uint16_t draw_count = 0;
+    bool two_sided = false;
+    bool has_volume = false;
+};
+
+/// The streams that a pair lacks.
+struct PairJob {
+    Pair* pair;
+    std::uint32_t mesh_slot;
+    bool sides; ///< Search for the silhouette.
+    bool widen; ///< Make cached sides two-sided, by repeating those of closed parts.
+    bool caps;
+};
+
+} // namespace shadowvol::detail

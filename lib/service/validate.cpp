@@ -1,0 +1,76 @@
+#include "service/validate.hpp"
+
+#include "service/placement.hpp"
+#include "support/fail.hpp"
+#include "support/float_mode.hpp"
+#include "volume/lit_shape.hpp"
+
+namespace shadowvol::detail {
+namespace {
+
+void require_positive(const char* field, std::size_t value) {
+    if (value == 0) {
+        reject(field, " is 0: give at least 1");
+    }
+}
+
+} // namespace
+
+void validate(const ServiceConfig& config) {
+    constexpr int most_threads = 1024;
+    if (config.jobs.max_threads < 0 || config.jobs.max_threads > most_threads) {
+        reject("JobConfig.max_threads is ", config.jobs.max_threads, ": give 1 to ", most_threads,
+               ", or 0 for all");
+    }
+    require_positive("JobConfig.batch_triangles", config.jobs.batch_triangles);
+    require_positive("JobConfig.split_triangles", config.jobs.split_triangles);
+    require_positive("StreamConfig.budget_bytes", config.streams.budget_bytes);
+    require_enumerator("StreamConfig.layout", config.streams.layout, StreamLayout::homogeneous);
+    require_enumerator("ServiceConfig.delivery", config.delivery, Delivery::every_frame);
+    select_kernels(config.instruction_set);
+}
+
+void validate(const char* field, const Pose& pose) {
+    require_finite(field, pose.matrix());
+    // Inverting a general matrix can leave rounding in this row.
+    const Eigen::RowVector4d last = pose.matrix().row(3);
+    if (!last.isApprox(Eigen::RowVector4d::UnitW(), 1e-6)) {
+        reject(field, " has the last row (", last[0], ", ", last[1], ", ", last[2], ", ", last[3],
+               "): make it (0, 0, 0, 1), and check that the matrix is not transposed");
+    }
+}
+
+void validate(const View& view) {
+    validate("View.pose", view.pose);
+    if (is_flat(view.pose.linear())) {
+        reject("View.pose has determinant ", view.pose.linear().determinant(),
+               ": give a pose that can be inverted");
+    }
+    require_finite("View.projection", view.projection);
+    if (const double determinant = view.projection.determinant(); !std::isnormal(determinant)) {
+        reject("View.projection has determinant ", determinant,
+               ": give one that can be inverted, with its near plane away from the eye");
+    }
+    require_enumerator("View.depth", view.depth, DepthConvention::one_to_minus_one);
+    require_enumerator("View.method", view.method, StencilMethod::z_fail);
+}
+
+Light validated(const Light& light) {
+    const DefaultFloatMode float_mode;
+    Light result = light;
+    result.position = normalized_light("Light.position", light.position);
+    if (!(light.range > 0.0)) {
+        reject("Light.range is ", light.range, ": give a positive distance, or Light::unlimited");
+    }
+    if (!(light.half_angle > 0.0 && light.half_angle <= std::numbers::pi)) {
+        reject("Light.half_angle is ", light.half_angle, ": give radians above 0, up to pi");
+    }
+    require_finite("Light.axis", light.axis);
+    if (light.axis.isZero(0.0)) {
+        reject("Light.axis is (0, 0, 0): give the direction in which the light points");
+    }
+    result.axis = (light.axis / light.axis.cwiseAbs().maxCoeff()).normalized();
+    return result;
+}
+
+} // namespace shadowvol::detail

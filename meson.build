@@ -1,0 +1,21 @@
+project(
+  'shadowvol',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+# A fused multiply-add would round differently on each instruction set.
+add_project_arguments('-ffp-contract=off', '-fno-fast-math', language: 'cpp')
+if get_option('fuzzer')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')
+endif
+
+subdir('lib')
+
+extras = {}
+foreach name : ['tests', 'benchmarks', 'examples']
+  extras += {name: get_option(name).disable_auto_if(meson.is_subproject())}
+endforeach
