@@ -6,6 +6,7 @@ project(
   default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'],
 )
 
+fs = import('fs')
 cpp = meson.get_compiler('cpp')
 # A fused multiply-add would round differently on each instruction set.
 add_project_arguments('-ffp-contract=off', '-fno-fast-math', language: 'cpp')
@@ -19,3 +20,7 @@ extras = {}
 foreach name : ['tests', 'benchmarks', 'examples']
   extras += {name: get_option(name).disable_auto_if(meson.is_subproject())}
 endforeach
+if extras['tests'].allowed() or extras['benchmarks'].allowed() or extras['examples'].allowed()
+  subdir('examples/common')
+  subdir('examples')
+endif

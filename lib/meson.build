@@ -20,6 +20,7 @@ shared_options = {
   'link_depends': exports,
   'override_options': cpp20,
   'install': true,
+  'install_rpath': '$ORIGIN',
 }
 
 instruction_sets = {'baseline': []}
@@ -81,11 +82,8 @@ core_library = library(
   dependencies: [eigen, tbb, threads],
   kwargs: library_options + shared_options,
 )
-shadowvol_dep = declare_dependency(
-  include_directories: public_include,
-  link_with: core_library,
-  dependencies: [eigen, threads],
-)
+headers_dep = declare_dependency(include_directories: public_include, dependencies: eigen)
+shadowvol_dep = declare_dependency(link_with: core_library, dependencies: [headers_dep, threads])
 meson.override_dependency('shadowvol', shadowvol_dep)
 
 # The same objects, for the tests and benchmarks that reach below the public API.

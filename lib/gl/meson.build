@@ -1,15 +1,13 @@
-fs = import('fs')
+shader_template = files('shaders.hpp.in')
+shader_line = 'inline constexpr const char* @0@ = R"glsl(@1@)glsl";'
 shader_sources = []
 foreach name : ['copy_depth.frag', 'flat.frag', 'mask.frag', 'screen.vert', 'volume.vert']
-  shader_sources += 'inline constexpr const char* @0@ = R"glsl(@1@)glsl";'.format(
-    name.underscorify(),
-    fs.read('shaders' / name + '.glsl'),
-  )
+  shader_sources += shader_line.format(name.underscorify(), fs.read('shaders' / name + '.glsl'))
 endforeach
 configure_file(
-  input: 'shaders.hpp.in',
+  input: shader_template,
   output: 'shaders.hpp',
-  configuration: {'sources': '\n'.join(shader_sources)},
+  configuration: {'namespace': 'shadowvol::gl::detail', 'sources': '\n'.join(shader_sources)},
 )
 
 gl_library = library(

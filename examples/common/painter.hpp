@@ -1,0 +1,37 @@
+#pragma once
+
+#include "common/gl_tools.hpp"
+
+#include <shadowvol/frame.hpp>
+
+#include <map>
+
+namespace demo {
+
+namespace sv = shadowvol;
+
+/// Packs a linear colour, up to 16 in each channel, for an occluder's or a light's user_data.
+constexpr std::uint64_t colour(double red, double green, double blue) {
+    const auto channel = [](double value) { return static_cast<std::uint64_t>(value * 4096); };
+    return channel(red) | channel(green) << 16U | channel(blue) << 32U;
+}
+
+/// A small forward renderer. It draws a frame's occluders from the frame's own poses and points,
+/// so that they can never be out of step with their shadows.
+class Painter {
+public:
+    Painter();
+
+    /// Clears the bound framebuffer, and draws depth and ambient light.
+    void draw_depth(const sv::Frame& frame, const sv::View& view);
+    /// Adds one light, wherever the stencil test lets it.
+    void draw_lit(const sv::Frame& frame, const sv::View& view, const sv::Light& light);
+
+private:
+    void draw(const sv::Frame& frame, const sv::View& view, const sv::Light& light, bool ambient);
+
+    Program program_;
+    std::map<std::uint64_t, Geometry> geometry_; ///< By FrameMesh::points_key.
+};
+
+} // namespace demo
