@@ -24,3 +24,6 @@ if extras['tests'].allowed() or extras['benchmarks'].allowed() or extras['exampl
   subdir('examples/common')
   subdir('examples')
 endif
+if extras['tests'].allowed()
+  subdir('tests')
+endif

@@ -39,6 +39,8 @@ struct FrameMesh {
     EdgeSet edge_set{};
     /// The edge set's points, or their deformed positions. Relative to EdgeSet::origin().
     std::span<const Vector3f> points{};
+    /// The box around `points`.
+    Eigen::AlignedBox3f bounds{};
     /// The key of `points`.
     std::uint64_t points_key = 0;
     /// The key of EdgeSet::triangles().

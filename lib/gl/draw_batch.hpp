@@ -15,6 +15,7 @@ enum RecordFlags : std::uint32_t {
     mirrored = 8,
     at_infinity = 16,
     as_lines = 32,
+    ends_near = 64,
 };
 
 /// All that the vertex shader needs to draw one part of one volume.

@@ -75,7 +75,7 @@ SavedDrawState::SavedDrawState(const Capabilities& gl)
       active_texture_(get_integer(GL_ACTIVE_TEXTURE)), read_buffer_(get_integer(GL_COPY_READ_BUFFER)),
       write_buffer_(get_integer(GL_COPY_WRITE_BUFFER)), depth_function_(get_integer(GL_DEPTH_FUNC)),
       depth_mask_(get_integer(GL_DEPTH_WRITEMASK)), front_face_(get_integer(GL_FRONT_FACE)),
-      clear_stencil_(get_integer(GL_STENCIL_CLEAR_VALUE)) {
+      clear_stencil_(get_integer(GL_STENCIL_CLEAR_VALUE)), provoking_vertex_(get_integer(GL_PROVOKING_VERTEX)) {
     save_switches();
     stencil_[0] = {get_integer(GL_STENCIL_FUNC),
                    get_integer(GL_STENCIL_REF),
@@ -118,6 +118,9 @@ SavedDrawState::SavedDrawState(const Capabilities& gl)
     glFrontFace(GL_CCW);
     glPolygonMode(GL_FRONT_AND_BACK, GL_FILL);
     glClearStencil(0);
+    // Mesa interpolates depth from the provoking end of a triangle. A side is a long sliver, and
+    // needs its precision at the mesh, where its first vertex is.
+    glProvokingVertex(GL_FIRST_VERTEX_CONVENTION);
 }
 
 SavedDrawState::~SavedDrawState() {
@@ -157,7 +160,8 @@ SavedDrawState::~SavedDrawState() {
         glDepthBoundsEXT(depth_bounds_[0], depth_bounds_[1]);
     }
     set_scissor(*gl_, scissor_on_, scissor_);
-    glUseProgram(program_);
+    // A program that the host deleted while it was in use went when another took its place.
+    glUseProgram(glIsProgram(program_) == GL_TRUE ? program_ : 0);
     glBindVertexArray(vertex_array_);
     glActiveTexture(active_texture_);
     glBindBuffer(GL_COPY_READ_BUFFER, read_buffer_);
@@ -166,6 +170,7 @@ SavedDrawState::~SavedDrawState() {
     glDepthMask(static_cast<GLboolean>(depth_mask_));
     glFrontFace(front_face_);
     glClearStencil(clear_stencil_);
+    glProvokingVertex(provoking_vertex_);
 }
 
 SavedBlendState::SavedBlendState(const Capabilities& gl)

@@ -57,7 +57,7 @@ private:
     Rect scissor_;
     bool scissor_on_;
     GLint program_, vertex_array_, active_texture_, read_buffer_, write_buffer_;
-    GLint depth_function_, depth_mask_, front_face_, clear_stencil_;
+    GLint depth_function_, depth_mask_, front_face_, clear_stencil_, provoking_vertex_;
     GLint indirect_buffer_ = 0;
     GLint clip_origin_ = 0;
     GLint clip_depth_ = 0;

@@ -8,7 +8,38 @@ namespace shadowvol::gl::detail {
 
 using namespace shadowvol::detail;
 
+namespace {
+
 constexpr std::uint32_t texel_words = GpuHeap::texel_bytes / sizeof(std::uint32_t);
+
+/// Chooses how a volume's vertices at infinity are written, so that clipping keeps its precision.
+void set_extrusion(Record& record, const Eigen::AlignedBox3f& bounds, bool orthographic) {
+    const Eigen::Matrix4d clip = Eigen::Matrix4f::Map(record.clip_from_points.data()).cast<double>();
+    const Eigen::Vector4d light = Eigen::Vector4f::Map(record.light.data()).cast<double>();
+    const Eigen::Vector4d centre = bounds.center().cast<double>().homogeneous();
+    const Eigen::Vector4d size = clip.leftCols<3>().cwiseAbs() * bounds.sizes().cast<double>();
+
+    // Such a vertex may have any length, but clipping interpolates between it and a finite one, so
+    // they should be of a size. The Sun as a point would be 1e11 times too long.
+    const double finite = (clip * centre).lpNorm<1>() + size.sum();
+    const double infinite = (clip * (centre * light.w() - light)).lpNorm<1>() + size.sum() * light.w();
+    const double scale = std::clamp(finite / std::max(infinite, 1e-300), 1e-30, 1e30);
+    record.extrusion_scale = static_cast<float>(scale);
+    if (!orthographic) {
+        return;
+    }
+
+    // An orthographic view cannot draw infinity, where z-fail needs a volume to end. A near light's
+    // volume ends at its cap magnified about the light: as much as clipping it still leaves the
+    // viewport covered. Any other ends a million views away, which bends it by a millionth.
+    const double magnification = std::clamp(1e4 * clip(3, 3) / size.head<2>().maxCoeff(), 300.0, 1e6);
+    const double nearness = light.w() * scale / magnification;
+    constexpr double far_away = 1e-6;
+    record.flags |= nearness > far_away ? ends_near : 0U;
+    record.extrusion_w = static_cast<float>(nearness > far_away ? nearness : far_away * clip(3, 3));
+}
+
+} // namespace
 
 VolumeRenderer::VolumeRenderer(const Capabilities& gl, const StencilConfig& config)
     : config_(&config), volume_program_(link_program(shaders::volume_vert, shaders::flat_frag)),
@@ -64,24 +95,7 @@ Record VolumeRenderer::record_for(const FrameVolume& volume) {
     Eigen::Vector4f::Map(record.light.data()) = volume.local_light;
     record.two_sided_triangles = volume.two_sided_triangles;
 
-    // A point at infinity may have any length. Clipping interpolates between it and a finite one,
-    // and keeps its precision only if they are of a size: the Sun as a point is 1e11 too long.
-    const std::span<const Vector3f> points = frame_->mesh(occluder.mesh).points;
-    const Eigen::Matrix4d clip = Eigen::Matrix4f::Map(record.clip_from_points.data()).cast<double>();
-    const Eigen::Vector4d light = volume.local_light.cast<double>();
-    double finite = 0.0;
-    double infinite = 0.0;
-    for (const Vector3f& sample : {points.front(), points.back()}) {
-        const Eigen::Vector4d point(sample.x(), sample.y(), sample.z(), 1.0);
-        finite += (clip * point).lpNorm<1>();
-        infinite += (clip * (point * light.w() - light)).lpNorm<1>();
-    }
-    record.extrusion_scale =
-        infinite > 0.0 ? static_cast<float>(std::clamp(finite / infinite, 1e-30, 1e30)) : 1.0F;
-
-    // An orthographic view cannot draw infinity, where z-fail needs a volume to end. This brings it
-    // in to a distance at which no float can tell.
-    record.extrusion_w = orthographic_ ? 1e-6F * static_cast<float>(clip(3, 3)) : 0.0F;
+    set_extrusion(record, frame_->mesh(occluder.mesh).bounds, orthographic_);
     return record;
 }
 

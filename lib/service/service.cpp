@@ -118,6 +118,7 @@ MeshId Service::add_mesh(const EdgeSet& edge_set) {
     const MeshData& mesh = Access::data(edge_set);
     return scene.meshes.add({.edge_set = edge_set,
                              .points = mesh.rest.points,
+                             .bounds = mesh.rest.bounds,
                              .points_key = mesh.rest.key,
                              .triangles_key = mesh.key});
 }
@@ -136,6 +137,7 @@ void Service::deform(MeshId mesh, const Positions& positions) {
         scene.deformations[mesh.slot] = *idle;
         FrameMesh& item = scene.meshes.edit(mesh);
         item.points = (*idle)->points;
+        item.bounds = (*idle)->bounds;
         item.points_key = (*idle)->key;
     });
 }

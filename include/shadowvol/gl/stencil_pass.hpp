@@ -18,7 +18,7 @@ struct StencilConfig {
     /// Too little speckles lit faces under z-fail; too much moves shadow edges.
     float depth_bias = 4.0F;
     /// How much further caps are pushed, in pixels' worth of their own slope: 0 to 16.
-    float cap_slope_bias = 0.125F;
+    float cap_slope_bias = 0.03125F;
     /// Use persistent mapping, indirect multi-draw and depth bounds where the context has them.
     /// False keeps to OpenGL 3.3.
     bool use_extensions = true;

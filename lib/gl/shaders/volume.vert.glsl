@@ -14,7 +14,7 @@ uniform vec2 near_plane; // In clip z and w.
 const int record_shift = 23;
 const int record_texels = 7;
 const uint compact_sides = 0u, compact_caps = 1u, vertex_sides = 2u, index_list = 3u;
-const uint source_bits = 7u, mirrored = 8u, at_infinity = 16u, as_lines = 32u;
+const uint source_bits = 7u, mirrored = 8u, at_infinity = 16u, as_lines = 32u, ends_near = 64u;
 
 invariant gl_Position;
 
@@ -39,7 +39,7 @@ void main() {
     uint primitive = lines ? vertex / 2u : vertex / 3u;
     uint corner = lines ? vertex % 2u : vertex % 3u;
     if ((how.x & mirrored) != 0u && !lines) {
-        corner = 2u - corner;
+        corner = (3u - corner) % 3u; // The first stays first: depth is most precise there.
     }
 
     // A side is A, B, then B and A at infinity. Its second triangle is corners 0, 2, 3.
@@ -77,10 +77,12 @@ void main() {
         position = extruded ? position * light.w - light : position;
     }
 
+    // See set_extrusion() in lib/gl/volume_renderer.cpp.
     vec2 extrusion = extruded ? uintBitsToFloat(how.zw) : vec2(1.0, 0.0);
+    float of_light = (how.x & ends_near) != 0u ? extrusion.y : 0.0;
     vec4 clip = mat4(floats(record), floats(record + 1), floats(record + 2), floats(record + 3)) *
-                (position * extrusion.x);
-    clip.w += extrusion.y;
+                (position * extrusion.x + light * of_light);
+    clip.w += extrusion.y - of_light;
     clip.z += dot(depth_bias, clip.zw);
     gl_ClipDistance[0] = dot(near_plane, clip.zw);
     gl_Position = clip;

@@ -1,0 +1,205 @@
+#include "support/rig.hpp"
+
+#include <iostream>
+
+namespace test {
+namespace {
+
+constexpr const char* depth_vertex = R"(#version 330 core
+layout(location = 0) in vec3 point;
+uniform mat4 projection, view, model;
+void main() { gl_Position = projection * (view * (model * vec4(point, 1.0))); })";
+
+constexpr const char* white_fragment = R"(#version 330 core
+out vec4 colour;
+void main() { colour = vec4(1.0); })";
+
+void set_matrix(GLint uniform, const Eigen::Matrix4d& matrix) {
+    glUniformMatrix4fv(uniform, 1, GL_FALSE, Eigen::Matrix4f(matrix.cast<float>()).data());
+}
+
+/// Floats cannot hold a mesh that is modelled far from its own origin.
+sv::Vector3d anchor_of(const demo::Mesh& mesh) {
+    const bool distant = !mesh.points.empty() && mesh.points[0].norm() > 1e6;
+    return distant ? mesh.points[0] : sv::Vector3d::Zero();
+}
+
+} // namespace
+
+void fail_on_gl_errors() {
+    glEnable(GL_DEBUG_OUTPUT);
+    glEnable(GL_DEBUG_OUTPUT_SYNCHRONOUS);
+    glDebugMessageCallback(
+        [](GLenum, GLenum type, GLuint, GLenum, GLsizei, const GLchar* message, const void*) {
+            if (type == GL_DEBUG_TYPE_ERROR || type == GL_DEBUG_TYPE_UNDEFINED_BEHAVIOR) {
+                ADD_FAILURE() << "GL: " << message;
+            }
+        },
+        nullptr);
+}
+
+CurrentContext::CurrentContext(sv::gl::HeadlessConfig config) {
+    config.debug = true;
+    context_ = sv::gl::headless_context(config);
+    context_->make_current();
+    glewExperimental = GL_TRUE;
+    glewInit();
+    fail_on_gl_errors();
+}
+
+DepthPass::DepthPass(const Scene& scene) : scene_(&scene), program_(depth_vertex, white_fragment) {
+    for (const Object& object : scene.objects) {
+        std::vector<sv::Vector3f> points;
+        const sv::Vector3d anchor = anchor_of(object.mesh);
+        for (const sv::Vector3d& point : object.mesh.points) {
+            points.emplace_back((point - anchor).cast<float>());
+        }
+        geometry_.emplace_back(as_bytes(std::span(points)), object.mesh.indices);
+    }
+}
+
+void DepthPass::draw(const sv::View& view) const {
+    using enum sv::DepthConvention;
+    const bool reversed = view.depth == one_to_zero || view.depth == one_to_minus_one;
+    const bool from_zero = view.depth == one_to_zero || view.depth == zero_to_one;
+    if (from_zero) {
+        glClipControl(GL_LOWER_LEFT, GL_ZERO_TO_ONE);
+    }
+    glEnable(GL_DEPTH_TEST);
+    glDepthFunc(reversed ? GL_GREATER : GL_LESS);
+    glClearDepth(reversed ? 0.0 : 1.0);
+    glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
+    program_.use();
+    set_matrix(program_.uniform("projection"), view.projection);
+    set_matrix(program_.uniform("view"), Eigen::Affine3d(view.pose.linear().inverse()).matrix());
+    for (std::size_t i = 0; i < geometry_.size(); ++i) {
+        const Object& object = scene_->objects[i];
+        Eigen::Affine3d model = object.pose;
+        model.translation() -= view.pose.translation();
+        set_matrix(program_.uniform("model"), model.translate(anchor_of(object.mesh)).matrix());
+        if (object.drawn) {
+            geometry_[i].draw();
+        }
+    }
+    if (from_zero) {
+        glClipControl(GL_LOWER_LEFT, GL_NEGATIVE_ONE_TO_ONE);
+    }
+}
+
+Staged::Staged(const Scene& scene, const sv::Light& given, const sv::ServiceConfig& config)
+    : service(config), light(service.add_light(given)), view(service.add_view(scene.view)) {
+    for (const Object& object : scene.objects) {
+        if (!object.casts) {
+            continue;
+        }
+        const bool deformed = !object.rest.empty();
+        const sv::MeshId mesh = service.add_mesh(
+            sv::EdgeSet::build({.positions = deformed ? object.rest : object.mesh.points,
+                                .indices = object.mesh.indices,
+                                .weld_distance = object.weld_distance}));
+        if (deformed) {
+            service.deform(mesh, object.mesh.points);
+        }
+        occluders.push_back(
+            service.add_occluder({.mesh = mesh, .pose = object.pose, .in_depth_buffer = object.drawn}));
+    }
+}
+
+demo::Image read_stencil(const demo::Framebuffer& target, int sample) {
+    if (sample < 0) {
+        return demo::read_viewport(GL_STENCIL_INDEX);
+    }
+    // Samples cannot be read, so paint the one that is wanted wherever it is in shadow.
+    const demo::Program paint(R"(#version 330 core
+        void main() { gl_Position = vec4(gl_VertexID & 1, gl_VertexID >> 1, 0.25, 0.5) * 4.0 - 1.0; })",
+                              white_fragment);
+    const demo::Geometry no_attributes({}, {});
+    glDisableVertexAttribArray(0);
+    paint.use();
+    glClear(GL_COLOR_BUFFER_BIT);
+    glDisable(GL_DEPTH_TEST);
+    glEnable(GL_STENCIL_TEST);
+    glStencilFunc(GL_NOTEQUAL, 0, 0xff);
+    glEnable(GL_SAMPLE_MASK);
+    glSampleMaski(0, 1U << static_cast<unsigned>(sample));
+    glDrawArrays(GL_TRIANGLES, 0, 3);
+    glDisable(GL_SAMPLE_MASK);
+    glDisable(GL_STENCIL_TEST);
+    const demo::Image colour = target.read_colour();
+    demo::Image stencil{colour.width, colour.height};
+    for (std::size_t i = 0; i < colour.pixels.size(); i += 3) {
+        stencil.pixels.push_back(colour.pixels[i]);
+    }
+    return stencil;
+}
+
+::testing::AssertionResult passes(const Score& score) {
+    return ::testing::AssertionResult(score.passes() && score.judged > 0) << score;
+}
+
+Scene on_floor(std::vector<Object> objects) {
+    objects.push_back({demo::sheet(), demo::place({0, -1.5, 0}, {7, 1, 7})});
+    return {std::move(objects), camera({3.3, 4.1, 6.7}, {0.4, -0.6, 0})};
+}
+
+void GlTest::SetUpTestSuite() {
+    context.emplace();
+    pass.emplace();
+}
+
+void GlTest::TearDownTestSuite() {
+    pass.reset();
+    context.reset();
+}
+
+demo::Image GlTest::stencil_of(const Scene& scene, Staged& staged, sv::gl::StencilPass& with) {
+    const demo::Framebuffer target({scene.width, scene.height});
+    glClear(GL_STENCIL_BUFFER_BIT);
+    DepthPass(scene).draw(scene.view);
+    with.draw(next_frame(staged.service), staged.view, staged.light);
+    return read_stencil(target);
+}
+
+void GlTest::expect_match(const Scene& scene, const Trial& trial) {
+    const int offset = trial.viewport_offset;
+    const demo::Framebuffer target(
+        {scene.width + 3 * offset, scene.height + 3 * offset, trial.samples, trial.depth_format});
+    glViewport(offset, 2 * offset, scene.width, scene.height);
+    DepthPass(scene).draw(scene.view);
+    if (trial.meddle) {
+        trial.meddle();
+    }
+    std::array staged{Staged(scene, lamp),
+                      Staged(scene, lamp, {.streams = {.layout = sv::StreamLayout::homogeneous}})};
+
+    for (const sv::Light& light : trial.lights) {
+        std::deque<Referee> referees;
+        for (int sample = 0; sample < std::max(trial.samples, 1); ++sample) {
+            Eigen::Vector2f position(0.5F, 0.5F);
+            if (trial.samples > 0) {
+                glGetMultisamplefv(GL_SAMPLE_POSITION, sample, position.data());
+            }
+            referees.emplace_back(scene, light, position.cast<double>());
+        }
+        for (std::size_t run = 0; run < staged.size() * trial.methods.size(); ++run) {
+            Staged& stage = staged.at(run % 2);
+            sv::View view = scene.view;
+            view.method = trial.methods[run / 2];
+            SCOPED_TRACE(::testing::Message() << "light " << light.position.transpose() << ", layout "
+                                              << run % 2 << ", method " << static_cast<int>(view.method));
+            stage.service.set_view(stage.view, view);
+            stage.service.set_light(stage.light, light);
+            pass->draw(next_frame(stage.service), stage.view, stage.light);
+            for (int sample = 0; sample < std::ssize(referees); ++sample) {
+                const Score score =
+                    referees[sample].judge(read_stencil(target, trial.samples > 0 ? sample : -1));
+                EXPECT_TRUE(passes(score));
+                EXPECT_GE(score.shadowed, trial.least_shadowed);
+                EXPECT_GE(score.lit, trial.least_lit);
+                std::cout << "score: " << score << '\n';
+            }
+        }
+    }
+}
+
+} // namespace test
