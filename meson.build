@@ -27,3 +27,6 @@ endif
 if extras['tests'].allowed()
   subdir('tests')
 endif
+if extras['benchmarks'].allowed()
+  subdir('bench')
+endif
