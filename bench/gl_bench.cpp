@@ -15,7 +15,7 @@ const demo::FramebufferFormat screen{.width = 1280, .height = 720};
 /// A field of 200 animals under the sun and two lamps, seen from among them at head height.
 class Outdoors {
 public:
-    Outdoors(const sv::ServiceConfig& config, sv::StencilMethod method) : service(config) {
+    Outdoors(const sv::ServiceConfig& config, sv::StencilMethod method, bool bounded) : service(config) {
         std::vector<sv::MeshId> meshes(crowd_meshes.size());
         std::transform(crowd_meshes.begin(), crowd_meshes.end(), meshes.begin(),
                        [&](const std::string& name) { return service.add_mesh(subject(name).edge_set); });
@@ -33,6 +33,7 @@ public:
         }
         service.add_view({.pose = sv::look_at({0, 3.5, 6}, {0, 1, -10}),
                           .projection = sv::perspective({.fov_y = 0.9, .aspect = 16.0 / 9.0, .z_near = 0.3}),
+                          .receivers = bounded ? Eigen::AlignedBox3d(sv::Vector3d(-40, 0, -40), sv::Vector3d(40, 4, 40)) : Eigen::AlignedBox3d(),
                           .method = method});
     }
 
@@ -50,9 +51,9 @@ private:
 };
 
 /// Times uploading and every light's stencil pass, until the GPU is done. The host's own passes are
-/// left out. A first frame is drawn whole, and its checksum shows whether two pictures are the same.
-void run_stencil(benchmark::State& state, const sv::ServiceConfig& config, sv::StencilMethod method) {
-    Outdoors scene(config, method);
+/// left out. A first frame is drawn whole, and compared with that of whichever of these ran first.
+void run_stencil(benchmark::State& state, const sv::ServiceConfig& config, sv::StencilMethod method, bool bounded) {
+    Outdoors scene(config, method, bounded);
     const auto context = sv::gl::headless_context();
     context->make_current();
     sv::gl::StencilPass pass;
@@ -76,8 +77,12 @@ void run_stencil(benchmark::State& state, const sv::ServiceConfig& config, sv::S
             glDisable(GL_STENCIL_TEST);
         }
         const std::vector<std::uint8_t> pixels = target.read_colour().pixels;
-        state.counters["picture"] = static_cast<std::uint32_t>(
-            std::hash<std::string_view>()({reinterpret_cast<const char*>(pixels.data()), pixels.size()}));
+        static const std::vector<std::uint8_t> first_picture = pixels;
+        double differing = 0.0;
+        for (std::size_t i = 0; i < pixels.size(); i += 3) {
+            differing += std::equal(&pixels[i], &pixels[i] + 3, &first_picture[i]) ? 0.0 : 1.0;
+        }
+        state.counters["differing_pixels"] = differing;
     }
     std::size_t step = 0;
     for ([[maybe_unused]] auto iteration : state) {
@@ -96,7 +101,7 @@ void run_stencil(benchmark::State& state, const sv::ServiceConfig& config, sv::S
 /// Times submit() until the host's depth and every stencil are drawn. The counter is how much of
 /// that the simulation thread was kept from other work.
 void run_latency(benchmark::State& state, bool threaded) {
-    Outdoors scene({}, sv::StencilMethod::automatic);
+    Outdoors scene({}, sv::StencilMethod::automatic, true);
     std::optional<demo::Framebuffer> target;
     std::optional<demo::Painter> painter;
     const sv::gl::Passes passes{
@@ -152,12 +157,13 @@ void add_gl_benchmarks() {
         add(name, std::move(body))->UseManualTime()->Iterations(3);
     };
     using enum sv::StencilMethod;
-    add_gl("gl/automatic", [](benchmark::State& state) { run_stencil(state, {}, automatic); });
+    add_gl("gl/automatic", [](benchmark::State& state) { run_stencil(state, {}, automatic, true); });
+    add_gl("gl/automatic-without-receivers", [](benchmark::State& state) { run_stencil(state, {}, automatic, false); });
     add_gl("gl/unculled-z-fail", [](benchmark::State& state) {
-        run_stencil(state, {.culling = {.by_light = false, .by_view = false}}, z_fail);
+        run_stencil(state, {.culling = {.by_light = false, .by_view = false}}, z_fail, false);
     });
     add_gl("gl/homogeneous", [](benchmark::State& state) {
-        run_stencil(state, {.streams = {.layout = sv::StreamLayout::homogeneous}}, automatic);
+        run_stencil(state, {.streams = {.layout = sv::StreamLayout::homogeneous}}, automatic, true);
     });
     add_gl("drawn/submission-thread", [](benchmark::State& state) { run_latency(state, true); });
     add_gl("drawn/same-thread", [](benchmark::State& state) { run_latency(state, false); });

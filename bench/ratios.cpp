@@ -110,9 +110,10 @@ void print_builds(const Table& table) {
 
 void print_gl(const Table& table) {
     Table::row("GL time: unculled z-fail / automatic", table.ratio("gl/unculled-z-fail", "gl/automatic"), 2);
-    if (const double same = table.ratio("gl/unculled-z-fail:picture", "gl/automatic:picture"); !std::isnan(same)) {
-        Table::row("  their pictures are identical (1 = yes)", same == 1.0 ? 1 : 0, 1);
-    }
+    Table::row("  pixels that differ, of 921,600",
+               table.value("gl/unculled-z-fail:differing_pixels") + table.value("gl/automatic:differing_pixels"));
+    Table::row("GL time: unculled z-fail / automatic without View::receivers",
+               table.ratio("gl/unculled-z-fail", "gl/automatic-without-receivers"));
     Table::row("GL time: homogeneous / compact", table.ratio("gl/homogeneous", "gl/automatic"));
     Table::row("submit to drawn: submission thread / same thread",
                table.ratio("drawn/submission-thread", "drawn/same-thread"));

@@ -29,7 +29,7 @@ void run_silhouette(benchmark::State& state, const std::string& name, sv::Instru
         const sv::Vector4f light = local_light(all_lights[next], mesh);
         next = next + 1 == all_lights.size() ? 0 : next + 1;
         const LitShape lit(mesh, mesh.rest, kernels, light, may_enclose(mesh.rest, light));
-        const std::span found(scratch.data(), lit.find_sides(nullptr, scratch.data()).total);
+        const std::span found(scratch.data(), lit.find_sides(nullptr, scratch.data()).total());
         if (capped) {
             lit.find_facing(lit.all_words(), facing.data());
         }

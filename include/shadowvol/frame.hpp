@@ -56,6 +56,9 @@ struct FrameVolume {
     LightId light{};
     /// That light, as in Volume::light().
     Vector4f local_light = Vector4f::Zero();
+    /// This many of the last sides bound two layers of shadow. They are listed once, and must be
+    /// drawn twice.
+    std::uint32_t doubled_sides = 0;
     /// This many of the first triangles are in both cap and boot, whichever way they face.
     std::uint32_t two_sided_triangles = 0;
     /// The key of `edges` or `sides`, as in FrameMesh.
@@ -66,7 +69,7 @@ struct FrameVolume {
     std::span<const std::uint32_t> edges{};
     /// Compact: one bit a triangle, set if it faces the light.
     std::span<const std::uint32_t> facing{};
-    /// Homogeneous: as in Volume::sides().
+    /// Homogeneous: four or three vertices a side, as in Volume::sides().
     std::span<const Vector4f> sides{};
     /// Homogeneous: as in Volume::cap().
     std::span<const std::uint32_t> cap{};

@@ -110,6 +110,10 @@ struct View {
     DepthConvention depth = DepthConvention::minus_one_to_one;
     /// It shows the shadows of the occluders whose masks share a bit with this one.
     std::uint32_t layers = all_layers;
+    /// A box in the world around every surface in the depth buffer, or empty if that is not known.
+    /// Volumes are then not drawn far beyond it, which outdoors saves most of their fill: all that
+    /// lies underground. Shadows on a surface outside the box are unspecified.
+    Eigen::AlignedBox3d receivers{};
     /// Force a method only to measure or to debug.
     StencilMethod method = StencilMethod::automatic;
     /// Computes caps and boots even where the stencil needs none, for debug drawing.

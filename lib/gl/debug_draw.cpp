@@ -8,10 +8,10 @@ void draw_debug_parts(VolumeRenderer& renderer, const Target& target, const Fram
     glColorMaski(0, GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE);
     glEnable(GL_DEPTH_TEST);
     glDepthFunc(target.nearer(true));
-    DrawBatch batch;
 
     // Caps and lines lie in the host's surfaces, so they are pulled toward the eye.
     const auto draw_part = [&](bool wanted, Part part, float bias, const Colour& colour) {
+        DrawBatch batch;
         for (const VolumeDraw& draw : list.draws.first(wanted ? list.draws.size() : 0)) {
             renderer.add(batch, part, draw.volume, renderer.record_for(frame.volumes()[draw.volume]));
         }
@@ -26,6 +26,7 @@ void draw_debug_parts(VolumeRenderer& renderer, const Target& target, const Fram
     // Defects show through surfaces: the point is to find them.
     glDisable(GL_DEPTH_TEST);
     const auto draw_defects = [&](std::vector<Segment> MeshReport::*edges, const Colour& colour) {
+        DrawBatch batch;
         for (const FrameOccluder& occluder : frame.occluders()) {
             if ((occluder.layers & view.layers) != 0) {
                 renderer.add_lines(batch, occluder, frame.mesh(occluder.mesh).edge_set.report().*edges);

@@ -25,10 +25,10 @@ struct IndirectCommand {
 
 } // namespace
 
-void DrawBatch::add(Record record, std::size_t vertices) {
+void DrawBatch::add(const Record& record, std::size_t vertices) {
+    vertices_ += vertices;
     for (std::size_t first = 0; first < vertices; first += vertices_per_record) {
-        record.first_vertex = static_cast<std::uint32_t>(first);
-        records_.push_back(record);
+        records_.emplace_back(record).first_vertex += static_cast<std::uint32_t>(first);
         counts_.push_back(static_cast<GLsizei>(std::min(vertices_per_record, vertices - first)));
     }
 }
@@ -36,15 +36,16 @@ void DrawBatch::add(Record record, std::size_t vertices) {
 void DrawBatch::clear() {
     records_.clear();
     counts_.clear();
+    vertices_ = 0;
 }
 
-void DrawBatch::draw(GLenum mode, GpuHeap& heap, GLint first_record_uniform, StencilStats& stats) {
+void DrawBatch::draw(GLenum mode, GpuHeap& heap, GLint first_record_uniform, StencilStats& stats) const {
+    stats.vertices += vertices_;
     for (std::size_t first = 0; first < records_.size(); first += records_per_call) {
         const std::size_t count = std::min(records_per_call, records_.size() - first);
         std::array<IndirectCommand, records_per_call> commands{};
         for (std::size_t i = 0; i < count; ++i) {
             commands[i] = {counts_[first + i], 1, first_vertices[i], 0};
-            stats.vertices += static_cast<std::size_t>(counts_[first + i]);
         }
         const auto record_bytes = as_bytes(std::span(records_).subspan(first, count));
         const auto command_bytes = as_bytes(std::span(commands).first(count));
@@ -66,7 +67,6 @@ void DrawBatch::draw(GLenum mode, GpuHeap& heap, GLint first_record_uniform, Ste
         }
         ++stats.draw_calls;
     }
-    clear();
 }
 
 } // namespace shadowvol::gl::detail

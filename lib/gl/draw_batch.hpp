@@ -30,25 +30,27 @@ struct Record {
     std::uint32_t two_sided_triangles;
     float extrusion_scale;
     float extrusion_w;
+    std::array<float, 4> clip_plane; ///< In the points' space.
 };
 
-static_assert(sizeof(Record) == 7 * GpuHeap::texel_bytes);
+static_assert(sizeof(Record) == 8 * GpuHeap::texel_bytes);
 
 /// Records that share GL state, drawn with one multi-draw for every 255 of them.
 ///
 /// OpenGL 3.3 has no draw number, so each draw starts at a vertex number that encodes its record.
 class DrawBatch {
 public:
-    void add(Record record, std::size_t vertices);
+    void add(const Record& record, std::size_t vertices);
     void clear();
-    [[nodiscard]] bool empty() const { return records_.empty(); }
+    [[nodiscard]] std::size_t vertices() const { return vertices_; }
 
-    /// Draws and clears the batch. The volume program must be in use.
-    void draw(GLenum mode, GpuHeap& heap, GLint first_record_uniform, StencilStats& stats);
+    /// The volume program must be in use.
+    void draw(GLenum mode, GpuHeap& heap, GLint first_record_uniform, StencilStats& stats) const;
 
 private:
     std::vector<Record> records_;
     std::vector<GLsizei> counts_;
+    std::size_t vertices_ = 0;
 };
 
 } // namespace shadowvol::gl::detail

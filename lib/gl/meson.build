@@ -22,6 +22,7 @@ gl_library = library(
     'residency.cpp',
     'saved_state.cpp',
     'shadow_mask.cpp',
+    'stencil_counter.cpp',
     'stencil_pass.cpp',
     'submission_thread.cpp',
     'target.cpp',

@@ -1,5 +1,6 @@
 #include "gl/debug_draw.hpp"
 #include "gl/light_timer.hpp"
+#include "gl/stencil_counter.hpp"
 #include "support/profiled.hpp"
 
 namespace shadowvol::gl {
@@ -25,98 +26,28 @@ const StencilConfig& validated(const StencilConfig& config) {
     return config;
 }
 
-/// How much one volume can add to a stencil counter, by estimate.
-std::size_t layers_of(const Frame& frame, const FrameVolume& volume) {
-    const EdgeSet& edge_set = frame.mesh(frame.occluder(volume.occluder).mesh).edge_set;
-    const bool one_sided = volume.two_sided_triangles == 0;
-    return edge_set.report().layers / (one_sided ? 2 : 1);
-}
-
 } // namespace
 
 struct StencilPass::State {
     State(const StencilConfig& given, const Capabilities& capabilities)
         : config(given), gl(capabilities), renderer(gl, config) {}
 
-    /// Every volume adds its own layers and never subtracts, so between batches a counter can be
-    /// folded down to 1 without losing whether it is zero.
-    void count_volumes(const Frame& frame, const DrawList& list, const Target& target) {
-        std::size_t room = config.stencil_mask;
-        bool counted = false;
-        for (const bool z_fail : {false, true}) {
-            for (const VolumeDraw& draw : list.draws) {
-                if (draw.z_fail != z_fail) {
-                    continue;
-                }
-                const FrameVolume& volume = frame.volumes()[draw.volume];
-                const std::size_t layers = layers_of(frame, volume);
-                if (layers > room && counted) {
-                    flush(target, z_fail);
-                    fold();
-                    room = config.stencil_mask - 1;
-                }
-                room -= std::min(room, layers);
-                counted = true;
-
-                const Record record = renderer.record_for(volume);
-                renderer.add(walls, Part::sides, draw.volume, record);
-                if (draw.boot) {
-                    renderer.add(walls, Part::boot, draw.volume, record);
-                }
-                if (draw.cap) {
-                    renderer.add(caps, Part::cap, draw.volume, record);
-                }
-            }
-            flush(target, z_fail);
-        }
-    }
-
-    void flush(const Target& target, bool z_fail) {
-        glEnable(GL_DEPTH_TEST);
-        glStencilFunc(GL_ALWAYS, 0, 0);
-        glStencilOpSeparate(GL_FRONT, GL_KEEP, z_fail ? GL_DECR_WRAP : GL_KEEP,
-                            z_fail ? GL_KEEP : GL_INCR_WRAP);
-        glStencilOpSeparate(GL_BACK, GL_KEEP, z_fail ? GL_INCR_WRAP : GL_KEEP,
-                            z_fail ? GL_KEEP : GL_DECR_WRAP);
-        renderer.draw(walls, GL_TRIANGLES, target.bias(config.depth_bias));
-        // Only caps lie in the host's surfaces. A slope bias on sides would move shadow edges.
-        glEnable(GL_POLYGON_OFFSET_FILL);
-        renderer.draw(caps, GL_TRIANGLES, target.bias(config.depth_bias));
-        glDisable(GL_POLYGON_OFFSET_FILL);
-    }
-
-    void fold() {
-        glDisable(GL_DEPTH_TEST);
-        glStencilFunc(GL_LESS, 1, config.stencil_mask);
-        glStencilOp(GL_KEEP, GL_KEEP, GL_REPLACE);
-        renderer.draw_screen();
-        renderer.count_fold();
-    }
-
     void draw_light(const Frame& frame, const DrawList& list, const Target& target) {
-        walls.clear();
-        caps.clear();
         set_scissor(gl, true, target.reach(list));
-        glStencilMask(config.stencil_mask);
-        glClear(GL_STENCIL_BUFFER_BIT);
-        glEnable(GL_STENCIL_TEST);
-        glDepthFunc(target.nearer());
-        glPolygonOffset(target.away() * config.cap_slope_bias, 0.0F);
         if (config.use_extensions && gl.depth_bounds) {
             const auto [low, high] = std::minmax({target.window_depth(list.reach_min.z()),
                                                   target.window_depth(list.reach_max.z())});
             glEnable(GL_DEPTH_BOUNDS_TEST_EXT);
             glDepthBoundsEXT(low, high);
         }
-        count_volumes(frame, list, target);
+        counter.count(frame, list, target);
     }
 
     StencilConfig config;
     Capabilities gl;
     VolumeRenderer renderer;
     LightTimer timer;
-    DrawBatch walls;
-    DrawBatch caps;
+    StencilCounter counter{renderer, config};
 };
 
 StencilPass::StencilPass(const StencilConfig& config) {

@@ -6,7 +6,7 @@
 
 namespace shadowvol::gl::detail {
 
-enum class Part { silhouette, sides, cap, boot };
+enum class Part { silhouette, sides, doubled_sides, cap, boot };
 
 /// Turns parts of a frame's volumes into records, and draws batches of them. What the draws do to
 /// the framebuffer is up to the caller, who must hold a SavedDrawState.
@@ -21,12 +21,14 @@ public:
     Record record_for(const FrameOccluder& occluder);
     /// A record that add() can make into any part of a volume.
     Record record_for(const FrameVolume& volume);
+    /// Cuts a z-pass volume off where it leaves View::receivers: it is in front of nothing there.
+    void clip_to_receivers(Record& record, const FrameVolume& volume) const;
     void add(DrawBatch& batch, Part part, std::size_t volume, Record record) const;
     /// Adds lines between an occluder's points.
     void add_lines(DrawBatch& batch, const FrameOccluder& occluder, std::span<const Segment> lines);
 
-    /// Draws and clears a batch, `bias` away from the eye.
-    void draw(DrawBatch& batch, GLenum mode, std::array<float, 2> bias,
+    /// Draws a batch, `bias` away from the eye.
+    void draw(const DrawBatch& batch, GLenum mode, std::array<float, 2> bias,
               std::array<float, 4> colour = {});
     /// Draws a triangle over the whole viewport with `program`, or with one that does nothing.
     void draw_screen(GLuint program = 0);
@@ -51,6 +53,7 @@ private:
 
     const Frame* frame_ = nullptr;
     const FrameView* view_ = nullptr;
+    Eigen::AlignedBox3d seen_;
     bool view_mirrored_ = false;
     bool orthographic_ = false;
 };

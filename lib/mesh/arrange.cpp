@@ -1,4 +1,5 @@
 #include "mesh/build_steps.hpp"
+#include "support/large_arrays.hpp"
 
 #include <numeric>
 
@@ -41,9 +42,9 @@ std::vector<std::uint32_t> arrange_triangles(const Topology& topology, MeshData&
     }
     mesh.deformed_sections = mesh.rigid_sections;
 
-    mesh.triangles.resize(3 * std::size_t{cursor.back()});
-    std::vector<std::uint32_t> mates(mesh.triangles.size(), no_mate);
-    std::vector<std::uint32_t> renumbered(topology.mates.size());
+    resize_large(mesh.triangles, 3 * std::size_t{cursor.back()});
+    auto mates = large_array(mesh.triangles.size(), no_mate);
+    auto renumbered = large_array<std::uint32_t>(topology.mates.size());
     for (std::uint32_t t = 0; t < count; ++t) {
         if ((topology.flags[t] & dropped) != 0) {
             continue;
@@ -84,19 +85,23 @@ void link_edges(std::span<const std::uint32_t> mates, MeshData& mesh) {
                 kind = EdgeKind::twisted;
             }
             visit(static_cast<std::size_t>(kind),
-                  Link{t << side_triangle_shift | half_edge % 3 << side_corner_shift, mate / 3});
+                  t << side_triangle_shift | half_edge % 3 << side_corner_shift, mate / 3);
         }
     };
-    std::array<std::uint32_t, static_cast<std::size_t>(EdgeKind::closed) + 2> cursor{};
-    for_each_link([&](std::size_t kind, Link) { ++cursor[kind + 1]; });
+    std::array<std::uint32_t, two_face_kinds.size() + 2> cursor{};
+    for_each_link([&](std::size_t kind, std::uint32_t, std::uint32_t) { ++cursor[kind + 1]; });
     std::partial_sum(cursor.begin(), cursor.end(), cursor.begin());
-    for (const EdgeKind kind : {EdgeKind::twisted, EdgeKind::open, EdgeKind::closed}) {
+    for (const EdgeKind kind : two_face_kinds) {
         const auto i = static_cast<std::size_t>(kind);
         add_sections({.kind = kind, .first = cursor[i], .count = cursor[i + 1] - cursor[i]},
                      mesh.deformed_sections);
     }
-    mesh.links.resize(cursor.back());
-    for_each_link([&](std::size_t kind, Link link) { mesh.links[cursor[kind]++] = link; });
+    resize_large(mesh.link_sides, cursor.back());
+    resize_large(mesh.link_others, cursor.back());
+    for_each_link([&](std::size_t kind, std::uint32_t side, std::uint32_t other) {
+        mesh.link_sides[cursor[kind]] = side;
+        mesh.link_others[cursor[kind]++] = other;
+    });
 }
 
 } // namespace shadowvol::detail

@@ -87,7 +87,7 @@ std::size_t EdgeSet::memory_bytes() const noexcept {
     const detail::MeshData& mesh = detail::Access::data(*this);
     return sizeof mesh + detail::bytes_held(mesh.rest.points, mesh.rest.planes, mesh.triangles,
                                             mesh.vertex_points, mesh.leaves, mesh.nodes,
-                                            mesh.rigid_sections, mesh.links, mesh.deformed_sections,
+                                            mesh.rigid_sections, mesh.link_sides, mesh.link_others, mesh.deformed_sections,
                                             mesh.report.border_edges,
                                             mesh.report.non_manifold_edges);
 }

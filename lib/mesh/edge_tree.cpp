@@ -3,6 +3,7 @@
 
 #include "mesh/build_steps.hpp"
 #include "mesh/plane_sort.hpp"
+#include "support/large_arrays.hpp"
 #include "support/sizes.hpp"
 
 namespace shadowvol::detail {
@@ -15,9 +16,9 @@ constexpr float unused = std::numeric_limits<float>::quiet_NaN();
 using PlaneBox = Eigen::AlignedBox4f;
 
 /// A twisted edge stores its second plane negated, so it too is found by a change of sign.
-std::array<Eigen::Vector4f, 2> planes_of(const MeshData& mesh, Link link, EdgeKind kind) {
-    return {plane_of(mesh.rest, link.side >> side_triangle_shift),
-            plane_of(mesh.rest, link.other) * (kind == EdgeKind::twisted ? -1.0F : 1.0F)};
+std::array<Eigen::Vector4f, 2> planes_of(const MeshData& mesh, std::uint32_t link, EdgeKind kind) {
+    return {plane_of(mesh.rest, mesh.link_sides[link] >> side_triangle_shift),
+            plane_of(mesh.rest, mesh.link_others[link]) * (kind == EdgeKind::twisted ? -1.0F : 1.0F)};
 }
 
 std::vector<PlaneKey> sorted_keys(const MeshData& mesh, EdgeKind kind) {
@@ -32,9 +33,9 @@ std::vector<PlaneKey> sorted_keys(const MeshData& mesh, EdgeKind kind) {
         if (section.kind != kind) {
             continue;
         }
-        keys.reserve(mesh.links.size());
+        reserve_large(keys, mesh.link_sides.size());
         for (std::uint32_t i = section.first; i < section.first + section.count; ++i) {
-            const auto [first, second] = planes_of(mesh, mesh.links[i], kind);
+            const auto [first, second] = planes_of(mesh, i, kind);
             if (first == second && kind != EdgeKind::twisted) {
                 continue; // Never on a silhouette.
             }
@@ -60,9 +61,9 @@ PlaneBox add_leaf(std::span<const PlaneKey> keys, EdgeKind kind, MeshData& mesh)
         std::array<Eigen::Vector4f, 2> planes{Eigen::Vector4f::Constant(unused),
                                               Eigen::Vector4f::Constant(unused)};
         if (lane < keys.size()) {
-            const Link link = mesh.links[keys[lane].link];
+            const std::uint32_t link = keys[lane].link;
             planes = planes_of(mesh, link, kind);
-            leaf.side[lane] = link.side;
+            leaf.side[lane] = mesh.link_sides[link];
             box.extend(planes[0]).extend(planes[1]);
         }
         set_plane(leaf.first, lane, planes[0]);
@@ -108,7 +109,7 @@ Tree add_tree(std::span<const PlaneKey> keys, EdgeKind kind, MeshData& mesh) {
 } // namespace
 
 void build_trees(MeshData& mesh) {
-    constexpr std::array kinds{EdgeKind::twisted, EdgeKind::open, EdgeKind::closed};
+    constexpr auto kinds = two_face_kinds;
     std::array<std::vector<PlaneKey>, kinds.size()> keys;
     const auto for_each_tree = [&](const auto& visit) {
         for (std::size_t k = 0; k < kinds.size(); ++k) {
@@ -131,7 +132,7 @@ void build_trees(MeshData& mesh) {
             width = divide_up(width, lanes);
         }
     });
-    mesh.leaves.reserve(leaves);
+    reserve_large(mesh.leaves, leaves);
     mesh.nodes.reserve(nodes);
     for_each_tree([&](std::span<const PlaneKey> tree, EdgeKind kind) {
         mesh.rigid_sections.push_back({.kind = kind,

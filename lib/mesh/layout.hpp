@@ -45,11 +45,5 @@ struct Tree {
     std::uint32_t roots; ///< Nodes in the top level, or leaves if there is no level.
 };
 
-/// An edge between two triangles, for meshes whose planes change.
-struct Link {
-    std::uint32_t side;  ///< On the first triangle.
-    std::uint32_t other; ///< The second triangle.
-};
-
 } // namespace shadowvol::detail
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -8,7 +8,7 @@ namespace shadowvol::detail {
 
 /// Where a mesh's points are: at rest, or after one deformation.
 struct Shape {
-    std::vector<Vector3f> points;
+    std::vector<Vector3f> points; ///< A deformed shape has one to spare at the end.
     Eigen::AlignedBox3f bounds;
     /// One plane a triangle, measured from the centre of `bounds`, padded to a whole facing word.
     std::vector<PlaneBlock> planes;
@@ -22,9 +22,9 @@ struct Shape {
 /// What an edge adds to a volume. Sections are kept in this order.
 enum class EdgeKind : std::uint8_t {
     border,  ///< One face: always one side.
-    twisted, ///< Two faces that run along it the same way: two sides if they face alike.
-    open,    ///< Two faces of open parts: two sides if they face differently.
     closed,  ///< Two faces of a closed part: one side if they face differently.
+    open,    ///< Two faces of open parts: a doubled side if they face differently.
+    twisted, ///< Two faces that run along it the same way: a doubled side if they face alike.
 };
 
 /// A run of edges of one kind, small enough for one job.
@@ -35,6 +35,8 @@ struct Section {
     std::uint32_t count = 0;
     Tree tree{}; ///< In rigid sections other than borders.
 };
+
+inline constexpr std::array two_face_kinds{EdgeKind::closed, EdgeKind::open, EdgeKind::twisted};
 
 constexpr std::uint32_t max_section_edges = max_tree_leaves * lanes;
 constexpr std::size_t facing_word_bits = 32;
@@ -54,7 +56,9 @@ struct MeshData {
     std::vector<Leaf> leaves;
     std::vector<Node> nodes;
     std::vector<Section> rigid_sections;
-    std::vector<Link> links;
+    /// Every two-face edge, as its side on the lower triangle and the number of the other.
+    std::vector<std::uint32_t> link_sides;
+    std::vector<std::uint32_t> link_others;
     std::vector<Section> deformed_sections;
 
     std::uint64_t key = 0;

@@ -1,4 +1,5 @@
 #include "mesh/build_steps.hpp"
+#include "support/large_arrays.hpp"
 
 namespace shadowvol::detail {
 namespace {
@@ -12,7 +13,7 @@ public:
         bool reversed;
     };
 
-    explicit WindingGroups(std::size_t triangles) : entries_(triangles) {
+    explicit WindingGroups(std::size_t triangles) : entries_(large_array<std::uint32_t>(triangles)) {
         for (std::uint32_t t = 0; t < triangles; ++t) {
             entries_[t] = t << 1U;
         }
@@ -68,7 +69,7 @@ void orient(Topology& topology, MeshData& mesh) {
         double volume = 0.0;
     };
     std::vector<Part> parts;
-    std::vector<std::uint32_t> part_of(count);
+    auto part_of = large_array<std::uint32_t>(count);
     for (std::uint32_t t = 0; t < count; ++t) {
         if ((topology.flags[t] & dropped) != 0) {
             continue;

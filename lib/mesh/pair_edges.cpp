@@ -1,4 +1,5 @@
 #include "mesh/build_steps.hpp"
+#include "support/large_arrays.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -115,7 +116,7 @@ Topology pair_edges(std::vector<std::uint32_t> corners, MeshData& mesh) {
     mesh.report.degenerate_triangles = (corners.size() - kept) / 3;
     corners.resize(kept);
     Topology topology{.corners = std::move(corners),
-                      .mates = std::vector(kept, no_mate),
+                      .mates = large_array(kept, no_mate),
                       .flags = std::vector<std::uint8_t>(kept / 3)};
 
     // A counting sort by lower point keeps the input's locality, which a hash table would lose.
@@ -129,7 +130,7 @@ Topology pair_edges(std::vector<std::uint32_t> corners, MeshData& mesh) {
         ++cursor[ends(half_edge).a + 1];
     }
     std::partial_sum(cursor.begin(), cursor.end(), cursor.begin());
-    std::vector<Use> uses(kept);
+    auto uses = large_array<Use>(kept);
     for (std::uint32_t half_edge = 0; half_edge < kept; ++half_edge) {
         const Segment edge = ends(half_edge);
         uses[cursor[edge.a]++] = {edge.b, half_edge};

@@ -3,6 +3,7 @@
 #include "mesh/plane_sort.hpp"
 
 #include "mesh/layout.hpp"
+#include "support/large_arrays.hpp"
 #include "support/sizes.hpp"
 
 #include <algorithm>
@@ -108,7 +109,7 @@ void sort_range(std::span<PlaneKey> keys, PlaneKey* spare, Bins& bins, bool at_h
 } // namespace
 
 void sort_by_planes(std::span<PlaneKey> keys) {
-    std::vector<PlaneKey> spare(keys.size());
+    auto spare = large_array<PlaneKey>(keys.size());
     Bins bins{.of_key = std::vector<std::uint8_t>(keys.size())};
     sort_range(keys, spare.data(), bins, true);
 }

@@ -1,4 +1,5 @@
 #include "mesh/build_steps.hpp"
+#include "support/large_arrays.hpp"
 #include "support/sizes.hpp"
 
 namespace shadowvol::detail {
@@ -22,7 +23,7 @@ std::size_t estimate_layers(const Eigen::Vector3d& projected_area, const MeshDat
 void compute_planes(std::span<const std::uint32_t> mates, MeshData& mesh) {
     Shape& shape = mesh.rest;
     const auto count = static_cast<std::uint32_t>(mesh.triangle_count());
-    shape.planes.resize(divide_up(count, facing_word_bits) * (facing_word_bits / lanes));
+    resize_large(shape.planes, divide_up(count, facing_word_bits) * (facing_word_bits / lanes));
     const auto point = [&](std::uint32_t half_edge) -> Eigen::Vector3d {
         return shape.points[mesh.triangles[half_edge]].cast<double>();
     };

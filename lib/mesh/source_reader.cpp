@@ -1,5 +1,7 @@
 #include "mesh/source_reader.hpp"
 
+#include "support/large_arrays.hpp"
+
 #include <algorithm>
 #include <numeric>
 
@@ -50,7 +52,7 @@ std::vector<std::uint32_t> read_corners(const MeshSource& source) {
         reject("indices is null but counts ", count, " corners: point it at them");
     }
 
-    std::vector<std::uint32_t> corners(count);
+    auto corners = large_array<std::uint32_t>(count);
     if (!indexed) {
         std::iota(corners.begin(), corners.end(), 0U);
     } else if (indices.width() == sizeof(std::uint16_t)) {

@@ -1,4 +1,5 @@
 #include "mesh/build_steps.hpp"
+#include "support/large_arrays.hpp"
 #include "mesh/source_reader.hpp"
 
 #include <bit>
@@ -10,7 +11,7 @@ namespace {
 class PointTable {
 public:
     PointTable(std::vector<Vector3f>& points, std::size_t capacity, double distance)
-        : points_(points), slots_(std::bit_ceil(2 * capacity + 2), EdgeSet::no_point),
+        : points_(points), slots_(large_array(std::bit_ceil(2 * capacity + 2), EdgeSet::no_point)),
           distance_(distance) {}
 
     /// The point that `position` welds to, which is a new one if none is near.
@@ -32,17 +33,32 @@ public:
         return claim(probe(scaled.array().floor(), exact), position);
     }
 
+    std::uint32_t add(const Vector3f& position) {
+        points_.push_back(position);
+        return static_cast<std::uint32_t>(points_.size() - 1);
+    }
+
+    /// Starts loading what weld() will read first. A large table misses the cache on every point.
+    void prefetch(const Vector3f& position) const {
+        __builtin_prefetch(&slots_[hash_of(position.cast<double>()) & (slots_.size() - 1)]);
+    }
+
 private:
-    /// The slot of a point near `position` in the run of `cell`, or the empty one that ends it.
-    std::uint32_t& probe(const Eigen::Vector3d& cell, const Eigen::Vector3d& position) {
+    static std::size_t hash_of(const Eigen::Vector3d& cell) {
+        constexpr std::uint64_t mixer = 0x9e3779b97f4a7c15U;
         std::uint64_t hash = 0;
         for (const double coordinate : cell) {
             // Adding zero makes -0.0 hash as 0.0 does.
-            hash = (hash ^ std::bit_cast<std::uint64_t>(coordinate + 0.0)) * 0x9e3779b97f4a7c15U;
+            hash = (hash ^ std::bit_cast<std::uint64_t>(coordinate + 0.0)) * mixer;
             hash ^= hash >> 32U;
         }
-        for (hash = (hash * 0x9e3779b97f4a7c15U) >> 32U;; ++hash) {
-            std::uint32_t& slot = slots_[hash & (slots_.size() - 1)];
+        return (hash * mixer) >> 32U;
+    }
+
+    /// The slot of a point near `position` in the run of `cell`, or the empty one that ends it.
+    std::uint32_t& probe(const Eigen::Vector3d& cell, const Eigen::Vector3d& position) {
+        for (std::size_t index = hash_of(cell);; ++index) {
+            std::uint32_t& slot = slots_[index & (slots_.size() - 1)];
             if (slot == EdgeSet::no_point ||
                 (points_[slot].cast<double>() - position).squaredNorm() <= distance_ * distance_) {
                 return slot;
@@ -52,8 +68,7 @@ private:
 
     std::uint32_t claim(std::uint32_t& slot, const Vector3f& position) {
         if (slot == EdgeSet::no_point) {
-            slot = static_cast<std::uint32_t>(points_.size());
-            points_.push_back(position);
+            slot = add(position);
         }
         return slot;
     }
@@ -87,20 +102,25 @@ void weld(const MeshSource& source, std::vector<std::uint32_t>& corners, MeshDat
     // Below the gap between any two floats, a distance welds nothing more, and its grid overflows.
     mesh.weld_distance = source.weld_distance < 1e-46 ? 0.0 : source.weld_distance;
     std::vector<Vector3f>& points = mesh.rest.points;
-    points.reserve(used);
+    reserve_large(points, used);
     PointTable table(points, source.weld ? used : 0, mesh.weld_distance);
-    for_each_position(source.positions, [&](std::size_t vertex, const Eigen::Vector3d& position) {
-        if (map[vertex] == EdgeSet::no_point) {
-            return;
+    std::array<std::pair<std::size_t, Vector3f>, 32> batch;
+    std::size_t batched = 0;
+    const auto weld_batch = [&] {
+        for (const auto& [vertex, point] : std::span(batch).first(std::exchange(batched, 0))) {
+            map[vertex] = source.weld ? table.weld(point) : table.add(point);
         }
-        const Vector3f point = (position - mesh.origin).cast<float>();
-        if (source.weld) {
-            map[vertex] = table.weld(point);
-        } else {
-            map[vertex] = static_cast<std::uint32_t>(points.size());
-            points.push_back(point);
+    };
+    for_each_position(source.positions, [&](std::size_t vertex, const Eigen::Vector3d& position) {
+        if (map[vertex] != EdgeSet::no_point) {
+            batch[batched] = {vertex, (position - mesh.origin).cast<float>()};
+            table.prefetch(batch[batched].second);
+            if (++batched == batch.size()) {
+                weld_batch();
+            }
         }
     });
+    weld_batch();
     points.shrink_to_fit();
     mesh.report.welded_vertices = used - points.size();
 

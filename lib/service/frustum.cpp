@@ -36,10 +36,7 @@ Frustum::Frustum(const View& view, const CullingConfig& culling)
         plane /= length > 0.0 ? length : 1.0; // An infinite far plane has no normal.
     }
 
-    const double z = near_z(view.depth);
-    Eigen::Matrix4d corners;
-    corners << -1, 1, -1, 1, -1, -1, 1, 1, z, z, z, z, 1, 1, 1, 1;
-    corners = clip_from_world_.inverse() * corners;
+    const Eigen::Matrix4d corners = clip_from_world_.inverse() * near_corners(view.depth);
     near_face_bounded_ = corners.row(3).minCoeff() > 0.0;
     near_corners_ = corners.colwise().hnormalized();
     near_centre_ = near_corners_.rowwise().mean();

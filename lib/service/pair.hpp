@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mesh/mesh_data.hpp"
+#include "volume/lit_shape.hpp"
 
 #include <shadowvol/scene.hpp>
 
@@ -26,8 +26,7 @@ struct Pair {
     std::uint64_t shape_key = 0;
     Stream sides;
     Stream caps; ///< Facing bits, or the cap's indices followed by the boot's.
-    std::uint32_t side_count = 0;
-    std::uint32_t closed_sides = 0;
+    SideCounts side_counts;
     std::uint32_t cap_indices = 0;
     std::uint32_t two_sided_triangles = 0;
     std::uint16_t draw_count = 0;
@@ -40,7 +39,6 @@ struct PairJob {
     Pair* pair;
     std::uint32_t mesh_slot;
     bool sides; ///< Search for the silhouette.
-    bool widen; ///< Make cached sides two-sided, by repeating those of closed parts.
     bool caps;
 };
 

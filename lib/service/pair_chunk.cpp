@@ -171,30 +171,26 @@ private:
 
     /// Asks for the streams that the pair lacks.
     void request(Pair& pair, const Needs& needs, std::uint32_t mesh_slot, const MeshData& mesh) {
-        PairJob job{.pair = nullptr,
-                    .mesh_slot = mesh_slot,
-                    .sides = needs.sides && !pair.sides,
-                    .widen = needs.sides && pair.sides && needs.two_sided && !pair.two_sided,
-                    .caps = false};
-        if (job.widen) {
-            retire(pair.sides);
-            if (context_.config->streams.layout == StreamLayout::homogeneous) {
+        if (needs.sides && !pair.two_sided) {
+            // The sides serve either way. Index lists do not.
+            if (needs.two_sided && context_.config->streams.layout == StreamLayout::homogeneous) {
                 retire(std::exchange(pair.caps, {}));
             }
-        }
-        if (job.sides || job.widen) {
             pair.has_volume = true;
             pair.two_sided = needs.two_sided;
             pair.two_sided_triangles = pair.two_sided
                                            ? static_cast<std::uint32_t>(mesh.triangle_count())
                                            : mesh.open_triangles;
         }
-        job.caps = needs.caps && !pair.caps;
-        if (job.sides || job.widen || job.caps) {
+        const PairJob job{.pair = nullptr,
+                          .mesh_slot = mesh_slot,
+                          .sides = needs.sides && !pair.sides,
+                          .caps = needs.caps && !pair.caps};
+        if (job.sides || job.caps) {
             chunk_.jobs_.push_back(job);
             chunk_.job_pairs_.push_back(static_cast<std::uint32_t>(next_.pairs.size() - 1));
         }
-        tab_.charge((job.widen ? 0 : pair.sides.bytes()) + pair.caps.bytes());
+        tab_.charge(pair.sides.bytes() + pair.caps.bytes());
         next_.volumes += pair.has_volume ? 1 : 0;
     }
 
@@ -279,6 +275,7 @@ void PairChunk::publish(const PlanContext& context, FrameVolume* out, FrameStats
         volume.local_light = pair.local_light;
         volume.sides_key = pair.sides.key;
         volume.caps_key = pair.caps.key;
+        volume.doubled_sides = pair.side_counts.doubled(pair.two_sided);
         volume.two_sided_triangles = pair.two_sided_triangles;
         if (compact) {
             volume.edges = pair.sides.words;
@@ -290,12 +287,12 @@ void PairChunk::publish(const PlanContext& context, FrameVolume* out, FrameStats
             volume.boot = pair.caps.words.subspan(volume.cap.size());
         }
         bytes += pair.sides.bytes() + pair.caps.bytes();
-        stats.sides += pair.side_count;
+        stats.sides += pair.side_counts.total();
         stats.capped_volumes += pair.caps ? 1 : 0;
     }
     for (const PairJob& job : jobs_) {
         stats.computed_silhouettes += job.sides ? 1 : 0;
-        stats.written_bytes += (job.sides || job.widen ? job.pair->sides.bytes() : 0) +
+        stats.written_bytes += (job.sides ? job.pair->sides.bytes() : 0) +
                                (job.caps ? job.pair->caps.bytes() : 0);
     }
     stats.pairs += contents.pairs.size();

@@ -51,7 +51,7 @@ bool same(const Light& a, const Light& b) {
 
 bool same(const View& a, const View& b) {
     return a.pose.matrix() == b.pose.matrix() && a.projection == b.projection &&
-           a.depth == b.depth && a.layers == b.layers && a.method == b.method &&
+           a.receivers.min() == b.receivers.min() && a.receivers.max() == b.receivers.max() && a.depth == b.depth && a.layers == b.layers && a.method == b.method &&
            a.keep_caps == b.keep_caps && a.user_data == b.user_data;
 }
 
@@ -136,7 +136,7 @@ void Service::deform(MeshId mesh, const Positions& positions) {
         read_deformation(data, positions, **idle);
         scene.deformations[mesh.slot] = *idle;
         FrameMesh& item = scene.meshes.edit(mesh);
-        item.points = (*idle)->points;
+        item.points = std::span((*idle)->points).first(data.rest.points.size());
         item.bounds = (*idle)->bounds;
         item.points_key = (*idle)->key;
     });

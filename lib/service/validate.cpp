@@ -51,6 +51,8 @@ void validate(const View& view) {
         reject("View.projection has determinant ", determinant,
                ": give one that can be inverted, with its near plane away from the eye");
     }
+    require_finite("View.receivers.min", view.receivers.min());
+    require_finite("View.receivers.max", view.receivers.max());
     require_enumerator("View.depth", view.depth, DepthConvention::one_to_minus_one);
     require_enumerator("View.method", view.method, StencilMethod::z_fail);
 }

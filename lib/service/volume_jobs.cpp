@@ -20,10 +20,6 @@ void for_each_range(const MeshData& mesh, Visit&& visit) {
     }
 }
 
-std::size_t sides_listed(const Pair& pair, SideCounts counts) {
-    return counts.total + (pair.two_sided ? counts.closed : 0);
-}
-
 } // namespace
 
 VolumeJobs::VolumeJobs(const PlanContext& context, const Kernels& kernels, std::size_t workers)
@@ -52,9 +48,8 @@ void VolumeJobs::allocate(Stream& stream, std::size_t words, std::size_t worker)
 }
 
 void VolumeJobs::allocate_sides(Pair& pair, SideCounts counts, std::size_t worker) const {
-    pair.side_count = static_cast<std::uint32_t>(sides_listed(pair, counts));
-    pair.closed_sides = static_cast<std::uint32_t>(counts.closed);
-    allocate(pair.sides, pair.side_count * words_per_side(pair), worker);
+    pair.side_counts = counts;
+    allocate(pair.sides, counts.total() * words_per_side(pair), worker);
 }
 
 void VolumeJobs::allocate_caps(Pair& pair, CapCounts counts, std::size_t worker) const {
@@ -181,16 +176,6 @@ void VolumeJobs::run_search(std::size_t job, std::size_t worker) {
     tab.settle();
 }
 
-void VolumeJobs::widen(Pair& pair, Budget::Tab& tab, std::size_t worker) const {
-    // The old block is retired, but not reclaimed before the next frame.
-    const std::span<const std::uint32_t> old = pair.sides.words;
-    const std::span<const std::uint32_t> closed = old.last(pair.closed_sides * words_per_side(pair));
-    tab.charge(old.size_bytes() + closed.size_bytes());
-    allocate_sides(pair, {pair.side_count, pair.closed_sides}, worker);
-    std::copy(closed.begin(), closed.end(),
-              std::copy(old.begin(), old.end(), pair.sides.words.begin()));
-}
-
 void VolumeJobs::run_whole(const PairJob& job, Budget::Tab& tab, std::size_t worker) {
     Pair& pair = *job.pair;
     const LitShape lit = light_up(job);
@@ -210,24 +195,17 @@ void VolumeJobs::run_whole(const PairJob& job, Budget::Tab& tab, std::size_t wor
     if (job.sides) {
         std::uint32_t* found = scratch_[worker].sides.data();
         const SideCounts counts = lit.find_sides(facing, found);
-        tab.charge(sides_listed(pair, counts) * words_per_side(pair) * word_bytes);
+        tab.charge(counts.total() * words_per_side(pair) * word_bytes);
         allocate_sides(pair, counts, worker);
-        const std::span<const std::uint32_t> sides(found, counts.total);
-        write_sides(lit, sides, pair, 0);
-        if (pair.two_sided) {
-            write_sides(lit, sides.last(counts.closed), pair, counts.total);
-        }
+        write_sides(lit, {found, counts.total()}, pair, 0);
     }
 }
 
 void VolumeJobs::begin_streams(const PairJob& job, Budget::Tab& tab, std::size_t worker) const {
     Pair& pair = *job.pair;
     const std::uint64_t key = first_key_ + 2 * static_cast<std::size_t>(&job - jobs_.data());
-    pair.sides.key = job.sides || job.widen ? key : pair.sides.key;
+    pair.sides.key = job.sides ? key : pair.sides.key;
     pair.caps.key = job.caps ? key + 1 : pair.caps.key;
-    if (job.widen) {
-        widen(pair, tab, worker);
-    }
     if (job.caps && compact()) {
         const std::size_t words = LitShape::facing_words(mesh_in(job.mesh_slot));
         tab.charge(words * word_bytes);
@@ -275,8 +253,7 @@ void VolumeJobs::run_piece(Piece& piece, std::size_t worker) {
     std::uint32_t* found = scratch_[worker].sides.data();
     const auto count = static_cast<std::size_t>(
         split.lit.find_sides(*piece.section, split.facing.data(), found) - found);
-    const std::size_t closed = piece.section->kind == EdgeKind::closed ? count : 0;
-    tab.charge(sides_listed(pair, {count, closed}) * words_per_side(pair) * word_bytes);
+    tab.charge(count * words_per_side(pair) * word_bytes);
     tab.settle();
     piece.sides = context_->pool->allocate(count, worker);
     std::copy_n(found, count, piece.sides.begin());
@@ -290,10 +267,9 @@ std::size_t VolumeJobs::plan_join() {
             Piece& piece = pieces_[i];
             const CapCounts own = std::exchange(piece.caps, caps);
             caps = {caps.cap + own.cap, caps.boot + own.boot};
-            piece.first_side = sides.total;
-            sides.total += piece.sides.size();
-            if (piece.section != nullptr && piece.section->kind == EdgeKind::closed) {
-                sides.closed += piece.sides.size();
+            piece.first_side = sides.total();
+            if (piece.section != nullptr) {
+                sides.add(piece.section->kind, piece.sides.size());
             }
             if (own.cap + own.boot + piece.sides.size() > 0) {
                 reserve_spare(joins_, pieces_.size());
@@ -321,9 +297,6 @@ void VolumeJobs::run_join(std::size_t job) {
         return;
     }
     write_sides(split.lit, piece.sides, pair, piece.first_side);
-    if (pair.two_sided && piece.section->kind == EdgeKind::closed) {
-        write_sides(split.lit, piece.sides, pair, piece.first_side + pair.closed_sides);
-    }
 }
 
 void VolumeJobs::conclude(bool succeeded) noexcept {

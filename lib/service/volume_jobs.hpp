@@ -71,8 +71,7 @@ private:
     void allocate_caps(Pair& pair, CapCounts counts, std::size_t worker) const;
     void write_sides(const LitShape& lit, std::span<const std::uint32_t> sides, Pair& pair,
                      std::size_t first) const;
-    void widen(Pair& pair, Budget::Tab& tab, std::size_t worker) const;
-    /// Names the new streams, and does what needs no search: widening, and room for facing bits.
+    /// Names the new streams, and makes room for compact caps, whose size needs no search.
     void begin_streams(const PairJob& job, Budget::Tab& tab, std::size_t worker) const;
     void run_whole(const PairJob& job, Budget::Tab& tab, std::size_t worker);
     void add_split(const PairJob& job, Budget::Tab& tab);

@@ -19,6 +19,8 @@ using Row = Eigen::Map<const Lanes, Eigen::Aligned64>;
 /// Greater than this means at least zero.
 constexpr float just_below_zero = -FLT_TRUE_MIN;
 
+constexpr std::ptrdiff_t prefetch_distance = 4;
+
 constexpr std::uint32_t lane_numbers[lanes] = {0, 1, 2,  3,  4,  5,  6,  7,
                                                8, 9, 10, 11, 12, 13, 14, 15};
 
@@ -93,51 +95,115 @@ std::uint32_t* descend(const Node* nodes, const std::uint32_t* begin, const std:
     const Leaf* leaves = tree.leaves;
     for (const std::uint32_t* index = begin; index != end; ++index) {
         const Leaf& leaf = leaves[*index];
+        // The list is known, but its jumps defeat the hardware's own prefetching.
+        if (end - index > prefetch_distance) {
+            const auto* ahead = reinterpret_cast<const char*>(&leaves[index[prefetch_distance]]);
+            for (std::size_t line = 0; line < sizeof(Leaf); line += alignof(Leaf)) {
+                __builtin_prefetch(ahead + line);
+            }
+        }
         const Mask first = lit(leaf.first, light);
         out = append(out, differ(first, lit(leaf.second, light, second_floor)), leaf.side, 0, first);
     }
     return out;
 }
 
-std::uint32_t* scan(const Link* links, std::uint32_t count, bool twisted,
-                    const std::uint32_t* facing_bits, std::uint32_t* out) {
-    const auto is_lit = [&](std::uint32_t t) { return facing_bits[t / 32] >> (t % 32) & 1U; };
-    const std::uint32_t twist = twisted ? 1 : 0;
-    for (std::uint32_t i = 0; i < count; ++i) {
-        const std::uint32_t first = is_lit(links[i].side >> side_triangle_shift);
-        const std::uint32_t second = is_lit(links[i].other);
-        *out = links[i].side | first;
-        out += first ^ second ^ twist;
+[[gnu::flatten]] std::uint32_t* scan(const std::uint32_t* sides, const std::uint32_t* others,
+                                     std::uint32_t count, bool twisted,
+                                     const std::uint32_t* facing_bits, std::uint32_t* out) {
+    const std::uint32_t twist = twisted ? ~0U : 0U;
+    std::uint32_t i = 0;
+#if defined(SHADOWVOL_AVX512) || defined(SHADOWVOL_AVX2)
+    for (; i + lanes <= count; i += lanes) {
+        const Mask first = lit_sides(facing_bits, sides + i);
+        out = append(out, differ(first, lit_triangles(facing_bits, others + i, twist)), sides + i, 0, first);
+    }
+#endif
+    const auto is_lit = [&](std::uint32_t t) { return facing_bits[t / 32] >> (t % 32); };
+    for (; i < count; ++i) {
+        const std::uint32_t side = sides[i];
+        const std::uint32_t first = is_lit(side >> side_triangle_shift) & 1U;
+        const std::uint32_t second = is_lit(others[i]);
+        *out = side | first;
+        out += (first ^ second ^ twist) & 1U;
     }
     return out;
 }
 
-[[gnu::flatten]] void planes(const PlaneSource& source, std::size_t first, std::size_t count,
-                             PlaneBlock* out) {
-    for (std::size_t done = 0; done < count; done += lanes) {
-        alignas(64) float corner[3][3][lanes];
-        for (std::size_t lane = 0; lane < lanes; ++lane) {
-            const std::size_t triangle = first + (done + lane < count ? done + lane : done);
-            for (std::size_t c = 0; c < 3; ++c) {
-                const float* point = source.points + 3 * std::size_t{source.triangles[3 * triangle + c]};
-                corner[c][0][lane] = point[0];
-                corner[c][1][lane] = point[1];
-                corner[c][2][lane] = point[2];
-            }
+/// Four floats, which every target holds in one register.
+using Quad = float __attribute__((vector_size(16), aligned(4), may_alias));
+
+/// Transposes one corner of four triangles into rows of x, y and z.
+void gather_corners(const float* points, const std::uint32_t* corner, float* x, float* y, float* z) {
+    const auto load = [&](std::size_t triangle) -> Quad {
+        return *reinterpret_cast<const Quad*>(points + 3 * std::size_t{corner[3 * triangle]});
+    };
+    const Quad a = load(0);
+    const Quad b = load(1);
+    const Quad c = load(2);
+    const Quad d = load(3);
+    const Quad ab_xy = __builtin_shufflevector(a, b, 0, 4, 1, 5);
+    const Quad cd_xy = __builtin_shufflevector(c, d, 0, 4, 1, 5);
+    const Quad ab_z = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+    const Quad cd_z = __builtin_shufflevector(c, d, 2, 6, 3, 7);
+    *reinterpret_cast<Quad*>(x) = __builtin_shufflevector(ab_xy, cd_xy, 0, 1, 4, 5);
+    *reinterpret_cast<Quad*>(y) = __builtin_shufflevector(ab_xy, cd_xy, 2, 3, 6, 7);
+    *reinterpret_cast<Quad*>(z) = __builtin_shufflevector(ab_z, cd_z, 0, 1, 4, 5);
+}
+
+/// The x, y and z of each corner of sixteen triangles.
+struct alignas(64) CornerBlock {
+    float row[3][3][lanes];
+};
+
+void gather_block(const float* points, const std::uint32_t* triangles, CornerBlock& block) {
+    for (std::size_t lane = 0; lane < lanes; lane += 4) {
+        for (std::size_t c = 0; c < 3; ++c) {
+            auto& row = block.row[c];
+            gather_corners(points, triangles + 3 * lane + c, row[0] + lane, row[1] + lane, row[2] + lane);
         }
-        const auto edge = [&](int to, int axis) -> Lanes {
-            return (Row(corner[to][axis]) - Row(corner[0][axis])) * source.scale;
-        };
-        const Lanes x = edge(1, 1) * edge(2, 2) - edge(1, 2) * edge(2, 1);
-        const Lanes y = edge(1, 2) * edge(2, 0) - edge(1, 0) * edge(2, 2);
-        const Lanes z = edge(1, 0) * edge(2, 1) - edge(1, 1) * edge(2, 0);
-        PlaneBlock& block = out[(first + done) / lanes];
-        Lanes::MapAligned(block.row[0]) = x;
-        Lanes::MapAligned(block.row[1]) = y;
-        Lanes::MapAligned(block.row[2]) = z;
-        Lanes::MapAligned(block.row[3]) = x * (source.centre_x - Row(corner[0][0])) +
-                                          y * (source.centre_y - Row(corner[0][1])) +
-                                          z * (source.centre_z - Row(corner[0][2]));
+    }
+}
+
+void block_planes(const PlaneSource& source, const CornerBlock& corners, PlaneBlock& block) {
+    const auto& corner = corners.row;
+    const auto edge = [&](int to, int axis) {
+        return (Row(corner[to][axis]) - Row(corner[0][axis])) * source.scale;
+    };
+    const Lanes x = edge(1, 1) * edge(2, 2) - edge(1, 2) * edge(2, 1);
+    const Lanes y = edge(1, 2) * edge(2, 0) - edge(1, 0) * edge(2, 2);
+    const Lanes z = edge(1, 0) * edge(2, 1) - edge(1, 1) * edge(2, 0);
+    Lanes::MapAligned(block.row[0]) = x;
+    Lanes::MapAligned(block.row[1]) = y;
+    Lanes::MapAligned(block.row[2]) = z;
+    Lanes::MapAligned(block.row[3]) = x * (source.centre_x - Row(corner[0][0])) +
+                                      y * (source.centre_y - Row(corner[0][1])) +
+                                      z * (source.centre_z - Row(corner[0][2]));
+}
+
+[[gnu::flatten]] void planes(const PlaneSource& given, std::size_t first, std::size_t count,
+                             PlaneBlock* out) {
+    const PlaneSource source = given;
+    const std::uint32_t* triangles = source.triangles + 3 * first;
+    out += first / lanes;
+    // Gathering runs a block ahead, so that wide loads do not wait on its narrow stores.
+    CornerBlock corners[2];
+    const std::size_t whole = count / lanes;
+    for (std::size_t i = 0; i <= whole; ++i) {
+        if (i < whole) {
+            gather_block(source.points, triangles + 3 * i * lanes, corners[i % 2]);
+        }
+        if (i > 0) {
+            block_planes(source, corners[(i - 1) % 2], out[i - 1]);
+        }
+    }
+    if (count % lanes != 0) {
+        std::uint32_t rest[3 * lanes] = {};
+        for (std::size_t i = 0; i < 3 * (count % lanes); ++i) {
+            rest[i] = triangles[3 * whole * lanes + i];
+        }
+        gather_block(source.points, rest, corners[0]);
+        block_planes(source, corners[0], out[whole]);
     }
 }
 

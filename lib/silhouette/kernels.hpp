@@ -13,7 +13,7 @@ struct KernelLight {
 
 /// What plane coefficients are computed from.
 struct PlaneSource {
-    const float* points;            ///< Three floats a point.
+    const float* points;            ///< Three floats a point, and one to spare after the last.
     const std::uint32_t* triangles; ///< Three points a triangle.
     float centre_x, centre_y, centre_z;
     float scale; ///< Applied to edge vectors, so that their products stay in a float's range.
@@ -37,9 +37,10 @@ struct Kernels {
     /// Writes the sides in a tree, in leaf order.
     std::uint32_t* (*search)(const Tree& tree, bool twisted, const KernelLight& light,
                              std::uint32_t* out);
-    /// Writes the sides among `links`, from facing bits.
-    std::uint32_t* (*scan)(const Link* links, std::uint32_t count, bool twisted,
-                           const std::uint32_t* facing, std::uint32_t* out);
+    /// Writes those of `sides`, which ascend, that are on the silhouette, from facing bits.
+    std::uint32_t* (*scan)(const std::uint32_t* sides, const std::uint32_t* other_triangles,
+                           std::uint32_t count, bool twisted, const std::uint32_t* facing,
+                           std::uint32_t* out);
     /// Computes the planes of `count` triangles from `first`, a multiple of 16.
     void (*planes)(const PlaneSource& source, std::size_t first, std::size_t count,
                    PlaneBlock* planes);

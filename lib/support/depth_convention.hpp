@@ -29,4 +29,10 @@ constexpr bool needs_clip_control(DepthConvention depth) {
     return near_z(depth) * far_z(depth) == 0.0;
 }
 
+/// The near face's corners in clip space, one to a column.
+inline Eigen::Matrix4d near_corners(DepthConvention depth) {
+    const double z = near_z(depth);
+    return Eigen::Matrix4d{{-1, 1, -1, 1}, {-1, -1, 1, 1}, {z, z, z, z}, {1, 1, 1, 1}};
+}
+
 } // namespace shadowvol::detail

@@ -19,6 +19,41 @@ void check_still_welded(const MeshData& mesh, std::size_t vertex, const Vector3f
     }
 }
 
+void convert(const MeshData& mesh, const Positions& positions, std::span<Vector3f> points) {
+    // Points are numbered in the order of their first vertices.
+    std::uint32_t next = 0;
+    const Eigen::Vector3d origin = mesh.origin;
+    for_each_position(positions, [&](std::size_t vertex, const Eigen::Vector3d& given) {
+        const std::uint32_t point = mesh.vertex_points[vertex];
+        const Vector3f position = (given - origin).cast<float>();
+        if (point == next) {
+            points[next++] = position;
+        } else if (point != EdgeSet::no_point && position != points[point]) {
+            check_still_welded(mesh, vertex, position, points[point]);
+        }
+    });
+}
+
+/// Finds the bounds, four points at a time. Returns whether every coordinate is within the limit.
+bool measure(std::span<const Vector3f> points, Eigen::AlignedBox3f& bounds) {
+    using Four = Eigen::Array<float, 12, 1>;
+    Four low = Four::Constant(std::numeric_limits<float>::max());
+    Four high = -low;
+    Four poison = Four::Zero(); // Minimum and maximum may drop a NaN. A sum keeps it.
+    for (; points.size() >= 4; points = points.subspan(4)) {
+        const Four values = Four::Map(points.data()->data());
+        low = low.min(values);
+        high = high.max(values);
+        poison += values;
+    }
+    bounds = {low.reshaped(3, 4).rowwise().minCoeff().matrix(), high.reshaped(3, 4).rowwise().maxCoeff().matrix()};
+    for (const Vector3f& point : points) {
+        bounds.extend(point);
+        poison.head<3>() += point.array();
+    }
+    return poison.allFinite() && std::max(-bounds.min().minCoeff(), bounds.max().maxCoeff()) <= max_coordinate;
+}
+
 } // namespace
 
 void read_deformation(const MeshData& mesh, const Positions& positions, Shape& shape) {
@@ -28,23 +63,21 @@ void read_deformation(const MeshData& mesh, const Positions& positions, Shape& s
         reject("positions holds ", positions.size(), " vertices: give the ",
                mesh.vertex_points.size(), " that the mesh was built with, or build a new edge set");
     }
-    shape.points.resize(mesh.rest.points.size());
+    // The kernels load points four floats at a time.
+    shape.points.resize(mesh.rest.points.size() + 1, Vector3f::Zero());
     shape.planes.resize(mesh.rest.planes.size());
+    const std::span points(shape.points.data(), mesh.rest.points.size());
 
-    // Points are numbered in the order of their first vertices.
-    std::uint32_t next = 0;
-    Eigen::AlignedBox3f bounds;
-    for_each_position(positions, [&](std::size_t vertex, const Eigen::Vector3d& given) {
-        const std::uint32_t point = mesh.vertex_points[vertex];
-        const Vector3f position = (given - mesh.origin).cast<float>();
-        if (point == next) {
-            shape.points[next++] = position;
-            bounds.extend(position);
-        } else if (point != EdgeSet::no_point && position != shape.points[point]) {
-            check_still_welded(mesh, vertex, position, shape.points[point]);
-        }
-    });
-    shape.bounds = bounds;
+    const bool as_stored = points.size() == positions.size() && mesh.origin.isZero(0.0) &&
+                           !positions.is_double() && positions.stride() == sizeof(Vector3f);
+    if (as_stored) {
+        std::copy_n(static_cast<const float*>(positions.data()), 3 * points.size(), points.data()->data());
+    }
+    // Converting is also what names a bad coordinate.
+    if (!as_stored || !measure(points, shape.bounds)) {
+        convert(mesh, positions, points);
+        measure(points, shape.bounds);
+    }
     shape.key = new_keys();
     shape.deformed = true;
     shape.planes_pending = true;

@@ -60,20 +60,19 @@ std::uint32_t* LitShape::find_sides(const Section& section, const std::uint32_t*
                                  section.corner, centred_, out);
     }
     const bool twisted = section.kind == EdgeKind::twisted;
-    std::uint32_t* end =
-        shape_->deformed
-            ? kernels_->scan(&mesh_->links[section.first], section.count, twisted, facing, out)
-            : kernels_->search(section.tree, twisted, centred_, out);
-    return section.kind == EdgeKind::closed ? end : std::copy(out, end, end);
+    if (shape_->deformed) {
+        return kernels_->scan(&mesh_->link_sides[section.first], &mesh_->link_others[section.first],
+                              section.count, twisted, facing, out);
+    }
+    return kernels_->search(section.tree, twisted, centred_, out);
 }
 
 SideCounts LitShape::find_sides(const std::uint32_t* facing, std::uint32_t* out) const {
     SideCounts counts;
     for (const Section& section : sections()) {
-        std::uint32_t* begin = out + counts.total;
-        const auto found = static_cast<std::size_t>(find_sides(section, facing, begin) - begin);
-        counts.total += found;
-        counts.closed += section.kind == EdgeKind::closed ? found : 0;
+        std::uint32_t* end = find_sides(section, facing, out);
+        counts.add(section.kind, static_cast<std::size_t>(end - out));
+        out = end;
     }
     return counts;
 }

@@ -20,17 +20,26 @@ struct WordRange {
     std::size_t count = 0;
 };
 
-/// How many sides a search found. Those of closed parts come last.
+/// How many sides a search found, in the order that they are listed.
 struct SideCounts {
-    std::size_t total = 0;
-    std::size_t closed = 0;
+    std::uint32_t border = 0;
+    std::uint32_t closed = 0;
+    std::uint32_t open = 0;
+
+    void add(EdgeKind kind, std::size_t count) {
+        std::uint32_t& two_face = kind == EdgeKind::closed ? closed : open;
+        (kind == EdgeKind::border ? border : two_face) += static_cast<std::uint32_t>(count);
+    }
+    [[nodiscard]] std::uint32_t total() const { return border + closed + open; }
+    /// How many of the last sides count twice.
+    [[nodiscard]] std::uint32_t doubled(bool two_sided) const { return open + (two_sided ? closed : 0); }
 };
 
 /// One shape under one light: the stateless steps that make its compact streams.
 ///
 /// Every triangle is turned toward the light, and an edge is extruded as often as the signed sum of
 /// its uses says. For a closed part that is exactly twice the volume of its lit side, so half will
-/// do unless the volume is `two_sided`: its closed sides are then listed a second time.
+/// do unless the volume is `two_sided`: then its sides are doubled like those of open parts.
 class LitShape {
 public:
     LitShape(const MeshData& mesh, const Shape& shape, const Kernels& kernels,
@@ -40,7 +49,6 @@ public:
     [[nodiscard]] const Shape& shape() const { return *shape_; }
     [[nodiscard]] const Vector4f& light() const { return light_; }
     [[nodiscard]] bool directional() const { return light_.w() == 0.0F; }
-    [[nodiscard]] bool two_sided() const { return two_sided_; }
     [[nodiscard]] std::size_t two_sided_triangles() const {
         return two_sided_ ? mesh_->triangle_count() : mesh_->open_triangles;
     }
@@ -54,7 +62,7 @@ public:
     /// Writes one section's sides, and returns their end. Only a deformed shape reads `facing`.
     std::uint32_t* find_sides(const Section& section, const std::uint32_t* facing,
                               std::uint32_t* out) const;
-    /// Writes every section's sides, the closed ones once.
+    /// Writes every section's sides.
     SideCounts find_sides(const std::uint32_t* facing, std::uint32_t* out) const;
 
     static std::size_t facing_words(const MeshData& mesh) {
@@ -64,7 +72,7 @@ public:
     static std::size_t side_capacity(const MeshData& mesh) {
         return mesh.triangles.size() + side_slack;
     }
-    static constexpr std::size_t section_capacity = std::size_t{2} * max_section_edges + side_slack;
+    static constexpr std::size_t section_capacity = max_section_edges + side_slack;
 
 private:
     const MeshData* mesh_;

@@ -11,15 +11,15 @@ Volume::Volume(const EdgeSet& edge_set, const Vector4d& light, InstructionSet in
     const DefaultFloatMode float_mode;
     const MeshData& mesh = Access::data(edge_set);
     light_ = local_light(normalized_light("light", light), mesh);
-    const LitShape lit(mesh, mesh.rest, select_kernels(instruction_set), light_,
-                       may_enclose(mesh.rest, light_));
+    const bool two_sided = may_enclose(mesh.rest, light_);
+    const LitShape lit(mesh, mesh.rest, select_kernels(instruction_set), light_, two_sided);
 
     allocating("computing a volume", [&] {
         std::vector<std::uint32_t> sides(LitShape::side_capacity(mesh));
         const SideCounts counts = lit.find_sides(nullptr, sides.data());
-        const std::size_t repeated = lit.two_sided() ? counts.closed : 0;
-        sides.resize(counts.total + repeated);
-        std::copy_n(sides.data() + counts.total - repeated, repeated, sides.data() + counts.total);
+        const std::size_t doubled = counts.doubled(two_sided);
+        sides.resize(counts.total() + doubled);
+        std::copy_n(sides.data() + counts.total() - doubled, doubled, sides.data() + counts.total());
 
         silhouette_.reserve(sides.size());
         for (const std::uint32_t side : sides) {

@@ -88,6 +88,7 @@ std::uint64_t hash_of(const sv::Frame& frame) {
     for (const sv::FrameVolume& volume : frame.volumes()) {
         mix(volume.occluder.slot);
         mix(volume.light.slot);
+        mix(volume.doubled_sides);
         mix(volume.two_sided_triangles);
         mix_span(std::span(&volume.local_light, 1));
         mix_span(volume.edges);

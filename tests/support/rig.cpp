@@ -133,6 +133,21 @@ demo::Image read_stencil(const demo::Framebuffer& target, int sample) {
     return stencil;
 }
 
+std::vector<float> read_depth(int width, int height) {
+    std::vector<float> depths(static_cast<std::size_t>(width) * height);
+    glReadPixels(0, 0, width, height, GL_DEPTH_COMPONENT, GL_FLOAT, depths.data());
+    return depths;
+}
+
+demo::Image mask_as_stencil(std::span<const std::uint32_t> words, const Scene& scene, std::size_t light) {
+    const std::size_t pixels = static_cast<std::size_t>(scene.width) * scene.height;
+    demo::Image stencil{scene.width, scene.height};
+    for (const std::uint32_t word : words.subspan(light / 32 * pixels, pixels)) {
+        stencil.pixels.push_back((word >> (light % 32) & 1U) == 0 ? 1 : 0);
+    }
+    return stencil;
+}
+
 ::testing::AssertionResult passes(const Score& score) {
     return ::testing::AssertionResult(score.passes() && score.judged > 0) << score;
 }
@@ -172,7 +187,16 @@ void GlTest::expect_match(const Scene& scene, const Trial& trial) {
     std::array staged{Staged(scene, lamp),
                       Staged(scene, lamp, {.streams = {.layout = sv::StreamLayout::homogeneous}})};
 
-    for (const sv::Light& light : trial.lights) {
+    Eigen::AlignedBox3d receivers;
+    for (const Object& object : scene.objects) {
+        for (const sv::Vector3d& point : std::span(object.mesh.points).first(object.drawn ? object.mesh.points.size() : 0)) {
+            receivers.extend(object.pose * point);
+        }
+    }
+
+    // Under each light, one layout is told where the receivers are, and the other is not.
+    for (std::size_t light_index = 0; light_index < trial.lights.size(); ++light_index) {
+        const sv::Light& light = trial.lights[light_index];
         std::deque<Referee> referees;
         for (int sample = 0; sample < std::max(trial.samples, 1); ++sample) {
             Eigen::Vector2f position(0.5F, 0.5F);
@@ -185,6 +209,7 @@ void GlTest::expect_match(const Scene& scene, const Trial& trial) {
             Staged& stage = staged.at(run % 2);
             sv::View view = scene.view;
             view.method = trial.methods[run / 2];
+            view.receivers = run % 2 == light_index % 2 ? receivers : Eigen::AlignedBox3d();
             SCOPED_TRACE(::testing::Message() << "light " << light.position.transpose() << ", layout "
                                               << run % 2 << ", method " << static_cast<int>(view.method));
             stage.service.set_view(stage.view, view);

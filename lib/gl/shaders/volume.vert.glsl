@@ -12,7 +12,7 @@ uniform vec2 near_plane; // In clip z and w.
 
 // These match lib/gl/draw_batch.hpp.
 const int record_shift = 23;
-const int record_texels = 7;
+const int record_texels = 8;
 const uint compact_sides = 0u, compact_caps = 1u, vertex_sides = 2u, index_list = 3u;
 const uint source_bits = 7u, mirrored = 8u, at_infinity = 16u, as_lines = 32u, ends_near = 64u;
 
@@ -80,10 +80,11 @@ void main() {
     // See set_extrusion() in lib/gl/volume_renderer.cpp.
     vec2 extrusion = extruded ? uintBitsToFloat(how.zw) : vec2(1.0, 0.0);
     float of_light = (how.x & ends_near) != 0u ? extrusion.y : 0.0;
-    vec4 clip = mat4(floats(record), floats(record + 1), floats(record + 2), floats(record + 3)) *
-                (position * extrusion.x + light * of_light);
+    position = position * extrusion.x + light * of_light;
+    vec4 clip = mat4(floats(record), floats(record + 1), floats(record + 2), floats(record + 3)) * position;
     clip.w += extrusion.y - of_light;
     clip.z += dot(depth_bias, clip.zw);
     gl_ClipDistance[0] = dot(near_plane, clip.zw);
+    gl_ClipDistance[1] = dot(floats(record + 7), position);
     gl_Position = clip;
 }

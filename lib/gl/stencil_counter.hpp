@@ -1,0 +1,35 @@
+#pragma once
+
+#include "gl/volume_renderer.hpp"
+
+namespace shadowvol::gl::detail {
+
+/// Counts one light's volumes into the stencil buffer, leaving zero where none covers a sample.
+///
+/// Every volume adds its own layers and never subtracts. So between batches the counters can be
+/// folded, each to zero or one, and they wrap only if one batch adds too many layers.
+class StencilCounter {
+public:
+    StencilCounter(VolumeRenderer& renderer, const StencilConfig& config)
+        : renderer_(&renderer), config_(&config) {}
+
+    /// The renderer must have begun the frame and the view.
+    void count(const Frame& frame, const DrawList& list, const Target& target);
+
+private:
+    /// What is waiting to be drawn by one method.
+    struct Batches {
+        DrawBatch walls; ///< Sides and boots.
+        DrawBatch caps;
+    };
+
+    void add(const Frame& frame, const VolumeDraw& draw);
+    void flush(const Target& target);
+    void fold();
+
+    VolumeRenderer* renderer_;
+    const StencilConfig* config_;
+    std::array<Batches, 2> batches_; ///< Z-pass, z-fail.
+};
+
+} // namespace shadowvol::gl::detail
