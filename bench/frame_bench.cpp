@@ -51,8 +51,8 @@ void run_frames(benchmark::State& state, sv::Service& service,
 }
 
 /// Moves every `stride`th body in each frame, and different ones in the next.
-void run_bodies(benchmark::State& state, sv::Service& service, const std::vector<sv::EdgeSet>& edge_sets,
-                std::size_t count, std::size_t stride) {
+void run_bodies(benchmark::State& state, sv::Service& service,
+                const std::vector<sv::EdgeSet>& edge_sets, std::size_t count, std::size_t stride) {
     std::vector<sv::MeshId> meshes(edge_sets.size());
     std::transform(edge_sets.begin(), edge_sets.end(), meshes.begin(),
                    [&](const sv::EdgeSet& edge_set) { return service.add_mesh(edge_set); });
@@ -83,15 +83,17 @@ void run_crowd(benchmark::State& state, const Crowd& crowd) {
     std::vector<sv::EdgeSet> edge_sets(crowd.distinct ? crowd_size : crowd_meshes.size());
     for (std::size_t i = 0; i < edge_sets.size(); ++i) {
         const Subject& mesh = subject(crowd_meshes[i % crowd_meshes.size()]);
-        edge_sets[i] = crowd.distinct ? sv::EdgeSet::build({.positions = mesh.points, .indices = mesh.indices})
-                                      : mesh.edge_set;
+        edge_sets[i] = crowd.distinct
+                           ? sv::EdgeSet::build({.positions = mesh.points, .indices = mesh.indices})
+                           : mesh.edge_set;
     }
     run_bodies(state, service, edge_sets, crowd_size, crowd.stride);
 }
 
 /// One mesh under lights that change with every step.
 struct Turntable {
-    Turntable(const std::string& name, const sv::JobConfig& jobs, std::size_t light_count, bool capped)
+    Turntable(const std::string& name, const sv::JobConfig& jobs, std::size_t light_count,
+              bool capped)
         : service(unculled({.jobs = jobs}, capped)), mesh(service.add_mesh(subject(name).edge_set)),
           ids(light_count) {
         service.add_occluder({.mesh = mesh});
@@ -100,7 +102,8 @@ struct Turntable {
 
     void move_lights(std::size_t step) {
         for (std::size_t i = 0; i < ids.size(); ++i) {
-            service.set_light(ids[i], {.position = lights()[(step * ids.size() + i) % lights().size()]});
+            service.set_light(ids[i],
+                              {.position = lights()[(step * ids.size() + i) % lights().size()]});
         }
     }
 
@@ -116,7 +119,8 @@ void run_huge_mesh(benchmark::State& state, int threads) {
 
 /// On one core. The edits are timed too: taking the new positions is part of the cost.
 void run_deforming(benchmark::State& state, const std::string& name, bool capped) {
-    Turntable table(name, {.executor = std::make_shared<InlineExecutor>()}, deforming_lights, capped);
+    Turntable table(name, {.executor = std::make_shared<InlineExecutor>()}, deforming_lights,
+                    capped);
     const auto shapes = deformations(subject(name));
     const sv::FrameQueue frames = table.service.frames();
     std::size_t step = 0;
@@ -138,7 +142,8 @@ void run_world(benchmark::State& state, std::size_t occluders, std::size_t light
     const sv::EdgeSet edge_set = subject("torus-500").edge_set;
     const double before = heap_bytes();
     sv::Service service({.jobs = two_threads});
-    const double spread = std::sqrt(static_cast<double>(occluders) / static_cast<double>(light_count));
+    const double spread =
+        std::sqrt(static_cast<double>(occluders) / static_cast<double>(light_count));
     for (const Body& spot : scatter(light_count, 1)) {
         const sv::Vector3d position(spread * spot.position.z(), 8, spread * spot.position.x());
         service.add_light(sv::Light::point(position, 45.0));
@@ -151,7 +156,8 @@ void run_world(benchmark::State& state, std::size_t occluders, std::size_t light
 
 void add_frame_benchmarks() {
     const auto add_crowd = [](const std::string& name, const Crowd& crowd) {
-        return add(name, [=](benchmark::State& state) { run_crowd(state, crowd); })->UseManualTime();
+        return add(name, [=](benchmark::State& state) { run_crowd(state, crowd); })
+            ->UseManualTime();
     };
     add_crowd("frame/shadowvol/moving", {});
     if (widest_set() == sv::InstructionSet::avx512) {
@@ -161,8 +167,9 @@ void add_frame_benchmarks() {
     add_crowd("frame/shadowvol/moving-sides", {.capped = false});
     add_crowd("frame/shadowvol/moving-1-percent", {.stride = 100});
     add_crowd("frame/shadowvol/distinct", {.distinct = true})->Iterations(10);
-    add_crowd("frame/shadowvol-homogeneous/moving",
-              {.config = {.jobs = two_threads, .streams = {.layout = sv::StreamLayout::homogeneous}}});
+    add_crowd(
+        "frame/shadowvol-homogeneous/moving",
+        {.config = {.jobs = two_threads, .streams = {.layout = sv::StreamLayout::homogeneous}}});
 
     for (const int threads : thread_counts()) {
         const std::string count = std::to_string(threads);
@@ -173,13 +180,16 @@ void add_frame_benchmarks() {
     }
     for (const std::string& mesh : standard_set) {
         for (const bool capped : {false, true}) {
-            add(paired_name("deform", "shadowvol", mesh, capped), [=](benchmark::State& state) {
-                run_deforming(state, mesh, capped);
-            });
+            add(paired_name("deform", "shadowvol", mesh, capped),
+                [=](benchmark::State& state) { run_deforming(state, mesh, capped); });
         }
     }
-    add("world/10000", [](benchmark::State& state) { run_world(state, 10'000, 26); })->UseManualTime();
-    add("world/100000", [](benchmark::State& state) { run_world(state, 100'000, 256); })->UseManualTime();
+    add("world/10000", [](benchmark::State& state) {
+        run_world(state, 10'000, 26);
+    })->UseManualTime();
+    add("world/100000", [](benchmark::State& state) {
+        run_world(state, 100'000, 256);
+    })->UseManualTime();
 }
 
 std::vector<int> thread_counts() {

@@ -15,26 +15,33 @@ const demo::FramebufferFormat screen{.width = 1280, .height = 720};
 /// A field of 200 animals under the sun and two lamps, seen from among them at head height.
 class Outdoors {
 public:
-    Outdoors(const sv::ServiceConfig& config, sv::StencilMethod method, bool bounded) : service(config) {
+    Outdoors(const sv::ServiceConfig& config, sv::StencilMethod method, bool bounded)
+        : service(config) {
         std::vector<sv::MeshId> meshes(crowd_meshes.size());
-        std::transform(crowd_meshes.begin(), crowd_meshes.end(), meshes.begin(),
-                       [&](const std::string& name) { return service.add_mesh(subject(name).edge_set); });
+        std::transform(
+            crowd_meshes.begin(), crowd_meshes.end(), meshes.begin(),
+            [&](const std::string& name) { return service.add_mesh(subject(name).edge_set); });
         constexpr std::uint64_t grey = demo::colour(0.6, 0.6, 0.6);
         for (const Body& body : bodies_) {
-            ids_.push_back(service.add_occluder({.mesh = meshes[body.mesh], .pose = body.pose(0), .user_data = grey}));
+            ids_.push_back(service.add_occluder(
+                {.mesh = meshes[body.mesh], .pose = body.pose(0), .user_data = grey}));
         }
         service.add_occluder({.mesh = service.add_mesh(demo::sheet().build()),
                               .pose = demo::place({0, 0, 0}, {40, 1, 40}),
                               .user_data = grey});
-        for (sv::Light light : {sv::Light::directional({0.5, 0.7, 0.3}), sv::Light::point({4, 5, -8}, 14),
-                                sv::Light::point({-9, 5, -18}, 14)}) {
+        for (sv::Light light :
+             {sv::Light::directional({0.5, 0.7, 0.3}), sv::Light::point({4, 5, -8}, 14),
+              sv::Light::point({-9, 5, -18}, 14)}) {
             light.user_data = grey;
             service.add_light(light);
         }
-        service.add_view({.pose = sv::look_at({0, 3.5, 6}, {0, 1, -10}),
-                          .projection = sv::perspective({.fov_y = 0.9, .aspect = 16.0 / 9.0, .z_near = 0.3}),
-                          .receivers = bounded ? Eigen::AlignedBox3d(sv::Vector3d(-40, 0, -40), sv::Vector3d(40, 4, 40)) : Eigen::AlignedBox3d(),
-                          .method = method});
+        service.add_view(
+            {.pose = sv::look_at({0, 3.5, 6}, {0, 1, -10}),
+             .projection = sv::perspective({.fov_y = 0.9, .aspect = 16.0 / 9.0, .z_near = 0.3}),
+             .receivers =
+                 bounded ? Eigen::AlignedBox3d(sv::Vector3d(-40, 0, -40), sv::Vector3d(40, 4, 40))
+                         : Eigen::AlignedBox3d(),
+             .method = method});
     }
 
     void move(std::size_t step) {
@@ -52,7 +59,8 @@ private:
 
 /// Times uploading and every light's stencil pass, until the GPU is done. The host's own passes are
 /// left out. A first frame is drawn whole, and compared with that of whichever of these ran first.
-void run_stencil(benchmark::State& state, const sv::ServiceConfig& config, sv::StencilMethod method, bool bounded) {
+void run_stencil(benchmark::State& state, const sv::ServiceConfig& config, sv::StencilMethod method,
+                 bool bounded) {
     Outdoors scene(config, method, bounded);
     const auto context = sv::gl::headless_context();
     context->make_current();
@@ -105,11 +113,20 @@ void run_latency(benchmark::State& state, bool threaded) {
     std::optional<demo::Framebuffer> target;
     std::optional<demo::Painter> painter;
     const sv::gl::Passes passes{
-        .start = [&] { target.emplace(screen); painter.emplace(); },
-        .depth = [&](const sv::Frame& frame, const sv::FrameView& view) { painter->draw_depth(frame, view); },
+        .start =
+            [&] {
+                target.emplace(screen);
+                painter.emplace();
+            },
+        .depth = [&](const sv::Frame& frame,
+                     const sv::FrameView& view) { painter->draw_depth(frame, view); },
         .lit = [](const sv::Frame&, const sv::FrameView&, const sv::FrameLight&) {},
         .present = [](const sv::Frame&, sv::gl::StencilPass&) { glFinish(); },
-        .stop = [&] { painter.reset(); target.reset(); }};
+        .stop =
+            [&] {
+                painter.reset();
+                target.reset();
+            }};
 
     std::chrono::duration<double, std::micro> busy{};
     const auto run = [&](const std::function<void()>& draw, const std::function<void()>& wait) {
@@ -136,7 +153,8 @@ void run_latency(benchmark::State& state, bool threaded) {
         context->make_current();
         sv::gl::StencilPass pass;
         passes.start();
-        run([&] {
+        run(
+            [&] {
                 const sv::Frame frame = scene.service.frames().acquire();
                 passes.depth(frame, frame.views()[0]);
                 for (const sv::FrameLight& light : frame.lights()) {
@@ -157,8 +175,10 @@ void add_gl_benchmarks() {
         add(name, std::move(body))->UseManualTime()->Iterations(3);
     };
     using enum sv::StencilMethod;
-    add_gl("gl/automatic", [](benchmark::State& state) { run_stencil(state, {}, automatic, true); });
-    add_gl("gl/automatic-without-receivers", [](benchmark::State& state) { run_stencil(state, {}, automatic, false); });
+    add_gl("gl/automatic",
+           [](benchmark::State& state) { run_stencil(state, {}, automatic, true); });
+    add_gl("gl/automatic-without-receivers",
+           [](benchmark::State& state) { run_stencil(state, {}, automatic, false); });
     add_gl("gl/unculled-z-fail", [](benchmark::State& state) {
         run_stencil(state, {.culling = {.by_light = false, .by_view = false}}, z_fail, false);
     });

@@ -17,11 +17,13 @@ public:
         display_->ReportRuns(runs);
         for (const Run& run : runs) {
             // Repetitions come first, so their median replaces them.
-            if (run.error_occurred || (run.run_type == Run::RT_Aggregate && run.aggregate_name != "median")) {
+            if (run.error_occurred ||
+                (run.run_type == Run::RT_Aggregate && run.aggregate_name != "median")) {
                 continue;
             }
             const std::string& name = run.run_name.function_name;
-            results[name] = run.GetAdjustedRealTime() / benchmark::GetTimeUnitMultiplier(run.time_unit);
+            results[name] =
+                run.GetAdjustedRealTime() / benchmark::GetTimeUnitMultiplier(run.time_unit);
             for (const auto& [counter, value] : run.counters) {
                 results[(name + ":").append(counter)] = value;
             }

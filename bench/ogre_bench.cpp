@@ -33,9 +33,11 @@ public:
         vertices_.vertexDeclaration->addElement(0, 0, Ogre::VET_FLOAT3, Ogre::VES_POSITION);
         vertices_.vertexBufferBinding->setBinding(0, positions);
         indices_.indexCount = mesh.indices.size();
-        indices_.indexBuffer = buffers().createIndexBuffer(
-            Ogre::HardwareIndexBuffer::IT_32BIT, mesh.indices.size(), Ogre::HardwareBuffer::HBU_DYNAMIC);
-        indices_.indexBuffer->writeData(0, indices_.indexBuffer->getSizeInBytes(), mesh.indices.data());
+        indices_.indexBuffer =
+            buffers().createIndexBuffer(Ogre::HardwareIndexBuffer::IT_32BIT, mesh.indices.size(),
+                                        Ogre::HardwareBuffer::HBU_DYNAMIC);
+        indices_.indexBuffer->writeData(0, indices_.indexBuffer->getSizeInBytes(),
+                                        mesh.indices.data());
     }
 
     void set_points(const std::vector<sv::Vector3f>& points) const {
@@ -59,7 +61,9 @@ private:
 class Renderable final : public Ogre::ShadowRenderable {
 public:
     Renderable() { mRenderOp.indexData = &indices_; }
-    void getWorldTransforms(Ogre::Matrix4* transform) const override { *transform = Ogre::Matrix4::IDENTITY; }
+    void getWorldTransforms(Ogre::Matrix4* transform) const override {
+        *transform = Ogre::Matrix4::IDENTITY;
+    }
     void rebindIndexBuffer(const Ogre::HardwareIndexBufferSharedPtr& buffer) override {
         indices_.indexBuffer = buffer;
     }
@@ -83,8 +87,9 @@ public:
     }
 
     static Ogre::HardwareIndexBufferSharedPtr make_output(std::size_t triangles) {
-        return buffers().createIndexBuffer(Ogre::HardwareIndexBuffer::IT_16BIT, 30 * triangles,
-                                           Ogre::HardwareBuffer::HBU_DYNAMIC_WRITE_ONLY_DISCARDABLE);
+        return buffers().createIndexBuffer(
+            Ogre::HardwareIndexBuffer::IT_16BIT, 30 * triangles,
+            Ogre::HardwareBuffer::HBU_DYNAMIC_WRITE_ONLY_DISCARDABLE);
     }
 
     void deform(const std::vector<sv::Vector3f>& points) {
@@ -108,14 +113,25 @@ public:
         return renderable_.index_count();
     }
 
-    bool getCastShadows() const override { return true; }
-    Ogre::EdgeData* getEdgeList() override { return edges_.get(); }
-    const Ogre::AxisAlignedBox& getWorldBoundingBox(bool /*derive*/) const override { return bounds_; }
-    const Ogre::AxisAlignedBox& getLightCapBounds() const override { return bounds_; }
-    const Ogre::AxisAlignedBox& getDarkCapBounds(const Ogre::Light& /*light*/, Ogre::Real /*distance*/) const override {
+    bool getCastShadows() const override {
+        return true;
+    }
+    Ogre::EdgeData* getEdgeList() override {
+        return edges_.get();
+    }
+    const Ogre::AxisAlignedBox& getWorldBoundingBox(bool /*derive*/) const override {
         return bounds_;
     }
-    Ogre::Real getPointExtrusionDistance(const Ogre::Light* /*light*/) const override { return 1e4F; }
+    const Ogre::AxisAlignedBox& getLightCapBounds() const override {
+        return bounds_;
+    }
+    const Ogre::AxisAlignedBox& getDarkCapBounds(const Ogre::Light& /*light*/,
+                                                 Ogre::Real /*distance*/) const override {
+        return bounds_;
+    }
+    Ogre::Real getPointExtrusionDistance(const Ogre::Light* /*light*/) const override {
+        return 1e4F;
+    }
 
 private:
     OgreMesh mesh_;
@@ -135,7 +151,8 @@ void run_silhouette(benchmark::State& state, const std::string& name, bool cappe
         indices += caster.cast(lights()[step++ % lights().size()], capped);
     }
     if (!capped) {
-        state.counters["sides"] = {static_cast<double>(indices) / 6, benchmark::Counter::kAvgIterations};
+        state.counters["sides"] = {static_cast<double>(indices) / 6,
+                                   benchmark::Counter::kAvgIterations};
     }
 }
 
@@ -172,7 +189,8 @@ void run_crowd(benchmark::State& state, bool capped, bool distinct) {
     std::size_t step = 0;
     for ([[maybe_unused]] auto iteration : state) {
         ++step;
-        std::transform(bodies.begin(), bodies.end(), poses.begin(), [&](const Body& body) { return body.pose(step); });
+        std::transform(bodies.begin(), bodies.end(), poses.begin(),
+                       [&](const Body& body) { return body.pose(step); });
         time_manually(state, [&] {
             for (std::size_t i = 0; i < bodies.size(); ++i) {
                 const Eigen::Matrix4d inverse = poses[i].inverse().matrix();
@@ -201,7 +219,8 @@ void add_ogre_benchmarks(const std::vector<std::string>& meshes) {
         })->UseManualTime();
     }
     add("frame/ogre/distinct", [](benchmark::State& state) { run_crowd(state, true, true); })
-        ->UseManualTime()->Iterations(1);
+        ->UseManualTime()
+        ->Iterations(1);
     for (const std::string& mesh : standard_set) {
         add("build/ogre/" + mesh, [=](benchmark::State& state) { run_build(state, mesh); });
     }

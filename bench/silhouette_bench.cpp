@@ -40,7 +40,8 @@ void run_silhouette(benchmark::State& state, const std::string& name, sv::Instru
         }
         if (capped && !compact) {
             const CapCounts counts = count_caps(lit, facing.data(), lit.all_words());
-            expand_caps(lit, facing.data(), lit.all_words(), indices.data(), indices.data() + counts.cap);
+            expand_caps(lit, facing.data(), lit.all_words(), indices.data(),
+                        indices.data() + counts.cap);
         }
         sides += found.size();
         benchmark::ClobberMemory();
@@ -52,7 +53,8 @@ void run_silhouette(benchmark::State& state, const std::string& name, sv::Instru
 void run_build(benchmark::State& state, const std::string& name) {
     const Subject& mesh = subject(name);
     for ([[maybe_unused]] auto iteration : state) {
-        benchmark::DoNotOptimize(sv::EdgeSet::build({.positions = mesh.points, .indices = mesh.indices}));
+        benchmark::DoNotOptimize(
+            sv::EdgeSet::build({.positions = mesh.points, .indices = mesh.indices}));
     }
     state.counters["bytes_per_triangle"] =
         static_cast<double>(mesh.edge_set.memory_bytes()) / static_cast<double>(mesh.triangles());
@@ -61,11 +63,13 @@ void run_build(benchmark::State& state, const std::string& name) {
 } // namespace
 
 void add_silhouette_benchmarks(const std::vector<std::string>& meshes) {
-    const auto add_engine = [&](const std::string& engine, sv::InstructionSet set, sv::StreamLayout layout) {
+    const auto add_engine = [&](const std::string& engine, sv::InstructionSet set,
+                                sv::StreamLayout layout) {
         for (const std::string& mesh : meshes) {
             for (const bool capped : {false, true}) {
-                add(paired_name("silhouette", engine, mesh, capped),
-                    [=](benchmark::State& state) { run_silhouette(state, mesh, set, layout, capped); });
+                add(paired_name("silhouette", engine, mesh, capped), [=](benchmark::State& state) {
+                    run_silhouette(state, mesh, set, layout, capped);
+                });
             }
         }
     };
@@ -73,7 +77,8 @@ void add_silhouette_benchmarks(const std::vector<std::string>& meshes) {
     add_engine("shadowvol", automatic, sv::StreamLayout::compact);
     for (const sv::InstructionSet set : {baseline, avx2}) {
         if (sv::is_supported(set) && set != widest_set()) {
-            add_engine(std::string("shadowvol-") + sv::to_string(set), set, sv::StreamLayout::compact);
+            add_engine(std::string("shadowvol-") + sv::to_string(set), set,
+                       sv::StreamLayout::compact);
         }
     }
     add_engine("shadowvol-homogeneous", automatic, sv::StreamLayout::homogeneous);

@@ -54,7 +54,8 @@ Subject::Subject(const demo::Mesh& source) {
 
 const Subject& subject(const std::string& name) {
     const auto found = loaded().find(name);
-    return found != loaded().end() ? found->second : loaded().try_emplace(name, load(name)).first->second;
+    return found != loaded().end() ? found->second
+                                   : loaded().try_emplace(name, load(name)).first->second;
 }
 
 std::string add_user_model(const std::string& path) {
@@ -83,7 +84,8 @@ const std::vector<sv::Vector4d>& lights() {
 }
 
 sv::Pose Body::pose(std::size_t step) const {
-    return demo::place(position, sv::Vector3d::Ones(), spin * (1.0 + 0.05 * static_cast<double>(step)));
+    return demo::place(position, sv::Vector3d::Ones(),
+                       spin * (1.0 + 0.05 * static_cast<double>(step)));
 }
 
 std::vector<Body> scatter(std::size_t count, std::size_t meshes) {
@@ -92,7 +94,8 @@ std::vector<Body> scatter(std::size_t count, std::size_t meshes) {
     std::uniform_real_distribution<double> across(-reach, reach);
     std::vector<Body> bodies(count);
     for (std::size_t i = 0; i < count; ++i) {
-        bodies[i] = {i % meshes, sv::Vector3d{across(random), 1.5, across(random)}, random_direction(random)};
+        bodies[i] = {i % meshes, sv::Vector3d{across(random), 1.5, across(random)},
+                     random_direction(random)};
     }
     return bodies;
 }
@@ -132,7 +135,8 @@ benchmark::internal::Benchmark* add(const std::string& name,
 void time_manually(benchmark::State& state, const std::function<void()>& work) {
     const auto start = std::chrono::steady_clock::now();
     work();
-    state.SetIterationTime(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    state.SetIterationTime(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 }
 
 } // namespace bench

@@ -74,8 +74,8 @@ Framebuffer::Framebuffer(const FramebufferFormat& format) : format_(format) {
                      stencil ? GL_DEPTH_STENCIL : GL_DEPTH_COMPONENT,
                      stencil ? GL_UNSIGNED_INT_24_8 : GL_FLOAT, nullptr);
     }
-    glFramebufferTexture(GL_FRAMEBUFFER, stencil ? GL_DEPTH_STENCIL_ATTACHMENT : GL_DEPTH_ATTACHMENT,
-                         depth_, 0);
+    glFramebufferTexture(GL_FRAMEBUFFER,
+                         stencil ? GL_DEPTH_STENCIL_ATTACHMENT : GL_DEPTH_ATTACHMENT, depth_, 0);
 }
 
 Framebuffer::~Framebuffer() {

@@ -19,7 +19,9 @@ public:
     ~Program();
 
     void use() const { glUseProgram(name_); }
-    [[nodiscard]] GLint uniform(const char* name) const { return glGetUniformLocation(name_, name); }
+    [[nodiscard]] GLint uniform(const char* name) const {
+        return glGetUniformLocation(name_, name);
+    }
 
 private:
     GLuint name_;

@@ -74,7 +74,8 @@ Mesh sphere(int rings) {
 
 Mesh torus(int columns, int rows, double thickness, double bumps) {
     return surface({columns, rows, true, true}, [&](double u, double v) {
-        const double tube = thickness * (1 + bumps * std::sin(17 * u * tau) * std::sin(7 * v * tau));
+        const double tube =
+            thickness * (1 + bumps * std::sin(17 * u * tau) * std::sin(7 * v * tau));
         const double radius = 1 + tube * std::cos(v * tau);
         return sv::Vector3d(radius * std::cos(u * tau), tube * std::sin(v * tau),
                             radius * std::sin(u * tau));
@@ -90,7 +91,8 @@ Mesh knot(int columns, int rows) {
     return surface({columns, rows, true, true}, [&](double u, double v) -> sv::Vector3d {
         const Eigen::Vector3d along = (curve(u + 1e-4) - curve(u)).normalized();
         const Eigen::Vector3d across = along.cross(Eigen::Vector3d::UnitZ()).normalized();
-        return curve(u) + 0.14 * (std::sin(v * tau) * across - std::cos(v * tau) * along.cross(across));
+        return curve(u) +
+               0.14 * (std::sin(v * tau) * across - std::cos(v * tau) * along.cross(across));
     });
 }
 

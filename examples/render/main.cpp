@@ -20,24 +20,28 @@ public:
 
     sv::gl::Passes passes() {
         return {.start = [this] { start(); },
-                .depth = [this](const sv::Frame& frame, const sv::FrameView& view) {
-                    (view.user_data == mask_view ? mask_target_ : picture_target_)->bind();
-                    painter_->draw_depth(frame, view);
-                },
-                .lit = [this](const sv::Frame& frame, const sv::FrameView& view,
-                              const sv::FrameLight& light) {
-                    if (view.user_data != mask_view) {
-                        painter_->draw_lit(frame, view, light);
-                    } else if (light.id == frame.lights().front().id) {
-                        read_mask();
-                    }
-                },
-                .present = [this](const sv::Frame& frame, sv::gl::StencilPass& pass) { present(frame, pass); },
-                .stop = [this] {
-                    painter_.reset();
-                    picture_target_.reset();
-                    mask_target_.reset();
-                }};
+                .depth =
+                    [this](const sv::Frame& frame, const sv::FrameView& view) {
+                        (view.user_data == mask_view ? mask_target_ : picture_target_)->bind();
+                        painter_->draw_depth(frame, view);
+                    },
+                .lit =
+                    [this](const sv::Frame& frame, const sv::FrameView& view,
+                           const sv::FrameLight& light) {
+                        if (view.user_data != mask_view) {
+                            painter_->draw_lit(frame, view, light);
+                        } else if (light.id == frame.lights().front().id) {
+                            read_mask();
+                        }
+                    },
+                .present = [this](const sv::Frame& frame,
+                                  sv::gl::StencilPass& pass) { present(frame, pass); },
+                .stop =
+                    [this] {
+                        painter_.reset();
+                        picture_target_.reset();
+                        mask_target_.reset();
+                    }};
     }
 
     sv::DepthConvention depth = sv::DepthConvention::minus_one_to_one;
@@ -82,8 +86,9 @@ private:
         frame_stats = frame.stats();
         gl_stats = pass.stats();
         picture_target_->bind();
-        pass.draw_debug(frame, frame.views().front().id, frame.lights().front().id,
-                        {wants("silhouette"), wants("sides"), wants("cap"), wants("boot"), wants("defects")});
+        pass.draw_debug(
+            frame, frame.views().front().id, frame.lights().front().id,
+            {wants("silhouette"), wants("sides"), wants("cap"), wants("boot"), wants("defects")});
         picture = picture_target_->read_colour();
     }
 
@@ -133,7 +138,8 @@ int main(int argc, char** argv) {
     } catch (const std::exception& error) {
         // Assimp quotes the file in some messages, control characters and all.
         std::string message = error.what();
-        std::replace_if(message.begin(), message.end(), [](unsigned char c) { return c < ' '; }, ' ');
+        std::replace_if(
+            message.begin(), message.end(), [](unsigned char c) { return c < ' '; }, ' ');
         std::fprintf(stderr, "shadowvol-render: %s\n", message.c_str());
         return 1;
     }

@@ -30,7 +30,8 @@ CLI::Option* add_numbers(CLI::App& app, const std::string& flag, const std::stri
 CLI::Validator between(double low, double high, const std::string& wanted) {
     return {[=](const std::string& text) {
                 double value = 0.0;
-                const bool valid = CLI::detail::lexical_cast(text, value) && value > low && value < high;
+                const bool valid =
+                    CLI::detail::lexical_cast(text, value) && value > low && value < high;
                 return valid ? std::string() : "\"" + text + "\" is not " + wanted;
             },
             ""};
@@ -43,10 +44,12 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     CLI::App app("Draws models with stencil shadows, with no display. Coordinates are the file's "
                  "own, and +Y is up.",
                  "shadowvol-render");
-    app.add_option("MODEL", options.models, "Any files that Assimp reads; none for a built-in scene");
+    app.add_option("MODEL", options.models,
+                   "Any files that Assimp reads; none for a built-in scene");
     app.add_option("--out", options.out, "The picture to write, as PNG")->required();
     app.add_option("--mask", options.mask, "The first light's stencil: 255 lit, 0 shadowed");
-    add_numbers<4>(app, "--light", "X,Y,Z,W",
+    add_numbers<4>(
+        app, "--light", "X,Y,Z,W",
         [&](const std::array<double, 4>& light) {
             if (light[3] < 0.0 || light == std::array<double, 4>{}) {
                 throw CLI::ValidationError("give a position with W = 1, or a direction that is not "
@@ -56,16 +59,19 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
         },
         "A light, repeatable: W = 1 is a position, W = 0 the direction toward it")
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-    add_numbers<3>(app, "--eye", "X,Y,Z", [&](const auto& eye) { options.eye = eye; },
+    add_numbers<3>(
+        app, "--eye", "X,Y,Z", [&](const auto& eye) { options.eye = eye; },
         "The camera's position");
-    add_numbers<3>(app, "--target", "X,Y,Z", [&](const auto& target) { options.target = target; },
+    add_numbers<3>(
+        app, "--target", "X,Y,Z", [&](const auto& target) { options.target = target; },
         "What it looks at");
     app.add_option("--fov", options.fov_degrees, "The vertical field of view (default 40)")
         ->type_name("DEGREES")
         ->check(between(0.0, 180.0, "between 0 and 180"));
     app.add_option("--near", options.z_near, "The distance to the near plane")
         ->check(between(0.0, HUGE_VAL, "a positive distance"));
-    add_numbers<2>(app, "--size", "WxH",
+    add_numbers<2>(
+        app, "--size", "WxH",
         [&](const std::array<double, 2>& size) {
             for (const double pixels : size) {
                 if (pixels < 1 || pixels > 8192 || pixels != std::floor(pixels)) {

@@ -30,8 +30,9 @@ void print_edges(const Prop& prop, const char* kind,
             }
             const Eigen::Vector3d a = world(edge.a);
             const Eigen::Vector3d b = world(edge.b);
-            std::printf("    (%g, %g, %g) to (%g, %g, %g) in mesh %zu \"%s\"\n", a.x(), a.y(), a.z(),
-                        b.x(), b.y(), b.z(), instance.mesh, prop.model.names[instance.mesh].c_str());
+            std::printf("    (%g, %g, %g) to (%g, %g, %g) in mesh %zu \"%s\"\n", a.x(), a.y(),
+                        a.z(), b.x(), b.y(), b.z(), instance.mesh,
+                        prop.model.names[instance.mesh].c_str());
         }
     }
 }
@@ -54,8 +55,8 @@ void print_report(const Prop& prop) {
                 triangles, prop.model.meshes.size(), prop.model.instances.size());
     std::printf("  vertices welded: %zu\n", sum(&sv::MeshReport::welded_vertices));
     std::printf("  triangles dropped: %zu degenerate, %zu duplicate; flipped: %zu\n",
-                sum(&sv::MeshReport::degenerate_triangles), sum(&sv::MeshReport::duplicate_triangles),
-                sum(&sv::MeshReport::flipped_triangles));
+                sum(&sv::MeshReport::degenerate_triangles),
+                sum(&sv::MeshReport::duplicate_triangles), sum(&sv::MeshReport::flipped_triangles));
     std::printf("  parts: %zu closed, %zu open\n", sum(&sv::MeshReport::closed_parts),
                 sum(&sv::MeshReport::open_parts));
     print_edges(prop, "border", &sv::MeshReport::border_edges);
@@ -71,14 +72,16 @@ void print_frame(const sv::FrameStats& frame, const sv::gl::StencilStats& gl,
                 frame.computed_silhouettes, frame.culled_pairs, frame.sides, frame.stream_bytes,
                 sv::to_string(frame.instruction_set));
     if (frame.degenerate_occluders > 0) {
-        std::printf("  %zu occluders have a zero scale, and cast nothing\n", frame.degenerate_occluders);
+        std::printf("  %zu occluders have a zero scale, and cast nothing\n",
+                    frame.degenerate_occluders);
     }
     std::printf("  draws: %zu z-pass and %zu z-fail, in %zu GL calls\n", frame.z_pass_draws,
                 frame.z_fail_draws, gl.draw_calls);
     std::printf("  time: snapshot %.3f ms, cull %.3f ms, silhouettes %.3f ms, publish %.3f ms, "
                 "GL %.1f ms\n",
-                milliseconds(times.snapshot), milliseconds(times.cull), milliseconds(times.silhouettes),
-                milliseconds(times.publish), milliseconds(submit_to_drawn - times.total));
+                milliseconds(times.snapshot), milliseconds(times.cull),
+                milliseconds(times.silhouettes), milliseconds(times.publish),
+                milliseconds(submit_to_drawn - times.total));
 }
 
 } // namespace render

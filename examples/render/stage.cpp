@@ -16,7 +16,8 @@ demo::Mesh lantern() {
     constexpr int rows = 7;
     const auto point = [](double column, double row) {
         const double rise = row / rows * 0.22 * tau;
-        return sv::Vector3d(std::cos(rise) * std::cos(column / columns * tau), 1.35 * std::sin(rise),
+        return sv::Vector3d(std::cos(rise) * std::cos(column / columns * tau),
+                            1.35 * std::sin(rise),
                             std::cos(rise) * std::sin(column / columns * tau));
     };
     demo::Mesh mesh;
@@ -31,19 +32,21 @@ demo::Mesh lantern() {
 }
 
 demo::Model built_in_model() {
-    demo::Model model{.meshes = {demo::knot(720, 64), lantern(), demo::sphere(96), demo::cube(),
-                                 demo::torus(192, 96, 0.22)},
-                      .names = {"knot", "lantern", "sphere", "cube", "ring"},
-                      .instances = {{0, place({-1.9, 1.62, 0.0}, {1.5, 1.5, 1.5}, {0, 0.5, 0})},
-                                    {1, place({2.0, 0.0, 0.7}, {1.15, 1.15, 1.15})},
-                                    {2, place({-0.3, 0.4, 2.6}, {0.4, 0.4, 0.4})},
-                                    {3, place({-3.7, 0.3, 2.3}, {0.3, 0.3, 0.3}, {0, 0.6, 0})},
-                                    {4, place({4.6, 0.85, -1.2}, {0.7, 0.7, 0.7}, {tau / 4, 0, 0})}}};
+    demo::Model model{
+        .meshes = {demo::knot(720, 64), lantern(), demo::sphere(96), demo::cube(),
+                   demo::torus(192, 96, 0.22)},
+        .names = {"knot", "lantern", "sphere", "cube", "ring"},
+        .instances = {{0, place({-1.9, 1.62, 0.0}, {1.5, 1.5, 1.5}, {0, 0.5, 0})},
+                      {1, place({2.0, 0.0, 0.7}, {1.15, 1.15, 1.15})},
+                      {2, place({-0.3, 0.4, 2.6}, {0.4, 0.4, 0.4})},
+                      {3, place({-3.7, 0.3, 2.3}, {0.3, 0.3, 0.3}, {0, 0.6, 0})},
+                      {4, place({4.6, 0.85, -1.2}, {0.7, 0.7, 0.7}, {tau / 4, 0, 0})}}};
     for (int i = 0; i < 9; ++i) {
         const double angle = 0.26 * (i - 4);
         const double height = 0.7 + 0.1 * (8 - i);
-        model.instances.push_back({3, place({5.5 * std::sin(angle), height, 1.0 - 5.0 * std::cos(angle)},
-                                            {0.16, height, 0.16}, {0, -angle, 0})});
+        model.instances.push_back(
+            {3, place({5.5 * std::sin(angle), height, 1.0 - 5.0 * std::cos(angle)},
+                      {0.16, height, 0.16}, {0, -angle, 0})});
     }
     return model;
 }
@@ -81,7 +84,8 @@ void Stage::add_prop(Prop prop, sv::Service& service) {
         std::vector<sv::MeshId> ids;
         const Clock::time_point start = Clock::now();
         for (; mesh < model.meshes.size(); ++mesh) {
-            ids.push_back(service.add_mesh(prop.edge_sets.emplace_back(model.meshes[mesh].build())));
+            ids.push_back(
+                service.add_mesh(prop.edge_sets.emplace_back(model.meshes[mesh].build())));
         }
         prop.build_time = Clock::now() - start;
         for (const demo::Model::Instance& instance : model.instances) {
@@ -113,9 +117,11 @@ void Stage::add_lights(sv::Service& service) const {
     if (options_->models.empty()) {
         add(sv::Light::point({-5.5, 5.0, -3.0}, 17.0), colour(0.16, 0.55, 1.0));
         add(sv::Light::point({2.0, 1.05, 0.7}, 7.5), colour(3.0, 1.35, 0.3));
-        add(sv::Light::spot({3.5, 6.0, 8.0}, {-5.3, -5.5, -8.0}, 0.45, 24.0), colour(0.8, 0.2, 0.35));
+        add(sv::Light::spot({3.5, 6.0, 8.0}, {-5.3, -5.5, -8.0}, 0.45, 24.0),
+            colour(0.8, 0.2, 0.35));
     } else {
-        add(sv::Light::point(bounds_.center() + radius_ * sv::Vector3d(-2.2, 2.8, 1.8)), colours[0]);
+        add(sv::Light::point(bounds_.center() + radius_ * sv::Vector3d(-2.2, 2.8, 1.8)),
+            colours[0]);
         add(sv::Light::directional({1.0, 0.9, 0.35}), colours[1]);
     }
 }
@@ -132,7 +138,8 @@ sv::View Stage::view(sv::DepthConvention depth) const {
         target = sv::Vector3d(options.target->data());
     }
     const double distance = (built_in ? 0.53 : 1.05) * radius_ / std::sin(narrowest);
-    sv::Vector3d eye = target + distance * sv::Vector3d(built_in ? 0.1 : 0.4, 0.5, 1.0).normalized();
+    sv::Vector3d eye =
+        target + distance * sv::Vector3d(built_in ? 0.1 : 0.4, 0.5, 1.0).normalized();
     if (options.eye) {
         eye = sv::Vector3d(options.eye->data());
     }
@@ -141,10 +148,13 @@ sv::View Stage::view(sv::DepthConvention depth) const {
                           std::min((eye - target).norm(), radius_);
 
     sv::View view{.pose = sv::look_at(eye, target), .depth = depth};
-    view.projection = sv::perspective(
-        {.fov_y = fov_y, .aspect = aspect, .z_near = options.z_near.value_or(z_near), .depth = depth});
+    view.projection = sv::perspective({.fov_y = fov_y,
+                                       .aspect = aspect,
+                                       .z_near = options.z_near.value_or(z_near),
+                                       .depth = depth});
     if (options.method != "auto") {
-        view.method = options.method == "zpass" ? sv::StencilMethod::z_pass : sv::StencilMethod::z_fail;
+        view.method =
+            options.method == "zpass" ? sv::StencilMethod::z_pass : sv::StencilMethod::z_fail;
     }
     view.keep_caps = !options.debug.empty();
     return view;

@@ -46,14 +46,12 @@ public:
 
     /// A contiguous container of floats or doubles: x, y, z, x, y, z...
     template <class Container>
-    requires detail::Coordinate<detail::ElementOf<Container>>
-    Positions(const Container& xyz)
+    requires detail::Coordinate<detail::ElementOf<Container>> Positions(const Container& xyz)
         : Positions(std::data(xyz), detail::whole_vertices(std::size(xyz))) {}
 
     /// A contiguous container of Eigen 3-vectors or of std::array<T, 3>.
     template <class Container>
-    requires detail::Triple<detail::ElementOf<Container>>
-    Positions(const Container& points)
+    requires detail::Triple<detail::ElementOf<Container>> Positions(const Container& points)
         : Positions(std::size(points) == 0 ? nullptr : std::data(points)->data(),
                     std::size(points)) {}
 
@@ -85,8 +83,8 @@ public:
 
     /// A contiguous container of 16- or 32-bit indices.
     template <class Container>
-    requires detail::Index<detail::ElementOf<Container>>
-    Indices(const Container& indices) : Indices(std::data(indices), std::size(indices)) {}
+    requires detail::Index<detail::ElementOf<Container>> Indices(const Container& indices)
+        : Indices(std::data(indices), std::size(indices)) {}
 
     /// The first index.
     [[nodiscard]] const void* data() const noexcept { return data_; }

@@ -13,7 +13,8 @@ void draw_debug_parts(VolumeRenderer& renderer, const Target& target, const Fram
     const auto draw_part = [&](bool wanted, Part part, float bias, const Colour& colour) {
         DrawBatch batch;
         for (const VolumeDraw& draw : list.draws.first(wanted ? list.draws.size() : 0)) {
-            renderer.add(batch, part, draw.volume, renderer.record_for(frame.volumes()[draw.volume]));
+            renderer.add(batch, part, draw.volume,
+                         renderer.record_for(frame.volumes()[draw.volume]));
         }
         renderer.draw(batch, part == Part::silhouette ? GL_LINES : GL_TRIANGLES, target.bias(bias),
                       colour);
@@ -29,7 +30,8 @@ void draw_debug_parts(VolumeRenderer& renderer, const Target& target, const Fram
         DrawBatch batch;
         for (const FrameOccluder& occluder : frame.occluders()) {
             if ((occluder.layers & view.layers) != 0) {
-                renderer.add_lines(batch, occluder, frame.mesh(occluder.mesh).edge_set.report().*edges);
+                renderer.add_lines(batch, occluder,
+                                   frame.mesh(occluder.mesh).edge_set.report().*edges);
             }
         }
         renderer.draw(batch, GL_LINES, {}, colour);

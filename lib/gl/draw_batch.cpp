@@ -39,7 +39,8 @@ void DrawBatch::clear() {
     vertices_ = 0;
 }
 
-void DrawBatch::draw(GLenum mode, GpuHeap& heap, GLint first_record_uniform, StencilStats& stats) const {
+void DrawBatch::draw(GLenum mode, GpuHeap& heap, GLint first_record_uniform,
+                     StencilStats& stats) const {
     stats.vertices += vertices_;
     for (std::size_t first = 0; first < records_.size(); first += records_per_call) {
         const std::size_t count = std::min(records_per_call, records_.size() - first);

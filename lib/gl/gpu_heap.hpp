@@ -74,7 +74,7 @@ private:
     std::array<std::vector<std::uint32_t>, shadowvol::detail::size_classes> free_;
     std::vector<Range> unfenced_;
     std::size_t transient_bytes_ = 0; ///< Since the last fence.
-    std::array<Fenced, 4> fenced_; ///< A ring: the GPU may lag by this many checkpoints.
+    std::array<Fenced, 4> fenced_;    ///< A ring: the GPU may lag by this many checkpoints.
     std::size_t next_fenced_ = 0;
 };
 

@@ -41,17 +41,17 @@ public:
     /// Null if the display cannot make one.
     static std::unique_ptr<Context> create(EGLDisplay display, EGLContext share,
                                            const HeadlessConfig& config) {
-        const std::array<EGLint, 9> attributes{
-            EGL_CONTEXT_MAJOR_VERSION,
-            3,
-            EGL_CONTEXT_MINOR_VERSION,
-            3,
-            EGL_CONTEXT_OPENGL_PROFILE_MASK,
-            config.compatibility ? EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT
-                                 : EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
-            EGL_CONTEXT_OPENGL_DEBUG,
-            config.debug ? EGL_TRUE : EGL_FALSE,
-            EGL_NONE};
+        const std::array<EGLint, 9> attributes{EGL_CONTEXT_MAJOR_VERSION,
+                                               3,
+                                               EGL_CONTEXT_MINOR_VERSION,
+                                               3,
+                                               EGL_CONTEXT_OPENGL_PROFILE_MASK,
+                                               config.compatibility
+                                                   ? EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT
+                                                   : EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
+                                               EGL_CONTEXT_OPENGL_DEBUG,
+                                               config.debug ? EGL_TRUE : EGL_FALSE,
+                                               EGL_NONE};
         if (eglInitialize(display, nullptr, nullptr) == EGL_FALSE) {
             return nullptr;
         }
@@ -85,7 +85,8 @@ std::unique_ptr<Context> create_on_device(const HeadlessConfig& config) {
     }
     for (EGLint i = 0; i < count; ++i) {
         if (config.device == -1 || config.device == i) {
-            EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, devices[i], nullptr);
+            EGLDisplay display =
+                eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, devices[i], nullptr);
             if (auto context = HeadlessContext::create(display, EGL_NO_CONTEXT, config)) {
                 return context;
             }

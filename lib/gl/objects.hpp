@@ -33,7 +33,16 @@ inline GLint get_integer(GLenum name) {
     return value;
 }
 
-enum class Kind { buffer, texture, vertex_array, framebuffer, renderbuffer, sampler, query, program };
+enum class Kind {
+    buffer,
+    texture,
+    vertex_array,
+    framebuffer,
+    renderbuffer,
+    sampler,
+    query,
+    program
+};
 
 GLuint create_object(Kind kind);
 void delete_object(Kind kind, GLuint name);

@@ -89,7 +89,8 @@ const Residency::MeshPlace& Residency::place_of(const Frame& frame, const FrameM
     MeshPlace& place = meshes_[&mesh - frame.meshes().data()];
     if (!place.uploaded) {
         place = {.points = upload_triples(mesh.points_key, as_bytes(mesh.points)),
-                 .triangles = upload_triples(mesh.triangles_key, as_bytes(mesh.edge_set.triangles())),
+                 .triangles =
+                     upload_triples(mesh.triangles_key, as_bytes(mesh.edge_set.triangles())),
                  .uploaded = true};
     }
     return place;

@@ -50,7 +50,8 @@ void SavedDrawState::save_switches() {
     for (const GLenum capability :
          {GL_DEPTH_TEST, GL_STENCIL_TEST, GL_CULL_FACE, GL_DEPTH_CLAMP, GL_POLYGON_OFFSET_FILL,
           GL_RASTERIZER_DISCARD, GL_SAMPLE_ALPHA_TO_COVERAGE, GL_SAMPLE_ALPHA_TO_ONE,
-          GL_SAMPLE_COVERAGE, GL_SAMPLE_MASK, GL_POLYGON_SMOOTH, GL_LINE_SMOOTH, GL_COLOR_LOGIC_OP}) {
+          GL_SAMPLE_COVERAGE, GL_SAMPLE_MASK, GL_POLYGON_SMOOTH, GL_LINE_SMOOTH,
+          GL_COLOR_LOGIC_OP}) {
         force(capability, false);
     }
     force(GL_MULTISAMPLE, true);
@@ -71,26 +72,24 @@ void SavedDrawState::save_switches() {
 SavedDrawState::SavedDrawState(const Capabilities& gl)
     : gl_(&gl), scissor_(get_rect(GL_SCISSOR_BOX)),
       scissor_on_(glIsEnabled(GL_SCISSOR_TEST) == GL_TRUE),
-      program_(get_integer(GL_CURRENT_PROGRAM)), vertex_array_(get_integer(GL_VERTEX_ARRAY_BINDING)),
-      active_texture_(get_integer(GL_ACTIVE_TEXTURE)), read_buffer_(get_integer(GL_COPY_READ_BUFFER)),
+      program_(get_integer(GL_CURRENT_PROGRAM)),
+      vertex_array_(get_integer(GL_VERTEX_ARRAY_BINDING)),
+      active_texture_(get_integer(GL_ACTIVE_TEXTURE)),
+      read_buffer_(get_integer(GL_COPY_READ_BUFFER)),
       write_buffer_(get_integer(GL_COPY_WRITE_BUFFER)), depth_function_(get_integer(GL_DEPTH_FUNC)),
       depth_mask_(get_integer(GL_DEPTH_WRITEMASK)), front_face_(get_integer(GL_FRONT_FACE)),
-      clear_stencil_(get_integer(GL_STENCIL_CLEAR_VALUE)), provoking_vertex_(get_integer(GL_PROVOKING_VERTEX)) {
+      clear_stencil_(get_integer(GL_STENCIL_CLEAR_VALUE)),
+      provoking_vertex_(get_integer(GL_PROVOKING_VERTEX)) {
     save_switches();
-    stencil_[0] = {get_integer(GL_STENCIL_FUNC),
-                   get_integer(GL_STENCIL_REF),
-                   get_mask(GL_STENCIL_VALUE_MASK),
-                   get_mask(GL_STENCIL_WRITEMASK),
-                   get_integer(GL_STENCIL_FAIL),
-                   get_integer(GL_STENCIL_PASS_DEPTH_FAIL),
+    stencil_[0] = {get_integer(GL_STENCIL_FUNC),           get_integer(GL_STENCIL_REF),
+                   get_mask(GL_STENCIL_VALUE_MASK),        get_mask(GL_STENCIL_WRITEMASK),
+                   get_integer(GL_STENCIL_FAIL),           get_integer(GL_STENCIL_PASS_DEPTH_FAIL),
                    get_integer(GL_STENCIL_PASS_DEPTH_PASS)};
-    stencil_[1] = {get_integer(GL_STENCIL_BACK_FUNC),
-                   get_integer(GL_STENCIL_BACK_REF),
-                   get_mask(GL_STENCIL_BACK_VALUE_MASK),
-                   get_mask(GL_STENCIL_BACK_WRITEMASK),
-                   get_integer(GL_STENCIL_BACK_FAIL),
-                   get_integer(GL_STENCIL_BACK_PASS_DEPTH_FAIL),
-                   get_integer(GL_STENCIL_BACK_PASS_DEPTH_PASS)};
+    stencil_[1] = {
+        get_integer(GL_STENCIL_BACK_FUNC),           get_integer(GL_STENCIL_BACK_REF),
+        get_mask(GL_STENCIL_BACK_VALUE_MASK),        get_mask(GL_STENCIL_BACK_WRITEMASK),
+        get_integer(GL_STENCIL_BACK_FAIL),           get_integer(GL_STENCIL_BACK_PASS_DEPTH_FAIL),
+        get_integer(GL_STENCIL_BACK_PASS_DEPTH_PASS)};
     for (GLint i = 0; i < std::min(gl.draw_buffers, most_draw_buffers); ++i) {
         glGetBooleani_v(GL_COLOR_WRITEMASK, i, colour_masks_[i].data());
     }
@@ -174,10 +173,13 @@ SavedDrawState::~SavedDrawState() {
 }
 
 SavedBlendState::SavedBlendState(const Capabilities& gl)
-    : gl_(&gl), was_on_(glIsEnabledi(GL_BLEND, 0) == GL_TRUE),
-      blend_{get_integer(GL_BLEND_SRC_RGB),      get_integer(GL_BLEND_DST_RGB),
-             get_integer(GL_BLEND_SRC_ALPHA),    get_integer(GL_BLEND_DST_ALPHA),
-             get_integer(GL_BLEND_EQUATION_RGB), get_integer(GL_BLEND_EQUATION_ALPHA)} {
+    : gl_(&gl),
+      was_on_(glIsEnabledi(GL_BLEND, 0) == GL_TRUE), blend_{get_integer(GL_BLEND_SRC_RGB),
+                                                            get_integer(GL_BLEND_DST_RGB),
+                                                            get_integer(GL_BLEND_SRC_ALPHA),
+                                                            get_integer(GL_BLEND_DST_ALPHA),
+                                                            get_integer(GL_BLEND_EQUATION_RGB),
+                                                            get_integer(GL_BLEND_EQUATION_ALPHA)} {
     glGetFloatv(GL_LINE_WIDTH, &line_width_);
     glLineWidth(1.0F);
     apply(true, {GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE, GL_FUNC_ADD, GL_FUNC_ADD});

@@ -79,8 +79,8 @@ struct ShadowMask::State {
         const std::size_t needed = std::max<std::size_t>(divide_up(lights, lights_per_layer), 1);
         if (std::exchange(layers, needed) != needed) {
             glBindTexture(GL_TEXTURE_2D_ARRAY, mask);
-            glTexImage3D(GL_TEXTURE_2D_ARRAY, 0, GL_R32UI, width, height, static_cast<GLint>(layers),
-                         0, GL_RED_INTEGER, GL_UNSIGNED_INT, nullptr);
+            glTexImage3D(GL_TEXTURE_2D_ARRAY, 0, GL_R32UI, width, height,
+                         static_cast<GLint>(layers), 0, GL_RED_INTEGER, GL_UNSIGNED_INT, nullptr);
             glTexParameteri(GL_TEXTURE_2D_ARRAY, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
             glTexParameteri(GL_TEXTURE_2D_ARRAY, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
         }
@@ -116,7 +116,8 @@ struct ShadowMask::State {
         const Eigen::Vector3f axis = light.axis.cast<float>();
         glUseProgram(mask_program);
         glUniform1i(uniform("depth"), depth_unit);
-        glUniform1f(uniform("far_depth"), static_cast<float>(target.window_depth(far_z(view.depth))));
+        glUniform1f(uniform("far_depth"),
+                    static_cast<float>(target.window_depth(far_z(view.depth))));
         glUniformMatrix4fv(uniform("from_light"), 1, GL_FALSE, matrix.data());
         glUniform1f(uniform("range"), static_cast<float>(std::min(light.range, 1e38)));
         glUniform4f(uniform("cone"), axis.x(), axis.y(), axis.z(),
@@ -130,7 +131,8 @@ struct ShadowMask::State {
             glBindTexture(GL_TEXTURE_2D, own_depth);
             glTexImage2D(GL_TEXTURE_2D, 0, GL_DEPTH_COMPONENT32F, width, height, 0,
                          GL_DEPTH_COMPONENT, GL_FLOAT, nullptr);
-            glFramebufferTexture2D(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_TEXTURE_2D, own_depth, 0);
+            glFramebufferTexture2D(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_TEXTURE_2D, own_depth,
+                                   0);
             glDrawBuffer(GL_NONE);
             glReadBuffer(GL_NONE);
         }
@@ -168,11 +170,13 @@ struct ShadowMask::State {
 
 ShadowMask::ShadowMask(int width, int height) {
     const Capabilities gl = load_gl();
-    const GLint most = std::min(get_integer(GL_MAX_TEXTURE_SIZE), get_integer(GL_MAX_RENDERBUFFER_SIZE));
+    const GLint most =
+        std::min(get_integer(GL_MAX_TEXTURE_SIZE), get_integer(GL_MAX_RENDERBUFFER_SIZE));
     if (std::min(width, height) < 1 || std::max(width, height) > most) {
         reject("the mask's size is ", width, "x", height, ": give 1 to ", most, " each way");
     }
-    allocating("making a shadow mask", [&] { state_ = std::make_unique<State>(gl, width, height); });
+    allocating("making a shadow mask",
+               [&] { state_ = std::make_unique<State>(gl, width, height); });
 }
 
 ShadowMask::ShadowMask(ShadowMask&& other) noexcept = default;
@@ -249,8 +253,9 @@ void ShadowMask::start_read() {
     state.reading_words = layer_words * state.layers;
     state.bind_target(state.framebuffer);
     glBindBuffer(GL_PIXEL_PACK_BUFFER, state.read_buffer);
-    glBufferData(GL_PIXEL_PACK_BUFFER, static_cast<GLsizeiptr>(state.reading_words * sizeof(GLuint)),
-                 nullptr, GL_STREAM_READ);
+    glBufferData(GL_PIXEL_PACK_BUFFER,
+                 static_cast<GLsizeiptr>(state.reading_words * sizeof(GLuint)), nullptr,
+                 GL_STREAM_READ);
     for (std::size_t layer = 0; layer < state.layers; ++layer) {
         state.attach_layer(layer);
         // NOLINTNEXTLINE(performance-no-int-to-ptr): GL takes buffer offsets as pointers.
@@ -275,7 +280,8 @@ std::span<const std::uint32_t> ShadowMask::finish_read() {
     const SavedTargetState saved(state.gl);
     glBindBuffer(GL_PIXEL_PACK_BUFFER, state.read_buffer);
     glGetBufferSubData(GL_PIXEL_PACK_BUFFER, 0,
-                       static_cast<GLsizeiptr>(state.words.size() * sizeof(GLuint)), state.words.data());
+                       static_cast<GLsizeiptr>(state.words.size() * sizeof(GLuint)),
+                       state.words.data());
     state.read = {};
     return state.words;
 }

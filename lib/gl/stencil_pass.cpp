@@ -35,8 +35,8 @@ struct StencilPass::State {
     void draw_light(const Frame& frame, const DrawList& list, const Target& target) {
         set_scissor(gl, true, target.reach(list));
         if (config.use_extensions && gl.depth_bounds) {
-            const auto [low, high] = std::minmax({target.window_depth(list.reach_min.z()),
-                                                  target.window_depth(list.reach_max.z())});
+            const auto [low, high] = std::minmax(
+                {target.window_depth(list.reach_min.z()), target.window_depth(list.reach_max.z())});
             glEnable(GL_DEPTH_BOUNDS_TEST_EXT);
             glDepthBoundsEXT(low, high);
         }

@@ -109,7 +109,8 @@ struct SubmissionThread::State {
 
     void run() {
         bool began = false;
-        if (attempt([&] { call_host("Context::make_current", [&] { context->make_current(); }); })) {
+        if (attempt(
+                [&] { call_host("Context::make_current", [&] { context->make_current(); }); })) {
             attempt([&] {
                 StencilPass pass(config);
                 attempt([&] {

@@ -37,7 +37,8 @@ Target::Target(const Capabilities& gl, const View& view, std::uint32_t stencil_m
     const GLint stencil_bits = property_of(stencil, GL_FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE);
     if (depth_bits_ == 0 || stencil_bits < std::popcount(stencil_mask)) {
         fail(ErrorCode::unsupported, "draw framebuffer ", framebuffer, " has ", depth_bits_,
-             " depth bits and ", stencil_bits, " stencil bits: give it GL_DEPTH24_STENCIL8 or "
+             " depth bits and ", stencil_bits,
+             " stencil bits: give it GL_DEPTH24_STENCIL8 or "
              "GL_DEPTH32F_STENCIL8");
     }
 
@@ -61,7 +62,8 @@ Rect Target::reach(const DrawList& list) const {
         const auto last = static_cast<int>(std::ceil((0.5 + 0.5 * high) * size));
         return std::pair(origin + first, last - first);
     };
-    const auto [x, width] = span(viewport_.x, viewport_.width, list.reach_min.x(), list.reach_max.x());
+    const auto [x, width] =
+        span(viewport_.x, viewport_.width, list.reach_min.x(), list.reach_max.x());
     const auto [y, height] =
         span(viewport_.y, viewport_.height, upper_left_ ? -list.reach_max.y() : list.reach_min.y(),
              upper_left_ ? -list.reach_min.y() : list.reach_max.y());
@@ -69,7 +71,8 @@ Rect Target::reach(const DrawList& list) const {
 }
 
 double Target::window_depth(double z) const {
-    return std::lerp(depth_range_[0], depth_range_[1], needs_clip_control(depth_) ? z : 0.5 + 0.5 * z);
+    return std::lerp(depth_range_[0], depth_range_[1],
+                     needs_clip_control(depth_) ? z : 0.5 + 0.5 * z);
 }
 
 GLenum Target::nearer(bool or_equal) const {

@@ -14,7 +14,8 @@ constexpr std::uint32_t texel_words = GpuHeap::texel_bytes / sizeof(std::uint32_
 
 /// Chooses how a volume's vertices at infinity are written, so that clipping keeps its precision.
 void set_extrusion(Record& record, const Eigen::AlignedBox3f& bounds, bool orthographic) {
-    const Eigen::Matrix4d clip = Eigen::Matrix4f::Map(record.clip_from_points.data()).cast<double>();
+    const Eigen::Matrix4d clip =
+        Eigen::Matrix4f::Map(record.clip_from_points.data()).cast<double>();
     const Eigen::Vector4d light = Eigen::Vector4f::Map(record.light.data()).cast<double>();
     const Eigen::Vector4d centre = bounds.center().cast<double>().homogeneous();
     const Eigen::Vector4d size = clip.leftCols<3>().cwiseAbs() * bounds.sizes().cast<double>();
@@ -22,7 +23,8 @@ void set_extrusion(Record& record, const Eigen::AlignedBox3f& bounds, bool ortho
     // Such a vertex may have any length, but clipping interpolates between it and a finite one, so
     // they should be of a size. The Sun as a point would be 1e11 times too long.
     const double finite = (clip * centre).lpNorm<1>() + size.sum();
-    const double infinite = (clip * (centre * light.w() - light)).lpNorm<1>() + size.sum() * light.w();
+    const double infinite =
+        (clip * (centre * light.w() - light)).lpNorm<1>() + size.sum() * light.w();
     const double scale = std::clamp(finite / std::max(infinite, 1e-300), 1e-30, 1e30);
     record.extrusion_scale = static_cast<float>(scale);
     if (!orthographic) {
@@ -32,7 +34,8 @@ void set_extrusion(Record& record, const Eigen::AlignedBox3f& bounds, bool ortho
     // An orthographic view cannot draw infinity, where z-fail needs a volume to end. A near light's
     // volume ends at its cap magnified about the light: as much as clipping it still leaves the
     // viewport covered. Any other ends a million views away, which bends it by a millionth.
-    const double magnification = std::clamp(1e4 * clip(3, 3) / size.head<2>().maxCoeff(), 300.0, 1e6);
+    const double magnification =
+        std::clamp(1e4 * clip(3, 3) / size.head<2>().maxCoeff(), 300.0, 1e6);
     const double nearness = light.w() * scale / magnification;
     constexpr double far_away = 1e-6;
     record.flags |= nearness > far_away ? ends_near : 0U;
@@ -88,7 +91,8 @@ void VolumeRenderer::begin(const Frame& frame, const FrameView& view) {
         residency_.streams().checkpoint(false); // A host may draw one frame for ever.
     } else {
         stats_ = {.persistent = stats_.persistent, .indirect = stats_.indirect};
-        profiled(config_->profiler, Stage::upload, frame.number(), [&] { residency_.adopt(frame); });
+        profiled(config_->profiler, Stage::upload, frame.number(),
+                 [&] { residency_.adopt(frame); });
     }
     residency_.bind();
     glBindVertexArray(no_attributes_);
@@ -103,7 +107,8 @@ Record VolumeRenderer::record_for(const FrameOccluder& occluder) {
     Record record{};
     record.clip_plane = {0.0F, 0.0F, 0.0F, 1.0F};
     Eigen::Matrix4f::Map(record.clip_from_points.data()) =
-        (view_->projection * model_view(*view_, occluder.pose, mesh.edge_set.origin())).cast<float>();
+        (view_->projection * model_view(*view_, occluder.pose, mesh.edge_set.origin()))
+            .cast<float>();
     record.points = place.points;
     record.triangles = place.triangles;
     record.flags = view_mirrored_ != (occluder.pose.linear().determinant() < 0.0) ? mirrored : 0U;
@@ -137,8 +142,10 @@ void VolumeRenderer::clip_to_receivers(Record& record, const FrameVolume& volume
     const Eigen::Array3d face = (onward < 0.0).select(seen_.min(), seen_.max());
     Eigen::Index axis = 0;
     (onward == 0.0).select(HUGE_VAL, (face - start) / onward).minCoeff(&axis);
-    const Eigen::Vector4d outside = from_eye.row(axis).transpose() - face[axis] * Eigen::Vector4d::UnitW();
-    Eigen::Vector4f::Map(record.clip_plane.data()) = (outside * (onward[axis] < 0.0 ? 1.0 : -1.0)).cast<float>();
+    const Eigen::Vector4d outside =
+        from_eye.row(axis).transpose() - face[axis] * Eigen::Vector4d::UnitW();
+    Eigen::Vector4f::Map(record.clip_plane.data()) =
+        (outside * (onward[axis] < 0.0 ? 1.0 : -1.0)).cast<float>();
 }
 
 void VolumeRenderer::add(DrawBatch& batch, Part part, std::size_t index, Record record) const {
@@ -161,7 +168,8 @@ void VolumeRenderer::add(DrawBatch& batch, Part part, std::size_t index, Record 
         const bool boot = part == Part::boot;
         std::size_t vertices = (boot ? volume.boot : volume.cap).size();
         if (compact) {
-            vertices = frame_->mesh(frame_->occluder(volume.occluder).mesh).edge_set.triangles().size();
+            vertices =
+                frame_->mesh(frame_->occluder(volume.occluder).mesh).edge_set.triangles().size();
         }
         record.stream_word =
             texel_words * place.caps + static_cast<std::uint32_t>(boot ? volume.cap.size() : 0);

@@ -9,7 +9,8 @@ namespace {
 
 void check_weld(const MeshSource& source) {
     if (!(source.weld_distance >= 0.0 && source.weld_distance <= max_coordinate)) {
-        reject("MeshSource.weld_distance is ", source.weld_distance, ": give 0 to ", max_coordinate);
+        reject("MeshSource.weld_distance is ", source.weld_distance, ": give 0 to ",
+               max_coordinate);
     }
     if (!source.weld && source.weld_distance > 0.0) {
         reject("MeshSource.weld_distance is ", source.weld_distance,
@@ -87,8 +88,8 @@ std::size_t EdgeSet::memory_bytes() const noexcept {
     const detail::MeshData& mesh = detail::Access::data(*this);
     return sizeof mesh + detail::bytes_held(mesh.rest.points, mesh.rest.planes, mesh.triangles,
                                             mesh.vertex_points, mesh.leaves, mesh.nodes,
-                                            mesh.rigid_sections, mesh.link_sides, mesh.link_others, mesh.deformed_sections,
-                                            mesh.report.border_edges,
+                                            mesh.rigid_sections, mesh.link_sides, mesh.link_others,
+                                            mesh.deformed_sections, mesh.report.border_edges,
                                             mesh.report.non_manifold_edges);
 }
 

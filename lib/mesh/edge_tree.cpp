@@ -18,7 +18,8 @@ using PlaneBox = Eigen::AlignedBox4f;
 /// A twisted edge stores its second plane negated, so it too is found by a change of sign.
 std::array<Eigen::Vector4f, 2> planes_of(const MeshData& mesh, std::uint32_t link, EdgeKind kind) {
     return {plane_of(mesh.rest, mesh.link_sides[link] >> side_triangle_shift),
-            plane_of(mesh.rest, mesh.link_others[link]) * (kind == EdgeKind::twisted ? -1.0F : 1.0F)};
+            plane_of(mesh.rest, mesh.link_others[link]) *
+                (kind == EdgeKind::twisted ? -1.0F : 1.0F)};
 }
 
 std::vector<PlaneKey> sorted_keys(const MeshData& mesh, EdgeKind kind) {
@@ -39,7 +40,8 @@ std::vector<PlaneKey> sorted_keys(const MeshData& mesh, EdgeKind kind) {
             if (first == second && kind != EdgeKind::twisted) {
                 continue; // Never on a silhouette.
             }
-            const Eigen::Array4f low = (first.cwiseMin(second).array() * scale).max(-unit).min(unit);
+            const Eigen::Array4f low =
+                (first.cwiseMin(second).array() * scale).max(-unit).min(unit);
             const Eigen::Array4f high =
                 (first.cwiseMax(second).array() * scale).max(-unit).min(unit);
             PlaneKey& key = keys.emplace_back();
@@ -114,7 +116,8 @@ void build_trees(MeshData& mesh) {
     const auto for_each_tree = [&](const auto& visit) {
         for (std::size_t k = 0; k < kinds.size(); ++k) {
             for (std::size_t i = 0; i < keys[k].size(); i += max_section_edges) {
-                const std::size_t count = std::min<std::size_t>(max_section_edges, keys[k].size() - i);
+                const std::size_t count =
+                    std::min<std::size_t>(max_section_edges, keys[k].size() - i);
                 visit(std::span<const PlaneKey>(&keys[k][i], count), kinds[k]);
             }
         }

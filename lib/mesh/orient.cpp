@@ -13,7 +13,8 @@ public:
         bool reversed;
     };
 
-    explicit WindingGroups(std::size_t triangles) : entries_(large_array<std::uint32_t>(triangles)) {
+    explicit WindingGroups(std::size_t triangles)
+        : entries_(large_array<std::uint32_t>(triangles)) {
         for (std::uint32_t t = 0; t < triangles; ++t) {
             entries_[t] = t << 1U;
         }
@@ -55,7 +56,8 @@ void orient(Topology& topology, MeshData& mesh) {
     for (std::uint32_t half_edge = 0; half_edge < 3 * count; ++half_edge) {
         const std::uint32_t t = half_edge / 3;
         const std::uint32_t mate = topology.mates[half_edge];
-        if (mate == no_mate || (topology.flags[t] & first_edge_non_manifold << half_edge % 3) != 0 ||
+        if (mate == no_mate ||
+            (topology.flags[t] & first_edge_non_manifold << half_edge % 3) != 0 ||
             (mate < half_edge &&
              !groups.join(t, mate / 3, topology.corners[mate] == topology.corners[half_edge]))) {
             leaks[t] = true;

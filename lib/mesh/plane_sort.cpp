@@ -56,8 +56,7 @@ Axis widest_axis(std::span<const PlaneKey> keys) {
 
 /// Copies the keys so that about the lowest `rank` along the widest axis come first. Binning finds
 /// that median in two passes with no unpredictable branch.
-void partition(std::span<const PlaneKey> keys, std::size_t rank, PlaneKey* out,
-               Bins& scratch) {
+void partition(std::span<const PlaneKey> keys, std::size_t rank, PlaneKey* out, Bins& scratch) {
     std::uint8_t* bin_of = scratch.of_key.data();
     std::uint32_t* counts = scratch.counts.data();
     const Axis axis = widest_axis(keys);
@@ -79,7 +78,8 @@ void partition(std::span<const PlaneKey> keys, std::size_t rank, PlaneKey* out,
     std::size_t left = 0;
     std::size_t right = rank;
     for (std::size_t i = 0; i < keys.size(); ++i) {
-        const std::size_t tie = static_cast<std::size_t>(bin_of[i] == median) & (ties > 0 ? 1U : 0U);
+        const std::size_t tie =
+            static_cast<std::size_t>(bin_of[i] == median) & (ties > 0 ? 1U : 0U);
         const std::size_t goes_left = static_cast<std::size_t>(bin_of[i] < median) | tie;
         out[right + ((left - right) & (0 - goes_left))] = keys[i];
         ties -= tie;

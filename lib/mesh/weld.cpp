@@ -1,6 +1,6 @@
 #include "mesh/build_steps.hpp"
-#include "support/large_arrays.hpp"
 #include "mesh/source_reader.hpp"
+#include "support/large_arrays.hpp"
 
 #include <bit>
 

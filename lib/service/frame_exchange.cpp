@@ -37,7 +37,8 @@ FrameData& FrameExchange::reserve(std::uint64_t number, std::vector<std::uint64_
     }
     if (oldest(State::free) == nullptr) {
         if (delivery_ == Delivery::every_frame) {
-            fail(ErrorCode::no_consumer, "frame ", number, " would wait for a consumer that has "
+            fail(ErrorCode::no_consumer, "frame ", number,
+                 " would wait for a consumer that has "
                  "left: start another, or use Delivery::latest");
         }
         buffers_.push_back({std::make_unique<FrameData>(service_, layout_)});
@@ -64,7 +65,8 @@ void FrameExchange::announce(std::uint64_t number) {
 
 void FrameExchange::publish(FrameData& frame) noexcept {
     const std::lock_guard lock(mutex_);
-    if (Buffer* undrawn = oldest(State::ready); undrawn != nullptr && delivery_ == Delivery::latest) {
+    if (Buffer* undrawn = oldest(State::ready);
+        undrawn != nullptr && delivery_ == Delivery::latest) {
         undrawn->state = State::free;
         ++dropped_;
     }

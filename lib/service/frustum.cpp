@@ -84,9 +84,9 @@ Frustum::OccluderPart Frustum::prepare(const Placement& placement) const {
     part.highest = middle + radius;
     part.near_lowest = middle[near_plane] - radius[near_plane];
     part.eye = placement.inverse * (near_centre_ - centre);
-    part.padded_size =
-        placement.half_size + (placement.inverse * near_corners_).cwiseAbs().rowwise().maxCoeff() +
-        placement.inverse.cwiseAbs().rowwise().sum() * (rounding * centre.norm());
+    part.padded_size = placement.half_size +
+                       (placement.inverse * near_corners_).cwiseAbs().rowwise().maxCoeff() +
+                       placement.inverse.cwiseAbs().rowwise().sum() * (rounding * centre.norm());
     part.cut = part.near_lowest <= 0.0 && part.highest.minCoeff() >= 0.0 &&
                (!near_face_bounded_ || (part.eye.cwiseAbs() - part.padded_size).maxCoeff() <= 0.0);
     return part;
@@ -104,8 +104,9 @@ bool Frustum::classify(const LightPart& light, const OccluderPart& occluder,
     if (method_ == StencilMethod::automatic) {
         const bool beyond_near = occluder.near_lowest > 0.0 &&
                                  offset.w() * occluder.near_lowest >= light.distance[near_plane];
-        draw.z_fail = !beyond_near && (!near_face_bounded_ ||
-                                       segment_hits_box(occluder.eye, offset, occluder.padded_size));
+        draw.z_fail =
+            !beyond_near &&
+            (!near_face_bounded_ || segment_hits_box(occluder.eye, offset, occluder.padded_size));
     }
     // Depth is clamped, so the far plane hides neither cap nor boot.
     draw.cap = (draw.z_fail || !in_depth_buffer) &&

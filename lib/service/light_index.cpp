@@ -82,7 +82,8 @@ std::size_t LightIndex::find(const Placement& placement, std::uint32_t layers,
     const Eigen::Vector3d high = placement.centre + placement.half_extent;
     for (std::size_t i = 0; i < branches_.size();) {
         const Branch& branch = branches_[i];
-        const bool hit = (branch.box.min() - high).cwiseMax(low - branch.box.max()).maxCoeff() <= 0.0;
+        const bool hit =
+            (branch.box.min() - high).cwiseMax(low - branch.box.max()).maxCoeff() <= 0.0;
         if (hit && branch.after == i + 1) {
             test(bounded_[branch.entry]);
         }

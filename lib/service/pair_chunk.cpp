@@ -15,7 +15,8 @@ bool slot_changed(const PlanContext& context, std::size_t slot) {
         return false;
     }
     const FrameOccluder* occluder = scene.occluders.in_slot(slot);
-    return occluder != nullptr && scene.meshes.revision_of(occluder->mesh.slot) > context.built_meshes;
+    return occluder != nullptr &&
+           scene.meshes.revision_of(occluder->mesh.slot) > context.built_meshes;
 }
 
 /// What the views ask of one volume.
@@ -96,7 +97,8 @@ private:
         }
         const Shape& shape = shape_of(scene_, occluder.mesh.slot);
         Placement placement(occluder.pose, mesh.origin, shape.bounds);
-        chunk_.light_tests_ += context_.lights.find(placement, occluder.layers, scratch_.light_slots);
+        chunk_.light_tests_ +=
+            context_.lights.find(placement, occluder.layers, scratch_.light_slots);
         if (scratch_.light_slots.empty()) {
             return;
         }
@@ -292,8 +294,8 @@ void PairChunk::publish(const PlanContext& context, FrameVolume* out, FrameStats
     }
     for (const PairJob& job : jobs_) {
         stats.computed_silhouettes += job.sides ? 1 : 0;
-        stats.written_bytes += (job.sides ? job.pair->sides.bytes() : 0) +
-                               (job.caps ? job.pair->caps.bytes() : 0);
+        stats.written_bytes +=
+            (job.sides ? job.pair->sides.bytes() : 0) + (job.caps ? job.pair->caps.bytes() : 0);
     }
     stats.pairs += contents.pairs.size();
     stats.light_tests += light_tests_;

@@ -51,7 +51,8 @@ bool same(const Light& a, const Light& b) {
 
 bool same(const View& a, const View& b) {
     return a.pose.matrix() == b.pose.matrix() && a.projection == b.projection &&
-           a.receivers.min() == b.receivers.min() && a.receivers.max() == b.receivers.max() && a.depth == b.depth && a.layers == b.layers && a.method == b.method &&
+           a.receivers.min() == b.receivers.min() && a.receivers.max() == b.receivers.max() &&
+           a.depth == b.depth && a.layers == b.layers && a.method == b.method &&
            a.keep_caps == b.keep_caps && a.user_data == b.user_data;
 }
 

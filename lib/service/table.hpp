@@ -23,7 +23,9 @@ public:
     [[nodiscard]] std::size_t slot_count() const { return slots_.size(); }
     /// Grows with every change.
     [[nodiscard]] std::uint64_t revision() const { return revision_; }
-    [[nodiscard]] std::uint64_t revision_of(std::size_t slot) const { return slots_[slot].revision; }
+    [[nodiscard]] std::uint64_t revision_of(std::size_t slot) const {
+        return slots_[slot].revision;
+    }
 
     /// Null if the slot is empty.
     [[nodiscard]] const Item* in_slot(std::size_t slot) const {

@@ -85,8 +85,9 @@ std::size_t VolumeJobs::plan_planes(std::span<const PairChunk> chunks) {
             total += count;
             used_meshes_.push_back(slot);
             if (shape_of(scene, slot).planes_pending) {
-                for_each_range(mesh_in(slot),
-                               [&](WordRange words) { plane_ranges_.push_back({slot, words}); });
+                for_each_range(mesh_in(slot), [&](WordRange words) {
+                    plane_ranges_.push_back({slot, words});
+                });
             }
         }
     }
@@ -131,8 +132,8 @@ std::size_t VolumeJobs::plan_search() {
     }
 
     // Several batches a thread even in a small frame, but none too small to be worth a hand-over.
-    const std::size_t batch_cost =
-        std::min(config.batch_triangles, std::max<std::size_t>(cost / (8 * scratch_.size()), 30'000));
+    const std::size_t batch_cost = std::min(
+        config.batch_triangles, std::max<std::size_t>(cost / (8 * scratch_.size()), 30'000));
     batches_.clear();
     batches_.reserve(jobs_.capacity());
     std::size_t room = 0;

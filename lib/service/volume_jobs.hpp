@@ -82,8 +82,8 @@ private:
     std::vector<Scratch> scratch_;
     std::uint64_t first_key_ = 0;
 
-    std::vector<PairJob> jobs_;             ///< By mesh.
-    std::vector<std::size_t> mesh_ends_;    ///< By mesh slot, where its jobs end.
+    std::vector<PairJob> jobs_;          ///< By mesh.
+    std::vector<std::size_t> mesh_ends_; ///< By mesh slot, where its jobs end.
     std::vector<std::uint32_t> used_meshes_;
     std::vector<PlaneRange> plane_ranges_;
     std::vector<std::span<const PairJob>> batches_;

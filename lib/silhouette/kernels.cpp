@@ -103,7 +103,8 @@ std::uint32_t* descend(const Node* nodes, const std::uint32_t* begin, const std:
             }
         }
         const Mask first = lit(leaf.first, light);
-        out = append(out, differ(first, lit(leaf.second, light, second_floor)), leaf.side, 0, first);
+        out =
+            append(out, differ(first, lit(leaf.second, light, second_floor)), leaf.side, 0, first);
     }
     return out;
 }
@@ -116,7 +117,8 @@ std::uint32_t* descend(const Node* nodes, const std::uint32_t* begin, const std:
 #if defined(SHADOWVOL_AVX512) || defined(SHADOWVOL_AVX2)
     for (; i + lanes <= count; i += lanes) {
         const Mask first = lit_sides(facing_bits, sides + i);
-        out = append(out, differ(first, lit_triangles(facing_bits, others + i, twist)), sides + i, 0, first);
+        out = append(out, differ(first, lit_triangles(facing_bits, others + i, twist)), sides + i,
+                     0, first);
     }
 #endif
     const auto is_lit = [&](std::uint32_t t) { return facing_bits[t / 32] >> (t % 32); };
@@ -134,7 +136,8 @@ std::uint32_t* descend(const Node* nodes, const std::uint32_t* begin, const std:
 using Quad = float __attribute__((vector_size(16), aligned(4), may_alias));
 
 /// Transposes one corner of four triangles into rows of x, y and z.
-void gather_corners(const float* points, const std::uint32_t* corner, float* x, float* y, float* z) {
+void gather_corners(const float* points, const std::uint32_t* corner, float* x, float* y,
+                    float* z) {
     const auto load = [&](std::size_t triangle) -> Quad {
         return *reinterpret_cast<const Quad*>(points + 3 * std::size_t{corner[3 * triangle]});
     };
@@ -160,7 +163,8 @@ void gather_block(const float* points, const std::uint32_t* triangles, CornerBlo
     for (std::size_t lane = 0; lane < lanes; lane += 4) {
         for (std::size_t c = 0; c < 3; ++c) {
             auto& row = block.row[c];
-            gather_corners(points, triangles + 3 * lane + c, row[0] + lane, row[1] + lane, row[2] + lane);
+            gather_corners(points, triangles + 3 * lane + c, row[0] + lane, row[1] + lane,
+                           row[2] + lane);
         }
     }
 }

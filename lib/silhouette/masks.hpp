@@ -69,12 +69,14 @@ static inline std::uint32_t* append(std::uint32_t* out, Mask keep, const std::ui
 }
 
 static inline Mask bits_at(__m512i words, __m512i triangles) {
-    return _mm512_test_epi32_mask(_mm512_maskz_rorv_epi32(0xffff, words, triangles), _mm512_set1_epi32(1));
+    return _mm512_test_epi32_mask(_mm512_maskz_rorv_epi32(0xffff, words, triangles),
+                                  _mm512_set1_epi32(1));
 }
 
 static inline Mask gather_bits(const std::uint32_t* facing, __m512i triangles) {
     const __m512i index = _mm512_maskz_srli_epi32(0xffff, triangles, 5);
-    return bits_at(_mm512_mask_i32gather_epi32(_mm512_setzero_si512(), 0xffff, index, facing, 4), triangles);
+    return bits_at(_mm512_mask_i32gather_epi32(_mm512_setzero_si512(), 0xffff, index, facing, 4),
+                   triangles);
 }
 
 static inline Mask lit_triangles(const std::uint32_t* facing, const std::uint32_t* triangles,
@@ -83,10 +85,12 @@ static inline Mask lit_triangles(const std::uint32_t* facing, const std::uint32_
 }
 
 static inline Mask lit_sides(const std::uint32_t* facing, const std::uint32_t* sides) {
-    const __m512i triangles = _mm512_maskz_srli_epi32(0xffff, _mm512_loadu_si512(sides), side_triangle_shift);
+    const __m512i triangles =
+        _mm512_maskz_srli_epi32(0xffff, _mm512_loadu_si512(sides), side_triangle_shift);
     std::uint32_t window = 0;
-    return rotated_window(facing, sides, window) ? bits_at(_mm512_set1_epi32(static_cast<int>(window)), triangles)
-                                                 : gather_bits(facing, triangles);
+    return rotated_window(facing, sides, window)
+               ? bits_at(_mm512_set1_epi32(static_cast<int>(window)), triangles)
+               : gather_bits(facing, triangles);
 }
 
 #elif defined(SHADOWVOL_AVX2)
@@ -135,8 +139,7 @@ static inline __m256i load(const std::uint32_t* words) {
 
 static inline __m256i sum(const std::uint32_t* words, std::uint32_t offset, __m256 odd) {
     const __m256i values =
-        _mm256_add_epi32(load(words),
-                         _mm256_set1_epi32(static_cast<int>(offset)));
+        _mm256_add_epi32(load(words), _mm256_set1_epi32(static_cast<int>(offset)));
     return _mm256_sub_epi32(values, _mm256_castps_si256(odd)); // A set flag is -1.
 }
 
@@ -167,17 +170,22 @@ static inline __m256 bits_at(__m256i words, __m256i triangles) {
 }
 
 /// Broadcasts and blends, which took half the time of the gather instruction on Zen 3.
-static inline __m256 gather_bits(const std::uint32_t* facing, const std::uint32_t* numbers, int shift) {
-    const auto word = [&](int i) { return _mm256_set1_epi32(static_cast<int>(facing[numbers[i] >> (shift + 5)])); };
+static inline __m256 gather_bits(const std::uint32_t* facing, const std::uint32_t* numbers,
+                                 int shift) {
+    const auto word = [&](int i) {
+        return _mm256_set1_epi32(static_cast<int>(facing[numbers[i] >> (shift + 5)]));
+    };
     const auto pair = [&](int i) { return _mm256_blend_epi32(word(i), word(i + 1), 0xaa); };
     const auto four = [&](int i) { return _mm256_blend_epi32(pair(i), pair(i + 2), 0xcc); };
-    return bits_at(_mm256_blend_epi32(four(0), four(4), 0xf0), _mm256_srli_epi32(load(numbers), shift));
+    return bits_at(_mm256_blend_epi32(four(0), four(4), 0xf0),
+                   _mm256_srli_epi32(load(numbers), shift));
 }
 
 static inline Mask lit_triangles(const std::uint32_t* facing, const std::uint32_t* triangles,
                                  std::uint32_t flip) {
     const __m256 flips = _mm256_castsi256_ps(_mm256_set1_epi32(static_cast<int>(flip)));
-    return differ({gather_bits(facing, triangles, 0), gather_bits(facing, triangles + 8, 0)}, {flips, flips});
+    return differ({gather_bits(facing, triangles, 0), gather_bits(facing, triangles + 8, 0)},
+                  {flips, flips});
 }
 
 static inline Mask lit_sides(const std::uint32_t* facing, const std::uint32_t* sides) {
@@ -187,7 +195,8 @@ static inline Mask lit_sides(const std::uint32_t* facing, const std::uint32_t* s
         const __m256i words = _mm256_set1_epi32(static_cast<int>(window));
         return {bits_at(words, low), bits_at(words, high)};
     }
-    return {gather_bits(facing, sides, side_triangle_shift), gather_bits(facing, sides + 8, side_triangle_shift)};
+    return {gather_bits(facing, sides, side_triangle_shift),
+            gather_bits(facing, sides + 8, side_triangle_shift)};
 }
 
 #else

@@ -31,7 +31,9 @@ public:
 private:
     static constexpr unsigned default_mode = 0x1f80;
     static constexpr unsigned status_flags = 0x3f;
-    [[nodiscard]] bool differs() const { return (saved_ & ~status_flags) != default_mode; }
+    [[nodiscard]] bool differs() const {
+        return (saved_ & ~status_flags) != default_mode;
+    }
 
     unsigned saved_;
 #else
@@ -39,7 +41,9 @@ private:
         std::fegetenv(&saved_);
         std::fesetenv(FE_DFL_ENV);
     }
-    ~DefaultFloatMode() { std::fesetenv(&saved_); }
+    ~DefaultFloatMode() {
+        std::fesetenv(&saved_);
+    }
 
 private:
     std::fenv_t saved_{};

@@ -22,7 +22,8 @@ void reserve_large(std::vector<T>& vector, std::size_t size) {
     constexpr std::size_t page = std::size_t{2} << 20U;
     if (const std::size_t bytes = size * sizeof(T); bytes >= 2 * page) {
         const std::size_t skip = page - reinterpret_cast<std::uintptr_t>(vector.data()) % page;
-        madvise(reinterpret_cast<char*>(vector.data()) + skip, (bytes - skip) / page * page, MADV_HUGEPAGE);
+        madvise(reinterpret_cast<char*>(vector.data()) + skip, (bytes - skip) / page * page,
+                MADV_HUGEPAGE);
     }
 #endif
 }

@@ -46,12 +46,14 @@ bool measure(std::span<const Vector3f> points, Eigen::AlignedBox3f& bounds) {
         high = high.max(values);
         poison += values;
     }
-    bounds = {low.reshaped(3, 4).rowwise().minCoeff().matrix(), high.reshaped(3, 4).rowwise().maxCoeff().matrix()};
+    bounds = {low.reshaped(3, 4).rowwise().minCoeff().matrix(),
+              high.reshaped(3, 4).rowwise().maxCoeff().matrix()};
     for (const Vector3f& point : points) {
         bounds.extend(point);
         poison.head<3>() += point.array();
     }
-    return poison.allFinite() && std::max(-bounds.min().minCoeff(), bounds.max().maxCoeff()) <= max_coordinate;
+    return poison.allFinite() &&
+           std::max(-bounds.min().minCoeff(), bounds.max().maxCoeff()) <= max_coordinate;
 }
 
 } // namespace
@@ -71,7 +73,8 @@ void read_deformation(const MeshData& mesh, const Positions& positions, Shape& s
     const bool as_stored = points.size() == positions.size() && mesh.origin.isZero(0.0) &&
                            !positions.is_double() && positions.stride() == sizeof(Vector3f);
     if (as_stored) {
-        std::copy_n(static_cast<const float*>(positions.data()), 3 * points.size(), points.data()->data());
+        std::copy_n(static_cast<const float*>(positions.data()), 3 * points.size(),
+                    points.data()->data());
     }
     // Converting is also what names a bad coordinate.
     if (!as_stored || !measure(points, shape.bounds)) {

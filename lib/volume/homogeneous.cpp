@@ -14,7 +14,8 @@ struct Members {
 Members members_of(const LitShape& lit, const std::uint32_t* facing, std::size_t word) {
     const auto below = [&](std::size_t triangles) {
         const std::size_t first = word * facing_word_bits;
-        const std::size_t count = std::min(triangles - std::min(triangles, first), facing_word_bits);
+        const std::size_t count =
+            std::min(triangles - std::min(triangles, first), facing_word_bits);
         return static_cast<std::uint32_t>((std::uint64_t{1} << count) - 1);
     };
     const std::uint32_t all = below(lit.mesh().triangle_count());

@@ -32,7 +32,9 @@ struct SideCounts {
     }
     [[nodiscard]] std::uint32_t total() const { return border + closed + open; }
     /// How many of the last sides count twice.
-    [[nodiscard]] std::uint32_t doubled(bool two_sided) const { return open + (two_sided ? closed : 0); }
+    [[nodiscard]] std::uint32_t doubled(bool two_sided) const {
+        return open + (two_sided ? closed : 0);
+    }
 };
 
 /// One shape under one light: the stateless steps that make its compact streams.

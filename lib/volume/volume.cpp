@@ -19,7 +19,8 @@ Volume::Volume(const EdgeSet& edge_set, const Vector4d& light, InstructionSet in
         const SideCounts counts = lit.find_sides(nullptr, sides.data());
         const std::size_t doubled = counts.doubled(two_sided);
         sides.resize(counts.total() + doubled);
-        std::copy_n(sides.data() + counts.total() - doubled, doubled, sides.data() + counts.total());
+        std::copy_n(sides.data() + counts.total() - doubled, doubled,
+                    sides.data() + counts.total());
 
         silhouette_.reserve(sides.size());
         for (const std::uint32_t side : sides) {

@@ -10,9 +10,10 @@ using CameraCases = GlTest;
 using enum sv::DepthConvention;
 
 Scene courtyard() {
-    return on_floor({{demo::cube(), place({-1, 1.2, 0.6}, {1.2, 0.2, 1.2}, {0, 0.3, 0})},
-                     {demo::torus(32, 12), place({1.6, -0.3, -1.2}, {0.8, 0.8, 0.8}, {0.9, 0, 0.2})},
-                     {demo::cup(20), place({-1.2, -0.9, -2.2}, {0.5, 0.5, 0.5}, {0.4, 0, 0})}});
+    return on_floor(
+        {{demo::cube(), place({-1, 1.2, 0.6}, {1.2, 0.2, 1.2}, {0, 0.3, 0})},
+         {demo::torus(32, 12), place({1.6, -0.3, -1.2}, {0.8, 0.8, 0.8}, {0.9, 0, 0.2})},
+         {demo::cup(20), place({-1.2, -0.9, -2.2}, {0.5, 0.5, 0.5}, {0.4, 0, 0})}});
 }
 
 /// The courtyard from outside all shadows, and from under its roof.
@@ -28,7 +29,8 @@ std::array<Scene, 2> both_sides(const sv::Matrix4d& projection,
 }
 
 sv::Matrix4d lens(double z_near, double z_far, sv::DepthConvention depth = minus_one_to_one) {
-    return sv::perspective({.fov_y = 1.0, .aspect = 4.0 / 3.0, .z_near = z_near, .z_far = z_far, .depth = depth});
+    return sv::perspective(
+        {.fov_y = 1.0, .aspect = 4.0 / 3.0, .z_near = z_near, .z_far = z_far, .depth = depth});
 }
 
 sv::Matrix4d orthographic(double half_height, double z_near, double z_far) {
@@ -62,7 +64,8 @@ TEST_F(CameraCases, EyeInsideACaster) {
 
 TEST_F(CameraCases, NearPlaneCutsACasterOpen) {
     Scene scene = courtyard();
-    scene.objects.push_back({demo::sphere(10), scene.view.pose * place({0.1, 0, -0.5}, {0.15, 0.15, 0.15})});
+    scene.objects.push_back(
+        {demo::sphere(10), scene.view.pose * place({0.1, 0, -0.5}, {0.15, 0.15, 0.15})});
     expect_match(scene);
 }
 
@@ -74,13 +77,16 @@ TEST_F(CameraCases, EyeInsideALobeThatIsInsideOut) {
     }
     Scene scene = on_floor({{mesh, place({0, 3, 0}, {4, 4, 4})}});
     scene.view = camera({0.3, 0.5, 0.8}, {0, 0.4, -1});
-    expect_match(scene, {.lights = {sv::Light::point({-1, 2, -15}), sv::Light::directional({0.1, 0.1, -1})},
-                         .least_shadowed = 0, .least_lit = 0});
+    expect_match(
+        scene, {.lights = {sv::Light::point({-1, 2, -15}), sv::Light::directional({0.1, 0.1, -1})},
+                .least_shadowed = 0,
+                .least_lit = 0});
 }
 
 TEST_F(CameraCases, LightAtTheEye) {
     const Scene scene = courtyard();
-    expect_match(scene, {.lights = {sv::Light::point(scene.view.pose.translation())}, .least_shadowed = 0});
+    expect_match(
+        scene, {.lights = {sv::Light::point(scene.view.pose.translation())}, .least_shadowed = 0});
 }
 
 TEST_F(CameraCases, Orthographic) {
@@ -93,9 +99,11 @@ TEST_F(CameraCases, Orthographic) {
 TEST_F(CameraCases, OrthographicAlongTheLight) {
     // Volumes never leave such a view, so z-fail counts nothing but their far ends.
     Scene scene = courtyard();
-    scene.view = {.pose = sv::look_at({0, 0.6, 0}, {0, 0, 0}), .projection = orthographic(3, 0, 30)};
-    expect_match(scene, {.lights = {sv::Light::directional({0, 1, 0}), sv::Light::directional({1e-4, 1, 0}),
-                                    sv::Light::point({-1, 5, 0.5}), sv::Light::point({0, 1.5e11, 0})}});
+    scene.view = {.pose = sv::look_at({0, 0.6, 0}, {0, 0, 0}),
+                  .projection = orthographic(3, 0, 30)};
+    expect_match(
+        scene, {.lights = {sv::Light::directional({0, 1, 0}), sv::Light::directional({1e-4, 1, 0}),
+                           sv::Light::point({-1, 5, 0.5}), sv::Light::point({0, 1.5e11, 0})}});
 }
 
 TEST_F(CameraCases, OffAxis) {
@@ -124,13 +132,15 @@ TEST_F(CameraCases, InfiniteFarPlane) {
 TEST_F(CameraCases, FarPlaneJustBehindTheReceiver) {
     for (const double height : {0.5, 6.0}) {
         Scene scene = courtyard();
-        scene.view = {.pose = sv::look_at({1.5, height, 0}, {1.5, -1, 0}), .projection = lens(0.3, height + 1.501)};
+        scene.view = {.pose = sv::look_at({1.5, height, 0}, {1.5, -1, 0}),
+                      .projection = lens(0.3, height + 1.501)};
         expect_match(scene);
     }
 }
 
 TEST_F(CameraCases, EveryDepthConventionAndFormat) {
-    for (const sv::DepthConvention depth : {minus_one_to_one, zero_to_one, one_to_zero, one_to_minus_one}) {
+    for (const sv::DepthConvention depth :
+         {minus_one_to_one, zero_to_one, one_to_zero, one_to_minus_one}) {
         for (const Scene& scene : both_sides(lens(0.3, 60, depth), depth)) {
             expect_match(scene, {.depth_format = GL_DEPTH24_STENCIL8});
             expect_match(scene, {.depth_format = GL_DEPTH32F_STENCIL8});
@@ -151,7 +161,8 @@ TEST_F(CameraCases, EachOfFourSamples) {
 }
 
 TEST_F(CameraCases, ViewportNotAtTheOrigin) {
-    expect_match(courtyard(), {.lights = {lamp, sun, sv::Light::point({1, 0.8, -0.5}, 3.0)}, .viewport_offset = 37});
+    expect_match(courtyard(), {.lights = {lamp, sun, sv::Light::point({1, 0.8, -0.5}, 3.0)},
+                               .viewport_offset = 37});
 }
 
 TEST_F(CameraCases, MirroredViewWithEitherFrontFace) {

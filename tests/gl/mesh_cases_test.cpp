@@ -17,18 +17,21 @@ const Trial every_method{.methods = {sv::StencilMethod::automatic, sv::StencilMe
 TEST_F(MeshCases, CubeMissingOneTriangle) {
     for (const std::ptrdiff_t missing : {0, 6, 10}) {
         Mesh mesh = demo::cube();
-        mesh.indices.erase(mesh.indices.begin() + 3 * missing, mesh.indices.begin() + 3 * missing + 3);
+        mesh.indices.erase(mesh.indices.begin() + 3 * missing,
+                           mesh.indices.begin() + 3 * missing + 3);
         expect_match(on_floor({{mesh, tilt}}), every_method);
     }
 }
 
 TEST_F(MeshCases, CylinderOpenAtOneEnd) {
-    expect_match(on_floor({{demo::cup(40), place({0, 0, 0}, {1, 1, 1}, {0.5, 0, 0})}}), every_method);
+    expect_match(on_floor({{demo::cup(40), place({0, 0, 0}, {1, 1, 1}, {0.5, 0, 0})}}),
+                 every_method);
 }
 
 TEST_F(MeshCases, LoneQuadLitFromEitherSide) {
     for (const double turn : {0.3, 0.3 + std::numbers::pi, -1.0}) {
-        expect_match(on_floor({{demo::sheet(), place({0, 0, 0}, {1, 1, 1}, {turn, 0, 0})}}), every_method);
+        expect_match(on_floor({{demo::sheet(), place({0, 0, 0}, {1, 1, 1}, {turn, 0, 0})}}),
+                     every_method);
     }
 }
 
@@ -39,7 +42,8 @@ TEST_F(MeshCases, WindingAndDoublingChangeNoPixel) {
         const Scene scene = on_floor({{clean, tilt}});
         Staged staged(scene, light);
         const demo::Image expected = stencil_of(scene, staged, *pass);
-        for (const Mesh& mesh : {random.flipped(clean, 1.0), random.flipped(clean, 0.33), back_to_back(clean)}) {
+        for (const Mesh& mesh :
+             {random.flipped(clean, 1.0), random.flipped(clean, 0.33), back_to_back(clean)}) {
             Staged dirty(on_floor({{mesh, tilt}}), light);
             EXPECT_EQ(stencil_of(scene, dirty, *pass).pixels, expected.pixels);
             expect_match(on_floor({{mesh, tilt}}), {.lights = {light}});
@@ -65,7 +69,8 @@ TEST_F(MeshCases, ManyFacesOnOneEdge) {
     for (const std::uint32_t faces : {3U, 4U, 7U}) {
         Mesh fan{{{0, -1, 0}, {0, 1.4, 0}}, {}};
         for (std::uint32_t i = 0; i < faces; ++i) {
-            fan.points.emplace_back(1.5 * std::cos(2.4 * i), 0.2 * i - 0.5, 1.5 * std::sin(2.4 * i));
+            fan.points.emplace_back(1.5 * std::cos(2.4 * i), 0.2 * i - 0.5,
+                                    1.5 * std::sin(2.4 * i));
             fan.indices.insert(fan.indices.end(), {0, 1, 2 + i});
         }
         expect_match(on_floor({{fan, tilt}}));
@@ -114,7 +119,8 @@ TEST_F(MeshCases, MoebiusStrip) {
         const double angle = u == 1.0 ? 0.0 : 2 * std::numbers::pi * u;
         const double across = u == 1.0 ? 0.5 - v : v - 0.5;
         const double radius = 1.3 + across * std::cos(angle / 2);
-        return sv::Vector3d(radius * std::cos(angle), across * std::sin(angle / 2), radius * std::sin(angle));
+        return sv::Vector3d(radius * std::cos(angle), across * std::sin(angle / 2),
+                            radius * std::sin(angle));
     });
     expect_match(on_floor({{strip, tilt}}));
 }
@@ -137,10 +143,12 @@ TEST_F(MeshCases, NoTrianglesCastNothing) {
 
 TEST_F(MeshCases, DeformedMeshes) {
     // The torus is also turned inside out.
-    for (const Mesh& rest : {demo::sheet(30), demo::torus(40, 16), Random(5).thinned(demo::sphere(14), 0.1)}) {
+    for (const Mesh& rest :
+         {demo::sheet(30), demo::torus(40, 16), Random(5).thinned(demo::sphere(14), 0.1)}) {
         Mesh bent = rest;
         for (sv::Vector3d& p : bent.points) {
-            p = sv::Vector3d(-1.2 * p.x(), p.y() + 0.4 * std::sin(4 * p.x()) * std::cos(3 * p.z()), p.z());
+            p = sv::Vector3d(-1.2 * p.x(), p.y() + 0.4 * std::sin(4 * p.x()) * std::cos(3 * p.z()),
+                             p.z());
         }
         expect_match(on_floor({{.mesh = bent, .pose = tilt, .rest = rest.points}}));
     }

@@ -43,26 +43,30 @@ TEST_F(PoseCases, UnevenScaleAndShear) {
 
 TEST_F(PoseCases, BoxRestingExactlyOnAFloorThatCasts) {
     expect_match(on_floor({{demo::cube(), place({0, -0.5, 0})}}));
-    expect_match({{{demo::cube(), place({0, -0.5, 0})}, {demo::cube(), place({0, -2, 0}, {6, 0.5, 6})}},
-                  on_floor({}).view});
+    expect_match(
+        {{{demo::cube(), place({0, -0.5, 0})}, {demo::cube(), place({0, -2, 0}, {6, 0.5, 6})}},
+         on_floor({}).view});
 }
 
 TEST_F(PoseCases, CoincidentFaces) {
     const sv::Pose turn = place({0, 0, 0}, {1, 1, 1}, {0.1, 0.5, 0});
-    expect_match(on_floor({{demo::cube(), turn * place({-1, 0, 0})}, {demo::cube(), turn * place({1, 0, 0})}}));
+    expect_match(on_floor(
+        {{demo::cube(), turn * place({-1, 0, 0})}, {demo::cube(), turn * place({1, 0, 0})}}));
     expect_match(on_floor({{demo::cube(), turn}, {demo::cube(), turn * place({0.7, 0, 0.4})}}));
 }
 
 TEST_F(PoseCases, ZeroScaleCastsNothingAndIsCounted) {
     Scene scene = still_life();
-    scene.objects.push_back({.mesh = demo::cube(), .pose = place({0, 2, 0}, {1, 0, 1}), .drawn = false});
+    scene.objects.push_back(
+        {.mesh = demo::cube(), .pose = place({0, 2, 0}, {1, 0, 1}), .drawn = false});
     Staged staged(scene, lamp);
     EXPECT_TRUE(passes(Referee(still_life(), lamp).judge(stencil_of(scene, staged, *pass))));
     EXPECT_EQ(next_frame(staged.service).stats().degenerate_occluders, 1U);
 }
 
 TEST_F(PoseCases, WorldsOfAnySizeAndPlace) {
-    for (const auto& [scale, offset] : {std::pair(1.0, 6.4e6), {1e-3, 0.0}, {1e5, 0.0}, {1e-3, 6.4e6}}) {
+    for (const auto& [scale, offset] :
+         {std::pair(1.0, 6.4e6), {1e-3, 0.0}, {1e5, 0.0}, {1e-3, 6.4e6}}) {
         Scene scene = still_life();
         Trial trial;
         transform_world(scene, trial, scale, sv::Vector3d(0.6, 0.64, -0.48) * offset);
@@ -100,7 +104,8 @@ TEST_F(PoseCases, LightInsideAClosedMesh) {
     const sv::Light bulb = sv::Light::point({0.2, 0.5, 0.1});
     Scene scene = on_floor({{demo::sphere(12), place({0, 0.2, 0}, {1.5, 1.5, 1.5})}});
     expect_match(scene, {.lights = {bulb}, .least_lit = 0});
-    EXPECT_EQ(Referee(scene, bulb).judge({640, 480, 1, std::vector<std::uint8_t>(640UL * 480)}).lit, 0U);
+    EXPECT_EQ(Referee(scene, bulb).judge({640, 480, 1, std::vector<std::uint8_t>(640UL * 480)}).lit,
+              0U);
 
     scene.objects[0].pose = place({0, 0, 0}, {9, 9, 9});
     scene.objects.push_back({demo::cube(), place({1, -0.7, 0}, {0.3, 0.3, 0.3})});
@@ -112,9 +117,10 @@ TEST_F(PoseCases, LightInTheHoleOfATorus) {
 }
 
 TEST_F(PoseCases, LightsInThePlanesOfFaces) {
-    expect_match(on_floor({{demo::cube()}}),
-                 {.lights = {sv::Light::point({-3, 1, 0}), sv::Light::point({1, 4, -1}),
-                             sv::Light::directional({-1, 1, 0}), sv::Light::directional({0, 1, 0})}});
+    expect_match(
+        on_floor({{demo::cube()}}),
+        {.lights = {sv::Light::point({-3, 1, 0}), sv::Light::point({1, 4, -1}),
+                    sv::Light::directional({-1, 1, 0}), sv::Light::directional({0, 1, 0})}});
 }
 
 TEST_F(PoseCases, ShortRangeLampAtOneEndOfALongSlab) {
@@ -123,7 +129,8 @@ TEST_F(PoseCases, ShortRangeLampAtOneEndOfALongSlab) {
 }
 
 TEST_F(PoseCases, SpotLight) {
-    expect_match(still_life(), {.lights = {sv::Light::spot({-2, 4, 1}, {0.5, -1, -0.2}, 0.35, 9.0)}});
+    expect_match(still_life(),
+                 {.lights = {sv::Light::spot({-2, 4, 1}, {0.5, -1, -0.2}, 0.35, 9.0)}});
 }
 
 TEST_F(PoseCases, OffScreenCasterWhoseShadowIsOnScreen) {
@@ -131,8 +138,10 @@ TEST_F(PoseCases, OffScreenCasterWhoseShadowIsOnScreen) {
 }
 
 TEST_F(PoseCases, PilesThatWouldWrapTheCounter) {
-    for (const auto& [count, mesh] :
-         {std::pair(256, demo::sheet()), {512, demo::sheet()}, {256, demo::cube()}, {512, demo::cube()}}) {
+    for (const auto& [count, mesh] : {std::pair(256, demo::sheet()),
+                                      {512, demo::sheet()},
+                                      {256, demo::cube()},
+                                      {512, demo::cube()}}) {
         std::vector<Object> pile;
         pile.reserve(count);
         for (int i = 0; i < count; ++i) {
@@ -149,14 +158,17 @@ TEST_F(PoseCases, PileOfMeshesThatEachHaveManyLayers) {
     for (int i = 0; i < 64; ++i) {
         stack.append(demo::sheet(), place({-2, 3.5 + 0.001 * i, 1.4}, {0.6, 1, 0.6}));
     }
-    expect_match(on_floor({{stack, place({0, 0, 0})}, {stack, place({0, 0.1, 0})},
-                           {stack, place({0, 0.2, 0})}, {stack, place({0, 0.3, 0})}}));
+    expect_match(on_floor({{stack, place({0, 0, 0})},
+                           {stack, place({0, 0.1, 0})},
+                           {stack, place({0, 0.2, 0})},
+                           {stack, place({0, 0.3, 0})}}));
 }
 
 TEST_F(PoseCases, CasterThatTheHostDoesNotDraw) {
     for (const demo::Mesh& proxy : {demo::sphere(8), demo::cup(12), demo::sheet()}) {
         // The floor runs through the proxy, so its inside is seen.
-        const Scene scene = on_floor({{.mesh = proxy, .pose = place({0, -0.9, 0}, {1.3, 1.3, 1.3}), .drawn = false}});
+        const Scene scene = on_floor(
+            {{.mesh = proxy, .pose = place({0, -0.9, 0}, {1.3, 1.3, 1.3}), .drawn = false}});
         expect_match(scene, {.methods = {sv::StencilMethod::automatic, sv::StencilMethod::z_pass,
                                          sv::StencilMethod::z_fail}});
     }

@@ -19,11 +19,13 @@ std::span<const std::uint32_t> read(sv::gl::ShadowMask& mask) {
 }
 
 TEST_F(ShadowMaskTest, HasABitForEachLightFromTheHostsDepth) {
-    for (const auto& [format, depth] : {std::pair(GL_DEPTH_COMPONENT24, sv::DepthConvention::minus_one_to_one),
-                                        {GL_DEPTH32F_STENCIL8, sv::DepthConvention::one_to_zero}}) {
+    for (const auto& [format, depth] :
+         {std::pair(GL_DEPTH_COMPONENT24, sv::DepthConvention::minus_one_to_one),
+          {GL_DEPTH32F_STENCIL8, sv::DepthConvention::one_to_zero}}) {
         Scene scene = table_top();
         scene.view.depth = depth;
-        scene.view.projection = sv::perspective({.aspect = 4.0 / 3.0, .z_near = 0.5, .depth = depth});
+        scene.view.projection =
+            sv::perspective({.aspect = 4.0 / 3.0, .z_near = 0.5, .depth = depth});
         const demo::Framebuffer host({scene.width, scene.height, 0, static_cast<GLenum>(format)});
         DepthPass(scene).draw(scene.view);
         Staged staged(scene, lamp);
@@ -37,14 +39,16 @@ TEST_F(ShadowMaskTest, HasABitForEachLightFromTheHostsDepth) {
         ASSERT_EQ(words.size(), 2U * scene.width * scene.height);
         EXPECT_TRUE(passes(Referee(scene, lamp).judge(mask_as_stencil(words, scene, 0))));
         EXPECT_TRUE(passes(Referee(scene, sun).judge(mask_as_stencil(words, scene, 33))));
-        EXPECT_EQ(*std::max_element(words.begin(), words.end()), 2U) << "a light out of range has a bit";
+        EXPECT_EQ(*std::max_element(words.begin(), words.end()), 2U)
+            << "a light out of range has a bit";
         EXPECT_EQ(words.back(), 0U) << "the sky has a bit";
     }
 }
 
 TEST_F(ShadowMaskTest, EndsAtALightsRangeAndCone) {
     // From straight above, the floor fills the view: 10 units to the height of the picture.
-    Scene scene{{{demo::sheet(), place({0, 0, 0}, {20, 1, 20})}}, {.pose = sv::look_at({0, 5, 0}, {0, 0, 0})}};
+    Scene scene{{{demo::sheet(), place({0, 0, 0}, {20, 1, 20})}},
+                {.pose = sv::look_at({0, 5, 0}, {0, 0, 0})}};
     scene.view.projection = sv::perspective({.fov_y = std::numbers::pi / 2, .aspect = 4.0 / 3.0});
     Staged staged(scene, sv::Light::point({1, 4, 0}, 5));
     staged.service.add_light(sv::Light::spot({0, 2, 1}, {0, -1, 0}, std::numbers::pi / 4));
@@ -95,10 +99,13 @@ TEST_F(ShadowMaskTest, NamesWhatIsWrong) {
     const demo::Framebuffer small({32, 32});
     sv::gl::ShadowMask mask(64, 48);
     EXPECT_TRUE(throws(invalid_argument, {"0x48"}, [] { sv::gl::ShadowMask(0, 48); }));
-    EXPECT_TRUE(throws(invalid_argument, {"depth_texture is 0"}, [&] { mask.draw(*pass, frame, staged.view, 0); }));
-    EXPECT_TRUE(throws(invalid_argument, {"32x32", "64x48"}, [&] { mask.draw(*pass, frame, staged.view, small.depth_texture()); }));
+    EXPECT_TRUE(throws(invalid_argument, {"depth_texture is 0"},
+                       [&] { mask.draw(*pass, frame, staged.view, 0); }));
+    EXPECT_TRUE(throws(invalid_argument, {"32x32", "64x48"},
+                       [&] { mask.draw(*pass, frame, staged.view, small.depth_texture()); }));
     EXPECT_TRUE(throws(invalid_argument, {"draw()"}, [&] { mask.start_read(); }));
-    EXPECT_TRUE(throws(invalid_argument, {"start_read()"}, [&] { static_cast<void>(mask.finish_read()); }));
+    EXPECT_TRUE(
+        throws(invalid_argument, {"start_read()"}, [&] { static_cast<void>(mask.finish_read()); }));
 }
 
 } // namespace

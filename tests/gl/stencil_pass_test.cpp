@@ -152,7 +152,8 @@ TEST_F(StencilPassTest, BatchesItsDraws) {
 
 TEST_F(StencilPassTest, CullingChangesNoPixelThatTheLightReaches) {
     const Scene scene = crowd(100);
-    for (const sv::Light& light : {sv::Light::point({1, 0.9, 0}, 3.0), sv::Light::spot({-1, 3, 0}, {0.3, -1, 0}, 0.4), sun}) {
+    for (const sv::Light& light : {sv::Light::point({1, 0.9, 0}, 3.0),
+                                   sv::Light::spot({-1, 3, 0}, {0.3, -1, 0}, 0.4), sun}) {
         Staged culled(scene, light);
         Staged unculled(scene, light, {.culling = {.by_light = false, .by_view = false}});
         const auto reached = [&](Staged& staged) {
@@ -182,7 +183,8 @@ TEST_F(StencilPassTest, ScissorsToALightsRangeUnderEitherClipOrigin) {
 
     glClipControl(GL_UPPER_LEFT, GL_NEGATIVE_ONE_TO_ONE);
     DepthPass(scene).draw(scene.view);
-    EXPECT_EQ(pass->draw(frame, staged.view, staged.light).y, scene.height - reach.y - reach.height);
+    EXPECT_EQ(pass->draw(frame, staged.view, staged.light).y,
+              scene.height - reach.y - reach.height);
     glClipControl(GL_LOWER_LEFT, GL_NEGATIVE_ONE_TO_ONE);
     demo::Image flipped = read_stencil(target);
     for (std::ptrdiff_t y = 0; y < scene.height / 2; ++y) {
@@ -201,7 +203,8 @@ TEST_F(StencilPassTest, TimesEachLightOnTheGpu) {
     glFinish();
     const std::vector<sv::gl::LightTime> times = timed.take_light_times();
     ASSERT_EQ(times.size(), 2U);
-    EXPECT_EQ(std::tie(times[1].frame, times[1].view, times[1].light), std::tuple(2U, staged.view, staged.light));
+    EXPECT_EQ(std::tie(times[1].frame, times[1].view, times[1].light),
+              std::tuple(2U, staged.view, staged.light));
     EXPECT_GT(times[1].time.count(), 0);
     EXPECT_TRUE(timed.take_light_times().empty());
 }
@@ -213,7 +216,8 @@ TEST_F(StencilPassTest, DrawsEachDebugPartOnItsOwn) {
     Scene scene{{{mesh}}, camera({0, 1, 7})};
     scene.view.keep_caps = true;
     const demo::Framebuffer target({scene.width, scene.height});
-    for (const sv::StreamLayout layout : {sv::StreamLayout::compact, sv::StreamLayout::homogeneous}) {
+    for (const sv::StreamLayout layout :
+         {sv::StreamLayout::compact, sv::StreamLayout::homogeneous}) {
         Staged staged(scene, sv::Light::point({1.5, 1.5, 6}), {.streams = {.layout = layout}});
         const sv::Frame frame = next_frame(staged.service);
         // The pixels of each pure hue, as red, green and blue bits.
@@ -225,7 +229,8 @@ TEST_F(StencilPassTest, DrawsEachDebugPartOnItsOwn) {
             std::set<int> found;
             for (std::size_t i = 0; i < rgb.size(); i += 3) {
                 const int level = std::max({rgb[i], rgb[i + 1], rgb[i + 2]}) * 3 / 4;
-                found.insert((rgb[i] > level ? 100 : 0) + (rgb[i + 1] > level ? 10 : 0) + (rgb[i + 2] > level ? 1 : 0));
+                found.insert((rgb[i] > level ? 100 : 0) + (rgb[i + 1] > level ? 10 : 0) +
+                             (rgb[i + 2] > level ? 1 : 0));
             }
             return found;
         };
@@ -247,7 +252,8 @@ TEST_F(StencilPassTest, NamesWhatTheTargetLacks) {
         EXPECT_TRUE(throws(unsupported, {"0 stencil bits", "GL_DEPTH24_STENCIL8"}, drawing));
     }
     EXPECT_TRUE(throws(unsupported, {"framebuffer 0 is incomplete"}, drawing));
-    EXPECT_TRUE(throws(invalid_handle, {"light", "null"}, [&] { pass->draw(frame, staged.view, {}); }));
+    EXPECT_TRUE(
+        throws(invalid_handle, {"light", "null"}, [&] { pass->draw(frame, staged.view, {}); }));
     context->get().release();
     EXPECT_TRUE(throws(unsupported, {"no current OpenGL context"}, drawing));
     EXPECT_TRUE(throws(unsupported, {"no current OpenGL context"}, [] { sv::gl::StencilPass(); }));
@@ -255,10 +261,14 @@ TEST_F(StencilPassTest, NamesWhatTheTargetLacks) {
 }
 
 TEST_F(StencilPassTest, RefusesBadConfigs) {
-    EXPECT_TRUE(throws(invalid_argument, {"stencil_mask is 0xf0", "0x0f"}, [] { sv::gl::StencilPass({.stencil_mask = 0xf0}); }));
-    EXPECT_TRUE(throws(invalid_argument, {"depth_bias is -1"}, [] { sv::gl::StencilPass({.depth_bias = -1}); }));
-    EXPECT_TRUE(throws(invalid_argument, {"cap_slope_bias is nan"}, [] { sv::gl::StencilPass({.cap_slope_bias = NAN}); }));
-    EXPECT_TRUE(throws(invalid_argument, {"device is 63"}, [] { static_cast<void>(sv::gl::headless_context({.device = 63})); }));
+    EXPECT_TRUE(throws(invalid_argument, {"stencil_mask is 0xf0", "0x0f"},
+                       [] { sv::gl::StencilPass({.stencil_mask = 0xf0}); }));
+    EXPECT_TRUE(throws(invalid_argument, {"depth_bias is -1"},
+                       [] { sv::gl::StencilPass({.depth_bias = -1}); }));
+    EXPECT_TRUE(throws(invalid_argument, {"cap_slope_bias is nan"},
+                       [] { sv::gl::StencilPass({.cap_slope_bias = NAN}); }));
+    EXPECT_TRUE(throws(invalid_argument, {"device is 63"},
+                       [] { static_cast<void>(sv::gl::headless_context({.device = 63})); }));
 }
 
 TEST_F(StencilPassTest, DebugOutputErrorsFailATest) {

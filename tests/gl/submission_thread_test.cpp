@@ -18,8 +18,17 @@ class HostContext final : public sv::gl::Context {
 public:
     HostContext(int width, int height)
         : display_(eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, nullptr, nullptr)) {
-        const std::array wanted{EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT,
-                                EGL_RED_SIZE, 8, EGL_DEPTH_SIZE, 24, EGL_STENCIL_SIZE, 8, EGL_NONE};
+        const std::array wanted{EGL_SURFACE_TYPE,
+                                EGL_PBUFFER_BIT,
+                                EGL_RENDERABLE_TYPE,
+                                EGL_OPENGL_BIT,
+                                EGL_RED_SIZE,
+                                8,
+                                EGL_DEPTH_SIZE,
+                                24,
+                                EGL_STENCIL_SIZE,
+                                8,
+                                EGL_NONE};
         const std::array size{EGL_WIDTH, width, EGL_HEIGHT, height, EGL_NONE};
         EGLConfig config = nullptr;
         EGLint count = 0;
@@ -36,7 +45,9 @@ public:
     }
 
     void make_current() override { eglMakeCurrent(display_, surface_, surface_, context_); }
-    void release() noexcept override { eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT); }
+    void release() noexcept override {
+        eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+    }
 
 private:
     EGLDisplay display_;
@@ -46,7 +57,8 @@ private:
 
 /// Draws a stereo pair under two lights, and expects the lit pass to reach the right pixels.
 void expect_lit_pixels(std::unique_ptr<sv::gl::Context> context, bool offscreen) {
-    const Scene left = on_floor({{demo::torus(24, 10), place({0, 0.3, 0}, {1, 1, 1}, {0.4, 0, 0})}});
+    const Scene left =
+        on_floor({{demo::torus(24, 10), place({0, 0.3, 0}, {1, 1, 1}, {0.4, 0, 0})}});
     Scene right = left;
     right.view.pose.translate(Eigen::Vector3d(0.5, 0, 0));
     Staged staged(left, lamp);
@@ -59,37 +71,43 @@ void expect_lit_pixels(std::unique_ptr<sv::gl::Context> context, bool offscreen)
     std::set<sv::Stage> stages;
     int images = 0;
     const sv::gl::Passes host{
-        .start = [&] {
-            fail_on_gl_errors();
-            if (offscreen) {
-                target.emplace(demo::FramebufferFormat{left.width, left.height});
-            }
-            depth_pass.emplace(left);
-        },
+        .start =
+            [&] {
+                fail_on_gl_errors();
+                if (offscreen) {
+                    target.emplace(demo::FramebufferFormat{left.width, left.height});
+                }
+                depth_pass.emplace(left);
+            },
         .depth = [&](const sv::Frame&, const sv::FrameView& view) { depth_pass->draw(view); },
-        .lit = [&](const sv::Frame&, const sv::FrameView& view, const sv::FrameLight& light) {
-            // Drawn in white through the tests that the thread has set.
-            depth_pass->draw(view);
-            demo::Image dark{left.width, left.height};
-            const std::vector<std::uint8_t> rgb = demo::read_viewport(GL_RGB).pixels;
-            for (std::size_t i = 0; i < rgb.size(); i += 3) {
-                dark.pixels.push_back(255 - rgb[i]);
-            }
-            EXPECT_TRUE(passes(Referee(view.id == staged.view ? left : right, light).judge(dark)));
-            glDisable(GL_STENCIL_TEST);
-            depth_pass->draw(view);
-            ++images;
-        },
-        .stop = [&] {
-            depth_pass.reset();
-            target.reset();
-        }};
-    sv::gl::SubmissionThread thread(staged.service, std::move(context), host,
-                                    {.profiler = {.begin = [&](sv::Stage stage, std::uint64_t) { stages.insert(stage); }}});
+        .lit =
+            [&](const sv::Frame&, const sv::FrameView& view, const sv::FrameLight& light) {
+                // Drawn in white through the tests that the thread has set.
+                depth_pass->draw(view);
+                demo::Image dark{left.width, left.height};
+                const std::vector<std::uint8_t> rgb = demo::read_viewport(GL_RGB).pixels;
+                for (std::size_t i = 0; i < rgb.size(); i += 3) {
+                    dark.pixels.push_back(255 - rgb[i]);
+                }
+                EXPECT_TRUE(
+                    passes(Referee(view.id == staged.view ? left : right, light).judge(dark)));
+                glDisable(GL_STENCIL_TEST);
+                depth_pass->draw(view);
+                ++images;
+            },
+        .stop =
+            [&] {
+                depth_pass.reset();
+                target.reset();
+            }};
+    sv::gl::SubmissionThread thread(
+        staged.service, std::move(context), host,
+        {.profiler = {.begin = [&](sv::Stage stage, std::uint64_t) { stages.insert(stage); }}});
     staged.service.submit();
     thread.finish();
     EXPECT_EQ(images, 4);
-    EXPECT_EQ(stages, (std::set{sv::Stage::upload, sv::Stage::depth_pass, sv::Stage::stencil, sv::Stage::lit_pass}));
+    EXPECT_EQ(stages, (std::set{sv::Stage::upload, sv::Stage::depth_pass, sv::Stage::stencil,
+                                sv::Stage::lit_pass}));
 }
 
 TEST(SubmissionThread, DrawsWithItsHeadlessContext) {
@@ -124,13 +142,15 @@ TEST(SubmissionThread, PresentsEveryFrameInOrderOnItsOwnThread) {
 
 TEST(SubmissionThread, AndTheServiceEndInEitherOrder) {
     for (std::uint64_t run = 0; run < 12; ++run) {
-        auto world = std::make_unique<SmallWorld>(sv::ServiceConfig{.jobs = {.max_threads = 1}, .delivery = static_cast<sv::Delivery>(run % 2)});
+        auto world = std::make_unique<SmallWorld>(sv::ServiceConfig{
+            .jobs = {.max_threads = 1}, .delivery = static_cast<sv::Delivery>(run % 2)});
         std::uint64_t last = 0;
         int stops = 0;
         {
             const sv::gl::SubmissionThread thread(
                 world->service, sv::gl::headless_context(),
-                {.present = [&](const sv::Frame& frame, sv::gl::StencilPass&) { last = frame.number(); },
+                {.present = [&](const sv::Frame& frame,
+                                sv::gl::StencilPass&) { last = frame.number(); },
                  .stop = [&] { ++stops; }});
             for (std::uint64_t i = 0; i < run / 4 * 3; ++i) {
                 world->service.submit();
@@ -147,10 +167,13 @@ TEST(SubmissionThread, AndTheServiceEndInEitherOrder) {
 TEST(SubmissionThread, AnErrorReachesTheCallerAndAnotherThreadCanTakeOver) {
     SmallWorld world({.delivery = sv::Delivery::every_frame});
     bool stopped = false;
-    sv::gl::SubmissionThread failing(world.service, sv::gl::headless_context(),
-                                     {.depth = [](const sv::Frame&, const sv::FrameView&) { throw std::runtime_error("boom"); },
-                                      .stop = [&] { stopped = true; }});
-    const auto failed = [](const std::function<void()>& action) { return throws(callback_failed, {"Passes.depth", "boom"}, action); };
+    sv::gl::SubmissionThread failing(
+        world.service, sv::gl::headless_context(),
+        {.depth = [](const sv::Frame&, const sv::FrameView&) { throw std::runtime_error("boom"); },
+         .stop = [&] { stopped = true; }});
+    const auto failed = [](const std::function<void()>& action) {
+        return throws(callback_failed, {"Passes.depth", "boom"}, action);
+    };
     EXPECT_TRUE(failed([&] {
         for (int i = 0; i < 4; ++i) {
             world.service.submit();
@@ -161,8 +184,9 @@ TEST(SubmissionThread, AnErrorReachesTheCallerAndAnotherThreadCanTakeOver) {
     EXPECT_TRUE(stopped);
 
     std::uint64_t last = 0;
-    sv::gl::SubmissionThread next(world.service, sv::gl::headless_context(),
-                                  {.present = [&](const sv::Frame& frame, sv::gl::StencilPass&) { last = frame.number(); }});
+    sv::gl::SubmissionThread next(
+        world.service, sv::gl::headless_context(),
+        {.present = [&](const sv::Frame& frame, sv::gl::StencilPass&) { last = frame.number(); }});
     std::uint64_t number = 0;
     for (int i = 0; i < 4; ++i) {
         number = world.service.submit();
@@ -174,11 +198,15 @@ TEST(SubmissionThread, AnErrorReachesTheCallerAndAnotherThreadCanTakeOver) {
 TEST(SubmissionThread, ReportsTheLibrarysOwnErrors) {
     SmallWorld world(sv::ServiceConfig{});
     const auto starting = [&](const sv::gl::Passes& host, const sv::gl::StencilConfig& config) {
-        return [&world, host, config] { sv::gl::SubmissionThread(world.service, sv::gl::headless_context(), host, config); };
+        return [&world, host, config] {
+            sv::gl::SubmissionThread(world.service, sv::gl::headless_context(), host, config);
+        };
     };
     EXPECT_TRUE(throws(invalid_argument, {"stencil_mask"}, starting({}, {.stencil_mask = 0})));
-    EXPECT_TRUE(throws(callback_failed, {"Passes.start"}, starting({.start = [] { throw std::bad_cast(); }}, {})));
-    EXPECT_TRUE(throws(invalid_argument, {"context is null"}, [&] { sv::gl::SubmissionThread(world.service, nullptr, {}); }));
+    EXPECT_TRUE(throws(callback_failed, {"Passes.start"},
+                       starting({.start = [] { throw std::bad_cast(); }}, {})));
+    EXPECT_TRUE(throws(invalid_argument, {"context is null"},
+                       [&] { sv::gl::SubmissionThread(world.service, nullptr, {}); }));
 
     // The depth pass binds no framebuffer.
     sv::gl::SubmissionThread thread(world.service, sv::gl::headless_context(),
@@ -191,8 +219,10 @@ TEST(SubmissionThread, ReportsTheLibrarysOwnErrors) {
 TEST(OldGl, IsRefusedByName) {
     HostContext context(8, 8);
     context.make_current();
-    EXPECT_TRUE(throws(unsupported, {"version is \"3.1", "3.3 or later"}, [] { sv::gl::StencilPass(); }));
-    EXPECT_TRUE(throws(unsupported, {"no EGL device offers OpenGL 3.3"}, [] { static_cast<void>(sv::gl::headless_context()); }));
+    EXPECT_TRUE(
+        throws(unsupported, {"version is \"3.1", "3.3 or later"}, [] { sv::gl::StencilPass(); }));
+    EXPECT_TRUE(throws(unsupported, {"no EGL device offers OpenGL 3.3"},
+                       [] { static_cast<void>(sv::gl::headless_context()); }));
     context.release();
 }
 

@@ -43,7 +43,8 @@ TEST(EdgeSet, ReadsEveryKindOfSource) {
           sv::Positions(vertices[0].doubles.data(), 8, sizeof(Vertex)), sv::Positions(flat),
           sv::Positions(triples), sv::Positions(cube.points)}) {
         for (const sv::Indices& indices : {sv::Indices(shorts), sv::Indices(cube.indices)}) {
-            const sv::EdgeSet edge_set = sv::EdgeSet::build({.positions = positions, .indices = indices});
+            const sv::EdgeSet edge_set =
+                sv::EdgeSet::build({.positions = positions, .indices = indices});
             expect_clean_cube(edge_set);
             EXPECT_TRUE(std::ranges::equal(edge_set.triangles(), cube.build().triangles()));
         }
@@ -83,12 +84,14 @@ TEST(EdgeSet, ClosesSeamsOnlyWithAWeldDistance) {
     }
     EXPECT_EQ(mesh.build().report().open_parts, 12U);
     for (const double distance : {4e-6, 1e-5, 0.5}) {
-        expect_clean_cube(sv::EdgeSet::build({.positions = mesh.points, .weld_distance = distance}));
+        expect_clean_cube(
+            sv::EdgeSet::build({.positions = mesh.points, .weld_distance = distance}));
     }
 }
 
 TEST(EdgeSet, LeavesVerticesApartWhenToldTo) {
-    const sv::EdgeSet edge_set = sv::EdgeSet::build({.positions = unindexed(demo::cube()).points, .weld = false});
+    const sv::EdgeSet edge_set =
+        sv::EdgeSet::build({.positions = unindexed(demo::cube()).points, .weld = false});
     EXPECT_EQ(edge_set.points().size(), 36U);
     EXPECT_EQ(edge_set.report().border_edges.size(), 36U);
 }
@@ -136,12 +139,14 @@ TEST(EdgeSet, MeasuresADistantMeshFromItsOwnMiddle) {
     mesh.append(demo::cube(), demo::place({6.4e6, 0.25, 0}, {0.01, 0.01, 0.01}));
     const sv::EdgeSet edge_set = mesh.build();
     expect_clean_cube(edge_set);
-    EXPECT_LT((edge_set.origin() + edge_set.points()[0].cast<double>() - mesh.points[0]).norm(), 1e-8);
+    EXPECT_LT((edge_set.origin() + edge_set.points()[0].cast<double>() - mesh.points[0]).norm(),
+              1e-8);
     EXPECT_TRUE(demo::cube().build().origin().isZero(0.0));
 }
 
 TEST(EdgeSet, WithNoTrianglesIsValid) {
-    for (const sv::EdgeSet& edge_set : {sv::EdgeSet(), sv::EdgeSet::build({}), Mesh{demo::cube().points, {}}.build()}) {
+    for (const sv::EdgeSet& edge_set :
+         {sv::EdgeSet(), sv::EdgeSet::build({}), Mesh{demo::cube().points, {}}.build()}) {
         EXPECT_TRUE(edge_set.triangles().empty());
         EXPECT_TRUE(sv::Volume(edge_set, {0, 5, 0, 1}).sides().empty());
     }
@@ -160,8 +165,9 @@ TEST(EdgeSet, CrowdedVerticesAndEdgesTakeNoQuadraticTime) {
 TEST(EdgeSet, TakesAtMost128BytesATriangle) {
     const Mesh torus = demo::torus(100, 50);
     const Mesh soup = unindexed(torus);
-    for (const sv::EdgeSet& edge_set : {torus.build(), soup.build(), demo::sheet(70).build(),
-                                        sv::EdgeSet::build({.positions = soup.points, .weld = false})}) {
+    for (const sv::EdgeSet& edge_set :
+         {torus.build(), soup.build(), demo::sheet(70).build(),
+          sv::EdgeSet::build({.positions = soup.points, .weld = false})}) {
         EXPECT_LE(edge_set.memory_bytes(), 128 * edge_set.triangles().size() / 3);
     }
 }
@@ -179,22 +185,31 @@ TEST(EdgeSet, NamesWhatIsWrongWithItsSource) {
     }
     Mesh mesh = cube;
     mesh.points[1].x() = 1e30;
-    EXPECT_TRUE(throws(limit_exceeded, {"positions[1]", "1e+30", "1e+18"}, building({mesh.points, mesh.indices})));
+    EXPECT_TRUE(throws(limit_exceeded, {"positions[1]", "1e+30", "1e+18"},
+                       building({mesh.points, mesh.indices})));
     mesh = cube;
     mesh.indices[7] = 8;
-    EXPECT_TRUE(throws(invalid_argument, {"indices[7] is 8", "below"}, building({mesh.points, mesh.indices})));
-    EXPECT_TRUE(throws(invalid_argument, {"indices", "35", "three"}, building({cube.points, {cube.indices.data(), 35}})));
+    EXPECT_TRUE(throws(invalid_argument, {"indices[7] is 8", "below"},
+                       building({mesh.points, mesh.indices})));
+    EXPECT_TRUE(throws(invalid_argument, {"indices", "35", "three"},
+                       building({cube.points, {cube.indices.data(), 35}})));
     EXPECT_TRUE(throws(invalid_argument, {"no indices", "8", "three"}, building({cube.points})));
-    EXPECT_TRUE(throws(invalid_argument, {"stride is 12", "24"}, building({{cube.points[0].data(), 8, 12}, cube.indices})));
-    EXPECT_TRUE(throws(invalid_argument, {"positions is null"}, building({{static_cast<float*>(nullptr), 3}})));
-    EXPECT_TRUE(throws(invalid_argument, {"weld_distance is -1"},
-                       building({.positions = cube.points, .indices = cube.indices, .weld_distance = -1})));
-    EXPECT_TRUE(throws(invalid_argument, {"4 numbers", "three"}, [] { sv::Positions(std::vector<float>(4)); }));
+    EXPECT_TRUE(throws(invalid_argument, {"stride is 12", "24"},
+                       building({{cube.points[0].data(), 8, 12}, cube.indices})));
+    EXPECT_TRUE(throws(invalid_argument, {"positions is null"},
+                       building({{static_cast<float*>(nullptr), 3}})));
+    EXPECT_TRUE(
+        throws(invalid_argument, {"weld_distance is -1"},
+               building({.positions = cube.points, .indices = cube.indices, .weld_distance = -1})));
+    EXPECT_TRUE(throws(invalid_argument, {"4 numbers", "three"},
+                       [] { sv::Positions(std::vector<float>(4)); }));
 
     // Refused before anything is read or allocated: there is no such memory behind these.
-    EXPECT_TRUE(throws(limit_exceeded, {"100000001 triangles", "split"},
-                       building({cube.points, {cube.indices.data(), 3 * (sv::max_triangles + 1)}})));
-    EXPECT_TRUE(throws(limit_exceeded, {"vertices", "split"}, building({{cube.points[0].data(), sv::max_vertices + 3}})));
+    EXPECT_TRUE(
+        throws(limit_exceeded, {"100000001 triangles", "split"},
+               building({cube.points, {cube.indices.data(), 3 * (sv::max_triangles + 1)}})));
+    EXPECT_TRUE(throws(limit_exceeded, {"vertices", "split"},
+                       building({{cube.points[0].data(), sv::max_vertices + 3}})));
 }
 
 } // namespace

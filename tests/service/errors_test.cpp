@@ -15,7 +15,9 @@ protected:
         const sv::Frame after = next_frame(service);
         EXPECT_EQ(hash_of(after), hash_);
         EXPECT_EQ(after.stats().computed_silhouettes, 0U);
-        EXPECT_EQ(after.meshes().size() + after.occluders().size() + after.lights().size() + after.views().size(), 4U);
+        EXPECT_EQ(after.meshes().size() + after.occluders().size() + after.lights().size() +
+                      after.views().size(),
+                  4U);
         EXPECT_EQ(after.view(view).projection, before_.view(view).projection);
     }
 
@@ -26,39 +28,66 @@ private:
 
 TEST_F(BadInput, Poses) {
     const sv::Pose bad = place({0, HUGE_VAL, 0});
-    EXPECT_TRUE(throws(invalid_argument, {"pose", "inf", "finite"}, [&] { service.set_pose(occluder, bad); }));
-    EXPECT_TRUE(throws(invalid_argument, {"Occluder.pose", "inf"}, [&] { service.add_occluder({mesh, bad}); }));
-    EXPECT_TRUE(throws(invalid_argument, {"Occluder.pose", "nan"}, [&] { service.set_occluder(occluder, {mesh, place({NAN, 0, 0})}); }));
+    EXPECT_TRUE(throws(invalid_argument, {"pose", "inf", "finite"},
+                       [&] { service.set_pose(occluder, bad); }));
+    EXPECT_TRUE(throws(invalid_argument, {"Occluder.pose", "inf"}, [&] {
+        service.add_occluder({mesh, bad});
+    }));
+    EXPECT_TRUE(throws(invalid_argument, {"Occluder.pose", "nan"}, [&] {
+        service.set_occluder(occluder, {mesh, place({NAN, 0, 0})});
+    }));
     const sv::Pose transposed(place({1, 2, 3}).matrix().transpose().eval());
-    EXPECT_TRUE(throws(invalid_argument, {"(1, 2, 3, 1)", "transposed"}, [&] { service.set_pose(occluder, transposed); }));
+    EXPECT_TRUE(throws(invalid_argument, {"(1, 2, 3, 1)", "transposed"},
+                       [&] { service.set_pose(occluder, transposed); }));
 
     const std::array ids{occluder, occluder};
     const std::array poses{place({1, 0, 0}), bad};
-    EXPECT_TRUE(throws(invalid_argument, {"index 1", "inf"}, [&] { service.set_poses(ids, poses); }));
-    EXPECT_TRUE(throws(invalid_argument, {"poses holds 1", "2"}, [&] { service.set_poses(ids, std::span(poses).first(1)); }));
+    EXPECT_TRUE(
+        throws(invalid_argument, {"index 1", "inf"}, [&] { service.set_poses(ids, poses); }));
+    EXPECT_TRUE(throws(invalid_argument, {"poses holds 1", "2"},
+                       [&] { service.set_poses(ids, std::span(poses).first(1)); }));
 }
 
 TEST_F(BadInput, Lights) {
-    const auto setting = [&](const sv::Light& bad) { return [this, bad] { service.set_light(light, bad); }; };
-    EXPECT_TRUE(throws(invalid_argument, {"Light.position", "nan"}, setting(sv::Light::point({NAN, 0, 0}))));
-    EXPECT_TRUE(throws(invalid_argument, {"Light.position", "(0, 0, 0, 0)"}, setting(sv::Light::directional({0, 0, 0}))));
-    EXPECT_TRUE(throws(invalid_argument, {"Light.range is -2", "positive"}, setting({.range = -2})));
+    const auto setting = [&](const sv::Light& bad) {
+        return [this, bad] { service.set_light(light, bad); };
+    };
+    EXPECT_TRUE(throws(invalid_argument, {"Light.position", "nan"},
+                       setting(sv::Light::point({NAN, 0, 0}))));
+    EXPECT_TRUE(throws(invalid_argument, {"Light.position", "(0, 0, 0, 0)"},
+                       setting(sv::Light::directional({0, 0, 0}))));
+    EXPECT_TRUE(
+        throws(invalid_argument, {"Light.range is -2", "positive"}, setting({.range = -2})));
     EXPECT_TRUE(throws(invalid_argument, {"Light.range is nan"}, setting({.range = NAN})));
-    EXPECT_TRUE(throws(invalid_argument, {"Light.half_angle is 45", "radians"}, setting({.half_angle = 45})));
+    EXPECT_TRUE(throws(invalid_argument, {"Light.half_angle is 45", "radians"},
+                       setting({.half_angle = 45})));
     EXPECT_TRUE(throws(invalid_argument, {"Light.axis"}, setting({.axis = {0, 0, 0}})));
-    EXPECT_TRUE(throws(invalid_argument, {"Light.position", "inf"}, [&] { service.add_light(sv::Light::point({HUGE_VAL, 0, 0})); }));
+    EXPECT_TRUE(throws(invalid_argument, {"Light.position", "inf"}, [&] {
+        service.add_light(sv::Light::point({HUGE_VAL, 0, 0}));
+    }));
 }
 
 TEST_F(BadInput, Views) {
-    const auto setting = [&](const sv::View& bad) { return [this, bad] { service.set_view(view, bad); }; };
-    EXPECT_TRUE(throws(invalid_argument, {"View.projection", "nan"}, setting({.projection = sv::Matrix4d::Constant(NAN)})));
-    EXPECT_TRUE(throws(invalid_argument, {"View.projection", "determinant 0"}, setting({.projection = sv::Matrix4d::Zero()})));
-    EXPECT_TRUE(throws(invalid_argument, {"View.pose", "determinant 0"}, setting({.pose = place({0, 0, 0}, {1, 0, 1})})));
-    EXPECT_TRUE(throws(invalid_argument, {"View.receivers", "nan"}, setting({.receivers = Eigen::AlignedBox3d(sv::Vector3d(NAN, 0, 0))})));
-    EXPECT_TRUE(throws(invalid_argument, {"View.depth is 9"}, [&] { service.add_view({.depth = sv::DepthConvention{9}}); }));
-    EXPECT_TRUE(throws(invalid_argument, {"Lens.z_near is 0"}, [] { static_cast<void>(sv::perspective({.z_near = 0})); }));
-    EXPECT_TRUE(throws(invalid_argument, {"Lens.fov_y is 60", "radians"}, [] { static_cast<void>(sv::perspective({.fov_y = 60})); }));
-    EXPECT_TRUE(throws(invalid_argument, {"eye and target"}, [] { static_cast<void>(sv::look_at({1, 1, 1}, {1, 1, 1})); }));
+    const auto setting = [&](const sv::View& bad) {
+        return [this, bad] { service.set_view(view, bad); };
+    };
+    EXPECT_TRUE(throws(invalid_argument, {"View.projection", "nan"},
+                       setting({.projection = sv::Matrix4d::Constant(NAN)})));
+    EXPECT_TRUE(throws(invalid_argument, {"View.projection", "determinant 0"},
+                       setting({.projection = sv::Matrix4d::Zero()})));
+    EXPECT_TRUE(throws(invalid_argument, {"View.pose", "determinant 0"},
+                       setting({.pose = place({0, 0, 0}, {1, 0, 1})})));
+    EXPECT_TRUE(throws(invalid_argument, {"View.receivers", "nan"},
+                       setting({.receivers = Eigen::AlignedBox3d(sv::Vector3d(NAN, 0, 0))})));
+    EXPECT_TRUE(throws(invalid_argument, {"View.depth is 9"},
+                       [&] { service.add_view({.depth = sv::DepthConvention{9}}); }));
+    EXPECT_TRUE(throws(invalid_argument, {"Lens.z_near is 0"},
+                       [] { static_cast<void>(sv::perspective({.z_near = 0})); }));
+    EXPECT_TRUE(throws(invalid_argument, {"Lens.fov_y is 60", "radians"},
+                       [] { static_cast<void>(sv::perspective({.fov_y = 60})); }));
+    EXPECT_TRUE(throws(invalid_argument, {"eye and target"}, [] {
+        static_cast<void>(sv::look_at({1, 1, 1}, {1, 1, 1}));
+    }));
 }
 
 TEST_F(BadInput, Handles) {
@@ -71,27 +100,34 @@ TEST_F(BadInput, Handles) {
     service.remove(successor);
     EXPECT_TRUE(throws(invalid_handle, {"light", "stale"}, [&] { service.remove(successor); }));
     EXPECT_TRUE(throws(invalid_handle, {"mesh", "null"}, [&] { service.add_occluder({}); }));
-    EXPECT_TRUE(throws(invalid_handle, {"occluder", "null"}, [&] { service.set_occluder({}, {mesh}); }));
-    EXPECT_TRUE(throws(invalid_handle, {"occluder", "another service"}, [&] { service.remove(other.occluder); }));
-    EXPECT_TRUE(throws(invalid_handle, {"view", "another service"},
-                       [&] { static_cast<void>(next_frame(service).draw_list(other.view, light)); }));
-    EXPECT_TRUE(throws(invalid_handle, {"frame is null"}, [] { static_cast<void>(sv::Frame().number()); }));
+    EXPECT_TRUE(
+        throws(invalid_handle, {"occluder", "null"}, [&] { service.set_occluder({}, {mesh}); }));
+    EXPECT_TRUE(throws(invalid_handle, {"occluder", "another service"},
+                       [&] { service.remove(other.occluder); }));
+    EXPECT_TRUE(throws(invalid_handle, {"view", "another service"}, [&] {
+        static_cast<void>(next_frame(service).draw_list(other.view, light));
+    }));
+    EXPECT_TRUE(
+        throws(invalid_handle, {"frame is null"}, [] { static_cast<void>(sv::Frame().number()); }));
     EXPECT_TRUE(throws(in_use, {"1 occluder", "remove them first"}, [&] { service.remove(mesh); }));
     EXPECT_TRUE(throws(invalid_argument, {"frame is 99", "submit()"}, [&] { service.wait(99); }));
 }
 
 TEST_F(BadInput, Deformations) {
     std::vector<sv::Vector3f> points(7, sv::Vector3f::Zero());
-    EXPECT_TRUE(throws(invalid_argument, {"7 vertices", "the 8"}, [&] { service.deform(mesh, points); }));
+    EXPECT_TRUE(
+        throws(invalid_argument, {"7 vertices", "the 8"}, [&] { service.deform(mesh, points); }));
     points.emplace_back(0, NAN, 0);
-    EXPECT_TRUE(throws(invalid_argument, {"positions[7]", "nan"}, [&] { service.deform(mesh, points); }));
+    EXPECT_TRUE(
+        throws(invalid_argument, {"positions[7]", "nan"}, [&] { service.deform(mesh, points); }));
     points.back().y() = 1e30F;
     EXPECT_TRUE(throws(limit_exceeded, {"positions[7]"}, [&] { service.deform(mesh, points); }));
 
     demo::Mesh torn = unindexed(demo::cube());
     const sv::MeshId welded = service.add_mesh(torn.build());
     torn.points[35].x() += 0.5;
-    EXPECT_TRUE(throws(invalid_argument, {"positions[35]", "weld = false"}, [&] { service.deform(welded, torn.points); }));
+    EXPECT_TRUE(throws(invalid_argument, {"positions[35]", "weld = false"},
+                       [&] { service.deform(welded, torn.points); }));
     service.remove(welded);
 }
 
@@ -105,22 +141,32 @@ TEST_F(BadInput, TooManyViews) {
 }
 
 TEST(BadConfig, IsRefused) {
-    const auto starting = [](const sv::ServiceConfig& config) { return [config] { sv::Service{config}; }; };
-    EXPECT_TRUE(throws(invalid_argument, {"max_threads is -1", "1 to 1024"}, starting({.jobs = {.max_threads = -1}})));
-    EXPECT_TRUE(throws(invalid_argument, {"batch_triangles is 0"}, starting({.jobs = {.batch_triangles = 0}})));
-    EXPECT_TRUE(throws(invalid_argument, {"split_triangles is 0"}, starting({.jobs = {.split_triangles = 0}})));
-    EXPECT_TRUE(throws(invalid_argument, {"budget_bytes is 0"}, starting({.streams = {.budget_bytes = 0}})));
-    EXPECT_TRUE(throws(invalid_argument, {"delivery is 5"}, starting({.delivery = sv::Delivery{5}})));
-    EXPECT_TRUE(throws(invalid_argument, {"instruction_set is -3"}, starting({.instruction_set = sv::InstructionSet{-3}})));
+    const auto starting = [](const sv::ServiceConfig& config) {
+        return [config] { sv::Service{config}; };
+    };
+    EXPECT_TRUE(throws(invalid_argument, {"max_threads is -1", "1 to 1024"},
+                       starting({.jobs = {.max_threads = -1}})));
+    EXPECT_TRUE(throws(invalid_argument, {"batch_triangles is 0"},
+                       starting({.jobs = {.batch_triangles = 0}})));
+    EXPECT_TRUE(throws(invalid_argument, {"split_triangles is 0"},
+                       starting({.jobs = {.split_triangles = 0}})));
+    EXPECT_TRUE(throws(invalid_argument, {"budget_bytes is 0"},
+                       starting({.streams = {.budget_bytes = 0}})));
+    EXPECT_TRUE(
+        throws(invalid_argument, {"delivery is 5"}, starting({.delivery = sv::Delivery{5}})));
+    EXPECT_TRUE(throws(invalid_argument, {"instruction_set is -3"},
+                       starting({.instruction_set = sv::InstructionSet{-3}})));
 }
 
 TEST(FailedFrame, OverTheBudgetLeavesTheLastOneWaiting) {
     for (const std::size_t split : {1U, 1'000'000U}) {
-        SmallWorld world(on_threads(2, {.jobs = {.split_triangles = split},
-                                        .streams = {.layout = sv::StreamLayout::homogeneous, .budget_bytes = 10'000}}));
+        SmallWorld world(on_threads(
+            2, {.jobs = {.split_triangles = split},
+                .streams = {.layout = sv::StreamLayout::homogeneous, .budget_bytes = 10'000}}));
         const sv::Frame held = next_frame(world.service);
         world.service.wait(world.service.submit());
-        const sv::OccluderId big = world.service.add_occluder({world.service.add_mesh(demo::torus(200, 100).build())});
+        const sv::OccluderId big =
+            world.service.add_occluder({world.service.add_mesh(demo::torus(200, 100).build())});
         const auto over = [](const std::function<void()>& action) {
             return throws(limit_exceeded, {"budget_bytes is 10000", "raise"}, action);
         };
@@ -137,7 +183,8 @@ TEST(FailedFrame, OverTheBudgetLeavesTheLastOneWaiting) {
 }
 
 TEST(FailedFrame, FromAThrowingCallbackInAnyStage) {
-    for (const sv::Stage failing : {sv::Stage::snapshot, sv::Stage::cull, sv::Stage::deform, sv::Stage::silhouettes, sv::Stage::publish}) {
+    for (const sv::Stage failing : {sv::Stage::snapshot, sv::Stage::cull, sv::Stage::deform,
+                                    sv::Stage::silhouettes, sv::Stage::publish}) {
         std::atomic<bool> armed = false;
         const sv::Profiler profiler{.end = [&](sv::Stage stage, std::uint64_t) {
             if (armed && stage == failing) {
@@ -150,7 +197,8 @@ TEST(FailedFrame, FromAThrowingCallbackInAnyStage) {
             world.edit();
             twin.edit();
             armed = true;
-            EXPECT_TRUE(throws(callback_failed, {"Profiler.end", "boom"}, [&] { next_frame(world.service); }));
+            EXPECT_TRUE(throws(callback_failed, {"Profiler.end", "boom"},
+                               [&] { next_frame(world.service); }));
             armed = false;
             EXPECT_FALSE(world.service.frames().try_acquire());
             EXPECT_EQ(hash_of(next_frame(world.service)), hash_of(next_frame(twin.service)));

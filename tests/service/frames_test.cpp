@@ -18,7 +18,8 @@ using demo::place;
 
 TEST(Frame, IsASnapshot) {
     SmallWorld world;
-    world.service.set_occluder(world.occluder, {.mesh = world.mesh, .pose = place({1, 0, 0}), .user_data = 7});
+    world.service.set_occluder(world.occluder,
+                               {.mesh = world.mesh, .pose = place({1, 0, 0}), .user_data = 7});
     EXPECT_EQ(world.service.submit(std::string("step")), 1U);
     world.service.remove(world.occluder);
     world.service.remove(world.mesh);
@@ -35,7 +36,8 @@ TEST(Frame, IsASnapshot) {
     ASSERT_EQ(first.volumes().size(), 1U);
     EXPECT_EQ(first.volumes()[0].local_light, sv::Vector4f(-1, 5, 0, 1));
     EXPECT_EQ(second.light(world.light).position, sv::Vector4d(0, 1, 0, 0));
-    EXPECT_TRUE(second.volumes().empty() && second.meshes().empty() && !second.payload().has_value());
+    EXPECT_TRUE(second.volumes().empty() && second.meshes().empty() &&
+                !second.payload().has_value());
 }
 
 TEST(Frame, OutlivesItsService) {
@@ -62,7 +64,8 @@ TEST(Frame, ReportsCountsBytesAndTimes) {
     EXPECT_EQ(stats.written_bytes, stats.stream_bytes);
     const sv::StageTimes& times = stats.times;
     EXPECT_GT(std::min({times.snapshot, times.cull, times.silhouettes, times.publish}), 0ns);
-    EXPECT_GE(times.total, times.snapshot + times.cull + times.deform + times.silhouettes + times.publish);
+    EXPECT_GE(times.total,
+              times.snapshot + times.cull + times.deform + times.silhouettes + times.publish);
 }
 
 TEST(Frame, HomogeneousStreamsEqualALoneVolume) {
@@ -100,10 +103,12 @@ TEST(Frame, HashesTheSameOnAnyThreadsJobsAndInstructionSet) {
         for (const int threads : {2, 8}) {
             const sv::JobConfig tiny_jobs{.batch_triangles = 1, .split_triangles = 1};
             EXPECT_EQ(hashes_of(seed, on_threads(threads, {.streams = streams})), expected);
-            EXPECT_EQ(hashes_of(seed, on_threads(threads, {.jobs = tiny_jobs, .streams = streams})), expected);
+            EXPECT_EQ(hashes_of(seed, on_threads(threads, {.jobs = tiny_jobs, .streams = streams})),
+                      expected);
         }
         for (const sv::InstructionSet set : instruction_sets()) {
-            EXPECT_EQ(hashes_of(seed, on_threads(2, {.streams = streams, .instruction_set = set})), expected);
+            EXPECT_EQ(hashes_of(seed, on_threads(2, {.streams = streams, .instruction_set = set})),
+                      expected);
         }
     }
 }
@@ -112,7 +117,8 @@ TEST(Frame, OfAHugeMeshIsTheSameSplitOrWhole) {
     const demo::Mesh mesh = Random(1).thinned(demo::torus(320, 120, 0.35, 0.1), 0.001);
     const sv::EdgeSet edge_set = mesh.build();
     const auto hash = [&](sv::StreamLayout layout, std::size_t split, bool deformed) {
-        sv::Service service(on_threads(3, {.jobs = {.split_triangles = split}, .streams = {.layout = layout}}));
+        sv::Service service(
+            on_threads(3, {.jobs = {.split_triangles = split}, .streams = {.layout = layout}}));
         const sv::MeshId id = service.add_mesh(edge_set);
         if (deformed) {
             service.deform(id, mesh.points);
@@ -122,7 +128,8 @@ TEST(Frame, OfAHugeMeshIsTheSameSplitOrWhole) {
         service.add_light(sv::Light::directional({1, 1, 0}));
         return hash_of(next_frame(service));
     };
-    for (const sv::StreamLayout layout : {sv::StreamLayout::compact, sv::StreamLayout::homogeneous}) {
+    for (const sv::StreamLayout layout :
+         {sv::StreamLayout::compact, sv::StreamLayout::homogeneous}) {
         for (const bool deformed : {false, true}) {
             EXPECT_EQ(hash(layout, 1000, deformed), hash(layout, 1'000'000, deformed));
         }
@@ -131,7 +138,9 @@ TEST(Frame, OfAHugeMeshIsTheSameSplitOrWhole) {
 
 TEST(Frame, VolumesStayClosedAndTrueThroughRandomEdits) {
     for (unsigned seed = 0; seed < 8; ++seed) {
-        RandomWorld world(seed, on_threads(2, {.streams = {.layout = static_cast<sv::StreamLayout>(seed % 2)}}), 8);
+        RandomWorld world(
+            seed, on_threads(2, {.streams = {.layout = static_cast<sv::StreamLayout>(seed % 2)}}),
+            8);
         for (int step = 0; step < 25; ++step) {
             world.edit();
             ASSERT_TRUE(is_consistent(next_frame(world.service))) << seed;
@@ -186,7 +195,8 @@ TEST(Delivery, EveryFrameMakesTheProducerWaitForOneOfTwoBuffers) {
     const sv::FrameQueue queue = world.service.frames();
     world.service.submit();
     world.service.submit();
-    std::future<std::uint64_t> third = std::async(std::launch::async, [&] { return world.service.submit(); });
+    std::future<std::uint64_t> third =
+        std::async(std::launch::async, [&] { return world.service.submit(); });
     sv::Frame frame = queue.acquire();
     EXPECT_EQ(frame.number(), 1U);
     EXPECT_EQ(third.wait_for(50ms), std::future_status::timeout);
@@ -201,7 +211,8 @@ TEST(Delivery, ADepartedConsumerFreesAWaitingProducer) {
     const sv::FrameQueue queue = world.service.frames();
     world.service.submit();
     world.service.submit();
-    std::future<std::uint64_t> third = std::async(std::launch::async, [&] { return world.service.submit(); });
+    std::future<std::uint64_t> third =
+        std::async(std::launch::async, [&] { return world.service.submit(); });
     queue.detach();
     EXPECT_TRUE(throws(sv::ErrorCode::no_consumer, {"frame 3", "left"}, [&] { third.get(); }));
     EXPECT_EQ(queue.acquire().number(), 1U);
@@ -211,7 +222,8 @@ TEST(Delivery, ADepartedConsumerFreesAWaitingProducer) {
 TEST(Delivery, InterruptEndsOneWait) {
     SmallWorld world;
     const sv::FrameQueue queue = world.service.frames();
-    std::future<bool> got = std::async(std::launch::async, [&] { return static_cast<bool>(queue.acquire()); });
+    std::future<bool> got =
+        std::async(std::launch::async, [&] { return static_cast<bool>(queue.acquire()); });
     queue.interrupt();
     EXPECT_FALSE(got.get());
     world.service.submit();

@@ -12,7 +12,8 @@ void expect_no_steady_allocation(sv::ServiceConfig config) {
     sv::Service service(config);
     const demo::Mesh cloth = demo::sheet(12);
     std::vector<sv::Vector3d> points = cloth.points;
-    const std::array meshes{service.add_mesh(cloth.build()), service.add_mesh(demo::torus(24, 12).build()),
+    const std::array meshes{service.add_mesh(cloth.build()),
+                            service.add_mesh(demo::torus(24, 12).build()),
                             service.add_mesh(demo::sphere(30).build())};
     std::vector<sv::OccluderId> ids(90);
     std::vector<sv::Pose> poses(ids.size());
@@ -64,7 +65,8 @@ TEST(Memory, AFrameOverTheBudgetIsRefusedBeforeItTakesTheMemory) {
         }
     }
     const std::size_t before = live_bytes();
-    EXPECT_TRUE(throws(sv::ErrorCode::limit_exceeded, {"budget_bytes"}, [&] { next_frame(service); }));
+    EXPECT_TRUE(
+        throws(sv::ErrorCode::limit_exceeded, {"budget_bytes"}, [&] { next_frame(service); }));
     EXPECT_LT(live_bytes(), before + 5'000'000);
 }
 
@@ -108,7 +110,8 @@ TEST(Memory, AFailedAllocationIsAnErrorAndLosesNothing) {
         return hash_of(service.frames().acquire());
     };
     std::size_t failures = 0;
-    EXPECT_EQ(build([&](const auto& action) { failures += retry(action); }), build([](const auto& action) { action(); }));
+    EXPECT_EQ(build([&](const auto& action) { failures += retry(action); }),
+              build([](const auto& action) { action(); }));
     EXPECT_GT(failures, 50U);
 }
 

@@ -13,7 +13,8 @@ std::size_t computed(SmallWorld& world) {
 
 TEST(Cache, RecomputesOnlyPairsThatChanged) {
     SmallWorld world;
-    const sv::OccluderId other = world.service.add_occluder({.mesh = world.mesh, .pose = place({2, 0, 0})});
+    const sv::OccluderId other =
+        world.service.add_occluder({.mesh = world.mesh, .pose = place({2, 0, 0})});
     world.service.add_light(sv::Light::directional({0, 1, 0.2}));
     const std::uint64_t key = next_frame(world.service).volumes()[0].sides_key;
     const sv::FrameStats still = next_frame(world.service).stats();
@@ -35,11 +36,13 @@ TEST(Cache, RecomputesOnlyPairsThatChanged) {
 }
 
 TEST(Cache, MovingTheCameraRecomputesNoSilhouette) {
-    for (const sv::StreamLayout layout : {sv::StreamLayout::compact, sv::StreamLayout::homogeneous}) {
+    for (const sv::StreamLayout layout :
+         {sv::StreamLayout::compact, sv::StreamLayout::homogeneous}) {
         SmallWorld world(on_threads(2, {.streams = {.layout = layout}}));
         const std::uint64_t key = next_frame(world.service).volumes()[0].sides_key;
         // Into the shadow, into the cube, facing away, and back.
-        for (const sv::View& view : {camera({0, -3, 0.1}), camera({0, 0, 0.6}), camera({0, 2, 9}, {0, 9, 20}), camera({0, 2, 9})}) {
+        for (const sv::View& view : {camera({0, -3, 0.1}), camera({0, 0, 0.6}),
+                                     camera({0, 2, 9}, {0, 9, 20}), camera({0, 2, 9})}) {
             world.service.set_view(world.view, view);
             const sv::Frame frame = next_frame(world.service);
             EXPECT_EQ(frame.stats().computed_silhouettes, 0U);
@@ -61,8 +64,10 @@ TEST(Cache, GivesTheDrawsThatRecomputingDoes) {
                 for (const sv::FrameLight& light : frame.lights()) {
                     for (const sv::VolumeDraw& draw : frame.draw_list(view.id, light.id).draws) {
                         const sv::FrameVolume& volume = frame.volumes()[draw.volume];
-                        const auto facing = volume.facing.first(draw.cap || draw.boot ? volume.facing.size() : 0);
-                        words.insert(words.end(), {volume.occluder.slot, volume.light.slot, draw.z_fail ? 1U : 0U});
+                        const auto facing =
+                            volume.facing.first(draw.cap || draw.boot ? volume.facing.size() : 0);
+                        words.insert(words.end(), {volume.occluder.slot, volume.light.slot,
+                                                   draw.z_fail ? 1U : 0U});
                         words.insert(words.end(), volume.edges.begin(), volume.edges.end());
                         words.insert(words.end(), facing.begin(), facing.end());
                     }
@@ -99,7 +104,8 @@ TEST(Culling, DoesNotTestEveryOccluderAgainstEveryLight) {
     world.service.remove(world.light);
     for (int x = 0; x < 16; ++x) {
         for (int z = 0; z < 16; ++z) {
-            world.service.add_occluder({.mesh = world.mesh, .pose = place({10.0 * x, 0, 10.0 * z})});
+            world.service.add_occluder(
+                {.mesh = world.mesh, .pose = place({10.0 * x, 0, 10.0 * z})});
             world.service.add_light(sv::Light::point({10.0 * x, 3, 10.0 * z}, 4));
         }
     }
@@ -113,10 +119,11 @@ TEST(Culling, ChoosesTheMethodAndTheCapsForEachView) {
     const auto draw = [&](const sv::View& view) {
         world.service.set_view(world.view, view);
         const sv::Frame frame = next_frame(world.service);
-        const std::span<const sv::VolumeDraw> draws = frame.draw_list(world.view, world.light).draws;
+        const std::span<const sv::VolumeDraw> draws =
+            frame.draw_list(world.view, world.light).draws;
         return draws.empty() ? "nothing"
-                             : std::string(draws[0].z_fail ? "z-fail" : "z-pass") + (draws[0].cap ? " cap" : "") +
-                                   (draws[0].boot ? " boot" : "");
+                             : std::string(draws[0].z_fail ? "z-fail" : "z-pass") +
+                                   (draws[0].cap ? " cap" : "") + (draws[0].boot ? " boot" : "");
     };
     EXPECT_EQ(draw(camera({0, 2, 9}, {0, 9, 20})), "nothing");
     EXPECT_EQ(next_frame(world.service).stats().culled_pairs, 1U);
@@ -140,7 +147,10 @@ TEST(Culling, BoundsWhatALightCanReach) {
 
     Eigen::AlignedBox3f sphere;
     for (const sv::Vector3d& point : demo::sphere(60).points) {
-        sphere.extend((view.projection * (view.pose.inverse() * (centre + 2.5 * point)).homogeneous()).hnormalized().cast<float>());
+        sphere.extend(
+            (view.projection * (view.pose.inverse() * (centre + 2.5 * point)).homogeneous())
+                .hnormalized()
+                .cast<float>());
     }
     EXPECT_TRUE(Eigen::AlignedBox3f(list.reach_min, list.reach_max).contains(sphere));
     EXPECT_LT((list.reach_max - list.reach_min - sphere.sizes()).maxCoeff(), 2e-3F);
@@ -151,7 +161,8 @@ TEST(Culling, BoundsWhatALightCanReach) {
 
 TEST(Views, ShareSilhouettesAndKeepToTheirLayers) {
     SmallWorld world;
-    const sv::OccluderId hidden = world.service.add_occluder({.mesh = world.mesh, .pose = place({2, 0, 0}), .layers = 2});
+    const sv::OccluderId hidden =
+        world.service.add_occluder({.mesh = world.mesh, .pose = place({2, 0, 0}), .layers = 2});
     sv::View sensor = camera({0.1, 2, 9});
     sensor.layers = 1;
     const sv::ViewId second = world.service.add_view(sensor);
@@ -159,7 +170,8 @@ TEST(Views, ShareSilhouettesAndKeepToTheirLayers) {
     EXPECT_EQ(frame.stats().computed_silhouettes, 2U);
     EXPECT_EQ(frame.draw_list(world.view, world.light).draws.size(), 2U);
     ASSERT_EQ(frame.draw_list(second, world.light).draws.size(), 1U);
-    EXPECT_NE(frame.volumes()[frame.draw_list(second, world.light).draws[0].volume].occluder, hidden);
+    EXPECT_NE(frame.volumes()[frame.draw_list(second, world.light).draws[0].volume].occluder,
+              hidden);
 }
 
 } // namespace

@@ -47,7 +47,8 @@ void stress(sv::ServiceConfig config) {
     const bool every_frame = config.delivery == sv::Delivery::every_frame;
     auto world = std::make_unique<RandomWorld>(7, config, 12);
     std::uint64_t consumed = 0;
-    std::thread consumer([&, queue = world->service.frames()] { consumed = consume(queue, every_frame); });
+    std::thread consumer(
+        [&, queue = world->service.frames()] { consumed = consume(queue, every_frame); });
 
     // The scene's size wanders, so compare the low points of two long stretches.
     std::array<std::size_t, 4> least_bytes{};
@@ -76,7 +77,8 @@ TEST(Stress, Latest) {
 TEST(Shutdown, WorksAtAnyMomentInEitherOrder) {
     for (unsigned seed = 0; seed < 120; ++seed) {
         const auto delivery = static_cast<sv::Delivery>(seed % 2);
-        auto world = std::make_unique<RandomWorld>(seed, on_threads(seed % 3 == 0 ? 1 : 3, {.delivery = delivery}), 6);
+        auto world = std::make_unique<RandomWorld>(
+            seed, on_threads(seed % 3 == 0 ? 1 : 3, {.delivery = delivery}), 6);
         const std::uint64_t wanted = seed / 2 % 7;
         std::uint64_t got = 0;
         std::thread consumer([&, queue = world->service.frames()] {
@@ -95,7 +97,8 @@ TEST(Shutdown, WorksAtAnyMomentInEitherOrder) {
         }
         world.reset();
         consumer.join();
-        EXPECT_TRUE(delivery == sv::Delivery::latest ? got <= submitted : got == std::min(wanted, submitted));
+        EXPECT_TRUE(delivery == sv::Delivery::latest ? got <= submitted
+                                                     : got == std::min(wanted, submitted));
     }
 }
 
@@ -159,23 +162,26 @@ TEST(Profiler, BracketsEveryStageOnItsOwnThreadWithinMaxThreads) {
     std::map<std::thread::id, sv::Stage> open;
     std::set<std::string> seen;
     const sv::Profiler profiler{
-        .begin = [&](sv::Stage stage, std::uint64_t frame) {
-            const std::lock_guard lock(mutex);
-            EXPECT_EQ(frame, 1U);
-            EXPECT_TRUE(open.try_emplace(std::this_thread::get_id(), stage).second);
-            EXPECT_LE(open.size(), 2U);
-            seen.insert(sv::to_string(stage));
-        },
-        .end = [&](sv::Stage stage, std::uint64_t) {
-            const std::lock_guard lock(mutex);
-            EXPECT_EQ(open.extract(std::this_thread::get_id()).mapped(), stage);
-        }};
+        .begin =
+            [&](sv::Stage stage, std::uint64_t frame) {
+                const std::lock_guard lock(mutex);
+                EXPECT_EQ(frame, 1U);
+                EXPECT_TRUE(open.try_emplace(std::this_thread::get_id(), stage).second);
+                EXPECT_LE(open.size(), 2U);
+                seen.insert(sv::to_string(stage));
+            },
+        .end =
+            [&](sv::Stage stage, std::uint64_t) {
+                const std::lock_guard lock(mutex);
+                EXPECT_EQ(open.extract(std::this_thread::get_id()).mapped(), stage);
+            }};
     sv::ServiceConfig config = on_threads(8, {.jobs = {.max_threads = 2, .batch_triangles = 1}});
     config.profiler = profiler;
     RandomWorld world(1, config, 500);
     next_frame(world.service);
     EXPECT_TRUE(open.empty());
-    EXPECT_EQ(seen, (std::set<std::string>{"snapshot", "cull", "deform", "silhouettes", "publish"}));
+    EXPECT_EQ(seen,
+              (std::set<std::string>{"snapshot", "cull", "deform", "silhouettes", "publish"}));
 }
 
 // The Tbb tests are left out under ThreadSanitizer, which cannot see Debian's oneTBB synchronise.
@@ -205,7 +211,9 @@ TEST(Tbb, RunsInTheHostsArena) {
     std::atomic<int> concurrency = 0;
     const sv::Profiler profiler{.begin = [&](sv::Stage stage, std::uint64_t) {
         if (stage == sv::Stage::publish) {
-            concurrency = tbb::this_task_arena::current_thread_index() > 0 ? tbb::this_task_arena::max_concurrency() : -1;
+            concurrency = tbb::this_task_arena::current_thread_index() > 0
+                              ? tbb::this_task_arena::max_concurrency()
+                              : -1;
         }
     }};
     sv::ServiceConfig config{.profiler = profiler};

@@ -16,10 +16,12 @@ struct Result {
     SideCounts counts;
 };
 
-Result run(const MeshData& mesh, const Shape& shape, sv::InstructionSet set, const sv::Vector4f& light) {
+Result run(const MeshData& mesh, const Shape& shape, sv::InstructionSet set,
+           const sv::Vector4f& light) {
     const LitShape lit(mesh, shape, select_kernels(set), light, true);
     Result result{std::vector<std::uint32_t>(lit.all_words().count),
-                  std::vector<std::uint32_t>(LitShape::side_capacity(mesh)), {}};
+                  std::vector<std::uint32_t>(LitShape::side_capacity(mesh)),
+                  {}};
     lit.find_facing(lit.all_words(), result.facing.data());
     result.counts = lit.find_sides(result.facing.data(), result.sides.data());
     result.sides.resize(result.counts.total());
@@ -27,16 +29,19 @@ Result run(const MeshData& mesh, const Shape& shape, sv::InstructionSet set, con
 }
 
 /// Visits every triangle, with no tree, edge list or SIMD.
-void expect_scalar_result(const MeshData& mesh, const Shape& shape, const sv::Vector4f& light, const Result& result) {
+void expect_scalar_result(const MeshData& mesh, const Shape& shape, const sv::Vector4f& light,
+                          const Result& result) {
     const Eigen::Vector3f l = light.head<3>() - shape.bounds.center() * light.w();
     std::vector<std::uint32_t> facing(result.facing.size());
     Chain<std::uint32_t> expected;
     for (std::size_t t = 0; t < mesh.triangle_count(); ++t) {
         const Eigen::Vector4f p = plane_of(shape, t);
-        const bool lit = (p.x() * l.x() + p.y() * l.y()) + (p.z() * l.z() + p.w() * light.w()) > 0.0F;
+        const bool lit =
+            (p.x() * l.x() + p.y() * l.y()) + (p.z() * l.z() + p.w() * light.w()) > 0.0F;
         facing[t / 32] |= (lit ? 1U : 0U) << (t % 32);
         for (std::size_t c = 0; c < 3; ++c) {
-            expected.add(mesh.triangles[3 * t + c], mesh.triangles[3 * t + (c + 1) % 3], lit ? -1 : 1);
+            expected.add(mesh.triangles[3 * t + c], mesh.triangles[3 * t + (c + 1) % 3],
+                         lit ? -1 : 1);
         }
     }
     Chain<std::uint32_t> found;
@@ -61,7 +66,8 @@ void expect_all_sets_agree(const demo::Mesh& source, Random& random, int lights)
     std::map<sv::InstructionSet, Shape> deformed;
     for (const sv::InstructionSet set : instruction_sets()) {
         read_deformation(mesh, bent, deformed[set]);
-        compute_deformed_planes(mesh, select_kernels(set), {0, LitShape::facing_words(mesh)}, deformed[set]);
+        compute_deformed_planes(mesh, select_kernels(set), {0, LitShape::facing_words(mesh)},
+                                deformed[set]);
     }
     for (int i = 0; i < lights; ++i) {
         const sv::Vector4f light = local_light(random.light(), mesh);
@@ -74,8 +80,10 @@ void expect_all_sets_agree(const demo::Mesh& source, Random& random, int lights)
             SCOPED_TRACE(sv::to_string(set));
             const Result wide_rigid = run(mesh, mesh.rest, set, light);
             const Result wide_moved = run(mesh, shape, set, light);
-            EXPECT_EQ(std::tie(wide_rigid.sides, wide_rigid.facing), std::tie(rigid.sides, rigid.facing));
-            EXPECT_EQ(std::tie(wide_moved.sides, wide_moved.facing), std::tie(moved.sides, moved.facing));
+            EXPECT_EQ(std::tie(wide_rigid.sides, wide_rigid.facing),
+                      std::tie(rigid.sides, rigid.facing));
+            EXPECT_EQ(std::tie(wide_moved.sides, wide_moved.facing),
+                      std::tie(moved.sides, moved.facing));
         }
     }
 }
@@ -84,7 +92,8 @@ TEST(Kernels, EqualTheScalarReferenceOnRandomSoups) {
     for (unsigned seed = 0; seed < 200; ++seed) {
         SCOPED_TRACE(seed);
         Random random(seed);
-        expect_all_sets_agree(seed % 2 == 0 ? random.dirty_mesh() : random.soup(1 + random.below(400)), random, 4);
+        expect_all_sets_agree(
+            seed % 2 == 0 ? random.dirty_mesh() : random.soup(1 + random.below(400)), random, 4);
     }
 }
 
@@ -106,7 +115,8 @@ TEST(Kernels, EqualTheScalarReferenceOverSeveralBorderSections) {
 }
 
 TEST(Kernels, AreChosenAtRunTime) {
-    EXPECT_EQ(select_kernels(sv::InstructionSet::automatic).instruction_set, instruction_sets().back());
+    EXPECT_EQ(select_kernels(sv::InstructionSet::automatic).instruction_set,
+              instruction_sets().back());
     using enum sv::InstructionSet;
     for (const sv::InstructionSet set : {baseline, avx2, avx512}) {
         if (sv::is_supported(set)) {

@@ -48,19 +48,41 @@ bool test::fail_allocation(std::size_t nth) {
 }
 
 // The array forms are replaced too, because a sanitizer's own would not call these.
-void* operator new(std::size_t size) { return allocate(size, alignof(std::max_align_t)); }
-void* operator new[](std::size_t size) { return allocate(size, alignof(std::max_align_t)); }
-void* operator new(std::size_t size, std::align_val_t to) { return allocate(size, static_cast<std::size_t>(to)); }
-void* operator new[](std::size_t size, std::align_val_t to) { return allocate(size, static_cast<std::size_t>(to)); }
+void* operator new(std::size_t size) {
+    return allocate(size, alignof(std::max_align_t));
+}
+void* operator new[](std::size_t size) {
+    return allocate(size, alignof(std::max_align_t));
+}
+void* operator new(std::size_t size, std::align_val_t to) {
+    return allocate(size, static_cast<std::size_t>(to));
+}
+void* operator new[](std::size_t size, std::align_val_t to) {
+    return allocate(size, static_cast<std::size_t>(to));
+}
 void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
     void* memory = std::malloc(size);
     live.fetch_add(malloc_usable_size(memory), relaxed);
     return memory;
 }
-void operator delete(void* memory) noexcept { release(memory); }
-void operator delete[](void* memory) noexcept { release(memory); }
-void operator delete(void* memory, std::size_t /*size*/) noexcept { release(memory); }
-void operator delete[](void* memory, std::size_t /*size*/) noexcept { release(memory); }
-void operator delete(void* memory, std::align_val_t /*to*/) noexcept { release(memory); }
-void operator delete[](void* memory, std::align_val_t /*to*/) noexcept { release(memory); }
-void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*to*/) noexcept { release(memory); }
+void operator delete(void* memory) noexcept {
+    release(memory);
+}
+void operator delete[](void* memory) noexcept {
+    release(memory);
+}
+void operator delete(void* memory, std::size_t /*size*/) noexcept {
+    release(memory);
+}
+void operator delete[](void* memory, std::size_t /*size*/) noexcept {
+    release(memory);
+}
+void operator delete(void* memory, std::align_val_t /*to*/) noexcept {
+    release(memory);
+}
+void operator delete[](void* memory, std::align_val_t /*to*/) noexcept {
+    release(memory);
+}
+void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*to*/) noexcept {
+    release(memory);
+}

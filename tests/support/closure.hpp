@@ -31,8 +31,8 @@ private:
 
 /// Whether every directed edge of the sides, cap and boot cancels, and every vertex is finite.
 inline bool is_closed(std::span<const shadowvol::Vector3f> points, const shadowvol::Vector4f& light,
-                      std::span<const shadowvol::Vector4f> sides, std::span<const std::uint32_t> cap,
-                      std::span<const std::uint32_t> boot) {
+                      std::span<const shadowvol::Vector4f> sides,
+                      std::span<const std::uint32_t> cap, std::span<const std::uint32_t> boot) {
     using Vertex = std::array<float, 4>;
     Chain<Vertex> chain;
     bool finite = true;
@@ -46,15 +46,19 @@ inline bool is_closed(std::span<const shadowvol::Vector3f> points, const shadowv
             chain.add(vertex(i), vertex(i - i % corners + (i + 1) % corners));
         }
     };
-    const auto point = [&](std::uint32_t i) -> shadowvol::Vector4f { return points[i].homogeneous(); };
+    const auto point = [&](std::uint32_t i) -> shadowvol::Vector4f {
+        return points[i].homogeneous();
+    };
     add_faces(sides.size(), light.w() == 0.0F ? 3 : 4, [&](std::size_t i) { return sides[i]; });
     add_faces(cap.size(), 3, [&](std::size_t i) { return point(cap[i]); });
-    add_faces(boot.size(), 3, [&](std::size_t i) -> shadowvol::Vector4f { return point(boot[i]) - light; });
+    add_faces(boot.size(), 3,
+              [&](std::size_t i) -> shadowvol::Vector4f { return point(boot[i]) - light; });
     return finite && chain.empty();
 }
 
 inline bool is_closed(const shadowvol::EdgeSet& edge_set, const shadowvol::Volume& volume) {
-    return is_closed(edge_set.points(), volume.light(), volume.sides(), volume.cap(), volume.boot());
+    return is_closed(edge_set.points(), volume.light(), volume.sides(), volume.cap(),
+                     volume.boot());
 }
 
 } // namespace test

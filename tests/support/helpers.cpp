@@ -61,7 +61,8 @@ private:
 }
 
 std::vector<sv::InstructionSet> instruction_sets() {
-    std::vector sets{sv::InstructionSet::baseline, sv::InstructionSet::avx2, sv::InstructionSet::avx512};
+    std::vector sets{sv::InstructionSet::baseline, sv::InstructionSet::avx2,
+                     sv::InstructionSet::avx512};
     std::erase_if(sets, [](sv::InstructionSet set) { return !sv::is_supported(set); });
     return sets;
 }
@@ -83,7 +84,8 @@ std::uint64_t hash_of(const sv::Frame& frame) {
     };
     const auto mix_span = [&](auto values) {
         const auto bytes = std::as_bytes(values);
-        mix(std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+        mix(std::hash<std::string_view>()(
+            {reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
     };
     for (const sv::FrameVolume& volume : frame.volumes()) {
         mix(volume.occluder.slot);
@@ -100,7 +102,8 @@ std::uint64_t hash_of(const sv::Frame& frame) {
     for (const sv::FrameView& view : frame.views()) {
         for (const sv::FrameLight& light : frame.lights()) {
             for (const sv::VolumeDraw& draw : frame.draw_list(view.id, light.id).draws) {
-                mix(8U * draw.volume + (draw.z_fail ? 4U : 0U) + (draw.cap ? 2U : 0U) + (draw.boot ? 1U : 0U));
+                mix(8U * draw.volume + (draw.z_fail ? 4U : 0U) + (draw.cap ? 2U : 0U) +
+                    (draw.boot ? 1U : 0U));
             }
         }
     }
@@ -126,7 +129,8 @@ sv::Vector3d Random::vector(double reach) {
 }
 
 sv::Pose Random::pose(double reach) {
-    const sv::Vector3d scale{real(0.4, 1.2) * (chance(0.5) ? -1 : 1), real(0.4, 1.2), real(0.4, 1.2)};
+    const sv::Vector3d scale{real(0.4, 1.2) * (chance(0.5) ? -1 : 1), real(0.4, 1.2),
+                             real(0.4, 1.2)};
     const sv::Vector3d position = vector(reach);
     sv::Pose result = demo::place(position, scale, vector(3));
     result.linear().col(0) += real(-0.4, 0.4) * result.linear().col(1);

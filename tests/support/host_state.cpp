@@ -5,33 +5,81 @@ namespace {
 
 #define NAMED(name) std::pair<const char*, GLenum>(#name, name)
 
-const std::vector switches{
-    NAMED(GL_DEPTH_TEST), NAMED(GL_STENCIL_TEST), NAMED(GL_SCISSOR_TEST), NAMED(GL_CULL_FACE),
-    NAMED(GL_BLEND), NAMED(GL_DEPTH_CLAMP), NAMED(GL_POLYGON_OFFSET_FILL), NAMED(GL_RASTERIZER_DISCARD),
-    NAMED(GL_SAMPLE_ALPHA_TO_COVERAGE), NAMED(GL_SAMPLE_COVERAGE), NAMED(GL_SAMPLE_MASK),
-    NAMED(GL_POLYGON_SMOOTH), NAMED(GL_COLOR_LOGIC_OP), NAMED(GL_PRIMITIVE_RESTART),
-    NAMED(GL_CLIP_DISTANCE0), NAMED(GL_CLIP_DISTANCE1), NAMED(GL_CLIP_DISTANCE5), NAMED(GL_FRAMEBUFFER_SRGB)};
+const std::vector switches{NAMED(GL_DEPTH_TEST),
+                           NAMED(GL_STENCIL_TEST),
+                           NAMED(GL_SCISSOR_TEST),
+                           NAMED(GL_CULL_FACE),
+                           NAMED(GL_BLEND),
+                           NAMED(GL_DEPTH_CLAMP),
+                           NAMED(GL_POLYGON_OFFSET_FILL),
+                           NAMED(GL_RASTERIZER_DISCARD),
+                           NAMED(GL_SAMPLE_ALPHA_TO_COVERAGE),
+                           NAMED(GL_SAMPLE_COVERAGE),
+                           NAMED(GL_SAMPLE_MASK),
+                           NAMED(GL_POLYGON_SMOOTH),
+                           NAMED(GL_COLOR_LOGIC_OP),
+                           NAMED(GL_PRIMITIVE_RESTART),
+                           NAMED(GL_CLIP_DISTANCE0),
+                           NAMED(GL_CLIP_DISTANCE1),
+                           NAMED(GL_CLIP_DISTANCE5),
+                           NAMED(GL_FRAMEBUFFER_SRGB)};
 
-const std::vector old_switches{NAMED(GL_ALPHA_TEST), NAMED(GL_POLYGON_STIPPLE), NAMED(GL_LIGHTING), NAMED(GL_FOG)};
+const std::vector old_switches{NAMED(GL_ALPHA_TEST), NAMED(GL_POLYGON_STIPPLE), NAMED(GL_LIGHTING),
+                               NAMED(GL_FOG)};
 
-const std::vector values{
-    NAMED(GL_MULTISAMPLE), NAMED(GL_CURRENT_PROGRAM), NAMED(GL_VERTEX_ARRAY_BINDING), NAMED(GL_ACTIVE_TEXTURE),
-    NAMED(GL_ARRAY_BUFFER_BINDING), NAMED(GL_COPY_READ_BUFFER), NAMED(GL_COPY_WRITE_BUFFER),
-    NAMED(GL_DRAW_INDIRECT_BUFFER_BINDING), NAMED(GL_PIXEL_PACK_BUFFER_BINDING), NAMED(GL_PIXEL_UNPACK_BUFFER_BINDING),
-    NAMED(GL_DRAW_FRAMEBUFFER_BINDING), NAMED(GL_READ_FRAMEBUFFER_BINDING), NAMED(GL_RENDERBUFFER_BINDING),
-    NAMED(GL_DEPTH_FUNC), NAMED(GL_DEPTH_WRITEMASK), NAMED(GL_DEPTH_CLEAR_VALUE), NAMED(GL_DEPTH_RANGE),
-    NAMED(GL_FRONT_FACE), NAMED(GL_CULL_FACE_MODE), NAMED(GL_POLYGON_MODE), NAMED(GL_POLYGON_OFFSET_FACTOR),
-    NAMED(GL_POLYGON_OFFSET_UNITS), NAMED(GL_POLYGON_OFFSET_CLAMP), NAMED(GL_PROVOKING_VERTEX), NAMED(GL_LINE_WIDTH),
-    NAMED(GL_STENCIL_FUNC), NAMED(GL_STENCIL_REF), NAMED(GL_STENCIL_VALUE_MASK), NAMED(GL_STENCIL_WRITEMASK),
-    NAMED(GL_STENCIL_FAIL), NAMED(GL_STENCIL_PASS_DEPTH_FAIL), NAMED(GL_STENCIL_PASS_DEPTH_PASS),
-    NAMED(GL_STENCIL_BACK_FUNC), NAMED(GL_STENCIL_BACK_REF), NAMED(GL_STENCIL_BACK_VALUE_MASK),
-    NAMED(GL_STENCIL_BACK_WRITEMASK), NAMED(GL_STENCIL_BACK_FAIL), NAMED(GL_STENCIL_BACK_PASS_DEPTH_FAIL),
-    NAMED(GL_STENCIL_BACK_PASS_DEPTH_PASS), NAMED(GL_STENCIL_CLEAR_VALUE), NAMED(GL_BLEND_SRC_RGB),
-    NAMED(GL_BLEND_DST_ALPHA), NAMED(GL_BLEND_EQUATION_RGB), NAMED(GL_LOGIC_OP_MODE), NAMED(GL_CLIP_ORIGIN),
-    NAMED(GL_CLIP_DEPTH_MODE), NAMED(GL_PACK_ALIGNMENT), NAMED(GL_PACK_ROW_LENGTH), NAMED(GL_PACK_SKIP_ROWS),
-    NAMED(GL_PACK_SWAP_BYTES)};
+const std::vector values{NAMED(GL_MULTISAMPLE),
+                         NAMED(GL_CURRENT_PROGRAM),
+                         NAMED(GL_VERTEX_ARRAY_BINDING),
+                         NAMED(GL_ACTIVE_TEXTURE),
+                         NAMED(GL_ARRAY_BUFFER_BINDING),
+                         NAMED(GL_COPY_READ_BUFFER),
+                         NAMED(GL_COPY_WRITE_BUFFER),
+                         NAMED(GL_DRAW_INDIRECT_BUFFER_BINDING),
+                         NAMED(GL_PIXEL_PACK_BUFFER_BINDING),
+                         NAMED(GL_PIXEL_UNPACK_BUFFER_BINDING),
+                         NAMED(GL_DRAW_FRAMEBUFFER_BINDING),
+                         NAMED(GL_READ_FRAMEBUFFER_BINDING),
+                         NAMED(GL_RENDERBUFFER_BINDING),
+                         NAMED(GL_DEPTH_FUNC),
+                         NAMED(GL_DEPTH_WRITEMASK),
+                         NAMED(GL_DEPTH_CLEAR_VALUE),
+                         NAMED(GL_DEPTH_RANGE),
+                         NAMED(GL_FRONT_FACE),
+                         NAMED(GL_CULL_FACE_MODE),
+                         NAMED(GL_POLYGON_MODE),
+                         NAMED(GL_POLYGON_OFFSET_FACTOR),
+                         NAMED(GL_POLYGON_OFFSET_UNITS),
+                         NAMED(GL_POLYGON_OFFSET_CLAMP),
+                         NAMED(GL_PROVOKING_VERTEX),
+                         NAMED(GL_LINE_WIDTH),
+                         NAMED(GL_STENCIL_FUNC),
+                         NAMED(GL_STENCIL_REF),
+                         NAMED(GL_STENCIL_VALUE_MASK),
+                         NAMED(GL_STENCIL_WRITEMASK),
+                         NAMED(GL_STENCIL_FAIL),
+                         NAMED(GL_STENCIL_PASS_DEPTH_FAIL),
+                         NAMED(GL_STENCIL_PASS_DEPTH_PASS),
+                         NAMED(GL_STENCIL_BACK_FUNC),
+                         NAMED(GL_STENCIL_BACK_REF),
+                         NAMED(GL_STENCIL_BACK_VALUE_MASK),
+                         NAMED(GL_STENCIL_BACK_WRITEMASK),
+                         NAMED(GL_STENCIL_BACK_FAIL),
+                         NAMED(GL_STENCIL_BACK_PASS_DEPTH_FAIL),
+                         NAMED(GL_STENCIL_BACK_PASS_DEPTH_PASS),
+                         NAMED(GL_STENCIL_CLEAR_VALUE),
+                         NAMED(GL_BLEND_SRC_RGB),
+                         NAMED(GL_BLEND_DST_ALPHA),
+                         NAMED(GL_BLEND_EQUATION_RGB),
+                         NAMED(GL_LOGIC_OP_MODE),
+                         NAMED(GL_CLIP_ORIGIN),
+                         NAMED(GL_CLIP_DEPTH_MODE),
+                         NAMED(GL_PACK_ALIGNMENT),
+                         NAMED(GL_PACK_ROW_LENGTH),
+                         NAMED(GL_PACK_SKIP_ROWS),
+                         NAMED(GL_PACK_SWAP_BYTES)};
 
-const std::vector indexed_values{NAMED(GL_COLOR_WRITEMASK), NAMED(GL_SCISSOR_BOX), NAMED(GL_VIEWPORT), NAMED(GL_BLEND_DST_RGB)};
+const std::vector indexed_values{NAMED(GL_COLOR_WRITEMASK), NAMED(GL_SCISSOR_BOX),
+                                 NAMED(GL_VIEWPORT), NAMED(GL_BLEND_DST_RGB)};
 
 const std::vector unit_values{NAMED(GL_TEXTURE_BINDING_2D), NAMED(GL_TEXTURE_BINDING_2D_ARRAY),
                               NAMED(GL_TEXTURE_BINDING_BUFFER), NAMED(GL_SAMPLER_BINDING)};
@@ -60,7 +108,8 @@ GlState capture_state(bool compatibility) {
         for (const auto& [name, key] : indexed_values) {
             glGetDoublei_v(key, i, state[name + std::to_string(i)].data());
         }
-        state["enabled" + std::to_string(i)] = {glIsEnabledi(GL_SCISSOR_TEST, i) * 1.0, glIsEnabledi(GL_BLEND, i) * 1.0};
+        state["enabled" + std::to_string(i)] = {glIsEnabledi(GL_SCISSOR_TEST, i) * 1.0,
+                                                glIsEnabledi(GL_BLEND, i) * 1.0};
         glActiveTexture(GL_TEXTURE0 + i);
         for (const auto& [name, key] : unit_values) {
             glGetDoublev(key, state[name + std::to_string(i)].data());
@@ -72,7 +121,8 @@ GlState capture_state(bool compatibility) {
 
 AwkwardState::AwkwardState(bool compatibility)
     : compatibility_(compatibility),
-      program_("#version 330 core\nvoid main() { gl_Position = vec4(0); }", "#version 330 core\nvoid main() {}") {
+      program_("#version 330 core\nvoid main() { gl_Position = vec4(0); }",
+               "#version 330 core\nvoid main() {}") {
     set_switches(true, compatibility);
     program_.use();
     if (compatibility) {

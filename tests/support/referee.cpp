@@ -49,7 +49,8 @@ public:
 
     [[nodiscard]] Verdict verdict(const Eigen::Vector2d& pixel) const {
         const Eigen::Vector2d xy = 2.0 * pixel.cwiseQuotient(size_).array() - 1.0;
-        const Vector3d start = (unproject_ * Eigen::Vector4d(xy[0], xy[1], depths_[0], 1)).hnormalized();
+        const Vector3d start =
+            (unproject_ * Eigen::Vector4d(xy[0], xy[1], depths_[0], 1)).hnormalized();
         const Eigen::Vector4d end = unproject_ * Eigen::Vector4d(xy[0], xy[1], depths_[1], 1);
         const Vector3d along = end.head<3>() - start * end.w();
         const Vector3d direction = along.normalized();
@@ -66,12 +67,14 @@ public:
         const Vector3d* corner = &seen_[3 * std::size_t{query.hit.primID}];
         Vector3d normal = (corner[1] - corner[0]).cross(corner[2] - corner[0]).normalized();
         normal *= normal.dot(direction) > 0.0 ? -1.0 : 1.0;
-        const Vector3d hit = start + direction * (normal.dot(corner[0] - start) / normal.dot(direction));
+        const Vector3d hit =
+            start + direction * (normal.dot(corner[0] - start) / normal.dot(direction));
         const bool local = light_.position.w() != 0.0;
         const Vector3d offset = light_.position.head<3>() - hit * light_.position.w();
         const Vector3d toward = offset.normalized();
-        const bool reached = !local || (offset.norm() < light_.range &&
-                                        -toward.dot(light_.axis.normalized()) >= std::cos(light_.half_angle));
+        const bool reached =
+            !local || (offset.norm() < light_.range &&
+                       -toward.dot(light_.axis.normalized()) >= std::cos(light_.half_angle));
         if (!reached || !(std::abs(normal.dot(toward)) > 0.05)) {
             return Verdict::unjudged;
         }
@@ -148,7 +151,8 @@ Score Referee::judge(const demo::Image& stencil) const {
             continue;
         }
         ++score.wrong;
-        const Eigen::Vector2d centre = sample_ + Eigen::Vector2i(i % width_, i / width_).cast<double>();
+        const Eigen::Vector2d centre =
+            sample_ + Eigen::Vector2i(i % width_, i / width_).cast<double>();
         bool firm = true;
         for (int k = 0; firm && k < 400; ++k) {
             // An irrational stride, so that no thin stripe can fall between rows of samples.

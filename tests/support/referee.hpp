@@ -16,7 +16,9 @@ struct Score {
     std::size_t firm = 0; ///< Wrong, with one verdict all over the quarter pixel around the centre.
 
     /// At most 1 firm pixel in 100,000 judged, and at most 0.05% wrong in all.
-    [[nodiscard]] bool passes() const { return firm * 100'000 <= judged && wrong * 2'000 <= judged; }
+    [[nodiscard]] bool passes() const {
+        return firm * 100'000 <= judged && wrong * 2'000 <= judged;
+    }
 };
 
 std::ostream& operator<<(std::ostream& out, const Score& score);

@@ -100,8 +100,8 @@ Staged::Staged(const Scene& scene, const sv::Light& given, const sv::ServiceConf
         if (deformed) {
             service.deform(mesh, object.mesh.points);
         }
-        occluders.push_back(
-            service.add_occluder({.mesh = mesh, .pose = object.pose, .in_depth_buffer = object.drawn}));
+        occluders.push_back(service.add_occluder(
+            {.mesh = mesh, .pose = object.pose, .in_depth_buffer = object.drawn}));
     }
 }
 
@@ -139,7 +139,8 @@ std::vector<float> read_depth(int width, int height) {
     return depths;
 }
 
-demo::Image mask_as_stencil(std::span<const std::uint32_t> words, const Scene& scene, std::size_t light) {
+demo::Image mask_as_stencil(std::span<const std::uint32_t> words, const Scene& scene,
+                            std::size_t light) {
     const std::size_t pixels = static_cast<std::size_t>(scene.width) * scene.height;
     demo::Image stencil{scene.width, scene.height};
     for (const std::uint32_t word : words.subspan(light / 32 * pixels, pixels)) {
@@ -189,7 +190,8 @@ void GlTest::expect_match(const Scene& scene, const Trial& trial) {
 
     Eigen::AlignedBox3d receivers;
     for (const Object& object : scene.objects) {
-        for (const sv::Vector3d& point : std::span(object.mesh.points).first(object.drawn ? object.mesh.points.size() : 0)) {
+        for (const sv::Vector3d& point :
+             std::span(object.mesh.points).first(object.drawn ? object.mesh.points.size() : 0)) {
             receivers.extend(object.pose * point);
         }
     }
@@ -210,8 +212,9 @@ void GlTest::expect_match(const Scene& scene, const Trial& trial) {
             sv::View view = scene.view;
             view.method = trial.methods[run / 2];
             view.receivers = run % 2 == light_index % 2 ? receivers : Eigen::AlignedBox3d();
-            SCOPED_TRACE(::testing::Message() << "light " << light.position.transpose() << ", layout "
-                                              << run % 2 << ", method " << static_cast<int>(view.method));
+            SCOPED_TRACE(::testing::Message()
+                         << "light " << light.position.transpose() << ", layout " << run % 2
+                         << ", method " << static_cast<int>(view.method));
             stage.service.set_view(stage.view, view);
             stage.service.set_light(stage.light, light);
             pass->draw(next_frame(stage.service), stage.view, stage.light);

@@ -53,7 +53,8 @@ demo::Image read_stencil(const demo::Framebuffer& target, int sample = -1);
 std::vector<float> read_depth(int width, int height);
 
 /// One light's bit of a shadow mask, as a stencil: zero where it is set.
-demo::Image mask_as_stencil(std::span<const std::uint32_t> words, const Scene& scene, std::size_t light);
+demo::Image mask_as_stencil(std::span<const std::uint32_t> words, const Scene& scene,
+                            std::size_t light);
 
 ::testing::AssertionResult passes(const Score& score);
 

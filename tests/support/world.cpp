@@ -18,7 +18,8 @@ Expanded expand(const sv::FrameVolume& volume, const sv::FrameMesh& mesh) {
     Expanded result;
     for (const std::uint32_t word : volume.edges) {
         const auto end = [&](std::uint32_t step) -> sv::Vector4f {
-            return mesh.points[corners[3 * (word >> 3U) + ((word >> 1U & 3U) + step) % 3]].homogeneous();
+            return mesh.points[corners[3 * (word >> 3U) + ((word >> 1U & 3U) + step) % 3]]
+                .homogeneous();
         };
         const sv::Vector4f a = end(word & 1U);
         const sv::Vector4f b = end(1 - (word & 1U));
@@ -61,16 +62,21 @@ const char* fault_of(const sv::Frame& frame, const sv::FrameVolume& volume) {
         return nullptr;
     }
     for (std::size_t i = 0; i < streams.cap.size(); i += 3) {
-        const auto point = [&](std::size_t c) -> Eigen::Vector3d { return mesh.points[streams.cap[i + c]].cast<double>(); };
+        const auto point = [&](std::size_t c) -> Eigen::Vector3d {
+            return mesh.points[streams.cap[i + c]].cast<double>();
+        };
         const Eigen::Vector3d normal = (point(1) - point(0)).cross(point(2) - point(0));
         if (normal.dot(light.head<3>() - point(0) * light.w()) < -1e-4 * light.norm()) {
             return "a cap triangle faces away from the light";
         }
     }
-    const std::ptrdiff_t doubled = std::ptrdiff_t{volume.doubled_sides} * (light.w() == 0.0 ? 3 : 4);
+    const std::ptrdiff_t doubled =
+        std::ptrdiff_t{volume.doubled_sides} * (light.w() == 0.0 ? 3 : 4);
     const std::vector<sv::Vector4f> again(streams.sides.end() - doubled, streams.sides.end());
     streams.sides.insert(streams.sides.end(), again.begin(), again.end());
-    return is_closed(mesh.points, volume.local_light, streams.sides, streams.cap, streams.boot) ? nullptr : "it is open";
+    return is_closed(mesh.points, volume.local_light, streams.sides, streams.cap, streams.boot)
+               ? nullptr
+               : "it is open";
 }
 
 } // namespace
@@ -78,8 +84,9 @@ const char* fault_of(const sv::Frame& frame, const sv::FrameVolume& volume) {
 ::testing::AssertionResult is_consistent(const sv::Frame& frame) {
     for (const sv::FrameVolume& volume : frame.volumes()) {
         if (const char* fault = fault_of(frame, volume)) {
-            return ::testing::AssertionFailure() << "frame " << frame.number() << ", occluder " << volume.occluder.slot
-                                                 << ", light " << volume.light.slot << ": " << fault;
+            return ::testing::AssertionFailure()
+                   << "frame " << frame.number() << ", occluder " << volume.occluder.slot
+                   << ", light " << volume.light.slot << ": " << fault;
         }
     }
     return ::testing::AssertionSuccess();
@@ -158,22 +165,25 @@ void RandomWorld::deform() {
 
 void RandomWorld::add_occluder() {
     const sv::MeshId mesh = pick(meshes_);
-    const sv::Occluder occluder{.mesh = mesh, .pose = random_.pose(6), .in_depth_buffer = random_.chance(0.9)};
+    const sv::Occluder occluder{
+        .mesh = mesh, .pose = random_.pose(6), .in_depth_buffer = random_.chance(0.9)};
     occluders_.emplace_back(service.add_occluder(occluder), mesh);
 }
 
 void RandomWorld::edit() {
     const bool grow = random_.chance(0.5);
     switch (random_.below(12)) {
-    case 0:
-        return meshes_.size() < (grow ? 6U : 2U) ? add_mesh() : remove_mesh();
+    case 0: return meshes_.size() < (grow ? 6U : 2U) ? add_mesh() : remove_mesh();
     case 1: return deform();
     case 2:
     case 3:
-        return occluders_.size() < (grow ? most_occluders_ : 2U) ? add_occluder() : service.remove(take(occluders_).first);
+        return occluders_.size() < (grow ? most_occluders_ : 2U)
+                   ? add_occluder()
+                   : service.remove(take(occluders_).first);
     case 4:
-        return lights_.size() < (grow ? 5U : 2U) ? lights_.push_back(service.add_light(random_light()))
-                                                 : service.remove(take(lights_));
+        return lights_.size() < (grow ? 5U : 2U)
+                   ? lights_.push_back(service.add_light(random_light()))
+                   : service.remove(take(lights_));
     case 5: {
         const sv::LightId light = pick(lights_);
         return service.set_light(light, random_light());
@@ -181,8 +191,7 @@ void RandomWorld::edit() {
     case 6:
         return views_.size() < (grow ? 3U : 1U) ? views_.push_back(service.add_view(random_view()))
                                                 : service.remove(take(views_));
-    case 7:
-        return views_.empty() ? void() : service.set_view(views_[0], random_view());
+    case 7: return views_.empty() ? void() : service.set_view(views_[0], random_view());
     default: {
         const sv::OccluderId occluder = pick(occluders_).first;
         return service.set_pose(occluder, random_.pose(6));

@@ -69,9 +69,15 @@ TEST(Volume, IsClosedUnderLightsOnTheMeshItself) {
     for (const Mesh& mesh : {demo::cube(), demo::cup(4), demo::sheet(2)}) {
         const sv::EdgeSet edge_set = mesh.build();
         // In a face's plane, on a face, on an edge, on a vertex, parallel to faces, very far.
-        for (const sv::Vector4d& light :
-             {sv::Vector4d(5, 1, 0, 1), {0.2, 1, 0.3, 1}, {0.2, 0, 0.3, 1}, {1, 1, 0, 1}, {1, 1, 1, 1},
-              {0, 1, 0, 0}, {1, 0, 1, 0}, {1e300, 1e299, 0, 1}, {1e-300, 0, 0, 0}}) {
+        for (const sv::Vector4d& light : {sv::Vector4d(5, 1, 0, 1),
+                                          {0.2, 1, 0.3, 1},
+                                          {0.2, 0, 0.3, 1},
+                                          {1, 1, 0, 1},
+                                          {1, 1, 1, 1},
+                                          {0, 1, 0, 0},
+                                          {1, 0, 1, 0},
+                                          {1e300, 1e299, 0, 1},
+                                          {1e-300, 0, 0, 0}}) {
             EXPECT_TRUE(is_closed(edge_set, sv::Volume(edge_set, light))) << light.transpose();
         }
     }
@@ -80,7 +86,8 @@ TEST(Volume, IsClosedUnderLightsOnTheMeshItself) {
 TEST(Volume, IsClosedForRandomSoupsAndLights) {
     for (unsigned seed = 0; seed < 300; ++seed) {
         Random random(seed);
-        const sv::EdgeSet edge_set = (seed % 2 == 0 ? random.dirty_mesh() : random.soup(1 + random.below(200))).build();
+        const sv::EdgeSet edge_set =
+            (seed % 2 == 0 ? random.dirty_mesh() : random.soup(1 + random.below(200))).build();
         for (const sv::InstructionSet set : instruction_sets()) {
             EXPECT_TRUE(is_closed(edge_set, sv::Volume(edge_set, random.light(), set))) << seed;
         }
@@ -90,7 +97,8 @@ TEST(Volume, IsClosedForRandomSoupsAndLights) {
 TEST(Volume, ClosureCheckSeesAMissingSide) {
     const sv::EdgeSet cube = demo::cube().build();
     const sv::Volume volume(cube, {1, 5, 2, 1});
-    EXPECT_FALSE(is_closed(cube.points(), volume.light(), volume.sides().subspan(4), volume.cap(), volume.boot()));
+    EXPECT_FALSE(is_closed(cube.points(), volume.light(), volume.sides().subspan(4), volume.cap(),
+                           volume.boot()));
 }
 
 TEST(Volume, IsTheSameForReorderedAndFlippedTriangles) {
@@ -124,7 +132,8 @@ TEST(Volume, IsTheSameForReorderedAndFlippedTriangles) {
 TEST(Volume, NamesWhatIsWrongWithItsLight) {
     const auto lighting = [](const sv::Vector4d& light) { return [=] { sv::Volume({}, light); }; };
     using enum sv::ErrorCode;
-    EXPECT_TRUE(throws(invalid_argument, {"light", "(0, 0, 0, 0)", "direction"}, lighting({0, 0, 0, 0})));
+    EXPECT_TRUE(
+        throws(invalid_argument, {"light", "(0, 0, 0, 0)", "direction"}, lighting({0, 0, 0, 0})));
     EXPECT_TRUE(throws(invalid_argument, {"light", "nan", "finite"}, lighting({0, NAN, 0, 1})));
     EXPECT_TRUE(throws(invalid_argument, {"light", "w = -1"}, lighting({0, 1, 0, -1})));
 }
