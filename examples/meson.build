@@ -1,14 +1,10 @@
 examples = extras['examples'].require(with_gl, error_message: 'the examples need -Dgl=enabled')
-cli11 = dependency('CLI11', required: examples, disabler: true)
-example_deps = [painter_dep, model_dep, cli11]
-foreach name : ['assimp', 'libpng']
-  example_deps += dependency(name, required: examples, disabler: true).partial_dependency()
+example_deps = [painter_dep, model_dep]
+foreach name : ['CLI11', 'assimp', 'libpng']
+  example_deps += dependency(name, required: examples, disabler: true).partial_dependency(
+    compile_args: true,
+  )
 endforeach
-
-minimal = disabler()
-if examples.allowed()
-  minimal = executable('minimal', 'minimal.cpp', dependencies: shadowvol_gl_dep)
-endif
 
 render = executable(
   'shadowvol-render',
@@ -17,3 +13,11 @@ render = executable(
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )
+
+minimal = disabler()
+sandbox_dep = disabler()
+if examples.allowed()
+  minimal = executable('minimal', 'minimal.cpp', dependencies: shadowvol_gl_dep)
+  sandbox = get_option('sandbox')
+  subdir('sandbox')
+endif

@@ -103,3 +103,4 @@ with_gl = glew.found() and egl.found()
 if with_gl
   subdir('gl')
 endif
+subdir('package')

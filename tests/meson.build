@@ -28,6 +28,15 @@ core_tests = executable(
 )
 test('core', core_tests, suite: 'core', timeout: 600)
 
+if get_option('fuzzer')
+  executable(
+    'shadowvol-fuzz',
+    'fuzz/fuzz.cpp',
+    dependencies: shadowvol_dep,
+    link_args: '-fsanitize=fuzzer',
+  )
+endif
+
 if with_gl
   embree = cpp.find_library(
     'embree3',
@@ -35,12 +44,14 @@ if with_gl
     required: extras['tests'],
     disabler: true,
   )
+  referee = static_library('referee', 'support/referee.cpp', dependencies: [helpers_dep, embree])
+  rig = static_library(
+    'test-rig',
+    ['support/host_state.cpp', 'support/rig.cpp'],
+    dependencies: [helpers_dep, painter_dep],
+  )
   rig_dep = declare_dependency(
-    link_with: static_library(
-      'test-rig',
-      ['support/host_state.cpp', 'support/referee.cpp', 'support/rig.cpp'],
-      dependencies: [helpers_dep, painter_dep, embree],
-    ),
+    link_with: [rig, referee],
     dependencies: [helpers_dep, painter_dep, model_dep],
   )
   gl_tests = executable(
@@ -54,5 +65,67 @@ if with_gl
       'gl/submission_thread_test.cpp',
     ),
     dependencies: [rig_dep, egl],
+  )
+  # In parts, which run side by side.
+  foreach name, filter : {
+    'meshes': 'MeshCases.*',
+    'files': '*RealFiles.*',
+    'poses': 'PoseCases.*',
+    'cameras': 'CameraCases.*',
+    'passes': '-*Cases.*:*RealFiles.*:OldGl.*',
+  }
+    test(name, gl_tests, args: '--gtest_filter=' + filter, suite: 'gl', timeout: 900)
+  endforeach
+  test(
+    'gl-3.1',
+    gl_tests,
+    args: '--gtest_filter=OldGl.*',
+    env: {'MESA_GL_VERSION_OVERRIDE': '3.1'},
+    suite: 'gl',
+  )
+  # A host with another loader, on a context that really is 3.3 and has no later extension.
+  later = ['buffer_storage', 'multi_draw_indirect', 'draw_indirect', 'clip_control', 'viewport_array']
+  loader_tests = executable(
+    'loader-tests',
+    'gl/other_loader_test.cpp',
+    link_with: referee,
+    dependencies: [
+      helpers_dep,
+      shadowvol_gl_dep,
+      dependency('epoxy', required: extras['tests'], disabler: true),
+    ],
+  )
+  test(
+    'loader',
+    loader_tests,
+    env: {
+      'MESA_GL_VERSION_OVERRIDE': '3.3',
+      'MESA_EXTENSION_OVERRIDE': '-GL_ARB_' + ' -GL_ARB_'.join(later + 'polygon_offset_clamp'),
+    },
+    suite: 'gl',
+  )
+
+  render_tests = executable('render-tests', 'examples/render_test.cpp', dependencies: rig_dep)
+  test('render', render_tests, args: render, suite: 'examples', timeout: 600)
+  test('minimal', minimal, suite: 'examples')
+  test(
+    'sandbox',
+    find_program('xvfb-run', required: extras['tests'], disabler: true),
+    args: [
+      '--auto-servernum',
+      '--server-args=-screen 0 1280x720x24',
+      executable(
+        'sandbox-tests',
+        'examples/sandbox_test.cpp',
+        dependencies: [
+          rig_dep,
+          sandbox_dep,
+          dependency('xtst', required: extras['tests'], disabler: true),
+          dependency('x11', required: extras['tests'], disabler: true),
+        ],
+      ),
+    ],
+    suite: 'examples',
+    timeout: 600,
   )
 endif

@@ -200,9 +200,11 @@ public:
     [[nodiscard]] Frame try_acquire() const;
     /// Makes the next acquire() that has nothing to wait for return, or the one waiting now.
     void interrupt() const;
-    /// Says that the consumer has left, until it next acquires. A submit() that would wait for it
-    /// throws instead. If `error` is set, the next submit() throws that.
+    /// Says that the consumer has left. A submit() that would wait for it throws instead. If
+    /// `error` is set, the next submit() throws that.
     void detach(std::exception_ptr error = nullptr) const;
+    /// Says that there is a consumer again after detach(). Acquiring a frame says so too.
+    void attach() const;
     /// Whether the Service is gone. Its last frames can still be acquired.
     [[nodiscard]] bool closed() const;
 

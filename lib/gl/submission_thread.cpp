@@ -116,6 +116,7 @@ struct SubmissionThread::State {
                 attempt([&] {
                     call_if_set("Passes.start", passes.start);
                     began = true;
+                    queue.attach();
                     signal(started);
                     draw_frames(pass);
                 });

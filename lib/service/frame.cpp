@@ -106,6 +106,10 @@ void FrameQueue::detach(std::exception_ptr error) const {
     exchange_->detach(std::move(error));
 }
 
+void FrameQueue::attach() const {
+    exchange_->attach();
+}
+
 bool FrameQueue::closed() const {
     return exchange_->closed();
 }

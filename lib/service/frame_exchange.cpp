@@ -128,6 +128,11 @@ void FrameExchange::detach(std::exception_ptr error) {
     changed_.notify_all();
 }
 
+void FrameExchange::attach() {
+    const std::lock_guard lock(mutex_);
+    detached_ = false;
+}
+
 bool FrameExchange::closed() {
     const std::lock_guard lock(mutex_);
     return closed_;

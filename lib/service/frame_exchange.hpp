@@ -32,6 +32,7 @@ public:
     Frame acquire(bool wait);
     void interrupt();
     void detach(std::exception_ptr error);
+    void attach();
     bool closed();
 
 private:

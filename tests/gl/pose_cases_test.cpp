@@ -104,8 +104,8 @@ TEST_F(PoseCases, LightInsideAClosedMesh) {
     const sv::Light bulb = sv::Light::point({0.2, 0.5, 0.1});
     Scene scene = on_floor({{demo::sphere(12), place({0, 0.2, 0}, {1.5, 1.5, 1.5})}});
     expect_match(scene, {.lights = {bulb}, .least_lit = 0});
-    EXPECT_EQ(Referee(scene, bulb).judge({640, 480, 1, std::vector<std::uint8_t>(640UL * 480)}).lit,
-              0U);
+    const demo::Image all_dark{640, 480, 1, std::vector<std::uint8_t>(640UL * 480, 1)};
+    EXPECT_EQ(Referee(scene, bulb).judge(all_dark).lit, 0U);
 
     scene.objects[0].pose = place({0, 0, 0}, {9, 9, 9});
     scene.objects.push_back({demo::cube(), place({1, -0.7, 0}, {0.3, 0.3, 0.3})});
