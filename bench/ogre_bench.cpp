@@ -76,8 +76,8 @@ private:
 class Caster final : public Ogre::ShadowCaster {
 public:
     /// Casters write to `output`, as a scene's all share one index buffer.
-    Caster(const Subject& mesh, Ogre::HardwareIndexBufferSharedPtr output)
-        : mesh_(mesh), edges_(mesh_.build_edges()), output_(std::move(output)) {
+    Caster(const Subject& mesh, const Ogre::HardwareIndexBufferSharedPtr& output)
+        : mesh_(mesh), edges_(mesh_.build_edges()), output_(output) {
         if (mesh.points.size() > 32'768) {
             throw std::runtime_error("OGRE casts from at most 32,768 vertices");
         }
@@ -143,7 +143,7 @@ private:
     ShadowRenderableList renderables_{&renderable_};
 };
 
-void run_silhouette(benchmark::State& state, const std::string& name, bool capped) {
+void run_ogre_silhouette(benchmark::State& state, const std::string& name, bool capped) {
     Caster caster(subject(name), Caster::make_output(subject(name).triangles()));
     std::size_t step = 0;
     std::size_t indices = 0;
@@ -156,7 +156,7 @@ void run_silhouette(benchmark::State& state, const std::string& name, bool cappe
     }
 }
 
-void run_deforming(benchmark::State& state, const std::string& name, bool capped) {
+void run_ogre_deforming(benchmark::State& state, const std::string& name, bool capped) {
     Caster caster(subject(name), Caster::make_output(subject(name).triangles()));
     const auto shapes = deformations(subject(name));
     std::size_t step = 0;
@@ -169,7 +169,7 @@ void run_deforming(benchmark::State& state, const std::string& name, bool capped
     }
 }
 
-void run_build(benchmark::State& state, const std::string& name) {
+void run_ogre_build(benchmark::State& state, const std::string& name) {
     const OgreMesh mesh(subject(name));
     for ([[maybe_unused]] auto iteration : state) {
         benchmark::DoNotOptimize(mesh.build_edges());
@@ -177,7 +177,7 @@ void run_build(benchmark::State& state, const std::string& name) {
 }
 
 /// On one thread: OGRE keeps a mesh's facing in its edge list, so cannot light it twice at once.
-void run_crowd(benchmark::State& state, bool capped, bool distinct) {
+void run_ogre_crowd(benchmark::State& state, bool capped, bool distinct) {
     const auto output = Caster::make_output(subject("cat").triangles());
     std::deque<Caster> casters;
     while (casters.size() < (distinct ? crowd_size : crowd_meshes.size())) {
@@ -208,21 +208,21 @@ void add_ogre_benchmarks(const std::vector<std::string>& meshes) {
     for (const bool capped : {false, true}) {
         for (const std::string& mesh : meshes) {
             add(paired_name("silhouette", "ogre", mesh, capped),
-                [=](benchmark::State& state) { run_silhouette(state, mesh, capped); });
+                [=](benchmark::State& state) { run_ogre_silhouette(state, mesh, capped); });
         }
         for (const std::string& mesh : standard_set) {
             add(paired_name("deform", "ogre", mesh, capped),
-                [=](benchmark::State& state) { run_deforming(state, mesh, capped); });
+                [=](benchmark::State& state) { run_ogre_deforming(state, mesh, capped); });
         }
         add(capped ? "frame/ogre/moving" : "frame/ogre/moving-sides", [=](benchmark::State& state) {
-            run_crowd(state, capped, false);
+            run_ogre_crowd(state, capped, false);
         })->UseManualTime();
     }
-    add("frame/ogre/distinct", [](benchmark::State& state) { run_crowd(state, true, true); })
+    add("frame/ogre/distinct", [](benchmark::State& state) { run_ogre_crowd(state, true, true); })
         ->UseManualTime()
         ->Iterations(1);
     for (const std::string& mesh : standard_set) {
-        add("build/ogre/" + mesh, [=](benchmark::State& state) { run_build(state, mesh); });
+        add("build/ogre/" + mesh, [=](benchmark::State& state) { run_ogre_build(state, mesh); });
     }
 }
 

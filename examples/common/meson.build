@@ -2,7 +2,7 @@
 demo_include = include_directories('..')
 demo_options = {'include_directories': demo_include, 'build_by_default': false}
 assimp = dependency('assimp', required: false, disabler: true)
-png = dependency('libpng', required: false, disabler: true)
+png = dependency('libpng', required: false, include_type: 'system', disabler: true)
 
 shapes_dep = declare_dependency(
   link_with: static_library(

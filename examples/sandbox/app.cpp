@@ -77,8 +77,9 @@ void App::move_camera() {
     const sv::Vector3d away(std::sin(orbit_.x()) * std::cos(orbit_.y()), std::sin(orbit_.y()),
                             std::cos(orbit_.x()) * std::cos(orbit_.y()));
     view_.pose = sv::look_at(target + distance_ * away, target);
-    view_.projection = sv::perspective(
-        {.aspect = static_cast<double>(overlay_.width) / overlay_.height, .z_near = 0.1 * distance_});
+    view_.projection =
+        sv::perspective({.aspect = static_cast<double>(overlay_.width) / overlay_.height,
+                         .z_near = 0.1 * distance_});
     service_.set_view(view_id_, view_);
 }
 

@@ -97,7 +97,7 @@ void Display::draw_text(const std::string& text, const Overlay& overlay) const {
         }
     }
     const demo::Geometry glyphs(as_bytes(std::span(points)), indices);
-    const auto zoom = static_cast<float>(1 + overlay.height / 1000);
+    const float zoom = overlay.height < 1000 ? 1.0F : 2.0F;
     glDisable(GL_DEPTH_TEST);
     glDisable(GL_BLEND);
     text_program_->use();

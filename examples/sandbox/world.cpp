@@ -28,6 +28,8 @@ sv::Pose pose_of(const btRigidBody& body) {
     return sv::Pose(matrix.cast<double>());
 }
 
+} // namespace
+
 /// A mesh that is drawn and casts as it is, and collides as its convex hull.
 struct Kind {
     Kind(sv::Service& service, const demo::Mesh& source, const sv::Vector3d& scale) {
@@ -48,8 +50,6 @@ struct Kind {
     sv::MeshId id;
     btConvexHullShape hull;
 };
-
-} // namespace
 
 struct World::State {
     explicit State(sv::Service& given) : service(&given) {}

@@ -23,7 +23,8 @@ public:
     Record record_for(const FrameVolume& volume);
     /// Cuts a z-pass volume off where it leaves View::receivers: it is in front of nothing there.
     void clip_to_receivers(Record& record, const FrameVolume& volume) const;
-    void add(DrawBatch& batch, Part part, std::size_t volume, Record record) const;
+    /// Adds a part of the volume at `index` in the frame.
+    void add(DrawBatch& batch, Part part, std::size_t index, Record record) const;
     /// Adds lines between an occluder's points.
     void add_lines(DrawBatch& batch, const FrameOccluder& occluder, std::span<const Segment> lines);
 

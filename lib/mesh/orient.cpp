@@ -83,9 +83,10 @@ void orient(Topology& topology, MeshData& mesh) {
         }
         part_of[t] = part_of[root];
         Part& part = parts[part_of[t]];
+        const Vector3f& apex = mesh.rest.points[topology.corners[3 * std::size_t{root}]];
         const auto corner = [&](std::size_t c) -> Eigen::Vector3d {
             return mesh.rest.points[topology.corners[3 * std::size_t{t} + c]].cast<double>() -
-                   mesh.rest.points[topology.corners[3 * std::size_t{root}]].cast<double>();
+                   apex.cast<double>();
         };
         const int sign = reversed ? -1 : 1;
         part.closed = part.closed && !leaks[t];

@@ -31,12 +31,6 @@ std::size_t thread_count(const JobConfig& jobs) {
     return static_cast<std::size_t>(std::clamp(threads, 1, 1024));
 }
 
-/// What the service keeps about a mesh, and frames do not need.
-struct MeshUse {
-    std::size_t occluders = 0;
-    std::vector<std::shared_ptr<Shape>> shapes; ///< Deformations, recycled once no frame has them.
-};
-
 // Setting what is already there must not count as a change, or the cache would be searched again.
 
 bool same(const Occluder& a, const Occluder& b) {
@@ -66,6 +60,13 @@ void replace(Table<Item>& table, Handle<Value> id, const Value& value) {
 } // namespace
 
 struct Service::State {
+    /// What the service keeps about a mesh, and frames do not need.
+    struct MeshUse {
+        std::size_t occluders = 0;
+        /// Deformations, recycled once no frame has them.
+        std::vector<std::shared_ptr<Shape>> shapes;
+    };
+
     explicit State(const ServiceConfig& given)
         : config(with_executor(given)), number(new_service_number()), scene(number),
           runner(std::make_shared<JobRunner>(*config.jobs.executor, thread_count(config.jobs))),
@@ -145,7 +146,7 @@ void Service::deform(MeshId mesh, const Positions& positions) {
 
 void Service::remove(MeshId mesh) {
     static_cast<void>(state_->scene.meshes.index_of(mesh));
-    MeshUse& use = state_->mesh_uses[mesh.slot];
+    State::MeshUse& use = state_->mesh_uses[mesh.slot];
     if (use.occluders > 0) {
         fail(ErrorCode::in_use, "the mesh in slot ", mesh.slot, " is still used by ", use.occluders,
              " occluder(s): remove them first");

@@ -39,6 +39,7 @@ std::uint32_t* write_triangles(const std::uint32_t* triangles, std::uint32_t mem
 } // namespace
 
 void expand_sides(const LitShape& lit, std::span<const std::uint32_t> sides, Vector4f* out) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): `out` could alias a reference.
     const Vector4f light = lit.light();
     const bool directional = lit.directional();
     const auto vertex = [points = lit.shape().points.data()](std::uint32_t index) {

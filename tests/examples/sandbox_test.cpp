@@ -77,7 +77,9 @@ TEST(Sandbox, AFrameTakenInMotionMatchesRayCastingOfItsOwnStep) {
         };
     };
     sandbox::App app({.instrument = instrument});
-    const auto scene_now = [&] { return Scene{{{app.world().flattened()}}, app.view(), 1280, 720}; };
+    const auto scene_now = [&] {
+        return Scene{{{app.world().flattened()}}, app.view(), 1280, 720};
+    };
     while (app.tick() < chosen) {
     }
     const Scene scene = scene_now();

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(consumer CXX)
+find_package(shadowvol 0.1 REQUIRED COMPONENTS gl)
+add_executable(minimal minimal.cpp)
+target_link_libraries(minimal PRIVATE shadowvol::gl)
