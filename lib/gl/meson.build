@@ -1,7 +1,15 @@
 shader_template = files('shaders.hpp.in')
 shader_line = 'inline constexpr const char* @0@ = R"glsl(@1@)glsl";'
 shader_sources = []
-foreach name : ['copy_depth.frag', 'flat.frag', 'mask.frag', 'screen.vert', 'volume.vert']
+foreach name : [
+  'copy_depth.frag',
+  'flat.frag',
+  'mask.frag',
+  'screen.vert',
+  'volume.vert',
+  'where_sample_set.frag',
+  'where_set.frag',
+]
   shader_sources += shader_line.format(name.underscorify(), fs.read('shaders' / name + '.glsl'))
 endforeach
 configure_file(
@@ -13,6 +21,7 @@ configure_file(
 gl_library = library(
   'shadowvol-gl',
   files(
+    'counter_buffer.cpp',
     'debug_draw.cpp',
     'draw_batch.cpp',
     'gpu_heap.cpp',

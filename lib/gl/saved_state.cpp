@@ -216,7 +216,9 @@ SavedTargetState::SavedTargetState(const Capabilities& gl)
     glActiveTexture(GL_TEXTURE0 + depth_unit);
     texture_ = get_integer(GL_TEXTURE_BINDING_2D);
     texture_array_ = get_integer(GL_TEXTURE_BINDING_2D_ARRAY);
+    multisample_texture_ = get_integer(GL_TEXTURE_BINDING_2D_MULTISAMPLE);
     sampler_ = get_integer(GL_SAMPLER_BINDING);
+    glGetInteger64i_v(GL_SAMPLE_MASK_VALUE, 0, &sample_mask_);
     glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
 }
 
@@ -228,7 +230,9 @@ SavedTargetState::~SavedTargetState() {
     glActiveTexture(GL_TEXTURE0 + depth_unit);
     glBindTexture(GL_TEXTURE_2D, texture_);
     glBindTexture(GL_TEXTURE_2D_ARRAY, texture_array_);
+    glBindTexture(GL_TEXTURE_2D_MULTISAMPLE, multisample_texture_);
     glBindSampler(depth_unit, sampler_);
+    glSampleMaski(0, static_cast<GLbitfield>(sample_mask_));
     glActiveTexture(active_texture_);
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, draw_framebuffer_);
     glBindFramebuffer(GL_READ_FRAMEBUFFER, read_framebuffer_);

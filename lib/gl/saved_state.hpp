@@ -82,7 +82,8 @@ private:
     GLfloat line_width_ = 1.0F;
 };
 
-/// What drawing into, and reading from, the library's own framebuffers changes.
+/// What drawing into, and reading from, the library's own framebuffers changes. Within
+/// it, `depth_unit` is the active texture unit.
 class SavedTargetState {
 public:
     explicit SavedTargetState(const Capabilities& gl);
@@ -98,7 +99,9 @@ private:
     GLint logic_op_, active_texture_;
     GLint texture_ = 0;
     GLint texture_array_ = 0;
+    GLint multisample_texture_ = 0;
     GLint sampler_ = 0;
+    GLint64 sample_mask_ = 0;
 };
 
 } // namespace shadowvol::gl::detail

@@ -12,7 +12,7 @@ std::size_t layers_of(const Frame& frame, const FrameVolume& volume) {
 } // namespace
 
 void StencilCounter::count(const Frame& frame, const DrawList& list, const Target& target) {
-    glStencilMask(config_->stencil_mask);
+    glStencilMask(mask_);
     glClear(GL_STENCIL_BUFFER_BIT);
     glEnable(GL_STENCIL_TEST);
     glDepthFunc(target.nearer());
@@ -26,7 +26,7 @@ void StencilCounter::count(const Frame& frame, const DrawList& list, const Targe
         std::size_t taken = 0;
         for (std::size_t layers = 1; taken < rest.size(); ++taken) {
             layers += layers_of(frame, frame.volumes()[rest[taken].volume]);
-            if (layers > config_->stencil_mask && taken > 0) {
+            if (layers > mask_ && taken > 0) {
                 break;
             }
             add(frame, rest[taken]);
@@ -74,7 +74,7 @@ void StencilCounter::flush(const Target& target) {
 
 void StencilCounter::fold() {
     glDisable(GL_DEPTH_TEST);
-    glStencilFunc(GL_LESS, 1, config_->stencil_mask);
+    glStencilFunc(GL_LESS, 1, mask_);
     glStencilOp(GL_KEEP, GL_KEEP, GL_REPLACE);
     renderer_->draw_screen();
     renderer_->count_fold();

@@ -10,8 +10,9 @@ namespace shadowvol::gl::detail {
 /// folded, each to zero or one, and they wrap only if one batch adds too many layers.
 class StencilCounter {
 public:
-    StencilCounter(VolumeRenderer& renderer, const StencilConfig& config)
-        : renderer_(&renderer), config_(&config) {}
+    /// It counts in `mask`, a run of low bits.
+    StencilCounter(VolumeRenderer& renderer, const StencilConfig& config, std::uint32_t mask)
+        : renderer_(&renderer), config_(&config), mask_(mask) {}
 
     /// The renderer must have begun the frame and the view.
     void count(const Frame& frame, const DrawList& list, const Target& target);
@@ -29,6 +30,7 @@ private:
 
     VolumeRenderer* renderer_;
     const StencilConfig* config_;
+    std::uint32_t mask_;
     std::array<Batches, 2> batches_; ///< Z-pass, z-fail.
 };
 

@@ -1,6 +1,6 @@
+#include "gl/counter_buffer.hpp"
 #include "gl/debug_draw.hpp"
 #include "gl/light_timer.hpp"
-#include "gl/stencil_counter.hpp"
 #include "support/profiled.hpp"
 
 namespace shadowvol::gl {
@@ -12,10 +12,9 @@ using shadowvol::detail::reject;
 namespace {
 
 const StencilConfig& validated(const StencilConfig& config) {
-    const std::uint32_t mask = config.stencil_mask;
-    if (mask < 0x0f || mask > 0xff || !std::has_single_bit(mask + 1)) {
-        reject("StencilConfig.stencil_mask is 0x", std::hex, mask,
-               ": give 0x0f, 0x1f, 0x3f, 0x7f or 0xff, and keep the host's own bits above them");
+    if (config.stencil_mask == 0 || config.stencil_mask > 0xff) {
+        reject("StencilConfig.stencil_mask is 0x", std::hex, config.stencil_mask,
+               ": give one or more of the bits of 0xff");
     }
     if (!(config.depth_bias >= 0.0F && config.depth_bias <= 65'536.0F)) {
         reject("StencilConfig.depth_bias is ", config.depth_bias, ": give 0 to 65536");
@@ -30,7 +29,13 @@ const StencilConfig& validated(const StencilConfig& config) {
 
 struct StencilPass::State {
     State(const StencilConfig& given, const Capabilities& capabilities)
-        : config(given), gl(capabilities), renderer(gl, config) {}
+        : config(given), gl(capabilities), renderer(gl, config),
+          counter(renderer, config,
+                  CounterBuffer::can_count_in(config.stencil_mask) ? config.stencil_mask : 0xff) {
+        if (!CounterBuffer::can_count_in(config.stencil_mask)) {
+            counter_buffer.emplace(gl, renderer);
+        }
+    }
 
     void draw_light(const Frame& frame, const DrawList& list, const Target& target) {
         set_scissor(gl, true, target.reach(list));
@@ -40,14 +45,20 @@ struct StencilPass::State {
             glEnable(GL_DEPTH_BOUNDS_TEST_EXT);
             glDepthBoundsEXT(low, high);
         }
-        counter.count(frame, list, target);
+        const auto count = [&] { counter.count(frame, list, target); };
+        if (counter_buffer) {
+            counter_buffer->mark(target, target.reach(list), config.stencil_mask, std::ref(count));
+        } else {
+            count();
+        }
     }
 
     StencilConfig config;
     Capabilities gl;
     VolumeRenderer renderer;
     LightTimer timer;
-    StencilCounter counter{renderer, config};
+    StencilCounter counter;
+    std::optional<CounterBuffer> counter_buffer;
 };
 
 StencilPass::StencilPass(const StencilConfig& config) {

@@ -35,7 +35,7 @@ Target::Target(const Capabilities& gl, const View& view, std::uint32_t stencil_m
     depth_bits_ = property_of(depth, GL_FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE);
     float_depth_ = property_of(depth, GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE) == GL_FLOAT;
     const GLint stencil_bits = property_of(stencil, GL_FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE);
-    if (depth_bits_ == 0 || stencil_bits < std::popcount(stencil_mask)) {
+    if (depth_bits_ == 0 || stencil_bits < static_cast<GLint>(std::bit_width(stencil_mask))) {
         fail(ErrorCode::unsupported, "draw framebuffer ", framebuffer, " has ", depth_bits_,
              " depth bits and ", stencil_bits,
              " stencil bits: give it GL_DEPTH24_STENCIL8 or "
@@ -51,6 +51,13 @@ Target::Target(const Capabilities& gl, const View& view, std::uint32_t stencil_m
         fail(ErrorCode::unsupported, "View.depth needs glClipControl, which this context lacks: "
                                      "use minus_one_to_one or one_to_minus_one");
     }
+}
+
+GLenum Target::packed_format() const {
+    if (float_depth_) {
+        return GL_DEPTH32F_STENCIL8;
+    }
+    return depth_bits_ == 24 ? GL_DEPTH24_STENCIL8 : GL_NONE;
 }
 
 Rect Target::reach(const DrawList& list) const {

@@ -11,6 +11,8 @@ public:
     /// depth, or lacks some of the stencil bits.
     Target(const Capabilities& gl, const View& view, std::uint32_t stencil_mask);
 
+    /// The depth-stencil format with the same depth, or GL_NONE.
+    [[nodiscard]] GLenum packed_format() const;
     /// The pixels that a light can reach.
     [[nodiscard]] Rect reach(const DrawList& list) const;
     /// The stored depth of a z in normalized device coordinates.

@@ -41,15 +41,20 @@ TEST_P(Profiles, RestoresAwkwardStateAndIsRightInIt) {
     const sv::Frame frame = next_frame(staged.service);
     const std::vector<std::uint8_t> colours = demo::read_viewport(GL_RGB).pixels;
     const std::vector<float> depths = read_depth(scene.width, scene.height);
-    {
-        const AwkwardState awkward(GetParam());
-        const GlState before = capture_state(GetParam());
-        sv::gl::StencilPass pass({.time_lights = true});
-        EXPECT_EQ(capture_state(GetParam()), before);
-        pass.draw(frame, staged.view, staged.light);
-        EXPECT_EQ(capture_state(GetParam()), before);
+    for (const std::uint32_t mask : {0xff, 0x20}) {
+        glStencilMask(0xff);
+        glClearStencil(0);
+        glClear(GL_STENCIL_BUFFER_BIT);
+        {
+            const AwkwardState awkward(GetParam());
+            const GlState before = capture_state(GetParam());
+            sv::gl::StencilPass pass({.stencil_mask = mask, .time_lights = true});
+            EXPECT_EQ(capture_state(GetParam()), before);
+            pass.draw(frame, staged.view, staged.light);
+            EXPECT_EQ(capture_state(GetParam()), before);
+        }
+        EXPECT_TRUE(passes(Referee(scene, lamp).judge(read_stencil(target))));
     }
-    EXPECT_TRUE(passes(Referee(scene, lamp).judge(read_stencil(target))));
     EXPECT_TRUE(demo::read_viewport(GL_RGB).pixels == colours);
     EXPECT_TRUE(read_depth(scene.width, scene.height) == depths);
 
@@ -75,7 +80,7 @@ TEST_F(StencilPassTest, KeepsToItsStencilMask) {
     Staged staged(scene, lamp);
     const demo::Framebuffer target({scene.width, scene.height});
     DepthPass(scene).draw(scene.view);
-    for (const std::uint8_t mask : {0x0f, 0x3f, 0x7f}) {
+    for (const std::uint8_t mask : {0x3f, 0x7f, 0x0f, 0xf0, 0x80, 0x12}) {
         constexpr std::uint8_t hosts_bits = 0xa5;
         glClearStencil(hosts_bits);
         glClear(GL_STENCIL_BUFFER_BIT);
@@ -91,6 +96,26 @@ TEST_F(StencilPassTest, KeepsToItsStencilMask) {
         EXPECT_EQ(spoiled, 0U);
         EXPECT_TRUE(passes(referee.judge(stencil)));
     }
+}
+
+TEST_F(StencilPassTest, OneStencilBitServesAnyTargetAndManyLayers) {
+    pass.emplace(sv::gl::StencilConfig{.stencil_mask = 0x10});
+    Scene scene = yard();
+    demo::Mesh pages;
+    for (int i = 0; i < 16; ++i) {
+        pages.append(demo::sheet(), place({-1.5, 0.02 * i, 2}, {0.5, 1, 0.5}));
+    }
+    scene.objects.push_back({pages});
+    // The other bits are never written, so they must start at zero.
+    const auto clear = [] { glClear(GL_STENCIL_BUFFER_BIT); };
+    expect_match(scene, {.lights = {sv::Light::point({0, 2, 1}, 4.5)}, .meddle = clear});
+    expect_match(scene, {.lights = {sun}, .viewport_offset = 17, .meddle = clear});
+    scene.width = 320;
+    scene.height = 240;
+    expect_match(
+        scene,
+        {.lights = {lamp}, .depth_format = GL_DEPTH32F_STENCIL8, .samples = 4, .meddle = clear});
+    pass.emplace();
 }
 
 TEST_F(StencilPassTest, BothPathsDrawTheSameOverManyFrames) {
@@ -261,8 +286,8 @@ TEST_F(StencilPassTest, NamesWhatTheTargetLacks) {
 }
 
 TEST_F(StencilPassTest, RefusesBadConfigs) {
-    EXPECT_TRUE(throws(invalid_argument, {"stencil_mask is 0xf0", "0x0f"},
-                       [] { sv::gl::StencilPass({.stencil_mask = 0xf0}); }));
+    EXPECT_TRUE(throws(invalid_argument, {"stencil_mask is 0x100", "0xff"},
+                       [] { sv::gl::StencilPass({.stencil_mask = 0x100}); }));
     EXPECT_TRUE(throws(invalid_argument, {"depth_bias is -1"},
                        [] { sv::gl::StencilPass({.depth_bias = -1}); }));
     EXPECT_TRUE(throws(invalid_argument, {"cap_slope_bias is nan"},

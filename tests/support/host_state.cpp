@@ -82,6 +82,7 @@ const std::vector indexed_values{NAMED(GL_COLOR_WRITEMASK), NAMED(GL_SCISSOR_BOX
                                  NAMED(GL_VIEWPORT), NAMED(GL_BLEND_DST_RGB)};
 
 const std::vector unit_values{NAMED(GL_TEXTURE_BINDING_2D), NAMED(GL_TEXTURE_BINDING_2D_ARRAY),
+                              NAMED(GL_TEXTURE_BINDING_2D_MULTISAMPLE),
                               NAMED(GL_TEXTURE_BINDING_BUFFER), NAMED(GL_SAMPLER_BINDING)};
 
 #undef NAMED
@@ -103,6 +104,7 @@ GlState capture_state(bool compatibility) {
             glGetDoublev(key, state[name].data());
         }
     }
+    glGetDoublei_v(GL_SAMPLE_MASK_VALUE, 0, state["GL_SAMPLE_MASK_VALUE"].data());
     const auto active = static_cast<GLenum>(state["GL_ACTIVE_TEXTURE"][0]);
     for (GLuint i = 0; i < 4; ++i) {
         for (const auto& [name, key] : indexed_values) {

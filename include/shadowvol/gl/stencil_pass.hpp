@@ -10,9 +10,8 @@ class VolumeRenderer;
 
 /// Everything that tunes a StencilPass.
 struct StencilConfig {
-    /// The stencil bits that the pass may change. The hardware counts from bit 0, so these are the
-    /// low four to eight: 0x0f, 0x1f, 0x3f, 0x7f or 0xff. Fewer bits need more folds, and wrap
-    /// sooner within one occluder.
+    /// The stencil bits that the pass may change: any one or more of the eight. 0x3f, 0x7f and 0xff
+    /// are counted in directly. Any other mask costs a copy of the depth buffer for each light.
     std::uint32_t stencil_mask = 0xff;
     /// How far volumes are pushed away from the eye, in steps of the depth buffer: 0 to 65,536.
     /// Too little speckles lit faces under z-fail; too much moves shadow edges.
