@@ -133,13 +133,23 @@ std::uint32_t* descend(const Node* nodes, const std::uint32_t* begin, const std:
 }
 
 /// Four floats, which every target holds in one register.
-using Quad = float __attribute__((vector_size(16), aligned(4), may_alias));
+using Quad = float __attribute__((vector_size(16)));
+
+Quad load_quad(const float* from) {
+    Quad quad;
+    __builtin_memcpy(&quad, from, sizeof quad);
+    return quad;
+}
+
+void store_quad(float* to, Quad quad) {
+    __builtin_memcpy(to, &quad, sizeof quad);
+}
 
 /// Transposes one corner of four triangles into rows of x, y and z.
 void gather_corners(const float* points, const std::uint32_t* corner, float* x, float* y,
                     float* z) {
-    const auto load = [&](std::size_t triangle) -> Quad {
-        return *reinterpret_cast<const Quad*>(points + 3 * std::size_t{corner[3 * triangle]});
+    const auto load = [&](std::size_t triangle) {
+        return load_quad(points + 3 * std::size_t{corner[3 * triangle]});
     };
     const Quad a = load(0);
     const Quad b = load(1);
@@ -149,9 +159,9 @@ void gather_corners(const float* points, const std::uint32_t* corner, float* x, 
     const Quad cd_xy = __builtin_shufflevector(c, d, 0, 4, 1, 5);
     const Quad ab_z = __builtin_shufflevector(a, b, 2, 6, 3, 7);
     const Quad cd_z = __builtin_shufflevector(c, d, 2, 6, 3, 7);
-    *reinterpret_cast<Quad*>(x) = __builtin_shufflevector(ab_xy, cd_xy, 0, 1, 4, 5);
-    *reinterpret_cast<Quad*>(y) = __builtin_shufflevector(ab_xy, cd_xy, 2, 3, 6, 7);
-    *reinterpret_cast<Quad*>(z) = __builtin_shufflevector(ab_z, cd_z, 0, 1, 4, 5);
+    store_quad(x, __builtin_shufflevector(ab_xy, cd_xy, 0, 1, 4, 5));
+    store_quad(y, __builtin_shufflevector(ab_xy, cd_xy, 2, 3, 6, 7));
+    store_quad(z, __builtin_shufflevector(ab_z, cd_z, 0, 1, 4, 5));
 }
 
 /// The x, y and z of each corner of sixteen triangles.
