@@ -44,7 +44,14 @@ if with_gl
     required: extras['tests'],
     disabler: true,
   )
-  referee = static_library('referee', 'support/referee.cpp', dependencies: [helpers_dep, embree])
+  # It runs none of the library's code, and under a sanitizer would take most of the tests' time.
+  referee = static_library(
+    'referee',
+    'support/referee.cpp',
+    cpp_args: ['-fno-sanitize=all', '-DEIGEN_NO_DEBUG'],
+    override_options: ['optimization=2'],
+    dependencies: [helpers_dep, embree],
+  )
   rig = static_library(
     'test-rig',
     ['support/host_state.cpp', 'support/rig.cpp'],
