@@ -57,6 +57,7 @@ core_library = library(
     'mesh/planes.cpp',
     'mesh/source_reader.cpp',
     'mesh/weld.cpp',
+    'mesh/word_boxes.cpp',
     'service/frame.cpp',
     'service/frame_builder.cpp',
     'service/frame_exchange.cpp',

@@ -1,4 +1,5 @@
 #include "mesh/build_steps.hpp"
+#include "mesh/plane_sort.hpp"
 #include "support/large_arrays.hpp"
 
 #include <numeric>
@@ -18,6 +19,55 @@ std::size_t rank_of(const Topology& topology, std::size_t triangle) {
         std::count_if(mates, mates + 3, [](std::uint32_t mate) { return mate != no_mate; }));
 }
 
+using RankStarts = std::array<std::uint32_t, closed_rank + 2>;
+
+/// Sorting only within runs this long keeps neighbours near enough for the caches, when a deformed
+/// mesh's points are gathered and when it is drawn.
+constexpr std::size_t sorted_run = 16'384;
+
+Eigen::Vector4f oriented_plane(const Topology& topology, const Shape& shape, std::size_t triangle) {
+    const auto point = [&](std::size_t corner) -> Eigen::Vector3d {
+        return shape.points[topology.corners[3 * triangle + corner]].cast<double>();
+    };
+    const Eigen::Vector3d a = point(0);
+    const Eigen::Vector3d normal = (point(1) - a).cross(point(2) - a).normalized();
+    const double offset = normal.dot(shape.bounds.center().cast<double>() - a);
+    const double sign = (topology.flags[triangle] & flipped) != 0 ? -1.0 : 1.0;
+    return (sign * Eigen::Vector4d(normal.x(), normal.y(), normal.z(), offset)).cast<float>();
+}
+
+/// Each kept triangle's new number: by rank, and then by plane, so that the triangles of a facing
+/// word mostly face a light alike.
+std::vector<std::uint32_t> places_of(const Topology& topology, const Shape& shape,
+                                     const RankStarts& starts) {
+    auto order = large_array<std::uint32_t>(starts.back());
+    RankStarts cursor = starts;
+    for (std::uint32_t t = 0; t < topology.flags.size(); ++t) {
+        if ((topology.flags[t] & dropped) == 0) {
+            order[cursor[rank_of(topology, t)]++] = t;
+        }
+    }
+    auto places = large_array<std::uint32_t>(topology.flags.size());
+    const PlaneKeyMaker make_key(shape.bounds);
+    std::vector<PlaneKey> keys;
+    for (std::uint32_t first = 0; first < order.size(); first += keys.size()) {
+        const std::size_t rank_end = *std::upper_bound(starts.begin(), starts.end(), first);
+        // A rank may start within a word. Its runs start with the next.
+        const std::size_t ragged = first % facing_word_bits;
+        keys.resize(
+            std::min(ragged > 0 ? facing_word_bits - ragged : sorted_run, rank_end - first));
+        for (std::uint32_t i = 0; i < keys.size(); ++i) {
+            const Eigen::Vector4f plane = oriented_plane(topology, shape, order[first + i]);
+            keys[i] = make_key(plane, plane, order[first + i]);
+        }
+        sort_by_planes(keys, facing_word_bits);
+        for (std::uint32_t i = 0; i < keys.size(); ++i) {
+            places[keys[i].number] = first + i;
+        }
+    }
+    return places;
+}
+
 void add_sections(Section whole, std::vector<Section>& sections) {
     for (std::uint32_t done = 0; done < whole.count; done += max_section_edges) {
         sections.push_back({.kind = whole.kind,
@@ -31,18 +81,19 @@ void add_sections(Section whole, std::vector<Section>& sections) {
 
 std::vector<std::uint32_t> arrange_triangles(const Topology& topology, MeshData& mesh) {
     const auto count = static_cast<std::uint32_t>(topology.flags.size());
-    std::array<std::uint32_t, closed_rank + 2> cursor{};
+    RankStarts starts{};
     for (std::uint32_t t = 0; t < count; ++t) {
-        cursor[rank_of(topology, t) + 1] += (topology.flags[t] & dropped) == 0 ? 1 : 0;
+        starts[rank_of(topology, t) + 1] += (topology.flags[t] & dropped) == 0 ? 1 : 0;
     }
-    std::partial_sum(cursor.begin(), cursor.end(), cursor.begin());
-    mesh.open_triangles = cursor[closed_rank];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    mesh.open_triangles = starts[closed_rank];
     for (std::uint32_t corner = 0; corner < 3; ++corner) {
-        add_sections({.corner = corner, .count = cursor[3 - corner]}, mesh.rigid_sections);
+        add_sections({.corner = corner, .count = starts[3 - corner]}, mesh.rigid_sections);
     }
     mesh.deformed_sections = mesh.rigid_sections;
 
-    resize_large(mesh.triangles, 3 * std::size_t{cursor.back()});
+    const std::vector<std::uint32_t> places = places_of(topology, mesh.rest, starts);
+    resize_large(mesh.triangles, 3 * std::size_t{starts.back()});
     auto mates = large_array(mesh.triangles.size(), no_mate);
     auto renumbered = large_array<std::uint32_t>(topology.mates.size());
     for (std::uint32_t t = 0; t < count; ++t) {
@@ -58,7 +109,7 @@ std::vector<std::uint32_t> arrange_triangles(const Topology& topology, MeshData&
         while (start > 0 && !(is_border(start) && !is_border(start + 2))) {
             --start;
         }
-        const std::uint32_t first = 3 * cursor[rank_of(topology, t)]++;
+        const std::uint32_t first = 3 * places[t];
         for (std::uint32_t c = 0; c < 3; ++c) {
             const std::uint32_t old = old_edge(start + c);
             mesh.triangles[first + c] = topology.corners[flip ? next_corner(old) : old];

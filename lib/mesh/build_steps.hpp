@@ -45,6 +45,9 @@ void compute_planes(std::span<const std::uint32_t> mates, MeshData& mesh);
 /// Fills the links and the sections over them.
 void link_edges(std::span<const std::uint32_t> mates, MeshData& mesh);
 
+/// Fills the boxes over the facing words.
+void build_word_boxes(MeshData& mesh);
+
 /// Fills the trees and the sections over them.
 void build_trees(MeshData& mesh);
 

@@ -55,6 +55,7 @@ EdgeSet EdgeSet::build(const MeshSource& source) {
     return detail::allocating("building an edge set", [&] {
         auto mesh = std::make_shared<detail::MeshData>();
         detail::build_edges(source, *mesh);
+        detail::build_word_boxes(*mesh);
         detail::build_trees(*mesh);
         mesh->key = detail::new_keys();
         mesh->rest.key = detail::new_keys();
@@ -86,11 +87,11 @@ const MeshReport& EdgeSet::report() const noexcept {
 
 std::size_t EdgeSet::memory_bytes() const noexcept {
     const detail::MeshData& mesh = detail::Access::data(*this);
-    return sizeof mesh + detail::bytes_held(mesh.rest.points, mesh.rest.planes, mesh.triangles,
-                                            mesh.vertex_points, mesh.leaves, mesh.nodes,
-                                            mesh.rigid_sections, mesh.link_sides, mesh.link_others,
-                                            mesh.deformed_sections, mesh.report.border_edges,
-                                            mesh.report.non_manifold_edges);
+    return sizeof mesh + detail::bytes_held(
+                             mesh.rest.points, mesh.rest.planes, mesh.triangles, mesh.vertex_points,
+                             mesh.word_boxes, mesh.leaves, mesh.nodes, mesh.rigid_sections,
+                             mesh.link_sides, mesh.link_others, mesh.deformed_sections,
+                             mesh.report.border_edges, mesh.report.non_manifold_edges);
 }
 
 } // namespace shadowvol

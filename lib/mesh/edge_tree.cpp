@@ -2,6 +2,7 @@
 // points. Boxes around those points let a search skip most edges.
 
 #include "mesh/build_steps.hpp"
+#include "mesh/plane_box.hpp"
 #include "mesh/plane_sort.hpp"
 #include "support/large_arrays.hpp"
 #include "support/sizes.hpp"
@@ -11,9 +12,6 @@ namespace {
 
 /// A level this small is tested whole: a level above it would cost more than it saved.
 constexpr std::size_t max_roots = 3;
-constexpr float unused = std::numeric_limits<float>::quiet_NaN();
-
-using PlaneBox = Eigen::AlignedBox4f;
 
 /// A twisted edge stores its second plane negated, so it too is found by a change of sign.
 std::array<Eigen::Vector4f, 2> planes_of(const MeshData& mesh, std::uint32_t link, EdgeKind kind) {
@@ -23,12 +21,7 @@ std::array<Eigen::Vector4f, 2> planes_of(const MeshData& mesh, std::uint32_t lin
 }
 
 std::vector<PlaneKey> sorted_keys(const MeshData& mesh, EdgeKind kind) {
-    // Weigh offsets against normals as a light one diagonal away does.
-    const double diagonal = mesh.rest.bounds.diagonal().cast<double>().norm();
-    constexpr float unit = 32'000.0F;
-    const auto offset_scale = static_cast<float>(std::min(unit / diagonal, 1e30));
-    const Eigen::Array4f scale(unit, unit, unit, offset_scale);
-
+    const PlaneKeyMaker make_key(mesh.rest.bounds);
     std::vector<PlaneKey> keys;
     for (const Section& section : mesh.deformed_sections) {
         if (section.kind != kind) {
@@ -40,19 +33,10 @@ std::vector<PlaneKey> sorted_keys(const MeshData& mesh, EdgeKind kind) {
             if (first == second && kind != EdgeKind::twisted) {
                 continue; // Never on a silhouette.
             }
-            const Eigen::Array4f low =
-                (first.cwiseMin(second).array() * scale).max(-unit).min(unit);
-            const Eigen::Array4f high =
-                (first.cwiseMax(second).array() * scale).max(-unit).min(unit);
-            PlaneKey& key = keys.emplace_back();
-            key.link = i;
-            for (int d = 0; d < 4; ++d) {
-                key.box[d] = static_cast<std::int16_t>(low[d]);
-                key.box[d + 4] = static_cast<std::int16_t>(high[d]);
-            }
+            keys.push_back(make_key(unit_plane(first), unit_plane(second), i));
         }
     }
-    sort_by_planes(keys);
+    sort_by_planes(keys, lanes);
     return keys;
 }
 
@@ -63,37 +47,34 @@ PlaneBox add_leaf(std::span<const PlaneKey> keys, EdgeKind kind, MeshData& mesh)
         std::array<Eigen::Vector4f, 2> planes{Eigen::Vector4f::Constant(unused),
                                               Eigen::Vector4f::Constant(unused)};
         if (lane < keys.size()) {
-            const std::uint32_t link = keys[lane].link;
+            const std::uint32_t link = keys[lane].number;
             planes = planes_of(mesh, link, kind);
-            leaf.side[lane] = mesh.link_sides[link];
-            box.extend(planes[0]).extend(planes[1]);
+            leaf.side[lane] = mesh.link_sides[link] |
+                              (planes[0].w() < 0.0F ? 1U : 0U) << first_sign_bit |
+                              (planes[1].w() < 0.0F ? 1U : 0U) << second_sign_bit;
+            box.extend(unit_plane(planes[0])).extend(unit_plane(planes[1]));
         }
-        set_plane(leaf.first, lane, planes[0]);
-        set_plane(leaf.second, lane, planes[1]);
+        for (int axis = 0; axis < 3; ++axis) {
+            leaf.normal[0][axis][lane] = planes[0][axis];
+            leaf.normal[1][axis][lane] = planes[1][axis];
+        }
     }
     return box;
 }
 
 /// Adds the nodes over `boxes`, and returns the boxes around those nodes.
 std::vector<PlaneBox> add_level(std::span<const PlaneBox> boxes, MeshData& mesh) {
+    add_nodes(boxes, mesh.nodes);
     std::vector<PlaneBox> parents(divide_up(boxes.size(), lanes));
-    for (std::size_t n = 0; n < parents.size(); ++n) {
-        Node& node = mesh.nodes.emplace_back();
-        for (std::size_t lane = 0; lane < lanes; ++lane) {
-            PlaneBox box(Eigen::Vector4f::Constant(unused));
-            if (n * lanes + lane < boxes.size()) {
-                box = boxes[n * lanes + lane];
-                parents[n].extend(box);
-            }
-            set_plane(node.bound[0], lane, box.min());
-            set_plane(node.bound[1], lane, box.max());
-        }
+    for (std::size_t i = 0; i < boxes.size(); ++i) {
+        parents[i / lanes].extend(boxes[i]);
     }
     return parents;
 }
 
 Tree add_tree(std::span<const PlaneKey> keys, EdgeKind kind, MeshData& mesh) {
     Tree tree{};
+    tree.offset = mesh.plane_offset;
     tree.leaves = mesh.leaves.data() + mesh.leaves.size();
     std::vector<PlaneBox> boxes;
     for (std::size_t i = 0; i < keys.size(); i += lanes) {

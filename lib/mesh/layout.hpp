@@ -22,13 +22,19 @@ struct alignas(64) PlaneBlock {
 };
 
 /// Sixteen edges with both their planes. Unused lanes are NaN, which compares false.
+///
+/// A search is bound by the bytes that it reads. So a rigid mesh's planes are all scaled to offsets
+/// of one size, of which a leaf keeps only the signs.
 struct alignas(64) Leaf {
-    PlaneBlock first;
-    PlaneBlock second;
-    std::uint32_t side[lanes]; ///< On the first plane's triangle.
+    float normal[2][3][lanes];
+    std::uint32_t side[lanes]; ///< On the first plane's triangle, plus the two bits below.
 };
 
-/// The 4D boxes around all the planes below each of sixteen children. Unused lanes are NaN.
+/// The bits of Leaf::side that are set where the first, or the second, offset is negative.
+constexpr std::uint32_t first_sign_bit = 31;
+constexpr std::uint32_t second_sign_bit = 0;
+
+/// The 4D boxes around all the planes in each of sixteen children. Unused lanes are NaN.
 struct alignas(64) Node {
     PlaneBlock bound[2]; ///< Low, high.
 };
@@ -43,6 +49,7 @@ struct Tree {
     const Node* level[max_tree_levels]; ///< From the top.
     std::uint32_t levels;
     std::uint32_t roots; ///< Nodes in the top level, or leaves if there is no level.
+    float offset;        ///< The size of every plane's offset.
 };
 
 } // namespace shadowvol::detail

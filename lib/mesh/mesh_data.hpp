@@ -53,6 +53,8 @@ struct MeshData {
     std::uint32_t open_triangles = 0;
     double weld_distance = 0.0;
 
+    float plane_offset = 0.0F;    ///< The size of every rest plane's offset. See Leaf.
+    std::vector<Node> word_boxes; ///< A box around the rest planes of each facing word.
     std::vector<Leaf> leaves;
     std::vector<Node> nodes;
     std::vector<Section> rigid_sections;

@@ -89,29 +89,30 @@ void partition(std::span<const PlaneKey> keys, std::size_t rank, PlaneKey* out, 
 }
 
 /// Each level moves the keys between `keys` and `spare`. They must end in the caller's array.
-void sort_range(std::span<PlaneKey> keys, PlaneKey* spare, Bins& bins, bool at_home) {
-    if (keys.size() <= lanes) {
+void sort_range(std::span<PlaneKey> keys, PlaneKey* spare, std::size_t run, Bins& bins,
+                bool at_home) {
+    if (keys.size() <= run) {
         if (!at_home) {
             std::copy(keys.begin(), keys.end(), spare);
         }
         return;
     }
-    std::size_t child = lanes;
+    std::size_t child = run;
     while (child * lanes < keys.size()) {
         child *= lanes;
     }
     const std::size_t rank = divide_up(keys.size(), child) / 2 * child;
     partition(keys, rank, spare, bins);
-    sort_range({spare, rank}, keys.data(), bins, !at_home);
-    sort_range({spare + rank, keys.size() - rank}, keys.data() + rank, bins, !at_home);
+    sort_range({spare, rank}, keys.data(), run, bins, !at_home);
+    sort_range({spare + rank, keys.size() - rank}, keys.data() + rank, run, bins, !at_home);
 }
 
 } // namespace
 
-void sort_by_planes(std::span<PlaneKey> keys) {
+void sort_by_planes(std::span<PlaneKey> keys, std::size_t run) {
     auto spare = large_array<PlaneKey>(keys.size());
     Bins bins{.of_key = std::vector<std::uint8_t>(keys.size())};
-    sort_range(keys, spare.data(), bins, true);
+    sort_range(keys, spare.data(), run, bins, true);
 }
 
 } // namespace shadowvol::detail

@@ -18,6 +18,19 @@ std::size_t estimate_layers(const Eigen::Vector3d& projected_area, const MeshDat
         std::min(std::round(margin * mean), static_cast<double>(mesh.triangle_count())));
 }
 
+/// Scales a plane with a unit normal so that its offset is `offset` or its negative.
+Eigen::Vector4f with_offset(const Eigen::Vector3d& normal, double distance, float offset) {
+    // A plane through the centre is moved by 2^-46 of the mesh's size. That keeps the normal short
+    // enough for the furthest light.
+    const double least = 0x1p-26 * offset;
+    const bool positive = distance > least;
+    // Erring to one side leaves a light that is exactly in the plane unlit.
+    const double nudge = positive ? 1.0 + 0x1p-23 : 1.0 - 0x1p-23;
+    const Eigen::Vector3f scaled =
+        (normal * (nudge * offset / std::max(std::abs(distance), least))).cast<float>();
+    return {scaled.x(), scaled.y(), scaled.z(), positive ? offset : -offset};
+}
+
 } // namespace
 
 void compute_planes(std::span<const std::uint32_t> mates, MeshData& mesh) {
@@ -29,6 +42,8 @@ void compute_planes(std::span<const std::uint32_t> mates, MeshData& mesh) {
     };
 
     const Eigen::Vector3d centre = shape.bounds.center().cast<double>();
+    mesh.plane_offset =
+        std::max(0x1p-20F * shape.bounds.sizes().maxCoeff(), std::numeric_limits<float>::min());
     Eigen::Vector3d projected_area = Eigen::Vector3d::Zero();
     std::vector<std::uint32_t> slivers;
     for (std::uint32_t t = 0; t < count; ++t) {
@@ -38,11 +53,10 @@ void compute_planes(std::span<const std::uint32_t> mates, MeshData& mesh) {
         const double length = area.norm();
         if (length == 0.0) {
             slivers.push_back(t);
-            continue;
         }
-        const Eigen::Vector3d normal = area * (1.0 / length);
-        const Eigen::Vector4d plane(normal.x(), normal.y(), normal.z(), normal.dot(centre - a));
-        set_plane(shape.planes[t / lanes], t % lanes, plane.cast<float>());
+        const Eigen::Vector3d normal = area * (length == 0.0 ? 0.0 : 1.0 / length);
+        set_plane(shape.planes[t / lanes], t % lanes,
+                  with_offset(normal, normal.dot(centre - a), mesh.plane_offset));
     }
     mesh.report.layers = estimate_layers(projected_area, mesh);
 

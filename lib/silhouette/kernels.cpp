@@ -24,25 +24,87 @@ constexpr std::ptrdiff_t prefetch_distance = 4;
 constexpr std::uint32_t lane_numbers[lanes] = {0, 1, 2,  3,  4,  5,  6,  7,
                                                8, 9, 10, 11, 12, 13, 14, 15};
 
+constexpr std::uint32_t no_words[lanes] = {};
+
 static_assert(side_triangle_shift == 3);
 constexpr std::uint32_t lane_sides[lanes] = {0,  8,  16, 24, 32, 40,  48,  56,
                                              64, 72, 80, 88, 96, 104, 112, 120};
 
-Mask dot_above(const float* a, const float* b, const float* c, const float* d,
+/// `dw` is the offsets times the light's w.
+Mask dot_above(const float* a, const float* b, const float* c, const Lanes& dw,
                const KernelLight& light, float floor) {
-    const Lanes dot = (Row(a) * light.x + Row(b) * light.y) + (Row(c) * light.z + Row(d) * light.w);
+    const Lanes dot = (Row(a) * light.x + Row(b) * light.y) + (Row(c) * light.z + dw);
     return above(dot.data(), floor);
 }
 
-Mask lit(const PlaneBlock& block, const KernelLight& light, float floor = 0.0F) {
-    return dot_above(block.row[0], block.row[1], block.row[2], block.row[3], light, floor);
+Mask lit(const PlaneBlock& block, const KernelLight& light) {
+    return dot_above(block.row[0], block.row[1], block.row[2], Row(block.row[3]) * light.w, light,
+                     0.0F);
+}
+
+/// Tests the first or the second planes of a leaf. `dw` is for a positive offset.
+Mask lit(const Leaf& leaf, int which, float dw, const KernelLight& light, float floor) {
+    const std::uint32_t to_top = 31 - (which == 0 ? first_sign_bit : second_sign_bit);
+    Lanes signed_dw;
+
+#pragma GCC unroll 4
+    for (int i = 0; i < int{lanes}; ++i) {
+        signed_dw[i] = __builtin_bit_cast(float, __builtin_bit_cast(std::uint32_t, dw) ^
+                                                     (leaf.side[i] << to_top & 1U << 31U));
+    }
+    const auto& normal = leaf.normal[which];
+    return dot_above(normal[0], normal[1], normal[2], signed_dw, light, floor);
+}
+
+/// Which side of the light's hyperplane each box of a node lies on.
+struct BoxSides {
+    BoxSides(const Node& node, const KernelLight& light) {
+        const int x = light.x < 0.0F ? 1 : 0;
+        const int y = light.y < 0.0F ? 1 : 0;
+        const int z = light.z < 0.0F ? 1 : 0;
+        const PlaneBlock* box = node.bound;
+        all_lit = dot_above(box[x].row[0], box[y].row[1], box[z].row[2],
+                            Row(box[0].row[3]) * light.w, light, 0.0F);
+        both = differ(all_lit, dot_above(box[1 - x].row[0], box[1 - y].row[1], box[1 - z].row[2],
+                                         Row(box[1].row[3]) * light.w, light, just_below_zero));
+    }
+
+    Mask all_lit;
+    Mask both;
+};
+
+std::uint32_t facing_word(const PlaneBlock* planes, std::size_t word, const KernelLight& light) {
+    return bits(lit(planes[2 * word], light)) | bits(lit(planes[2 * word + 1], light)) << lanes;
 }
 
 [[gnu::flatten]] void facing(const PlaneBlock* planes, std::size_t words, const KernelLight& given,
                              std::uint32_t* out) {
     const KernelLight light = given;
     for (std::size_t i = 0; i < words; ++i) {
-        out[i] = bits(lit(planes[2 * i], light)) | bits(lit(planes[2 * i + 1], light)) << lanes;
+        out[i] = facing_word(planes, i, light);
+    }
+}
+
+[[gnu::flatten]] void boxed_facing(const Node* boxes, const PlaneBlock* planes, std::size_t words,
+                                   const KernelLight& given, std::uint32_t* out) {
+    const KernelLight light = given;
+    constexpr std::uint32_t stride = 512;
+    std::uint32_t mixed[stride + side_slack];
+    std::uint32_t dark[stride];
+    for (std::uint32_t first = 0; first < words; first += stride) {
+        const std::size_t count = words - first < stride ? words - first : stride;
+        std::uint32_t* end = mixed;
+        for (std::uint32_t i = 0; i < count; i += lanes) {
+            const BoxSides sides(boxes[(first + i) / lanes], light);
+            store(dark + i, no_words, ~0U, sides.all_lit); // Adding the flag wraps it to zero.
+            end = append(end, sides.both, lane_numbers, first + i, Mask{});
+        }
+        for (std::size_t i = 0; i < count; ++i) {
+            out[first + i] = ~dark[i];
+        }
+        for (const std::uint32_t* word = mixed; word != end; ++word) {
+            out[*word] = facing_word(planes, *word, light);
+        }
     }
 }
 
@@ -59,54 +121,70 @@ Mask lit(const PlaneBlock& block, const KernelLight& light, float floor = 0.0F) 
 }
 
 /// Lists the children of the listed nodes whose boxes straddle the light's hyperplane.
-///
-/// Rounding is monotonic, so the planes' own formula, applied to a box's extreme corners, bounds
-/// their rounded results exactly. The boxes need no padding for the search to equal a full scan.
 std::uint32_t* descend(const Node* nodes, const std::uint32_t* begin, const std::uint32_t* end,
                        const KernelLight& light, std::uint32_t* out) {
-    const int x = light.x < 0.0F ? 1 : 0;
-    const int y = light.y < 0.0F ? 1 : 0;
-    const int z = light.z < 0.0F ? 1 : 0;
+    Mask last{};
+    std::uint32_t last_first = 0;
     for (const std::uint32_t* index = begin; index != end; ++index) {
-        const PlaneBlock* box = nodes[*index].bound;
-        const Mask all_lit =
-            dot_above(box[x].row[0], box[y].row[1], box[z].row[2], box[0].row[3], light, 0.0F);
-        const Mask any_lit = dot_above(box[1 - x].row[0], box[1 - y].row[1], box[1 - z].row[2],
-                                       box[1].row[3], light, just_below_zero);
-        out = append(out, differ(all_lit, any_lit), lane_numbers, *index * lanes, Mask{});
+        const Mask both = BoxSides(nodes[*index], light).both;
+        const std::uint32_t first = *index * lanes;
+        out = append(out, last, lane_numbers, last_first, Mask{});
+        last = both;
+        last_first = first;
     }
-    return out;
+    return append(out, last, lane_numbers, last_first, Mask{});
 }
+
+/// The edges of one leaf that are on the silhouette.
+struct Hits {
+    const Leaf* leaf;
+    Mask found;
+    Mask first_lit;
+
+    std::uint32_t* write(std::uint32_t* out) const {
+        std::uint32_t sides[lanes];
+
+#pragma GCC unroll 4
+        for (int i = 0; i < int{lanes}; ++i) {
+            sides[i] = leaf->side[i] & ~(1U << first_sign_bit | 1U << second_sign_bit);
+        }
+        return append(out, found, sides, 0, first_lit);
+    }
+};
 
 /// Walks a level at a time, so that no branch depends on a test's result.
 [[gnu::flatten]] std::uint32_t* search(const Tree& tree, bool twisted, const KernelLight& given,
                                        std::uint32_t* out) {
     const KernelLight light = given;
     std::uint32_t lists[2][max_tree_leaves + side_slack];
-    const std::uint32_t* begin = lane_numbers;
-    const std::uint32_t* end = begin + tree.roots;
+    std::uint32_t* begin = lists[1];
+    std::uint32_t* end = begin + tree.roots;
+    store(begin, lane_numbers, 0, Mask{});
     for (std::uint32_t level = 0; level < tree.levels; ++level) {
         end = descend(tree.level[level], begin, end, light, lists[level % 2]);
         begin = lists[level % 2];
     }
+    store(end, no_words, 0, Mask{}); // For prefetching to run into.
 
     // A twisted edge's second plane is stored negated, which moves its tie to the other side.
     const float second_floor = twisted ? just_below_zero : 0.0F;
+    const float dw = tree.offset * light.w;
     const Leaf* leaves = tree.leaves;
+    // Each leaf's hits are written after the next is tested, which hides the latency of both.
+    Hits last{leaves, {}, {}};
     for (const std::uint32_t* index = begin; index != end; ++index) {
         const Leaf& leaf = leaves[*index];
         // The list is known, but its jumps defeat the hardware's own prefetching.
-        if (end - index > prefetch_distance) {
-            const auto* ahead = reinterpret_cast<const char*>(&leaves[index[prefetch_distance]]);
-            for (std::size_t line = 0; line < sizeof(Leaf); line += alignof(Leaf)) {
-                __builtin_prefetch(ahead + line);
-            }
+        const auto* ahead = reinterpret_cast<const char*>(&leaves[index[prefetch_distance]]);
+        for (std::size_t line = 0; line < sizeof(Leaf); line += alignof(Leaf)) {
+            __builtin_prefetch(ahead + line);
         }
-        const Mask first = lit(leaf.first, light);
-        out =
-            append(out, differ(first, lit(leaf.second, light, second_floor)), leaf.side, 0, first);
+        const Mask first = lit(leaf, 0, dw, light, 0.0F);
+        const Hits hits{&leaf, differ(first, lit(leaf, 1, dw, light, second_floor)), first};
+        out = last.write(out);
+        last = hits;
     }
-    return out;
+    return last.write(out);
 }
 
 [[gnu::flatten]] std::uint32_t* scan(const std::uint32_t* sides, const std::uint32_t* others,
@@ -224,11 +302,14 @@ void block_planes(const PlaneSource& source, const CornerBlock& corners, PlaneBl
 } // namespace
 
 #if defined(SHADOWVOL_AVX512)
-const Kernels avx512_kernels{facing, borders, search, scan, planes, InstructionSet::avx512};
+const Kernels avx512_kernels{facing, boxed_facing,          borders, search, scan,
+                             planes, InstructionSet::avx512};
 #elif defined(SHADOWVOL_AVX2)
-const Kernels avx2_kernels{facing, borders, search, scan, planes, InstructionSet::avx2};
+const Kernels avx2_kernels{facing, boxed_facing,        borders, search, scan,
+                           planes, InstructionSet::avx2};
 #else
-const Kernels baseline_kernels{facing, borders, search, scan, planes, InstructionSet::baseline};
+const Kernels baseline_kernels{
+    facing, boxed_facing, borders, search, scan, planes, InstructionSet::baseline};
 #endif
 
 } // namespace shadowvol::detail

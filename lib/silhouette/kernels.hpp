@@ -31,6 +31,9 @@ struct Kernels {
     /// Writes one bit a plane, 32 to a word.
     void (*facing)(const PlaneBlock* planes, std::size_t words, const KernelLight& light,
                    std::uint32_t* out);
+    /// The same, reading only the planes of the words whose boxes straddle the light.
+    void (*boxed_facing)(const Node* boxes, const PlaneBlock* planes, std::size_t words,
+                         const KernelLight& light, std::uint32_t* out);
     /// Writes a side for one corner of each of `count` triangles from `first`, a multiple of 16.
     std::uint32_t* (*borders)(const PlaneBlock* planes, std::uint32_t first, std::uint32_t count,
                               std::uint32_t corner, const KernelLight& light, std::uint32_t* out);

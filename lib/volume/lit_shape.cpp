@@ -49,8 +49,13 @@ LitShape::LitShape(const MeshData& mesh, const Shape& shape, const Kernels& kern
 }
 
 void LitShape::find_facing(WordRange words, std::uint32_t* facing) const {
-    kernels_->facing(shape_->planes.data() + words.first * (facing_word_bits / lanes), words.count,
-                     centred_, facing + words.first);
+    const PlaneBlock* planes = shape_->planes.data() + words.first * (facing_word_bits / lanes);
+    if (shape_->deformed) {
+        kernels_->facing(planes, words.count, centred_, facing + words.first);
+    } else {
+        kernels_->boxed_facing(mesh_->word_boxes.data() + words.first / lanes, planes, words.count,
+                               centred_, facing + words.first);
+    }
 }
 
 std::uint32_t* LitShape::find_sides(const Section& section, const std::uint32_t* facing,

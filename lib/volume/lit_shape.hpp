@@ -59,7 +59,7 @@ public:
         return shape_->deformed ? mesh_->deformed_sections : mesh_->rigid_sections;
     }
 
-    /// Writes a range of the words in `facing`.
+    /// Writes a range of the words in `facing`. It starts at a multiple of 16.
     void find_facing(WordRange words, std::uint32_t* facing) const;
     /// Writes one section's sides, and returns their end. Only a deformed shape reads `facing`.
     std::uint32_t* find_sides(const Section& section, const std::uint32_t* facing,

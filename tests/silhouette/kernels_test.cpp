@@ -114,6 +114,38 @@ TEST(Kernels, EqualTheScalarReferenceOverSeveralBorderSections) {
     expect_all_sets_agree(confetti, random, 1);
 }
 
+// A flat patch has a box with no thickness, which rounding could put on the other side of a light.
+TEST(Kernels, EqualTheScalarReferenceWithTheLightInAPlane) {
+    Random random(3);
+    for (const double size : {0x1p-130, 0x1p-10, 1.0, 0x1p50}) {
+        const auto slope = [&](double u, double v) {
+            return sv::Vector3d(size * u, size * (0.375 * u + 0.625 * v), size * v);
+        };
+        demo::Mesh source = demo::surface({.columns = 8, .rows = 8}, slope);
+        source.append(demo::cube(), demo::place({0, 3 * size, 0}, sv::Vector3d::Constant(size)));
+        const sv::EdgeSet edge_set = source.build();
+        const MeshData& mesh = Access::data(edge_set);
+        for (int i = 0; i < 400; ++i) {
+            sv::Vector4d given = slope(random.real(-9, 9), random.real(-9, 9)).homogeneous();
+            given.w() = i % 2;
+            const sv::Vector4f light = local_light(given, mesh);
+            for (const sv::InstructionSet set : instruction_sets()) {
+                expect_scalar_result(mesh, mesh.rest, light, run(mesh, mesh.rest, set, light));
+            }
+        }
+    }
+}
+
+TEST(Kernels, LeaveAFaceUnlitByALightExactlyInItsPlane) {
+    Random random(4);
+    for (int i = 0; i < 100; ++i) {
+        const double height = random.real(0.1, 3.0);
+        demo::Mesh box;
+        box.append(demo::cube(), demo::place({0, 0, 0}, {3.3, height, 1}));
+        EXPECT_EQ(sv::Volume(box.build(), {9, height, 0, 1}).cap().size(), 6U) << height;
+    }
+}
+
 TEST(Kernels, AreChosenAtRunTime) {
     EXPECT_EQ(select_kernels(sv::InstructionSet::automatic).instruction_set,
               instruction_sets().back());
