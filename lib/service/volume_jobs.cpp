@@ -8,15 +8,18 @@ namespace {
 
 /// 256 KiB of planes: they stay in cache while the same range is lit by each light in turn.
 constexpr std::size_t words_per_piece = 512;
+/// A rigid mesh reads only a few of its planes.
+constexpr std::size_t rigid_words_per_piece = 4 * words_per_piece;
 /// What a pair costs before its first triangle, in triangles.
 constexpr std::size_t pair_overhead = 400;
 constexpr std::size_t word_bytes = sizeof(std::uint32_t);
 
 template <class Visit>
-void for_each_range(const MeshData& mesh, Visit&& visit) {
+void for_each_range(const MeshData& mesh, bool deformed, Visit&& visit) {
     const std::size_t words = LitShape::facing_words(mesh);
-    for (std::size_t first = 0; first < words; first += words_per_piece) {
-        visit(WordRange{first, std::min(words_per_piece, words - first)});
+    const std::size_t step = deformed ? words_per_piece : rigid_words_per_piece;
+    for (std::size_t first = 0; first < words; first += step) {
+        visit(WordRange{first, std::min(step, words - first)});
     }
 }
 
@@ -85,7 +88,7 @@ std::size_t VolumeJobs::plan_planes(std::span<const PairChunk> chunks) {
             total += count;
             used_meshes_.push_back(slot);
             if (shape_of(scene, slot).planes_pending) {
-                for_each_range(mesh_in(slot), [&](WordRange words) {
+                for_each_range(mesh_in(slot), true, [&](WordRange words) {
                     plane_ranges_.push_back({slot, words});
                 });
             }
@@ -155,10 +158,12 @@ std::size_t VolumeJobs::plan_search() {
         }
     });
     tab.settle();
+    // Trees vary widely in cost. The small, even facing pieces go last, so threads end together.
     std::sort(early_.begin(), early_.end(), [&](std::size_t a, std::size_t b) {
         const auto place = [&](std::size_t i) {
-            const Split& split = splits_[pieces_[i].split];
-            return std::tuple(split.job.mesh_slot, pieces_[i].section, pieces_[i].words.first, i);
+            const Piece& piece = pieces_[i];
+            return std::tuple(piece.section == nullptr, splits_[piece.split].job.mesh_slot,
+                              piece.section, piece.words.first, i);
         };
         return place(a) < place(b);
     });
@@ -224,17 +229,17 @@ void VolumeJobs::add_split(const PairJob& job, Budget::Tab& tab) {
         pieces_.push_back(piece);
         ++split.piece_count;
     };
-    if (job.caps || (job.sides && deformed)) {
-        split.owns_facing = !(job.caps && compact());
-        split.facing = split.owns_facing ? context_->pool->allocate(split.lit.all_words().count, 0)
-                                         : job.pair->caps.words;
-        for_each_range(split.lit.mesh(),
-                       [&](WordRange words) { add_piece({.words = words}, early_); });
-    }
     if (job.sides) {
         for (const Section& section : split.lit.sections()) {
             add_piece({.section = &section}, deformed ? late_ : early_);
         }
+    }
+    if (job.caps || (job.sides && deformed)) {
+        split.owns_facing = !(job.caps && compact());
+        split.facing = split.owns_facing ? context_->pool->allocate(split.lit.all_words().count, 0)
+                                         : job.pair->caps.words;
+        for_each_range(split.lit.mesh(), deformed,
+                       [&](WordRange words) { add_piece({.words = words}, early_); });
     }
 }
 
