@@ -98,6 +98,7 @@ void CounterBuffer::write_marks(std::uint32_t mask) {
     glClear(GL_STENCIL_BUFFER_BIT);
     glStencilFunc(GL_ALWAYS, 0xff, 0);
     glStencilOp(GL_KEEP, GL_KEEP, GL_REPLACE);
+    glActiveTexture(GL_TEXTURE0 + depth_unit); // A heap that grew has chosen another.
     glBindSampler(depth_unit, 0);
     if (storage_->samples == 0) {
         glBindTexture(GL_TEXTURE_2D, storage_->marks);

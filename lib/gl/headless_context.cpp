@@ -41,23 +41,30 @@ public:
     /// Null if the display cannot make one.
     static std::unique_ptr<Context> create(EGLDisplay display, EGLContext share,
                                            const HeadlessConfig& config) {
-        const std::array<EGLint, 9> attributes{EGL_CONTEXT_MAJOR_VERSION,
-                                               3,
-                                               EGL_CONTEXT_MINOR_VERSION,
-                                               3,
-                                               EGL_CONTEXT_OPENGL_PROFILE_MASK,
-                                               config.compatibility
-                                                   ? EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT
-                                                   : EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
-                                               EGL_CONTEXT_OPENGL_DEBUG,
-                                               config.debug ? EGL_TRUE : EGL_FALSE,
-                                               EGL_NONE};
         if (eglInitialize(display, nullptr, nullptr) == EGL_FALSE) {
             return nullptr;
         }
         const EGLenum hosts_api = eglQueryAPI();
         eglBindAPI(EGL_OPENGL_API);
-        EGLContext context = eglCreateContext(display, EGL_NO_CONFIG_KHR, share, attributes.data());
+        const EGLint profile = config.compatibility ? EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT
+                                                    : EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT;
+        EGLContext context = EGL_NO_CONTEXT;
+        // Some drivers give exactly the version that is asked for.
+        for (const EGLint version : {46, 45, 33}) {
+            const std::array<EGLint, 9> attributes{EGL_CONTEXT_MAJOR_VERSION,
+                                                   version / 10,
+                                                   EGL_CONTEXT_MINOR_VERSION,
+                                                   version % 10,
+                                                   EGL_CONTEXT_OPENGL_PROFILE_MASK,
+                                                   profile,
+                                                   EGL_CONTEXT_OPENGL_DEBUG,
+                                                   config.debug ? EGL_TRUE : EGL_FALSE,
+                                                   EGL_NONE};
+            context = eglCreateContext(display, EGL_NO_CONFIG_KHR, share, attributes.data());
+            if (context != EGL_NO_CONTEXT) {
+                break;
+            }
+        }
         eglBindAPI(hosts_api);
         return context == EGL_NO_CONTEXT ? nullptr
                                          : std::make_unique<HeadlessContext>(display, context);

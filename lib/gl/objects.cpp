@@ -62,14 +62,16 @@ Capabilities load_gl() {
     const auto has = [&](int core_since, std::string_view extension) {
         return version >= core_since || has_extension(extension);
     };
-    return {.compatibility =
-                (get_integer(GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_COMPATIBILITY_PROFILE_BIT) != 0,
+    // A context made without a version may name neither profile.
+    const GLint profile = get_integer(GL_CONTEXT_PROFILE_MASK);
+    return {.compatibility = profile != 0 ? (profile & GL_CONTEXT_COMPATIBILITY_PROFILE_BIT) != 0
+                                          : has_extension("GL_ARB_compatibility"),
             .buffer_storage = has(44, "GL_ARB_buffer_storage"),
             .multi_draw_indirect = has(43, "GL_ARB_multi_draw_indirect"),
             .depth_bounds = has_extension("GL_EXT_depth_bounds_test"),
             .clip_control = has(45, "GL_ARB_clip_control"),
             .viewport_array = has(41, "GL_ARB_viewport_array"),
-            .indexed_blend = version >= 40,
+            .indexed_blend = has_extension("GL_ARB_draw_buffers_blend"),
             .offset_clamp = has(46, "GL_ARB_polygon_offset_clamp"),
             .draw_buffers = get_integer(GL_MAX_DRAW_BUFFERS),
             .clip_distances = get_integer(GL_MAX_CLIP_DISTANCES),

@@ -14,6 +14,13 @@ GLint get_mask(GLenum name) {
     return static_cast<GLint>(value);
 }
 
+std::array<GLint, 3> stencil_test(GLenum side) {
+    const bool front = side == GL_FRONT;
+    return {get_integer(front ? GL_STENCIL_FUNC : GL_STENCIL_BACK_FUNC),
+            get_integer(front ? GL_STENCIL_REF : GL_STENCIL_BACK_REF),
+            get_mask(front ? GL_STENCIL_VALUE_MASK : GL_STENCIL_BACK_VALUE_MASK)};
+}
+
 } // namespace
 
 void set_scissor(const Capabilities& gl, bool enabled, const Rect& box) {
@@ -50,8 +57,8 @@ void SavedDrawState::save_switches() {
     for (const GLenum capability :
          {GL_DEPTH_TEST, GL_STENCIL_TEST, GL_CULL_FACE, GL_DEPTH_CLAMP, GL_POLYGON_OFFSET_FILL,
           GL_RASTERIZER_DISCARD, GL_SAMPLE_ALPHA_TO_COVERAGE, GL_SAMPLE_ALPHA_TO_ONE,
-          GL_SAMPLE_COVERAGE, GL_SAMPLE_MASK, GL_POLYGON_SMOOTH, GL_LINE_SMOOTH,
-          GL_COLOR_LOGIC_OP}) {
+          GL_SAMPLE_COVERAGE, GL_SAMPLE_MASK, GL_POLYGON_SMOOTH, GL_LINE_SMOOTH, GL_COLOR_LOGIC_OP,
+          GL_PRIMITIVE_RESTART}) {
         force(capability, false);
     }
     force(GL_MULTISAMPLE, true);
@@ -81,15 +88,12 @@ SavedDrawState::SavedDrawState(const Capabilities& gl)
       clear_stencil_(get_integer(GL_STENCIL_CLEAR_VALUE)),
       provoking_vertex_(get_integer(GL_PROVOKING_VERTEX)) {
     save_switches();
-    stencil_[0] = {get_integer(GL_STENCIL_FUNC),           get_integer(GL_STENCIL_REF),
-                   get_mask(GL_STENCIL_VALUE_MASK),        get_mask(GL_STENCIL_WRITEMASK),
-                   get_integer(GL_STENCIL_FAIL),           get_integer(GL_STENCIL_PASS_DEPTH_FAIL),
+    stencil_[0] = {stencil_test(GL_FRONT), get_mask(GL_STENCIL_WRITEMASK),
+                   get_integer(GL_STENCIL_FAIL), get_integer(GL_STENCIL_PASS_DEPTH_FAIL),
                    get_integer(GL_STENCIL_PASS_DEPTH_PASS)};
-    stencil_[1] = {
-        get_integer(GL_STENCIL_BACK_FUNC),           get_integer(GL_STENCIL_BACK_REF),
-        get_mask(GL_STENCIL_BACK_VALUE_MASK),        get_mask(GL_STENCIL_BACK_WRITEMASK),
-        get_integer(GL_STENCIL_BACK_FAIL),           get_integer(GL_STENCIL_BACK_PASS_DEPTH_FAIL),
-        get_integer(GL_STENCIL_BACK_PASS_DEPTH_PASS)};
+    stencil_[1] = {stencil_test(GL_BACK), get_mask(GL_STENCIL_BACK_WRITEMASK),
+                   get_integer(GL_STENCIL_BACK_FAIL), get_integer(GL_STENCIL_BACK_PASS_DEPTH_FAIL),
+                   get_integer(GL_STENCIL_BACK_PASS_DEPTH_PASS)};
     for (GLint i = 0; i < std::min(gl.draw_buffers, most_draw_buffers); ++i) {
         glGetBooleani_v(GL_COLOR_WRITEMASK, i, colour_masks_[i].data());
     }
@@ -128,7 +132,10 @@ SavedDrawState::~SavedDrawState() {
     }
     for (const GLenum side : {GL_FRONT, GL_BACK}) {
         const StencilFace& face = stencil_[side == GL_FRONT ? 0 : 1];
-        glStencilFuncSeparate(side, face.function, face.reference, face.value_mask);
+        // Where there is no stencil buffer the reference reads as 0, and must be left alone.
+        if (stencil_test(side) != face.test) {
+            glStencilFuncSeparate(side, face.test[0], face.test[1], face.test[2]);
+        }
         glStencilOpSeparate(side, face.fail, face.depth_fail, face.pass);
         glStencilMaskSeparate(side, face.write_mask);
     }
@@ -193,8 +200,8 @@ SavedBlendState::~SavedBlendState() {
 void SavedBlendState::apply(bool enabled, const Blend& blend) const {
     (enabled ? glEnablei : glDisablei)(GL_BLEND, 0);
     if (gl_->indexed_blend) {
-        glBlendFuncSeparatei(0, blend[0], blend[1], blend[2], blend[3]);
-        glBlendEquationSeparatei(0, blend[4], blend[5]);
+        glBlendFuncSeparateiARB(0, blend[0], blend[1], blend[2], blend[3]);
+        glBlendEquationSeparateiARB(0, blend[4], blend[5]);
     } else {
         glBlendFuncSeparate(blend[0], blend[1], blend[2], blend[3]);
         glBlendEquationSeparate(blend[4], blend[5]);

@@ -37,7 +37,8 @@ private:
     };
 
     struct StencilFace {
-        GLint function, reference, value_mask, write_mask, fail, depth_fail, pass;
+        std::array<GLint, 3> test; ///< Function, reference and mask.
+        GLint write_mask, fail, depth_fail, pass;
     };
 
     static constexpr GLint most_draw_buffers = 16;

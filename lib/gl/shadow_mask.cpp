@@ -75,8 +75,11 @@ struct ShadowMask::State {
                                                                    : GL_DEPTH24_STENCIL8;
     }
 
-    void allocate(GLenum depth_format, std::size_t lights) {
-        const std::size_t needed = std::max<std::size_t>(divide_up(lights, lights_per_layer), 1);
+    void allocate(GLenum depth_format, std::span<const FrameLight> lights) {
+        std::size_t needed = 1;
+        for (const FrameLight& light : lights) {
+            needed = std::max<std::size_t>(needed, light.id.slot / lights_per_layer + 1);
+        }
         if (std::exchange(layers, needed) != needed) {
             glBindTexture(GL_TEXTURE_2D_ARRAY, mask);
             glTexImage3D(GL_TEXTURE_2D_ARRAY, 0, GL_R32UI, width, height,
@@ -116,8 +119,11 @@ struct ShadowMask::State {
         const Eigen::Vector3f axis = light.axis.cast<float>();
         glUseProgram(mask_program);
         glUniform1i(uniform("depth"), depth_unit);
-        glUniform1f(uniform("far_depth"),
-                    static_cast<float>(target.window_depth(far_z(view.depth))));
+        // Fixed-point depth holds only 0 and 1 exactly.
+        const double far_depth = target.window_depth(far_z(view.depth));
+        const double slack = far_depth == 0.0 || far_depth == 1.0 ? 0.0 : 0x1p-23;
+        glUniform2f(uniform("sky"), target.away(),
+                    static_cast<float>(target.away() * far_depth - slack));
         glUniformMatrix4fv(uniform("from_light"), 1, GL_FALSE, matrix.data());
         glUniform1f(uniform("range"), static_cast<float>(std::min(light.range, 1e38)));
         glUniform4f(uniform("cone"), axis.x(), axis.y(), axis.z(),
@@ -190,11 +196,13 @@ void ShadowMask::draw(StencilPass& pass, const Frame& frame, ViewId view,
     const std::span<const FrameLight> lights = frame.lights();
     require_context();
     const SavedTargetState saved_target(state.gl);
-    state.allocate(state.bind_depth(depth_texture), lights.size());
+    state.allocate(state.bind_depth(depth_texture), lights);
     const SavedDrawState saved(state.gl);
     const Target target(state.gl, seen, 0);
     VolumeRenderer& renderer = pass.renderer();
     allocating("drawing a shadow mask", [&] { renderer.begin(frame, seen); });
+    // The passes within would save this binding, and may replace the buffer that it names.
+    glBindBuffer(GL_COPY_WRITE_BUFFER, 0);
     state.copy_depth(renderer);
 
     glColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE);
@@ -210,12 +218,13 @@ void ShadowMask::draw(StencilPass& pass, const Frame& frame, ViewId view,
         state.attach_layer(layer);
         set_scissor(state.gl, false, {});
         glClearBufferuiv(GL_COLOR, 0, dark.data());
-        const std::size_t first = layer * lights_per_layer;
-        for (std::size_t bit = 0; bit < lights_per_layer && first + bit < lights.size(); ++bit) {
-            const FrameLight& light = lights[first + bit];
+        for (const FrameLight& light : lights) {
+            if (light.id.slot / lights_per_layer != layer) {
+                continue;
+            }
             set_scissor(state.gl, true, pass.draw(frame, view, light.id));
             state.set_light(seen, light, target);
-            glUniform1ui(state.uniform("bit"), 1U << bit);
+            glUniform1ui(state.uniform("bit"), 1U << light.id.slot % lights_per_layer);
             renderer.draw_screen(state.mask_program);
         }
     }

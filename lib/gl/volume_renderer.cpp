@@ -58,6 +58,9 @@ Eigen::AlignedBox3d seen_box(const View& view) {
     }
     // A margin, so that a cut never lies in a receiver's own surface.
     const double margin = 1e-3 * box.diagonal().norm();
+    if (margin > max_coordinate) {
+        return {}; // It would cut nothing, and its planes could overflow a float.
+    }
     return {box.min().array() - margin, box.max().array() + margin};
 }
 

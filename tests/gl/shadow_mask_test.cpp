@@ -45,6 +45,46 @@ TEST_F(ShadowMaskTest, HasABitForEachLightFromTheHostsDepth) {
     }
 }
 
+TEST_F(ShadowMaskTest, KeepsALightsBitWhenAnotherIsRemoved) {
+    const Scene scene = table_top();
+    Staged staged(scene, lamp);
+    const sv::LightId kept = staged.service.add_light(sun);
+    staged.service.remove(staged.light);
+    sv::gl::ShadowMask mask(scene.width, scene.height);
+    mask.draw(*pass, next_frame(staged.service), staged.view);
+    ASSERT_EQ(kept.slot, 1U);
+    EXPECT_TRUE(passes(Referee(scene, sun).judge(mask_as_stencil(read(mask), scene, 1))));
+}
+
+TEST_F(ShadowMaskTest, LightsNoSkyUnderAPartialDepthRange) {
+    Staged staged(table_top(), lamp);
+    const sv::Frame frame = next_frame(staged.service);
+    const demo::Framebuffer host({8, 8});
+    sv::gl::ShadowMask mask(8, 8);
+    for (const double cleared : {0.7, 1.0}) {
+        glClearDepth(cleared);
+        glClear(GL_DEPTH_BUFFER_BIT);
+        glDepthRange(0, 0.7);
+        mask.draw(*pass, frame, staged.view, host.depth_texture());
+        glDepthRange(0, 1);
+        const std::span<const std::uint32_t> words = read(mask);
+        EXPECT_EQ(std::count(words.begin(), words.end(), 0U), 64);
+    }
+}
+
+TEST_F(ShadowMaskTest, KeepsAStencilReferenceThatTheBoundTargetHides) {
+    Staged staged(table_top(), lamp);
+    const demo::Framebuffer with_stencil({8, 8});
+    glClear(GL_STENCIL_BUFFER_BIT);
+    glStencilFunc(GL_EQUAL, 5, 0xff);
+    const demo::Framebuffer without({8, 8, 0, GL_DEPTH_COMPONENT24});
+    sv::gl::ShadowMask(8, 8).draw(*pass, next_frame(staged.service), staged.view);
+    with_stencil.bind();
+    GLint reference = 0;
+    glGetIntegerv(GL_STENCIL_REF, &reference);
+    EXPECT_EQ(reference, 5);
+}
+
 TEST_F(ShadowMaskTest, EndsAtALightsRangeAndCone) {
     // From straight above, the floor fills the view: 10 units to the height of the picture.
     Scene scene{{{demo::sheet(), place({0, 0, 0}, {20, 1, 20})}},

@@ -118,6 +118,28 @@ TEST_F(StencilPassTest, OneStencilBitServesAnyTargetAndManyLayers) {
     pass.emplace();
 }
 
+TEST_F(StencilPassTest, OneStencilBitSurvivesItsBuffersGrowing) {
+    sv::gl::StencilPass narrow({.stencil_mask = 0x80});
+    Scene scene = yard();
+    for (const int rows : {4, 160}) {
+        scene.objects[0].mesh = demo::torus(2 * rows, rows);
+        Staged staged(scene, lamp);
+        const demo::Framebuffer target({scene.width, scene.height});
+        DepthPass(scene).draw(scene.view);
+        glClear(GL_STENCIL_BUFFER_BIT);
+        narrow.draw(next_frame(staged.service), staged.view, staged.light);
+        EXPECT_TRUE(passes(Referee(scene, lamp).judge(read_stencil(target))));
+    }
+}
+
+TEST_F(StencilPassTest, TakesReceiversOfAnySize) {
+    Scene scene = yard();
+    const double most = std::numeric_limits<double>::max();
+    scene.view.receivers = {sv::Vector3d(-most, -9, -most), sv::Vector3d::Constant(most)};
+    Staged staged(scene, lamp);
+    EXPECT_TRUE(passes(Referee(scene, lamp).judge(stencil_of(scene, staged, *pass))));
+}
+
 TEST_F(StencilPassTest, BothPathsDrawTheSameOverManyFrames) {
     sv::gl::StencilPass plain({.use_extensions = false});
     Scene scene = yard();

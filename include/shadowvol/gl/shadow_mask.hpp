@@ -7,10 +7,10 @@ namespace shadowvol::gl {
 /// A texture that tells, for each pixel of a view, which lights reach it: for deferred renderers
 /// and camera sensors.
 ///
-/// It is a GL_TEXTURE_2D_ARRAY of GL_R32UI. Bit i % 32 of layer i / 32 is set where the surface is
-/// within the range and cone of Frame::lights()[i] and not in its shadow. Where there is no
-/// surface, no bit is set. It belongs to a context and restores GL state as a StencilPass does.
-/// To draw one frame while another is still being read, use two.
+/// It is a GL_TEXTURE_2D_ARRAY of GL_R32UI. For the light whose LightId::slot is i, bit i % 32 of
+/// layer i / 32 is set where the surface is within its range and cone and not in its shadow. Where
+/// there is no surface, no bit is set. It belongs to a context and restores GL state as a
+/// StencilPass does. To draw one frame while another is still being read, use two.
 class SHADOWVOL_API ShadowMask {
 public:
     /// Throws Error on a size that the context cannot draw.

@@ -4,7 +4,7 @@
 // removed what is in shadow.
 
 uniform sampler2D depth;
-uniform float far_depth;
+uniform vec2 sky; // There is no surface where stored depth times x is y or more.
 uniform mat4 from_light; // From device x, y and stored depth to the offset from the light.
 uniform float range;
 uniform vec4 cone; // The axis, and the cosine of the half angle.
@@ -18,6 +18,6 @@ void main() {
     vec4 point = from_light * vec4(device_xy, stored, 1.0);
     vec3 offset = point.xyz / point.w;
     float reach = length(offset);
-    bool reached = stored != far_depth && reach <= range && dot(offset, cone.xyz) >= cone.w * reach;
+    bool reached = stored * sky.x < sky.y && reach <= range && dot(offset, cone.xyz) >= cone.w * reach;
     result = reached ? bit : 0u;
 }
