@@ -193,17 +193,24 @@ private:
 /// Copies refer to the same queue. Any thread may call it, and it may outlive the Service.
 class SHADOWVOL_API FrameQueue {
 public:
-    /// Waits for the next frame, helping with its jobs. Returns a null frame if none is ready or
-    /// being built and either the Service is gone or interrupt() was called.
+    /// Refers to the other's queue. There is no move, so a FrameQueue is never empty.
+    FrameQueue(const FrameQueue& other) = default;
+    /// Refers to the other's queue.
+    FrameQueue& operator=(const FrameQueue& other) = default;
+
+    /// The oldest frame that is ready. If there is none it waits, helping with the jobs. Returns a
+    /// null frame if none is being built and either the Service is gone or interrupt() was called.
+    /// A thread that would wait after its own submit() has failed gets that error instead.
     [[nodiscard]] Frame acquire() const;
     /// The next frame if it is ready, or else a null frame.
     [[nodiscard]] Frame try_acquire() const;
     /// Makes the next acquire() that has nothing to wait for return, or the one waiting now.
     void interrupt() const;
-    /// Says that the consumer has left. A submit() that would wait for it throws instead. If
-    /// `error` is set, the next submit() throws that.
+    /// Says that a consumer has left. Once all have, a submit() that would wait throws instead,
+    /// until a frame is acquired. If `error` is set, the next submit() throws that.
     void detach(std::exception_ptr error = nullptr) const;
-    /// Says that there is a consumer again after detach(). Acquiring a frame says so too.
+    /// Says that a consumer has come, and forgets the error of any before it. A service's first
+    /// and only consumer need not say so.
     void attach() const;
     /// Whether the Service is gone. Its last frames can still be acquired.
     [[nodiscard]] bool closed() const;

@@ -25,7 +25,27 @@ concept Triple = Coordinate<ElementOf<T>> &&
     (std::same_as<T, std::array<ElementOf<T>, 3>> || T::SizeAtCompileTime == 3);
 
 template <class T>
-concept Index = std::same_as<T, std::uint16_t> || std::same_as<T, std::uint32_t>;
+concept Index = std::same_as<T, std::uint16_t> || std::same_as<T, std::uint32_t> ||
+    std::same_as<T, std::int32_t>;
+
+/// Whether a container's numbers lie in memory as x, y, z, x, y, z. An Eigen matrix's may not.
+template <class Container>
+constexpr bool is_packed() {
+    if constexpr (requires { Container::IsRowMajor; }) {
+        constexpr int run =
+            Container::IsRowMajor ? Container::ColsAtCompileTime : Container::RowsAtCompileTime;
+        return Container::InnerStrideAtCompileTime == 1 &&
+               (Container::IsVectorAtCompileTime ||
+                (run == 3 && Container::OuterStrideAtCompileTime == 3));
+    }
+    return true;
+}
+
+template <class Container>
+concept PackedCoordinates = Coordinate<ElementOf<Container>> && is_packed<Container>();
+
+template <class Container>
+concept PackedIndices = Index<ElementOf<Container>> && is_packed<Container>();
 
 /// The number of vertices in `coordinates` numbers. Throws unless it is whole.
 SHADOWVOL_API std::size_t whole_vertices(std::size_t coordinates);
@@ -44,10 +64,12 @@ public:
     Positions(const T* first_x, std::size_t count, std::size_t stride = 3 * sizeof(T))
         : data_(first_x), count_(count), stride_(stride), doubles_(std::same_as<T, double>) {}
 
-    /// A contiguous container of floats or doubles: x, y, z, x, y, z...
-    template <class Container>
-    requires detail::Coordinate<detail::ElementOf<Container>> Positions(const Container& xyz)
-        : Positions(std::data(xyz), detail::whole_vertices(std::size(xyz))) {}
+    /// A contiguous container of floats or doubles: x, y, z, x, y, z... An Eigen matrix must be 3
+    /// by N, or row-major N by 3.
+    template <detail::PackedCoordinates Container>
+    Positions(const Container& xyz)
+        : Positions(std::data(xyz),
+                    detail::whole_vertices(static_cast<std::size_t>(std::size(xyz)))) {}
 
     /// A contiguous container of Eigen 3-vectors or of std::array<T, 3>.
     template <class Container>
@@ -82,9 +104,9 @@ public:
     Indices(const T* first, std::size_t count) : data_(first), count_(count), width_(sizeof(T)) {}
 
     /// A contiguous container of 16- or 32-bit indices.
-    template <class Container>
-    requires detail::Index<detail::ElementOf<Container>> Indices(const Container& indices)
-        : Indices(std::data(indices), std::size(indices)) {}
+    template <detail::PackedIndices Container>
+    Indices(const Container& indices)
+        : Indices(std::data(indices), static_cast<std::size_t>(std::size(indices))) {}
 
     /// The first index.
     [[nodiscard]] const void* data() const noexcept { return data_; }

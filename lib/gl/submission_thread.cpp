@@ -11,6 +11,7 @@ namespace shadowvol::gl {
 
 using shadowvol::detail::call_host;
 using shadowvol::detail::profiled;
+using shadowvol::detail::reject;
 
 namespace {
 
@@ -24,11 +25,10 @@ void call_if_set(const char* name, const Callback& callback, Arguments&&... argu
 } // namespace
 
 struct SubmissionThread::State {
-    State(FrameQueue frames, std::unique_ptr<Context> given_context, Passes given_passes,
+    State(const FrameQueue& frames, std::unique_ptr<Context> given_context, Passes given_passes,
           StencilConfig given_config)
-        : queue(std::move(frames)), context(std::move(given_context)),
-          passes(std::move(given_passes)), config(std::move(given_config)),
-          thread([this] { run(); }) {}
+        : queue(frames), context(std::move(given_context)), passes(std::move(given_passes)),
+          config(std::move(given_config)), thread([this] { run(); }) {}
 
     State(const State&) = delete;
     State& operator=(const State&) = delete;
@@ -108,6 +108,7 @@ struct SubmissionThread::State {
     }
 
     void run() {
+        running_here = this;
         bool began = false;
         if (attempt(
                 [&] { call_host("Context::make_current", [&] { context->make_current(); }); })) {
@@ -142,9 +143,21 @@ struct SubmissionThread::State {
         if (!ended && !error) {
             requested = true;
             stopping = stop;
-            queue.interrupt();
         }
-        changed.wait(lock, [&] { return ended || (!requested && !error); });
+        // Again and again: another consumer of the queue may take the interrupt.
+        do {
+            if (requested && !error) {
+                queue.interrupt();
+            }
+        } while (!changed.wait_for(lock, std::chrono::milliseconds(5),
+                                   [&] { return ended || (!requested && !error); }));
+    }
+
+    void refuse_own_thread() const {
+        if (this == running_here) {
+            reject("the submission thread would wait for itself: do not call finish() or stop() "
+                   "from its Passes");
+        }
     }
 
     void join() {
@@ -160,6 +173,8 @@ struct SubmissionThread::State {
             std::rethrow_exception(error);
         }
     }
+
+    static inline thread_local const State* running_here = nullptr;
 
     FrameQueue queue;
     std::unique_ptr<Context> context;
@@ -179,7 +194,10 @@ struct SubmissionThread::State {
 SubmissionThread::SubmissionThread(const Service& service, std::unique_ptr<Context> context,
                                    Passes passes, const StencilConfig& config) {
     if (!context) {
-        shadowvol::detail::reject("context is null: give headless_context(), or the host's own");
+        reject("context is null: give headless_context(), or the host's own");
+    }
+    if (passes.lit && !passes.depth) {
+        reject("Passes.lit is set without Passes.depth: give both");
     }
     state_ = shadowvol::detail::allocating("starting a submission thread", [&] {
         return std::make_unique<State>(service.frames(), std::move(context), std::move(passes),
@@ -197,11 +215,13 @@ SubmissionThread& SubmissionThread::operator=(SubmissionThread&& other) noexcept
 SubmissionThread::~SubmissionThread() = default;
 
 void SubmissionThread::finish() {
+    state_->refuse_own_thread();
     state_->drain(false);
     state_->rethrow();
 }
 
 void SubmissionThread::stop() {
+    state_->refuse_own_thread();
     state_->join();
     state_->rethrow();
 }

@@ -202,7 +202,7 @@ void FrameBuilder::conclude(std::exception_ptr error) noexcept {
         for (PairChunk& chunk : chunks_) {
             chunk.roll_back(context_);
         }
-        exchange_->release(*frame_);
+        exchange_->abandon(*frame_, error_);
         return;
     }
     for (PairChunk& chunk : chunks_) {
@@ -214,6 +214,8 @@ void FrameBuilder::conclude(std::exception_ptr error) noexcept {
     built_lights_ = scene.lights.revision();
     built_views_ = scene.views.revision();
     total_stats();
+    context_.evict = frame_->stats.stream_bytes + frame_->stats.pairs * sizeof(Pair) >
+                     context_.config->streams.budget_bytes;
     exchange_->publish(*frame_);
 }
 

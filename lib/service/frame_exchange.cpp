@@ -54,6 +54,7 @@ FrameData& FrameExchange::reserve(std::uint64_t number, std::vector<std::uint64_
     Buffer& buffer = *oldest(State::free);
     buffer.state = State::building;
     buffer.frame->number = number;
+    producer_ = std::this_thread::get_id();
     return *buffer.frame;
 }
 
@@ -73,6 +74,18 @@ void FrameExchange::publish(FrameData& frame) noexcept {
     frame.stats.dropped_frames = dropped_;
     buffer_of(frame).state = State::ready;
     changed_.notify_all();
+}
+
+void FrameExchange::abandon(FrameData& frame, std::exception_ptr error) noexcept {
+    const std::lock_guard lock(mutex_);
+    failure_ = std::move(error);
+    buffer_of(frame).state = State::free;
+    changed_.notify_all();
+}
+
+std::exception_ptr FrameExchange::take_failure() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(failure_, nullptr);
 }
 
 void FrameExchange::release(FrameData& frame) noexcept {
@@ -102,6 +115,9 @@ Frame FrameExchange::acquire(bool wait) {
         if (!wait || (building == nullptr && (closed_ || std::exchange(interrupted_, false)))) {
             return {};
         }
+        if (failure_ && producer_ == std::this_thread::get_id()) {
+            std::rethrow_exception(std::exchange(failure_, nullptr)); // It would wait for itself.
+        }
         if (building != nullptr && building->frame->number == announced_) {
             lock.unlock();
             runner_->finish();
@@ -120,7 +136,8 @@ void FrameExchange::interrupt() {
 
 void FrameExchange::detach(std::exception_ptr error) {
     const std::lock_guard lock(mutex_);
-    detached_ = true;
+    consumers_ -= consumers_ > 0 ? 1 : 0;
+    detached_ = consumers_ == 0;
     interrupted_ = false;
     if (error) {
         consumer_error_ = std::move(error);
@@ -130,7 +147,9 @@ void FrameExchange::detach(std::exception_ptr error) {
 
 void FrameExchange::attach() {
     const std::lock_guard lock(mutex_);
+    ++consumers_;
     detached_ = false;
+    consumer_error_ = nullptr;
 }
 
 bool FrameExchange::closed() {

@@ -4,6 +4,8 @@
 #include "service/job_runner.hpp"
 #include "service/stream_pool.hpp"
 
+#include <thread>
+
 namespace shadowvol::detail {
 
 /// The frame buffers between the jobs and the consumer. Frames and queues share its ownership with
@@ -25,7 +27,10 @@ public:
     /// Lets consumers help with the jobs of the reserved frame.
     void announce(std::uint64_t number);
     void publish(FrameData& frame) noexcept;
-    /// Frees a buffer: one that failed, or that a consumer is done with.
+    /// Frees the buffer of a frame whose jobs failed, and keeps the error until it is taken.
+    void abandon(FrameData& frame, std::exception_ptr error) noexcept;
+    std::exception_ptr take_failure();
+    /// Frees a buffer: one that was never built, or that a consumer is done with.
     void release(FrameData& frame) noexcept;
     void close() noexcept;
 
@@ -58,7 +63,10 @@ private:
     std::vector<Buffer> buffers_;
     std::uint64_t announced_ = 0;
     std::uint64_t dropped_ = 0;
+    std::thread::id producer_;
+    std::exception_ptr failure_;
     std::exception_ptr consumer_error_;
+    std::size_t consumers_ = 0;
     bool detached_ = false;
     bool interrupted_ = false;
     bool closed_ = false;

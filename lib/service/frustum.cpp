@@ -97,7 +97,10 @@ bool Frustum::classify(const LightPart& light, const OccluderPart& occluder,
                        VolumeDraw& draw) const {
     // How far inside each plane the extruded directions can point.
     const PerPlane onward = offset.w() * occluder.highest - light.distance;
-    if (!light.visible || (culling_.by_view && occluder.highest.max(onward).minCoeff() < 0.0)) {
+    // A volume that runs along a plane never crosses it: a level view under a sun overhead.
+    const double parallel = 1e-7 * light.tolerance;
+    if (!light.visible ||
+        (culling_.by_view && occluder.highest.max(onward - parallel).minCoeff() < 0.0)) {
         return false;
     }
     draw.z_fail = method_ == StencilMethod::z_fail;

@@ -32,6 +32,13 @@ struct Pair {
     std::uint16_t draw_count = 0;
     bool two_sided = false;
     bool has_volume = false;
+    bool needs_sides = false; ///< In the frame that last planned it.
+    bool needs_caps = false;
+
+    /// What counts against the budget. Streams that are only cached can be evicted instead.
+    [[nodiscard]] std::size_t needed_bytes() const {
+        return (needs_sides ? sides.bytes() : 0) + (needs_caps ? caps.bytes() : 0);
+    }
 };
 
 /// The streams that a pair lacks.

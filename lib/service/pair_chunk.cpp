@@ -7,7 +7,7 @@ namespace {
 
 bool slot_changed(const PlanContext& context, std::size_t slot) {
     const Scene& scene = *context.scene;
-    if (context.lights_or_views_changed || !context.config->streams.cache ||
+    if (context.lights_or_views_changed || context.evict || !context.config->streams.cache ||
         scene.occluders.revision_of(slot) > context.built_occluders) {
         return true;
     }
@@ -70,7 +70,7 @@ public:
 
 private:
     void keep(const Pair& pair, std::span<const ListedDraw> draws) {
-        tab_.charge(sizeof pair + pair.sides.bytes() + pair.caps.bytes());
+        tab_.charge(sizeof pair + pair.needed_bytes());
         next_.pairs.push_back(pair);
         for (ListedDraw draw : draws) {
             draw.draw.volume = static_cast<std::uint32_t>(next_.volumes);
@@ -171,8 +171,24 @@ private:
         return needs;
     }
 
+    void evict(Pair& pair) {
+        if (!pair.needs_caps) {
+            retire(std::exchange(pair.caps, {}));
+        }
+        if (!pair.needs_sides) {
+            retire(std::exchange(pair.sides, {}));
+            pair.has_volume = false;
+            pair.two_sided = false;
+        }
+    }
+
     /// Asks for the streams that the pair lacks.
     void request(Pair& pair, const Needs& needs, std::uint32_t mesh_slot, const MeshData& mesh) {
+        pair.needs_sides = needs.sides;
+        pair.needs_caps = needs.caps;
+        if (context_.evict) {
+            evict(pair);
+        }
         if (needs.sides && !pair.two_sided) {
             // The sides serve either way. Index lists do not.
             if (needs.two_sided && context_.config->streams.layout == StreamLayout::homogeneous) {
@@ -192,7 +208,7 @@ private:
             chunk_.jobs_.push_back(job);
             chunk_.job_pairs_.push_back(static_cast<std::uint32_t>(next_.pairs.size() - 1));
         }
-        tab_.charge(pair.sides.bytes() + pair.caps.bytes());
+        tab_.charge(pair.needed_bytes());
         next_.volumes += pair.has_volume ? 1 : 0;
     }
 
@@ -265,7 +281,7 @@ void PairChunk::publish(const PlanContext& context, FrameVolume* out, FrameStats
     const bool compact = context.config->streams.layout == StreamLayout::compact;
     const bool has_views = !context.frustums.empty();
     const Contents& contents = newest();
-    std::size_t bytes = 0;
+    std::size_t needed_bytes = 0;
     for (const Pair& pair : contents.pairs) {
         stats.culled_pairs += has_views && pair.draw_count == 0 ? 1 : 0;
         if (!pair.has_volume) {
@@ -288,7 +304,8 @@ void PairChunk::publish(const PlanContext& context, FrameVolume* out, FrameStats
             volume.cap = pair.caps.words.first(pair.caps ? pair.cap_indices : 0);
             volume.boot = pair.caps.words.subspan(volume.cap.size());
         }
-        bytes += pair.sides.bytes() + pair.caps.bytes();
+        needed_bytes += pair.needed_bytes();
+        stats.stream_bytes += pair.sides.bytes() + pair.caps.bytes();
         stats.sides += pair.side_counts.total();
         stats.capped_volumes += pair.caps ? 1 : 0;
     }
@@ -300,8 +317,7 @@ void PairChunk::publish(const PlanContext& context, FrameVolume* out, FrameStats
     stats.pairs += contents.pairs.size();
     stats.light_tests += light_tests_;
     stats.degenerate_occluders += static_cast<std::size_t>(std::popcount(contents.degenerate));
-    stats.stream_bytes += bytes;
-    next_.bytes = bytes + contents.pairs.size() * sizeof(Pair);
+    next_.bytes = needed_bytes + contents.pairs.size() * sizeof(Pair);
 }
 
 void PairChunk::commit() noexcept {

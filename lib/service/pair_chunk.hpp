@@ -21,6 +21,7 @@ struct PlanContext {
     std::uint64_t built_meshes = 0;
     std::uint64_t built_occluders = 0;
     bool lights_or_views_changed = true;
+    bool evict = false; ///< The last frame passed the budget with streams that it did not need.
 
     LightIndex lights;
     std::vector<Frustum> frustums;

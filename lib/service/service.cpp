@@ -100,7 +100,6 @@ struct Service::State {
     std::shared_ptr<FrameExchange> exchange;
     std::vector<std::uint64_t> readable_frames;
     std::uint64_t submitted = 0;
-    bool error_reported = false;
     FrameBuilder builder;
 };
 
@@ -226,8 +225,8 @@ void Service::remove(ViewId view) {
 std::uint64_t Service::submit(std::any payload) {
     State& state = *state_;
     state.runner->finish();
-    if (state.builder.error() && !std::exchange(state.error_reported, true)) {
-        std::rethrow_exception(state.builder.error());
+    if (const std::exception_ptr failure = state.exchange->take_failure()) {
+        std::rethrow_exception(failure);
     }
 
     const std::uint64_t number = state.submitted + 1;
@@ -246,7 +245,6 @@ std::uint64_t Service::submit(std::any payload) {
         state.builder.begin(frame, state.readable_frames, started);
     });
     state.submitted = number;
-    state.error_reported = false;
     state.runner->start(state.builder);
     state.exchange->announce(number);
     return number;
@@ -261,7 +259,7 @@ void Service::wait(std::uint64_t frame) {
     if (frame == state.submitted) {
         state.runner->finish();
         if (state.builder.error()) {
-            state.error_reported = true;
+            state.exchange->take_failure();
             std::rethrow_exception(state.builder.error());
         }
     }

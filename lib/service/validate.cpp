@@ -1,6 +1,7 @@
 #include "service/validate.hpp"
 
 #include "service/placement.hpp"
+#include "support/depth_convention.hpp"
 #include "support/fail.hpp"
 #include "support/float_mode.hpp"
 #include "volume/lit_shape.hpp"
@@ -55,6 +56,12 @@ void validate(const View& view) {
     require_finite("View.receivers.max", view.receivers.max());
     require_enumerator("View.depth", view.depth, DepthConvention::one_to_minus_one);
     require_enumerator("View.method", view.method, StencilMethod::z_fail);
+    // A perspective's eye is on the near side of every depth, so its clip z shows the direction.
+    const bool perspective = !view.projection.row(3).head<3>().isZero(0.0);
+    if (perspective && (view.projection.inverse()(3, 2) > 0.0) != is_reversed(view.depth)) {
+        reject("View.depth is ", is_reversed(view.depth) ? "reversed" : "not reversed",
+               ", unlike View.projection: give the projection's own DepthConvention");
+    }
 }
 
 Light validated(const Light& light) {

@@ -195,6 +195,24 @@ TEST(SubmissionThread, AnErrorReachesTheCallerAndAnotherThreadCanTakeOver) {
     EXPECT_EQ(last, number);
 }
 
+TEST(SubmissionThread, IsReplacedWhileItRunsOrAfterItFailed) {
+    SmallWorld world({.delivery = sv::Delivery::every_frame});
+    std::atomic<std::uint64_t> presented = 0;
+    sv::gl::SubmissionThread thread(world.service, sv::gl::headless_context(),
+                                    {.present = [&](const auto&...) { thread.stop(); }});
+    world.service.submit();
+    EXPECT_THROW(thread.finish(), sv::Error) << "a pass may not stop its own thread";
+    for (std::uint64_t round = 1; round <= 10; ++round) {
+        thread = sv::gl::SubmissionThread(world.service, sv::gl::headless_context(),
+                                          {.present = [&](const auto&...) { ++presented; }});
+        for (int i = 0; i < 4; ++i) {
+            world.service.submit();
+        }
+        thread.finish();
+        EXPECT_EQ(presented, 4 * round);
+    }
+}
+
 TEST(SubmissionThread, ReportsTheLibrarysOwnErrors) {
     SmallWorld world(sv::ServiceConfig{});
     const auto starting = [&](const sv::gl::Passes& host, const sv::gl::StencilConfig& config) {
@@ -205,6 +223,8 @@ TEST(SubmissionThread, ReportsTheLibrarysOwnErrors) {
     EXPECT_TRUE(throws(invalid_argument, {"stencil_mask"}, starting({}, {.stencil_mask = 0})));
     EXPECT_TRUE(throws(callback_failed, {"Passes.start"},
                        starting({.start = [] { throw std::bad_cast(); }}, {})));
+    EXPECT_TRUE(throws(invalid_argument, {"without Passes.depth"},
+                       starting({.lit = [](const auto&...) {}}, {})));
     EXPECT_TRUE(throws(invalid_argument, {"context is null"},
                        [&] { sv::gl::SubmissionThread(world.service, nullptr, {}); }));
 

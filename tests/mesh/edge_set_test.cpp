@@ -38,11 +38,18 @@ TEST(EdgeSet, ReadsEveryKindOfSource) {
         triples.push_back(vertices.back().floats);
     }
     const std::vector<std::uint16_t> shorts(cube.indices.begin(), cube.indices.end());
+    const std::vector<int> ints(cube.indices.begin(), cube.indices.end());
+    const Eigen::Matrix3Xf columns = Eigen::Matrix3Xf::Map(flat.data(), 3, 8);
+    static_assert(!std::is_convertible_v<Eigen::MatrixXd, sv::Positions> &&
+                      !std::is_convertible_v<Eigen::Matrix4Xf, sv::Positions> &&
+                      !std::is_convertible_v<Eigen::MatrixX3i, sv::Indices>,
+                  "these would be read in the wrong order");
     for (const sv::Positions& positions :
-         {sv::Positions(vertices[0].floats.data(), 8, sizeof(Vertex)),
+         {sv::Positions(columns), sv::Positions(vertices[0].floats.data(), 8, sizeof(Vertex)),
           sv::Positions(vertices[0].doubles.data(), 8, sizeof(Vertex)), sv::Positions(flat),
           sv::Positions(triples), sv::Positions(cube.points)}) {
-        for (const sv::Indices& indices : {sv::Indices(shorts), sv::Indices(cube.indices)}) {
+        for (const sv::Indices& indices :
+             {sv::Indices(shorts), sv::Indices(ints), sv::Indices(cube.indices)}) {
             const sv::EdgeSet edge_set =
                 sv::EdgeSet::build({.positions = positions, .indices = indices});
             expect_clean_cube(edge_set);

@@ -81,6 +81,9 @@ TEST_F(BadInput, Views) {
                        setting({.receivers = Eigen::AlignedBox3d(sv::Vector3d(NAN, 0, 0))})));
     EXPECT_TRUE(throws(invalid_argument, {"View.depth is 9"},
                        [&] { service.add_view({.depth = sv::DepthConvention{9}}); }));
+    EXPECT_TRUE(throws(
+        invalid_argument, {"View.depth is not reversed"},
+        setting({.projection = sv::perspective({.depth = sv::DepthConvention::one_to_zero})})));
     EXPECT_TRUE(throws(invalid_argument, {"Lens.z_near is 0"},
                        [] { static_cast<void>(sv::perspective({.z_near = 0})); }));
     EXPECT_TRUE(throws(invalid_argument, {"Lens.fov_y is 60", "radians"},
@@ -179,6 +182,15 @@ TEST(FailedFrame, OverTheBudgetLeavesTheLastOneWaiting) {
         EXPECT_EQ(hash_of(waiting), hash_of(held));
         world.service.remove(big);
         EXPECT_EQ(next_frame(world.service).stats().cached_silhouettes, 1U);
+    }
+}
+
+TEST(FailedFrame, DoesNotLeaveItsOwnThreadWaitingForIt) {
+    SmallWorld world(on_threads(2, {.streams = {.budget_bytes = 1}}));
+    for (int i = 0; i < 2; ++i) {
+        world.service.submit();
+        EXPECT_TRUE(throws(limit_exceeded, {"budget_bytes"},
+                           [&] { static_cast<void>(world.service.frames().acquire()); }));
     }
 }
 

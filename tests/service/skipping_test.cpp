@@ -35,6 +35,29 @@ TEST(Cache, RecomputesOnlyPairsThatChanged) {
     EXPECT_EQ(computed(world), 0U);
 }
 
+TEST(Cache, GivesWayWhenUnseenVolumesFillTheBudget) {
+    constexpr std::size_t budget = 20'000;
+    sv::Service service(on_threads(2, {.streams = {.budget_bytes = budget}}));
+    const sv::MeshId mesh = service.add_mesh(demo::sheet(200).build());
+    service.add_light(sv::Light::directional({0, 1, 0}));
+    const sv::ViewId view = service.add_view({});
+    for (int i = 0; i < 20; ++i) {
+        service.add_occluder({.mesh = mesh, .pose = place({1000.0 * i, 0, 0})});
+    }
+    std::size_t most_volumes = 0;
+    for (int i = 0; i < 40; ++i) {
+        const double x = 1000.0 * (i % 20);
+        service.set_view(view, camera({x, -1, 9}, {x, -1, 0}));
+        const sv::Frame frame = next_frame(service);
+        const sv::DrawList& list = frame.draw_list(view, frame.lights()[0].id);
+        ASSERT_EQ(list.draws.size(), 1U);
+        EXPECT_EQ(frame.volumes()[list.draws[0].volume].edges.size(), 800U);
+        EXPECT_LE(frame.stats().stream_bytes, budget + 3200);
+        most_volumes = std::max(most_volumes, frame.volumes().size());
+    }
+    EXPECT_GT(most_volumes, 3U) << "nothing unseen was kept";
+}
+
 TEST(Cache, MovingTheCameraRecomputesNoSilhouette) {
     for (const sv::StreamLayout layout :
          {sv::StreamLayout::compact, sv::StreamLayout::homogeneous}) {

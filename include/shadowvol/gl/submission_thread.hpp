@@ -12,7 +12,7 @@ struct Passes {
     /// Once, first: load GL functions and make GL objects.
     std::function<void()> start{};
     /// For each view: bind a framebuffer with depth and stencil, set the viewport, clear, and draw
-    /// depth and ambient light from the frame's poses. Without it, `lit` is not called either.
+    /// depth and ambient light from the frame's poses. `lit` needs it.
     std::function<void(const Frame& frame, const FrameView& view)> depth{};
     /// Then for each light that can reach the view: draw again, adding that light. The stencil and
     /// scissor tests are set to pass only the samples that it reaches.
