@@ -10,6 +10,9 @@ fs = import('fs')
 cpp = meson.get_compiler('cpp')
 # A fused multiply-add would round differently on each instruction set.
 add_project_arguments('-ffp-contract=off', '-fno-fast-math', language: 'cpp')
+if not get_option('debug') and get_option('b_sanitize') == 'none'
+  add_project_arguments('-DEIGEN_NO_DEBUG', language: 'cpp')
+endif
 if get_option('fuzzer')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')
 endif

@@ -1,11 +1,14 @@
 gtest = dependency('gtest', main: true, required: extras['tests'], disabler: true)
 test_include = include_directories('.')
+# The tests' own code takes far longer to optimise than to run.
+quick = ['optimization=1']
 
 helpers_dep = declare_dependency(
   link_with: static_library(
     'test-helpers',
     ['support/helpers.cpp', 'support/world.cpp'],
     dependencies: [gtest.partial_dependency(compile_args: true), shapes_dep],
+    override_options: quick,
   ),
   include_directories: test_include,
   dependencies: [gtest, shapes_dep],
@@ -25,6 +28,7 @@ core_tests = executable(
     'volume/volume_test.cpp',
   ),
   dependencies: [helpers_dep, internals_dep],
+  override_options: quick,
 )
 test('core', core_tests, suite: 'core', timeout: 600)
 
@@ -56,6 +60,7 @@ if with_gl
     'test-rig',
     ['support/host_state.cpp', 'support/rig.cpp'],
     dependencies: [helpers_dep, painter_dep],
+    override_options: quick,
   )
   rig_dep = declare_dependency(
     link_with: [rig, referee],
@@ -72,6 +77,7 @@ if with_gl
       'gl/submission_thread_test.cpp',
     ),
     dependencies: [rig_dep, egl],
+    override_options: quick,
   )
   # In parts, which run side by side.
   foreach name, filter : {
