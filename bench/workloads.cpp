@@ -71,7 +71,7 @@ std::string add_user_model(const std::string& path) {
 const std::vector<sv::Vector4d>& lights() {
     // Too many for a branch predictor to learn.
     static const std::vector<sv::Vector4d> all = [] {
-        std::mt19937 random(1); // NOLINT(cert-msc*): every run must get the same lights.
+        std::mt19937 random(1); // Every run must get the same lights.
         std::uniform_real_distribution<double> distance(2.5, 8.0);
         std::vector<sv::Vector4d> result(4096);
         for (sv::Vector4d& light : result) {
@@ -89,7 +89,7 @@ sv::Pose Body::pose(std::size_t step) const {
 }
 
 std::vector<Body> scatter(std::size_t count, std::size_t meshes) {
-    std::mt19937 random(2); // NOLINT(cert-msc*): every run must get the same scene.
+    std::mt19937 random(2); // Every run must get the same scene.
     const double reach = 2.0 * std::sqrt(static_cast<double>(count));
     std::uniform_real_distribution<double> across(-reach, reach);
     std::vector<Body> bodies(count);

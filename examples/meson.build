@@ -6,9 +6,19 @@ foreach name : ['CLI11', 'assimp', 'libpng']
   )
 endforeach
 
+# CLI11 takes a minute to optimise, and runs once.
+unoptimised = ['optimization=0']
+
+render_options = static_library(
+  'render-options',
+  'render/options.cpp',
+  dependencies: example_deps,
+  override_options: unoptimised,
+)
 render = executable(
   'shadowvol-render',
-  files('render/main.cpp', 'render/options.cpp', 'render/report.cpp', 'render/stage.cpp'),
+  files('render/main.cpp', 'render/report.cpp', 'render/stage.cpp'),
+  link_with: render_options,
   dependencies: example_deps,
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),

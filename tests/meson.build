@@ -107,6 +107,7 @@ if with_gl
       shadowvol_gl_dep,
       dependency('epoxy', required: extras['tests'], disabler: true),
     ],
+    override_options: quick,
   )
   test(
     'loader',
@@ -118,7 +119,12 @@ if with_gl
     suite: 'gl',
   )
 
-  render_tests = executable('render-tests', 'examples/render_test.cpp', dependencies: rig_dep)
+  render_tests = executable(
+    'render-tests',
+    'examples/render_test.cpp',
+    dependencies: rig_dep,
+    override_options: quick,
+  )
   test('render', render_tests, args: render, suite: 'examples', timeout: 600)
   test('minimal', minimal, suite: 'examples')
   test(
@@ -136,6 +142,7 @@ if with_gl
           dependency('xtst', required: extras['tests'], disabler: true),
           dependency('x11', required: extras['tests'], disabler: true),
         ],
+        override_options: quick,
       ),
     ],
     suite: 'examples',

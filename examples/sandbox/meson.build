@@ -21,4 +21,9 @@ sandbox_dep = declare_dependency(
   ),
   dependencies: painter_dep,
 )
-executable('shadowvol-sandbox', 'main.cpp', dependencies: [sandbox_dep, example_deps])
+executable(
+  'shadowvol-sandbox',
+  'main.cpp',
+  dependencies: [sandbox_dep, example_deps],
+  override_options: unoptimised,
+)

@@ -11,7 +11,7 @@ using shadowvol::detail::reject;
 
 namespace {
 
-const StencilConfig& validated(const StencilConfig& config) {
+StencilConfig validated(const StencilConfig& config) {
     if (config.stencil_mask == 0 || config.stencil_mask > 0xff) {
         reject("StencilConfig.stencil_mask is 0x", std::hex, config.stencil_mask,
                ": give one or more of the bits of 0xff");

@@ -15,6 +15,9 @@ using shadowvol::detail::reject;
 
 namespace {
 
+/// The state of the submission thread that this thread is, if it is one.
+thread_local const void* running_here = nullptr;
+
 template <class Callback, class... Arguments>
 void call_if_set(const char* name, const Callback& callback, Arguments&&... arguments) {
     if (callback) {
@@ -173,8 +176,6 @@ struct SubmissionThread::State {
             std::rethrow_exception(error);
         }
     }
-
-    static inline thread_local const State* running_here = nullptr;
 
     FrameQueue queue;
     std::unique_ptr<Context> context;

@@ -8,6 +8,7 @@
 #include <new>
 #include <sstream>
 #include <type_traits>
+#include <utility>
 
 namespace shadowvol::detail {
 
@@ -23,7 +24,7 @@ template <class... Parts>
 
 template <class... Parts>
 [[noreturn]] void reject(Parts... parts) {
-    fail(ErrorCode::invalid_argument, parts...);
+    fail(ErrorCode::invalid_argument, std::move(parts)...);
 }
 
 /// Rejects an Eigen vector or matrix with a NaN or an infinity in it.

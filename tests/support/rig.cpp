@@ -50,6 +50,7 @@ CurrentContext::CurrentContext(sv::gl::HeadlessConfig config) {
 DepthPass::DepthPass(const Scene& scene) : scene_(&scene), program_(depth_vertex, white_fragment) {
     for (const Object& object : scene.objects) {
         std::vector<sv::Vector3f> points;
+        points.reserve(object.mesh.points.size());
         const sv::Vector3d anchor = anchor_of(object.mesh);
         for (const sv::Vector3d& point : object.mesh.points) {
             points.emplace_back((point - anchor).cast<float>());
