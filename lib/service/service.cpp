@@ -76,6 +76,7 @@ struct Service::State {
     State(const State&) = delete;
     State& operator=(const State&) = delete;
 
+    // NOLINTNEXTLINE(bugprone-exception-escape): the runner catches what its jobs throw.
     ~State() {
         runner->shut_down();
         exchange->close();
