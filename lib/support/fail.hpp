@@ -14,6 +14,7 @@ namespace shadowvol::detail {
 
 /// Throws an Error whose message is the parts joined: the field, its value, then the remedy.
 template <class... Parts>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): literals decay, so callers share one copy.
 [[noreturn, gnu::cold, gnu::noinline]] void fail(ErrorCode code, Parts... parts) {
     std::ostringstream message;
     message.imbue(std::locale::classic());
