@@ -21,7 +21,7 @@ bool LightIndex::Entry::reaches(const Placement& placement) const {
 void LightIndex::rebuild(const Table<FrameLight>& lights, bool culling) {
     unbounded_.clear();
     bounded_.clear();
-    branches_.clear();
+    nodes_.clear();
     for (std::uint32_t slot = 0; slot < lights.slot_count(); ++slot) {
         if (const Light* light = lights.in_slot(slot)) {
             const bool local = culling && light->position.w() != 0.0;
@@ -38,11 +38,23 @@ void LightIndex::rebuild(const Table<FrameLight>& lights, bool culling) {
         }
     }
     if (!bounded_.empty()) {
-        add_branches(bounded_);
+        add_node(bounded_);
     }
 }
 
-void LightIndex::add_branches(std::span<Entry> entries) {
+std::uint32_t LightIndex::add_node(std::span<Entry> entries) {
+    std::size_t each = 1;
+    while (each * width < entries.size()) {
+        each *= width;
+    }
+    const auto node = static_cast<std::uint32_t>(nodes_.size());
+    nodes_.emplace_back().bottom = each == 1;
+    add_children(node, entries, each);
+    return node;
+}
+
+/// Halves the entries along their longest side, down to children of at most `each`.
+void LightIndex::add_children(std::uint32_t node, std::span<Entry> entries, std::size_t each) {
     Eigen::AlignedBox3d box;
     Eigen::AlignedBox3d centres;
     for (const Entry& entry : entries) {
@@ -50,19 +62,46 @@ void LightIndex::add_branches(std::span<Entry> entries) {
         box.extend(entry.position - reach).extend(entry.position + reach);
         centres.extend(entry.position);
     }
-    const std::size_t self = branches_.size();
-    branches_.push_back({box, 0, static_cast<std::uint32_t>(entries.data() - bounded_.data())});
-    if (entries.size() > 1) {
+    if (entries.size() > each) {
         Eigen::Index axis = 0;
         centres.sizes().maxCoeff(&axis);
-        const std::size_t half = entries.size() / 2;
+        const std::size_t half = divide_up(entries.size(), 2 * each) * each;
         std::nth_element(
             entries.begin(), entries.begin() + static_cast<std::ptrdiff_t>(half), entries.end(),
             [&](const Entry& a, const Entry& b) { return a.position[axis] < b.position[axis]; });
-        add_branches(entries.first(half));
-        add_branches(entries.subspan(half));
+        add_children(node, entries.first(half), each);
+        add_children(node, entries.subspan(half), each);
+        return;
     }
-    branches_[self].after = static_cast<std::uint32_t>(branches_.size());
+    const std::uint32_t child = each == 1
+                                    ? static_cast<std::uint32_t>(entries.data() - bounded_.data())
+                                    : add_node(entries);
+    Node& parent = nodes_[node];
+    parent.low.row(parent.count) = box.min();
+    parent.high.row(parent.count) = box.max();
+    parent.child[parent.count++] = child;
+}
+
+template <class Visit>
+void LightIndex::walk(const Node& node, const Placement& placement, const Visit& visit) const {
+    const auto gap_along = [&](int axis) {
+        const double centre = placement.centre[axis];
+        return (node.low.col(axis) - centre).max(centre - node.high.col(axis)) -
+               placement.half_extent[axis];
+    };
+    const Eigen::Array<double, width, 1> gap = gap_along(0).max(gap_along(1)).max(gap_along(2));
+    std::uint32_t hits = 0;
+    for (int i = 0; i < int{width}; ++i) {
+        hits |= static_cast<std::uint32_t>(gap[i] <= 0.0) << i;
+    }
+    for (hits &= (1U << node.count) - 1; hits != 0; hits &= hits - 1) {
+        const std::uint32_t child = node.child[std::countr_zero(hits)];
+        if (node.bottom) {
+            visit(bounded_[child]);
+        } else {
+            walk(nodes_[child], placement, visit);
+        }
+    }
 }
 
 std::size_t LightIndex::find(const Placement& placement, std::uint32_t layers,
@@ -78,16 +117,8 @@ std::size_t LightIndex::find(const Placement& placement, std::uint32_t layers,
     std::for_each(unbounded_.begin(), unbounded_.end(), test);
     const std::size_t in_order = slots.size();
 
-    const Eigen::Vector3d low = placement.centre - placement.half_extent;
-    const Eigen::Vector3d high = placement.centre + placement.half_extent;
-    for (std::size_t i = 0; i < branches_.size();) {
-        const Branch& branch = branches_[i];
-        const bool hit =
-            (branch.box.min() - high).cwiseMax(low - branch.box.max()).maxCoeff() <= 0.0;
-        if (hit && branch.after == i + 1) {
-            test(bounded_[branch.entry]);
-        }
-        i = hit ? i + 1 : branch.after;
+    if (!nodes_.empty()) {
+        walk(nodes_[0], placement, test);
     }
     if (slots.size() > in_order) {
         std::sort(slots.begin(), slots.end());

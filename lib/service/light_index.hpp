@@ -28,18 +28,25 @@ private:
         [[nodiscard]] bool reaches(const Placement& placement) const;
     };
 
-    /// In depth-first order, so a miss jumps to `after` and a hit steps to the next.
-    struct Branch {
-        Eigen::AlignedBox3d box;
-        std::uint32_t after;
-        std::uint32_t entry; ///< For a leaf: one whose `after` is the next branch.
+    static constexpr std::size_t width = 8;
+
+    /// The boxes of up to eight children, which are tested together without a branch.
+    struct Node {
+        Eigen::Array<double, width, 3> low = decltype(low)::Zero();
+        Eigen::Array<double, width, 3> high = decltype(high)::Zero();
+        std::array<std::uint32_t, width> child{}; ///< An entry in the bottom level, or else a node.
+        std::uint32_t count = 0;
+        bool bottom = false;
     };
 
-    void add_branches(std::span<Entry> entries);
+    std::uint32_t add_node(std::span<Entry> entries);
+    void add_children(std::uint32_t node, std::span<Entry> entries, std::size_t each);
+    template <class Visit>
+    void walk(const Node& node, const Placement& placement, const Visit& visit) const;
 
     std::vector<Entry> unbounded_;
     std::vector<Entry> bounded_;
-    std::vector<Branch> branches_;
+    std::vector<Node> nodes_;
 };
 
 } // namespace shadowvol::detail

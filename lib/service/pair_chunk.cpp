@@ -1,5 +1,6 @@
 #include "service/pair_chunk.hpp"
 
+#include "support/prefetch.hpp"
 #include "volume/lit_shape.hpp"
 
 namespace shadowvol::detail {
@@ -224,6 +225,9 @@ private:
 };
 
 void PairChunk::reclaim(const PlanContext& context, std::size_t worker) {
+    for (const Retired& stream : retired_) {
+        prefetch(stream.words.data()); // Releasing writes to it.
+    }
     std::erase_if(retired_, [&](const Retired& stream) {
         const bool readable =
             std::any_of(context.readable_frames.begin(), context.readable_frames.end(),
@@ -267,6 +271,9 @@ void PairChunk::plan(const PlanContext& context, std::size_t first_slot, PlanScr
     reserve_spare(job_pairs_, pairs);
     reserve_spare(retired_, 3 * pairs);
 
+    prefetch(cached_.pairs.data(), std::min(pairs, slots));
+    prefetch(next_.pairs.data(), std::min(pairs, slots));
+
     Planner planner(*this, context, scratch);
     for (std::size_t i = 0; i < count; ++i) {
         planner.plan_slot(first_slot + i, (changed >> i & 1U) != 0);
@@ -281,6 +288,8 @@ void PairChunk::publish(const PlanContext& context, FrameVolume* out, FrameStats
     const bool compact = context.config->streams.layout == StreamLayout::compact;
     const bool has_views = !context.frustums.empty();
     const Contents& contents = newest();
+    prefetch(contents.pairs.data(), std::min(contents.pairs.size(), slots));
+    prefetch(out, std::min(contents.volumes, slots));
     std::size_t needed_bytes = 0;
     for (const Pair& pair : contents.pairs) {
         stats.culled_pairs += has_views && pair.draw_count == 0 ? 1 : 0;

@@ -1,5 +1,7 @@
 #include "service/stream_pool.hpp"
 
+#include "support/large_arrays.hpp"
+
 #include <algorithm>
 
 namespace shadowvol::detail {
@@ -35,6 +37,7 @@ StreamPool::Chain StreamPool::take_chain(std::size_t size_class) {
         const std::size_t size = std::max({length * lines, slab_lines_ / 2, smallest_slab});
         slabs_.push_back(std::make_unique_for_overwrite<Line[]>(size)); // NOLINT(*-c-arrays)
         uncarved_ = {slabs_.back().get(), size};
+        advise_huge_pages(uncarved_.data(), uncarved_.size_bytes());
         slab_lines_ += size;
     }
     Chain chain{nullptr, length};

@@ -1,6 +1,7 @@
 #include "service/volume_jobs.hpp"
 
 #include "support/keys.hpp"
+#include "support/prefetch.hpp"
 #include "volume/deform.hpp"
 
 namespace shadowvol::detail {
@@ -176,8 +177,10 @@ void VolumeJobs::run_search(std::size_t job, std::size_t worker) {
         return;
     }
     Budget::Tab tab(*context_->budget);
-    for (const PairJob& whole : batches_[job - early_.size()]) {
-        run_whole(whole, tab, worker);
+    const std::span<const PairJob> batch = batches_[job - early_.size()];
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+        prefetch(batch[std::min(i + 2, batch.size() - 1)].pair);
+        run_whole(batch[i], tab, worker);
     }
     tab.settle();
 }

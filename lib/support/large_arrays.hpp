@@ -1,6 +1,7 @@
 #pragma once
 
-// A big mesh's arrays take longer to fault in, four kilobytes at a time, than to fill.
+// In pages of four kilobytes, a big array takes longer to fault in than to fill, and its scattered
+// reads miss the TLB.
 
 #include <cstdint>
 #include <vector>
@@ -11,21 +12,23 @@
 
 namespace shadowvol::detail {
 
-/// Reserves, and asks for huge pages if the array spans several. That is only advice.
-template <class T>
-void reserve_large(std::vector<T>& vector, std::size_t size) {
-    if (size <= vector.capacity()) {
-        return;
-    }
-    vector.reserve(size);
+/// Asks for huge pages, if the memory spans several. That is only advice.
+inline void advise_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
 #if defined(__linux__)
     constexpr std::size_t page = std::size_t{2} << 20U;
-    if (const std::size_t bytes = size * sizeof(T); bytes >= 2 * page) {
-        const std::size_t skip = page - reinterpret_cast<std::uintptr_t>(vector.data()) % page;
-        madvise(reinterpret_cast<char*>(vector.data()) + skip, (bytes - skip) / page * page,
-                MADV_HUGEPAGE);
+    if (bytes >= 2 * page) {
+        const std::size_t skip = page - reinterpret_cast<std::uintptr_t>(memory) % page;
+        madvise(static_cast<char*>(memory) + skip, (bytes - skip) / page * page, MADV_HUGEPAGE);
     }
 #endif
+}
+
+template <class T>
+void reserve_large(std::vector<T>& vector, std::size_t size) {
+    if (size > vector.capacity()) {
+        vector.reserve(size);
+        advise_huge_pages(vector.data(), size * sizeof(T));
+    }
 }
 
 template <class T>

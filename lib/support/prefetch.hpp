@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+
+namespace shadowvol::detail {
+
+/// Starts fetching objects that are about to be used, where the hardware cannot guess that.
+template <class T>
+void prefetch(const T* objects, std::size_t count = 1) {
+    constexpr std::size_t line = 64;
+    for (std::size_t offset = 0; offset < count * sizeof(T); offset += line) {
+        __builtin_prefetch(reinterpret_cast<const char*>(objects) + offset);
+    }
+}
+
+} // namespace shadowvol::detail
