@@ -50,7 +50,7 @@ bool tick_until(sandbox::App& app, const std::function<bool()>& done) {
 TEST(Sandbox, AFrameTakenInMotionMatchesRayCastingOfItsOwnStep) {
     // EGL keeps Mesa loaded for good. Unloaded with the window, its globals would look like leaks.
     ASSERT_TRUE(sv::gl::headless_context());
-    constexpr std::uint64_t chosen = 40;
+    constexpr std::uint64_t chosen = 20;
     std::promise<void> started;
     std::promise<void> overtaken;
     std::promise<std::vector<demo::Image>> drawn;
