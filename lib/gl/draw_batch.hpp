@@ -30,10 +30,9 @@ struct Record {
     std::uint32_t two_sided_triangles;
     float extrusion_scale;
     float extrusion_w;
-    std::array<float, 4> clip_plane; ///< In the points' space.
 };
 
-static_assert(sizeof(Record) == 8 * GpuHeap::texel_bytes);
+static_assert(sizeof(Record) == 7 * GpuHeap::texel_bytes);
 
 /// Records that share GL state, drawn with one multi-draw for every 255 of them.
 ///

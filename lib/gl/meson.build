@@ -30,6 +30,7 @@ gl_library = library(
     'objects.cpp',
     'residency.cpp',
     'saved_state.cpp',
+    'scissor_groups.cpp',
     'shadow_mask.cpp',
     'stencil_counter.cpp',
     'stencil_pass.cpp',

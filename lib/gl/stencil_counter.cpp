@@ -11,40 +11,36 @@ std::size_t layers_of(const Frame& frame, const FrameVolume& volume) {
 
 } // namespace
 
-void StencilCounter::count(const Frame& frame, const DrawList& list, const Target& target) {
+void StencilCounter::count(const Frame& frame, const View& view, const DrawList& list,
+                           const Target& target) {
     glStencilMask(mask_);
     glClear(GL_STENCIL_BUFFER_BIT);
     glEnable(GL_STENCIL_TEST);
     glDepthFunc(target.nearer());
     glPolygonOffset(target.away() * config_->cap_slope_bias, 0.0F);
+    clear_batches(); // The last call may have thrown.
 
-    for (std::span<const VolumeDraw> rest = list.draws; !rest.empty();) {
-        for (Batches& batches : batches_) {
-            batches.walls.clear();
-            batches.caps.clear();
-        }
-        std::size_t taken = 0;
-        for (std::size_t layers = 1; taken < rest.size(); ++taken) {
-            layers += layers_of(frame, frame.volumes()[rest[taken].volume]);
-            if (layers > mask_ && taken > 0) {
-                break;
+    std::size_t layers = 0;
+    for (const ScissorGroups::Group& group : groups_.arrange(frame, view, list, target)) {
+        for (const ScissorGroups::Member& member : group.members) {
+            const std::size_t more = layers_of(frame, frame.volumes()[member.draw.volume]);
+            // A folded counter may hold one already.
+            if (layers > 0 && 1 + layers + more > mask_) {
+                flush(target, group.scissor);
+                fold(target.reach(list));
+                layers = 0;
             }
-            add(frame, rest[taken]);
+            layers += more;
+            add(frame, member.draw);
         }
-        flush(target);
-        rest = rest.subspan(taken);
-        if (!rest.empty()) {
-            fold();
-        }
+        flush(target, group.scissor);
     }
+    set_scissor(*gl_, true, target.reach(list));
 }
 
 void StencilCounter::add(const Frame& frame, const VolumeDraw& draw) {
     Batches& batches = batches_[draw.z_fail ? 1 : 0];
-    Record record = renderer_->record_for(frame.volumes()[draw.volume]);
-    if (!draw.z_fail) {
-        renderer_->clip_to_receivers(record, frame.volumes()[draw.volume]);
-    }
+    const Record record = renderer_->record_for(frame.volumes()[draw.volume]);
     renderer_->add(batches.walls, Part::sides, draw.volume, record);
     renderer_->add(batches.walls, Part::doubled_sides, draw.volume, record);
     if (draw.boot) {
@@ -55,7 +51,8 @@ void StencilCounter::add(const Frame& frame, const VolumeDraw& draw) {
     }
 }
 
-void StencilCounter::flush(const Target& target) {
+void StencilCounter::flush(const Target& target, const Rect& scissor) {
+    set_scissor(*gl_, true, scissor);
     glEnable(GL_DEPTH_TEST);
     glStencilFunc(GL_ALWAYS, 0, 0);
     for (const bool z_fail : {false, true}) {
@@ -70,9 +67,18 @@ void StencilCounter::flush(const Target& target) {
         renderer_->draw(batches.caps, GL_TRIANGLES, target.bias(config_->depth_bias));
         glDisable(GL_POLYGON_OFFSET_FILL);
     }
+    clear_batches();
 }
 
-void StencilCounter::fold() {
+void StencilCounter::clear_batches() {
+    for (Batches& batches : batches_) {
+        batches.walls.clear();
+        batches.caps.clear();
+    }
+}
+
+void StencilCounter::fold(const Rect& reach) {
+    set_scissor(*gl_, true, reach);
     glDisable(GL_DEPTH_TEST);
     glStencilFunc(GL_LESS, 1, mask_);
     glStencilOp(GL_KEEP, GL_KEEP, GL_REPLACE);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gl/scissor_groups.hpp"
 #include "gl/volume_renderer.hpp"
 
 namespace shadowvol::gl::detail {
@@ -11,11 +12,12 @@ namespace shadowvol::gl::detail {
 class StencilCounter {
 public:
     /// It counts in `mask`, a run of low bits.
-    StencilCounter(VolumeRenderer& renderer, const StencilConfig& config, std::uint32_t mask)
-        : renderer_(&renderer), config_(&config), mask_(mask) {}
+    StencilCounter(const Capabilities& gl, VolumeRenderer& renderer, const StencilConfig& config,
+                   std::uint32_t mask)
+        : gl_(&gl), renderer_(&renderer), config_(&config), mask_(mask) {}
 
-    /// The renderer must have begun the frame and the view.
-    void count(const Frame& frame, const DrawList& list, const Target& target);
+    /// The renderer must have begun the frame and the view. The scissor must be the light's reach.
+    void count(const Frame& frame, const View& view, const DrawList& list, const Target& target);
 
 private:
     /// What is waiting to be drawn by one method.
@@ -25,12 +27,15 @@ private:
     };
 
     void add(const Frame& frame, const VolumeDraw& draw);
-    void flush(const Target& target);
-    void fold();
+    void flush(const Target& target, const Rect& scissor);
+    void clear_batches();
+    void fold(const Rect& reach);
 
+    const Capabilities* gl_;
     VolumeRenderer* renderer_;
     const StencilConfig* config_;
     std::uint32_t mask_;
+    ScissorGroups groups_;
     std::array<Batches, 2> batches_; ///< Z-pass, z-fail.
 };
 

@@ -30,14 +30,15 @@ StencilConfig validated(const StencilConfig& config) {
 struct StencilPass::State {
     State(const StencilConfig& given, const Capabilities& capabilities)
         : config(given), gl(capabilities), renderer(gl, config),
-          counter(renderer, config,
+          counter(gl, renderer, config,
                   CounterBuffer::can_count_in(config.stencil_mask) ? config.stencil_mask : 0xff) {
         if (!CounterBuffer::can_count_in(config.stencil_mask)) {
             counter_buffer.emplace(gl, renderer);
         }
     }
 
-    void draw_light(const Frame& frame, const DrawList& list, const Target& target) {
+    void draw_light(const Frame& frame, const View& view, const DrawList& list,
+                    const Target& target) {
         set_scissor(gl, true, target.reach(list));
         if (config.use_extensions && gl.depth_bounds) {
             const auto [low, high] = std::minmax(
@@ -45,7 +46,7 @@ struct StencilPass::State {
             glEnable(GL_DEPTH_BOUNDS_TEST_EXT);
             glDepthBoundsEXT(low, high);
         }
-        const auto count = [&] { counter.count(frame, list, target); };
+        const auto count = [&] { counter.count(frame, view, list, target); };
         if (counter_buffer) {
             counter_buffer->mark(target, target.reach(list), config.stencil_mask, std::ref(count));
         } else {
@@ -84,7 +85,7 @@ Rect StencilPass::draw(const Frame& frame, ViewId view, LightId light) {
             if (state.config.time_lights) {
                 state.timer.begin({.frame = frame.number(), .view = view, .light = light});
             }
-            state.draw_light(frame, list, target);
+            state.draw_light(frame, frame.view(view), list, target);
             if (state.config.time_lights) {
                 state.timer.end();
             }

@@ -42,28 +42,6 @@ void set_extrusion(Record& record, const Eigen::AlignedBox3f& bounds, bool ortho
     record.extrusion_w = static_cast<float>(nearness > far_away ? nearness : far_away * clip(3, 3));
 }
 
-/// A box, measured from the eye, that holds every line from the near face to a receiver. Empty if
-/// there is none.
-Eigen::AlignedBox3d seen_box(const View& view) {
-    if (view.receivers.isEmpty()) {
-        return {};
-    }
-    Eigen::AlignedBox3d box = view.receivers.translated(-view.pose.translation());
-    const Eigen::Matrix4d corners = view.projection.inverse() * near_corners(view.depth);
-    for (const auto corner : corners.colwise()) {
-        if (corner.w() <= 0.0) {
-            return {};
-        }
-        box.extend(view.pose.linear() * corner.hnormalized());
-    }
-    // A margin, so that a cut never lies in a receiver's own surface.
-    const double margin = 1e-3 * box.diagonal().norm();
-    if (margin > max_coordinate) {
-        return {}; // It would cut nothing, and its planes could overflow a float.
-    }
-    return {box.min().array() - margin, box.max().array() + margin};
-}
-
 } // namespace
 
 VolumeRenderer::VolumeRenderer(const Capabilities& gl, const StencilConfig& config)
@@ -88,7 +66,6 @@ void VolumeRenderer::begin(const Frame& frame, const FrameView& view) {
     view_mirrored_ = ((view.projection.determinant() > 0.0) != is_reversed(view.depth)) !=
                      (view.pose.linear().determinant() < 0.0);
     orthographic_ = view.projection.row(3).head<3>().isZero(0.0);
-    seen_ = seen_box(view);
 
     if (residency_.holds(frame)) {
         residency_.streams().checkpoint(false); // A host may draw one frame for ever.
@@ -108,7 +85,6 @@ Record VolumeRenderer::record_for(const FrameOccluder& occluder) {
     const FrameMesh& mesh = frame_->mesh(occluder.mesh);
     const Residency::MeshPlace& place = residency_.place_of(*frame_, mesh);
     Record record{};
-    record.clip_plane = {0.0F, 0.0F, 0.0F, 1.0F};
     Eigen::Matrix4f::Map(record.clip_from_points.data()) =
         (view_->projection * model_view(*view_, occluder.pose, mesh.edge_set.origin()))
             .cast<float>();
@@ -126,29 +102,6 @@ Record VolumeRenderer::record_for(const FrameVolume& volume) {
 
     set_extrusion(record, frame_->mesh(occluder.mesh).bounds, orthographic_);
     return record;
-}
-
-void VolumeRenderer::clip_to_receivers(Record& record, const FrameVolume& volume) const {
-    if (seen_.isEmpty()) {
-        return;
-    }
-    const FrameOccluder& occluder = frame_->occluder(volume.occluder);
-    const FrameMesh& mesh = frame_->mesh(occluder.mesh);
-    Eigen::Matrix<double, 3, 4> from_eye = occluder.pose.affine();
-    from_eye.col(3) += occluder.pose.linear() * mesh.edge_set.origin() - view_->pose.translation();
-    const Eigen::Vector4d centre = mesh.bounds.center().cast<double>().homogeneous();
-    const Eigen::Vector4d light = volume.local_light.cast<double>();
-    const Eigen::Array3d start = from_eye * centre;
-    const Eigen::Array3d onward = from_eye * (centre * light.w() - light);
-
-    // Any face of the box is safe. The one that the middle of the volume leaves by cuts the most.
-    const Eigen::Array3d face = (onward < 0.0).select(seen_.min(), seen_.max());
-    Eigen::Index axis = 0;
-    (onward == 0.0).select(HUGE_VAL, (face - start) / onward).minCoeff(&axis);
-    const Eigen::Vector4d outside =
-        from_eye.row(axis).transpose() - face[axis] * Eigen::Vector4d::UnitW();
-    Eigen::Vector4f::Map(record.clip_plane.data()) =
-        (outside * (onward[axis] < 0.0 ? 1.0 : -1.0)).cast<float>();
 }
 
 void VolumeRenderer::add(DrawBatch& batch, Part part, std::size_t index, Record record) const {
@@ -206,14 +159,12 @@ void VolumeRenderer::draw(const DrawBatch& batch, GLenum mode, std::array<float,
     // near plane, whose huge z spoils the interpolation of the rest.
     glEnable(GL_DEPTH_CLAMP);
     glEnable(GL_CLIP_DISTANCE0);
-    set_enabled(GL_CLIP_DISTANCE1, !seen_.isEmpty());
     batch.draw(mode, residency_.streams(), first_record_, stats_);
 }
 
 void VolumeRenderer::draw_screen(GLuint program) {
     glUseProgram(program != 0 ? program : GLuint{screen_program_});
     glDisable(GL_CLIP_DISTANCE0);
-    glDisable(GL_CLIP_DISTANCE1);
     glDrawArrays(GL_TRIANGLES, 0, 3);
 }
 

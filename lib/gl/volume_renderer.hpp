@@ -21,8 +21,6 @@ public:
     Record record_for(const FrameOccluder& occluder);
     /// A record that add() can make into any part of a volume.
     Record record_for(const FrameVolume& volume);
-    /// Cuts a z-pass volume off where it leaves View::receivers: it is in front of nothing there.
-    void clip_to_receivers(Record& record, const FrameVolume& volume) const;
     /// Adds a part of the volume at `index` in the frame.
     void add(DrawBatch& batch, Part part, std::size_t index, Record record) const;
     /// Adds lines between an occluder's points.
@@ -54,7 +52,6 @@ private:
 
     const Frame* frame_ = nullptr;
     const FrameView* view_ = nullptr;
-    Eigen::AlignedBox3d seen_;
     bool view_mirrored_ = false;
     bool orthographic_ = false;
 };

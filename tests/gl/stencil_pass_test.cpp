@@ -214,6 +214,41 @@ TEST_F(StencilPassTest, CullingChangesNoPixelThatTheLightReaches) {
     }
 }
 
+TEST_F(StencilPassTest, ReceiversChangeNoPixelAndAddFewDraws) {
+    Random random(5);
+    Scene scene = crowd(300);
+    scene.width = 160;
+    scene.height = 120;
+    std::size_t trials_with_less_drawn = 0;
+    for (int trial = 0; trial < 60; ++trial) {
+        SCOPED_TRACE(trial);
+        // From among the casters, so that volumes pass beside and behind the eye.
+        scene.view = camera(random.vector(1.4), random.vector(1.4));
+        const sv::Vector3d spot = random.vector(3) + sv::Vector3d(0, 2, 0);
+        Staged staged(scene,
+                      trial % 2 == 0 ? sv::Light::point(spot) : sv::Light::directional(spot));
+        const demo::Framebuffer target({scene.width, scene.height});
+        DepthPass(scene).draw(scene.view);
+        const std::vector<float> depths = read_depth(scene.width, scene.height);
+        const auto shadowed = [&] {
+            pass->draw(next_frame(staged.service), staged.view, staged.light);
+            std::vector<std::uint8_t> pixels = read_stencil(target).pixels;
+            for (std::size_t i = 0; i < pixels.size(); ++i) {
+                pixels[i] = pixels[i] != 0 && depths[i] < 1.0F ? 1 : 0; // The sky is no receiver.
+            }
+            return pixels;
+        };
+        const std::vector<std::uint8_t> unbounded = shadowed();
+        const sv::gl::StencilStats before = pass->stats();
+        scene.view.receivers = {sv::Vector3d(-7, -1.5, -7), sv::Vector3d(7, 0.4, 7)};
+        staged.service.set_view(staged.view, scene.view);
+        EXPECT_TRUE(shadowed() == unbounded);
+        EXPECT_LE(pass->stats().draw_calls, before.draw_calls + 32);
+        trials_with_less_drawn += pass->stats().vertices < before.vertices ? 1 : 0;
+    }
+    EXPECT_GT(trials_with_less_drawn, 10U);
+}
+
 TEST_F(StencilPassTest, ScissorsToALightsRangeUnderEitherClipOrigin) {
     const Scene scene = yard();
     const sv::Light light = sv::Light::point({2, -0.5, 2}, 1.5);

@@ -12,7 +12,7 @@ uniform vec2 near_plane; // In clip z and w.
 
 // These match lib/gl/draw_batch.hpp.
 const int record_shift = 23;
-const int record_texels = 8;
+const int record_texels = 7;
 const uint compact_sides = 0u, compact_caps = 1u, vertex_sides = 2u, index_list = 3u;
 const uint source_bits = 7u, mirrored = 8u, at_infinity = 16u, as_lines = 32u, ends_near = 64u;
 
@@ -85,6 +85,5 @@ void main() {
     clip.w += extrusion.y - of_light;
     clip.z += dot(depth_bias, clip.zw);
     gl_ClipDistance[0] = dot(near_plane, clip.zw);
-    gl_ClipDistance[1] = dot(floats(record + 7), position);
     gl_Position = clip;
 }
