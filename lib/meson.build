@@ -80,6 +80,7 @@ core_library = library(
     'volume/volume.cpp',
   ),
   objects: kernels,
+  cpp_pch: 'pch/eigen.hpp',
   dependencies: [eigen, tbb, threads],
   kwargs: library_options + shared_options,
 )

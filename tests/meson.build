@@ -2,6 +2,7 @@ gtest = dependency('gtest', main: true, required: extras['tests'], disabler: tru
 test_include = include_directories('.')
 # The tests' own code takes far longer to optimise than to run.
 quick = ['optimization=1']
+quickest = ['optimization=0']
 
 helpers_dep = declare_dependency(
   link_with: static_library(
@@ -77,7 +78,7 @@ if with_gl
       'gl/submission_thread_test.cpp',
     ),
     dependencies: [rig_dep, egl],
-    override_options: quick,
+    override_options: quickest,
   )
   # In parts, which run side by side.
   foreach name, filter : {
@@ -107,7 +108,7 @@ if with_gl
       shadowvol_gl_dep,
       dependency('epoxy', required: extras['tests'], disabler: true),
     ],
-    override_options: quick,
+    override_options: quickest,
   )
   test(
     'loader',
@@ -123,7 +124,7 @@ if with_gl
     'render-tests',
     'examples/render_test.cpp',
     dependencies: rig_dep,
-    override_options: quick,
+    override_options: quickest,
   )
   test('render', render_tests, args: render, suite: 'examples', timeout: 600)
   test('minimal', minimal, suite: 'examples')
@@ -142,7 +143,7 @@ if with_gl
           dependency('xtst', required: extras['tests'], disabler: true),
           dependency('x11', required: extras['tests'], disabler: true),
         ],
-        override_options: quick,
+        override_options: quickest,
       ),
     ],
     suite: 'examples',

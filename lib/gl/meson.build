@@ -39,6 +39,7 @@ gl_library = library(
     'volume_renderer.cpp',
   ),
   cpp_args: ['-DGLEW_NO_GLU', '-DEGL_NO_X11'],
+  cpp_pch: '../pch/eigen.hpp',
   dependencies: [shadowvol_dep, glew, egl],
   kwargs: library_options + shared_options,
 )
