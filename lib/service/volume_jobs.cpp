@@ -27,7 +27,7 @@ void for_each_range(const MeshData& mesh, bool deformed, Visit&& visit) {
 } // namespace
 
 VolumeJobs::VolumeJobs(const PlanContext& context, const Kernels& kernels, std::size_t workers)
-    : context_(&context), kernels_(&kernels), scratch_(workers) {}
+    : context_(&context), kernels_(&kernels), scratch_(workers), shares_(workers) {}
 
 bool VolumeJobs::compact() const {
     return context_->config->streams.layout == StreamLayout::compact;
@@ -159,6 +159,10 @@ std::size_t VolumeJobs::plan_search() {
         }
     });
     tab.settle();
+    for (std::size_t i = 0; i < shares_.size(); ++i) {
+        shares_[i].next = batches_.size() * i / shares_.size();
+        shares_[i].end = batches_.size() * (i + 1) / shares_.size();
+    }
     // Trees vary widely in cost. The small, even facing pieces go last, so threads end together.
     std::sort(early_.begin(), early_.end(), [&](std::size_t a, std::size_t b) {
         const auto place = [&](std::size_t i) {
@@ -177,12 +181,25 @@ void VolumeJobs::run_search(std::size_t job, std::size_t worker) {
         return;
     }
     Budget::Tab tab(*context_->budget);
-    const std::span<const PairJob> batch = batches_[job - early_.size()];
+    const std::span<const PairJob> batch = claim_batch(worker);
     for (std::size_t i = 0; i < batch.size(); ++i) {
         prefetch(batch[std::min(i + 2, batch.size() - 1)].pair);
         run_whole(batch[i], tab, worker);
     }
     tab.settle();
+}
+
+/// There is one job for each batch, so some share still has one. Relaxed: it only picks an index.
+std::span<const PairJob> VolumeJobs::claim_batch(std::size_t worker) {
+    for (std::size_t i = worker;; i = (i + 1) % shares_.size()) {
+        Share& share = shares_[i];
+        if (share.next.load(std::memory_order_relaxed) < share.end) {
+            const std::size_t batch = share.next.fetch_add(1, std::memory_order_relaxed);
+            if (batch < share.end) {
+                return batches_[batch];
+            }
+        }
+    }
 }
 
 void VolumeJobs::run_whole(const PairJob& job, Budget::Tab& tab, std::size_t worker) {

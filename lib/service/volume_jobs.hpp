@@ -38,6 +38,12 @@ private:
         std::vector<std::uint32_t> facing;
     };
 
+    /// The batches that one worker starts on. Cores that read different trees run faster.
+    struct alignas(64) Share {
+        std::atomic<std::size_t> next;
+        std::size_t end = 0;
+    };
+
     struct PlaneRange {
         std::uint32_t mesh_slot;
         WordRange words;
@@ -73,6 +79,7 @@ private:
                      std::size_t first) const;
     /// Names the new streams, and makes room for compact caps, whose size needs no search.
     void begin_streams(const PairJob& job, Budget::Tab& tab, std::size_t worker) const;
+    std::span<const PairJob> claim_batch(std::size_t worker);
     void run_whole(const PairJob& job, Budget::Tab& tab, std::size_t worker);
     void add_split(const PairJob& job, Budget::Tab& tab);
     void run_piece(Piece& piece, std::size_t worker);
@@ -80,6 +87,7 @@ private:
     const PlanContext* context_;
     const Kernels* kernels_;
     std::vector<Scratch> scratch_;
+    std::vector<Share> shares_;
     std::uint64_t first_key_ = 0;
 
     std::vector<PairJob> jobs_;          ///< By mesh.
