@@ -80,10 +80,12 @@ if with_gl
     dependencies: [rig_dep, egl],
     override_options: quickest,
   )
+  # The 2,000,000-triangle mesh and the CAD engine take minutes under a sanitizer.
+  too_slow = get_option('b_sanitize') == 'none' ? '' : '-*.TwoMillionTriangles:*RealFiles.*/2'
   # In parts, which run side by side.
   foreach name, filter : {
-    'meshes': 'MeshCases.*',
-    'files': '*RealFiles.*',
+    'meshes': 'MeshCases.*' + too_slow,
+    'files': '*RealFiles.*' + too_slow,
     'poses': 'PoseCases.*',
     'cameras': 'CameraCases.*',
     'passes': '-*Cases.*:*RealFiles.*:OldGl.*',
