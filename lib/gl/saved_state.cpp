@@ -71,8 +71,8 @@ void SavedDrawState::save_switches() {
         }
     }
     if (gl_->depth_bounds) {
+        // Never used: with it on, Mesa 26's llvmpipe applies each stencil increment twice.
         force(GL_DEPTH_BOUNDS_TEST_EXT, false);
-        glGetDoublev(GL_DEPTH_BOUNDS_EXT, depth_bounds_.data());
     }
 }
 
@@ -161,9 +161,6 @@ SavedDrawState::~SavedDrawState() {
     }
     if (gl_->clip_control) {
         glClipControl(clip_origin_, clip_depth_);
-    }
-    if (gl_->depth_bounds) {
-        glDepthBoundsEXT(depth_bounds_[0], depth_bounds_[1]);
     }
     set_scissor(*gl_, scissor_on_, scissor_);
     // A program that the host deleted while it was in use went when another took its place.

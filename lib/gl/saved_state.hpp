@@ -54,7 +54,6 @@ private:
     std::array<GLint, 2> buffer_textures_{};
     std::array<GLint, 2> polygon_modes_{};
     std::array<GLfloat, 3> offset_{};
-    std::array<GLdouble, 2> depth_bounds_{};
     Rect scissor_;
     bool scissor_on_;
     GLint program_, vertex_array_, active_texture_, read_buffer_, write_buffer_;

@@ -40,12 +40,6 @@ struct StencilPass::State {
     void draw_light(const Frame& frame, const View& view, const DrawList& list,
                     const Target& target) {
         set_scissor(gl, true, target.reach(list));
-        if (config.use_extensions && gl.depth_bounds) {
-            const auto [low, high] = std::minmax(
-                {target.window_depth(list.reach_min.z()), target.window_depth(list.reach_max.z())});
-            glEnable(GL_DEPTH_BOUNDS_TEST_EXT);
-            glDepthBoundsEXT(low, high);
-        }
         const auto count = [&] { counter.count(frame, view, list, target); };
         if (counter_buffer) {
             counter_buffer->mark(target, target.reach(list), config.stencil_mask, std::ref(count));

@@ -18,7 +18,7 @@ struct StencilConfig {
     float depth_bias = 4.0F;
     /// How much further caps are pushed, in pixels' worth of their own slope: 0 to 16.
     float cap_slope_bias = 0.03125F;
-    /// Use persistent mapping, indirect multi-draw and depth bounds where the context has them.
+    /// Use persistent mapping and indirect multi-draw where the context has them.
     /// False keeps to OpenGL 3.3.
     bool use_extensions = true;
     /// Measure each draw() with timer queries. See StencilPass::take_light_times().
