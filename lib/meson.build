@@ -23,23 +23,34 @@ shared_options = {
   'install_rpath': '$ORIGIN',
 }
 
-instruction_sets = {'baseline': []}
-if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += {
-    'avx2': ['-mavx2', '-mbmi2', '-DSHADOWVOL_AVX2'],
-    # Eigen insists on -mfma here, though nothing fuses.
-    'avx512': ['-mavx512f', '-mavx512dq', '-mbmi2', '-mfma', '-DSHADOWVOL_AVX512'],
-  }
-endif
+# Each folder lists its own files. It may include only those before it.
+core_sources = []
+kernel_sources = []
+foreach folder : [
+  'support',
+  'simd',
+  'jobs',
+  'mesh',
+  'silhouette',
+  'volume',
+  'scene',
+  'cull',
+  'cache',
+  'frame',
+  'service',
+]
+  subdir(folder)
+endforeach
+
 kernels = []
 foreach name, flags : instruction_sets
   # Always optimised: every template must be inlined, or the linker might keep its wide copy.
   kernels += static_library(
     'kernels-' + name,
-    'silhouette/kernels.cpp',
+    kernel_sources,
     cpp_args: flags + ['-DEigen=Eigen_' + name, '-DEIGEN_NO_DEBUG'],
     dependencies: eigen,
-    override_options: cpp20 + ['optimization=3'],
+    override_options: cpp20 + ['optimization=3', 'unity=off'],
     pic: true,
     kwargs: library_options,
   ).extract_all_objects(recursive: false)
@@ -47,38 +58,7 @@ endforeach
 
 core_library = library(
   'shadowvol',
-  files(
-    'mesh/arrange.cpp',
-    'mesh/edge_set.cpp',
-    'mesh/edge_tree.cpp',
-    'mesh/orient.cpp',
-    'mesh/pair_edges.cpp',
-    'mesh/plane_sort.cpp',
-    'mesh/planes.cpp',
-    'mesh/source_reader.cpp',
-    'mesh/weld.cpp',
-    'mesh/word_boxes.cpp',
-    'service/frame.cpp',
-    'service/frame_builder.cpp',
-    'service/frame_exchange.cpp',
-    'service/frustum.cpp',
-    'service/job_runner.cpp',
-    'service/light_index.cpp',
-    'service/pair_chunk.cpp',
-    'service/scene.cpp',
-    'service/service.cpp',
-    'service/stream_pool.cpp',
-    'service/tbb_executor.cpp',
-    'service/validate.cpp',
-    'service/volume_jobs.cpp',
-    'silhouette/dispatch.cpp',
-    'support/error.cpp',
-    'support/profiler.cpp',
-    'volume/deform.cpp',
-    'volume/homogeneous.cpp',
-    'volume/lit_shape.cpp',
-    'volume/volume.cpp',
-  ),
+  core_sources,
   objects: kernels,
   cpp_pch: 'pch/eigen.hpp',
   dependencies: [eigen, tbb, threads],

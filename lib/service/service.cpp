@@ -1,5 +1,5 @@
-#include "service/frame_builder.hpp"
-#include "service/validate.hpp"
+#include "frame/frame_builder.hpp"
+#include "scene/validate.hpp"
 #include "support/keys.hpp"
 #include "support/profiled.hpp"
 #include "volume/deform.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "service/placement.hpp"
+#include "scene/placement.hpp"
 
 #include <shadowvol/frame.hpp>
 

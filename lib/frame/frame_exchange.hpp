@@ -1,8 +1,8 @@
 #pragma once
 
-#include "service/frame_data.hpp"
-#include "service/job_runner.hpp"
-#include "service/stream_pool.hpp"
+#include "cache/stream_pool.hpp"
+#include "frame/frame_data.hpp"
+#include "jobs/job_runner.hpp"
 
 #include <thread>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "service/frame_exchange.hpp"
-#include "service/volume_jobs.hpp"
+#include "cache/volume_jobs.hpp"
+#include "frame/frame_exchange.hpp"
 
 namespace shadowvol::detail {
 

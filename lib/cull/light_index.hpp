@@ -1,7 +1,7 @@
 #pragma once
 
-#include "service/frame_data.hpp"
-#include "service/placement.hpp"
+#include "scene/placement.hpp"
+#include "scene/scene.hpp"
 
 namespace shadowvol::detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mesh/mesh_data.hpp"
-#include "service/table.hpp"
+#include "scene/table.hpp"
 
 #include <shadowvol/service.hpp>
 
@@ -31,20 +31,11 @@ struct Scene {
     std::vector<std::shared_ptr<Shape>> deformations;
 };
 
-/// One frame buffer.
-struct FrameData {
-    FrameData(std::uint32_t service, StreamLayout stream_layout)
-        : scene(service), layout(stream_layout) {}
-
-    Scene scene;
-    StreamLayout layout;
-    std::uint64_t number = 0;
-    std::uint64_t key = 0;
-    std::any payload;
-    std::vector<FrameVolume> volumes;
-    std::vector<VolumeDraw> draws;
-    std::vector<DrawList> lists; ///< For each view, one for each light.
-    FrameStats stats;
-};
+/// The shape of a mesh in a scene: deformed, or at rest.
+inline const Shape& shape_of(const Scene& scene, std::uint32_t mesh_slot) {
+    const Shape* deformed = scene.deformations[mesh_slot].get();
+    return deformed != nullptr ? *deformed
+                               : Access::data(scene.meshes.in_slot(mesh_slot)->edge_set).rest;
+}
 
 } // namespace shadowvol::detail

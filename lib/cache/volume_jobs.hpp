@@ -1,6 +1,6 @@
 #pragma once
 
-#include "service/pair_chunk.hpp"
+#include "cache/pair_chunk.hpp"
 #include "volume/homogeneous.hpp"
 
 namespace shadowvol::detail {

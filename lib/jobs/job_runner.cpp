@@ -1,4 +1,4 @@
-#include "service/job_runner.hpp"
+#include "jobs/job_runner.hpp"
 
 #include "support/fail.hpp"
 #include "support/float_mode.hpp"

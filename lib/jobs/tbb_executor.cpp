@@ -1,4 +1,4 @@
-#include "service/job_runner.hpp"
+#include "jobs/job_runner.hpp"
 
 #include <tbb/info.h>
 #include <tbb/task_arena.h>

@@ -1,4 +1,4 @@
-#include "service/light_index.hpp"
+#include "cull/light_index.hpp"
 
 namespace shadowvol::detail {
 

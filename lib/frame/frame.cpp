@@ -1,4 +1,4 @@
-#include "service/frame_exchange.hpp"
+#include "frame/frame_exchange.hpp"
 
 namespace shadowvol {
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "service/budget.hpp"
-#include "service/frustum.hpp"
-#include "service/light_index.hpp"
-#include "service/pair.hpp"
-#include "service/stream_pool.hpp"
+#include "cache/budget.hpp"
+#include "cache/pair.hpp"
+#include "cache/stream_pool.hpp"
+#include "cull/frustum.hpp"
+#include "cull/light_index.hpp"
 
 namespace shadowvol::detail {
 
@@ -89,12 +89,5 @@ private:
     std::vector<Retired> retired_;
     std::size_t light_tests_ = 0;
 };
-
-/// The shape of a mesh in a scene: deformed, or at rest.
-inline const Shape& shape_of(const Scene& scene, std::uint32_t mesh_slot) {
-    const Shape* deformed = scene.deformations[mesh_slot].get();
-    return deformed != nullptr ? *deformed
-                               : Access::data(scene.meshes.in_slot(mesh_slot)->edge_set).rest;
-}
 
 } // namespace shadowvol::detail

@@ -1,4 +1,4 @@
-#include "service/pair_chunk.hpp"
+#include "cache/pair_chunk.hpp"
 
 #include "support/prefetch.hpp"
 #include "volume/lit_shape.hpp"

@@ -1,4 +1,4 @@
-#include "service/frustum.hpp"
+#include "cull/frustum.hpp"
 
 #include "support/depth_convention.hpp"
 

@@ -1,4 +1,4 @@
-#include "service/frame_builder.hpp"
+#include "frame/frame_builder.hpp"
 
 #include "support/profiled.hpp"
 

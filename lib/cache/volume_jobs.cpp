@@ -1,4 +1,4 @@
-#include "service/volume_jobs.hpp"
+#include "cache/volume_jobs.hpp"
 
 #include "support/keys.hpp"
 #include "support/prefetch.hpp"

@@ -1,4 +1,4 @@
-#include "service/stream_pool.hpp"
+#include "cache/stream_pool.hpp"
 
 #include "support/large_arrays.hpp"
 

@@ -1,6 +1,6 @@
-#include "service/validate.hpp"
+#include "scene/validate.hpp"
 
-#include "service/placement.hpp"
+#include "scene/placement.hpp"
 #include "support/depth_convention.hpp"
 #include "support/fail.hpp"
 #include "support/float_mode.hpp"

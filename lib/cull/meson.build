@@ -1,0 +1,1 @@
+core_sources += files('frustum.cpp', 'light_index.cpp')

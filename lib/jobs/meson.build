@@ -1,0 +1,1 @@
+core_sources += files('job_runner.cpp', 'tbb_executor.cpp')

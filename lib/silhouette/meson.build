@@ -1,0 +1,2 @@
+core_sources += files('dispatch.cpp')
+kernel_sources += files('kernels.cpp')
