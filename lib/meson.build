@@ -33,11 +33,16 @@ foreach folder : [
   'mesh',
   'silhouette',
   'volume',
+  'clusters',
   'scene',
   'cull',
   'cache',
   'frame',
   'service',
+  'points',
+  'areas',
+  'sensor',
+  'c',
 ]
   subdir(folder)
 endforeach

@@ -69,6 +69,8 @@ public:
     [[nodiscard]] Vector3d origin() const noexcept;
     /// Three indices into points() for each triangle kept. Order and winding are the library's.
     [[nodiscard]] std::span<const std::uint32_t> triangles() const noexcept;
+    /// For each triangle kept, its number in the MeshSource. Of repeated ones, the first is kept.
+    [[nodiscard]] std::span<const std::uint32_t> source_triangles() const noexcept;
     /// For each source vertex, the index of the point that it became.
     [[nodiscard]] std::span<const std::uint32_t> vertex_points() const noexcept;
     /// What was found and repaired.

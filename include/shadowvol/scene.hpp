@@ -74,6 +74,12 @@ struct SHADOWVOL_API Light {
     std::uint32_t layers = all_layers;
     /// The host's own. It travels with each frame.
     std::uint64_t user_data = 0;
+    /// A point or spot light's size: it shines as a ball of this radius does, a uniform disc from
+    /// every side. Only shares and lit areas use it; stencils and masks are cast from the centre.
+    double radius = 0.0;
+    /// The same for a directional light: radians from the disc's centre to its rim, below pi / 2.
+    /// The Sun's is 0.00465.
+    double angular_radius = 0.0;
 
     /// A light that shines every way from a position.
     [[nodiscard]] static Light point(const Vector3d& position, double range = unlimited);

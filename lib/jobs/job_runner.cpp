@@ -25,6 +25,14 @@ void JobRunner::start(PhasedWork& work) {
     }
 }
 
+void JobRunner::run(PhasedWork& work) {
+    Lock lock(mutex_);
+    work_ = &work;
+    end_phase(lock);
+    lock.unlock();
+    finish();
+}
+
 void JobRunner::finish() {
     Lock lock(mutex_);
     for (const std::uint64_t before = concluded_; work_ != nullptr && concluded_ == before;) {

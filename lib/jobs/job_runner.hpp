@@ -54,6 +54,8 @@ public:
 
     /// Starts the work. The last must have finished.
     void start(PhasedWork& work);
+    /// Does the work on this thread, with help, and returns when it has concluded.
+    void run(PhasedWork& work);
     /// Helps until the work in progress, if any, has concluded.
     void finish();
     /// Finishes, and waits until no thread can still call the executor.

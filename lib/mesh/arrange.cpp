@@ -94,6 +94,7 @@ std::vector<std::uint32_t> arrange_triangles(const Topology& topology, MeshData&
 
     const std::vector<std::uint32_t> places = places_of(topology, mesh.rest, starts);
     resize_large(mesh.triangles, 3 * std::size_t{starts.back()});
+    resize_large(mesh.source_triangles, starts.back());
     auto mates = large_array(mesh.triangles.size(), no_mate);
     auto renumbered = large_array<std::uint32_t>(topology.mates.size());
     for (std::uint32_t t = 0; t < count; ++t) {
@@ -109,6 +110,7 @@ std::vector<std::uint32_t> arrange_triangles(const Topology& topology, MeshData&
         while (start > 0 && !(is_border(start) && !is_border(start + 2))) {
             --start;
         }
+        mesh.source_triangles[places[t]] = topology.sources[t];
         const std::uint32_t first = 3 * places[t];
         for (std::uint32_t c = 0; c < 3; ++c) {
             const std::uint32_t old = old_edge(start + c);

@@ -25,6 +25,7 @@ struct Topology {
     std::vector<std::uint32_t> corners; ///< The point at the start of each half-edge.
     std::vector<std::uint32_t> mates;   ///< The half-edge paired with each, or no_mate.
     std::vector<std::uint8_t> flags;    ///< TriangleFlags.
+    std::vector<std::uint32_t> sources; ///< Each triangle's number in the MeshSource.
 };
 
 /// Fills the mesh's origin, points, bounds and vertex map, and turns `corners` into points.

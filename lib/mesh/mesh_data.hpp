@@ -49,7 +49,9 @@ struct MeshData {
     Vector3d origin = Vector3d::Zero();
     Shape rest;
     std::vector<std::uint32_t> triangles;
+    std::vector<std::uint32_t> source_triangles; ///< The number that each had in the MeshSource.
     std::vector<std::uint32_t> vertex_points;
+    std::uint32_t source_triangle_count = 0; ///< Those dropped included.
     std::uint32_t open_triangles = 0;
     double weld_distance = 0.0;
 

@@ -106,10 +106,13 @@ private:
 Topology pair_edges(std::vector<std::uint32_t> corners, MeshData& mesh) {
     // Zero-area triangles with three distinct points stay: they hold the surface closed.
     std::size_t kept = 0;
+    mesh.source_triangle_count = static_cast<std::uint32_t>(corners.size() / 3);
+    auto sources = large_array<std::uint32_t>(mesh.source_triangle_count);
     for (std::size_t i = 0; i < corners.size(); i += 3) {
         const std::array points{corners[i], corners[i + 1], corners[i + 2]};
         if (points[0] != points[1] && points[1] != points[2] && points[2] != points[0]) {
             std::copy(points.begin(), points.end(), &corners[kept]);
+            sources[kept / 3] = static_cast<std::uint32_t>(i / 3);
             kept += 3;
         }
     }
@@ -117,7 +120,8 @@ Topology pair_edges(std::vector<std::uint32_t> corners, MeshData& mesh) {
     corners.resize(kept);
     Topology topology{.corners = std::move(corners),
                       .mates = large_array(kept, no_mate),
-                      .flags = std::vector<std::uint8_t>(kept / 3)};
+                      .flags = std::vector<std::uint8_t>(kept / 3),
+                      .sources = std::move(sources)};
 
     // A counting sort by lower point keeps the input's locality, which a hash table would lose.
     const auto ends = [&](std::uint32_t half_edge) -> Segment {

@@ -18,11 +18,6 @@ void require_positive(const char* field, std::size_t value) {
 } // namespace
 
 void validate(const ServiceConfig& config) {
-    constexpr int most_threads = 1024;
-    if (config.jobs.max_threads < 0 || config.jobs.max_threads > most_threads) {
-        reject("JobConfig.max_threads is ", config.jobs.max_threads, ": give 1 to ", most_threads,
-               ", or 0 for all");
-    }
     require_positive("JobConfig.batch_triangles", config.jobs.batch_triangles);
     require_positive("JobConfig.split_triangles", config.jobs.split_triangles);
     require_positive("StreamConfig.budget_bytes", config.streams.budget_bytes);
@@ -73,6 +68,20 @@ Light validated(const Light& light) {
     }
     if (!(light.half_angle > 0.0 && light.half_angle <= std::numbers::pi)) {
         reject("Light.half_angle is ", light.half_angle, ": give radians above 0, up to pi");
+    }
+    if (!(light.radius >= 0.0 && std::isfinite(light.radius))) {
+        reject("Light.radius is ", light.radius, ": give a finite length, or 0 for a point");
+    }
+    if (!(light.angular_radius >= 0.0 && light.angular_radius < std::numbers::pi / 2)) {
+        reject("Light.angular_radius is ", light.angular_radius,
+               ": give radians from 0 to below pi / 2");
+    }
+    if (light.position.w() == 0.0 && light.radius > 0.0) {
+        reject("Light.radius is ", light.radius, " for a directional light: set angular_radius");
+    }
+    if (light.position.w() != 0.0 && light.angular_radius > 0.0) {
+        reject("Light.angular_radius is ", light.angular_radius,
+               " for a light with a position: set radius");
     }
     require_finite("Light.axis", light.axis);
     if (light.axis.isZero(0.0)) {

@@ -1,4 +1,5 @@
 #include "frame/frame_builder.hpp"
+#include "jobs/team.hpp"
 #include "scene/validate.hpp"
 #include "support/keys.hpp"
 #include "support/profiled.hpp"
@@ -15,20 +16,9 @@ std::uint32_t new_service_number() {
     return count.fetch_add(1, std::memory_order_relaxed) + 1; // Relaxed: only needs to be unique.
 }
 
-ServiceConfig with_executor(ServiceConfig config) {
+const ServiceConfig& checked(const ServiceConfig& config) {
     validate(config);
-    if (!config.jobs.executor) {
-        config.jobs.executor = make_tbb_executor(config.jobs.max_threads);
-    }
     return config;
-}
-
-std::size_t thread_count(const JobConfig& jobs) {
-    int threads = jobs.max_threads;
-    if (threads == 0) {
-        call_host("Executor::concurrency", [&] { threads = jobs.executor->concurrency(); });
-    }
-    return static_cast<std::size_t>(std::clamp(threads, 1, 1024));
 }
 
 // Setting what is already there must not count as a change, or the cache would be searched again.
@@ -40,7 +30,8 @@ bool same(const Occluder& a, const Occluder& b) {
 
 bool same(const Light& a, const Light& b) {
     return a.position == b.position && a.range == b.range && a.axis == b.axis &&
-           a.half_angle == b.half_angle && a.layers == b.layers && a.user_data == b.user_data;
+           a.half_angle == b.half_angle && a.layers == b.layers && a.user_data == b.user_data &&
+           a.radius == b.radius && a.angular_radius == b.angular_radius;
 }
 
 bool same(const View& a, const View& b) {
@@ -68,8 +59,9 @@ struct Service::State {
     };
 
     explicit State(const ServiceConfig& given)
-        : config(with_executor(given)), number(new_service_number()), scene(number),
-          runner(std::make_shared<JobRunner>(*config.jobs.executor, thread_count(config.jobs))),
+        : config(checked(given)), number(new_service_number()), scene(number),
+          runner(
+              make_runner("JobConfig.max_threads", config.jobs.max_threads, config.jobs.executor)),
           exchange(std::make_shared<FrameExchange>(config, number, runner)),
           builder(config, *exchange, runner->threads()) {}
 

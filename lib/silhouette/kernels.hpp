@@ -1,8 +1,7 @@
 #pragma once
 
 #include "mesh/layout.hpp"
-
-#include <shadowvol/instruction_set.hpp>
+#include "simd/dispatch.hpp"
 
 namespace shadowvol::detail {
 
@@ -50,9 +49,7 @@ struct Kernels {
     InstructionSet instruction_set;
 };
 
-extern const Kernels baseline_kernels;
-extern const Kernels avx2_kernels;
-extern const Kernels avx512_kernels;
+SHADOWVOL_DECLARE_KERNELS(Kernels, kernels);
 
 /// Throws Error if this CPU lacks `set`.
 const Kernels& select_kernels(InstructionSet set);

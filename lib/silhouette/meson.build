@@ -1,2 +1,2 @@
-core_sources += files('dispatch.cpp')
+core_sources += files('select.cpp')
 kernel_sources += files('kernels.cpp')

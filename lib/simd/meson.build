@@ -1,3 +1,5 @@
+core_sources += files('dispatch.cpp')
+
 # The flags with which each file in kernel_sources is compiled, once for each set.
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'

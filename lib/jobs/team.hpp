@@ -1,0 +1,54 @@
+#pragma once
+
+#include "jobs/job_runner.hpp"
+#include "support/float_mode.hpp"
+
+namespace shadowvol::detail {
+
+/// Checks a config's `max_threads`, which `field` names, and gives it a oneTBB executor if it has
+/// none. The executor must outlive the runner's work.
+std::shared_ptr<JobRunner> make_runner(const char* field, int max_threads,
+                                       std::shared_ptr<Executor>& executor);
+
+/// Parallel loops for work whose caller waits for the result: sensors and queries.
+///
+/// One thread at a time may call it. That thread works too, so a loop ends even if the executor
+/// never starts a task. A loop allocates nothing, and its jobs run in the default float mode.
+class Team {
+public:
+    /// The arguments are those of make_runner().
+    Team(const char* field, int max_threads, std::shared_ptr<Executor> executor);
+    Team(const Team&) = delete;
+    Team& operator=(const Team&) = delete;
+    ~Team();
+
+    /// The number of workers.
+    [[nodiscard]] std::size_t size() const { return runner_->threads(); }
+
+    /// Calls job(index, worker) for each index below `jobs`, started in that order. No two threads
+    /// have the same worker at once. Throws what the first failing job threw.
+    template <class Job>
+    void run(std::size_t jobs, const Job& job) {
+        if (jobs <= 1 || size() == 1) {
+            const DefaultFloatMode float_mode;
+            for (std::size_t index = 0; index < jobs; ++index) {
+                job(index, std::size_t{0});
+            }
+            return;
+        }
+        run_shared(jobs, &job, [](const void* erased, std::size_t index, std::size_t worker) {
+            (*static_cast<const Job*>(erased))(index, worker);
+        });
+    }
+
+private:
+    using Call = void (*)(const void* job, std::size_t index, std::size_t worker);
+    class Loop;
+
+    void run_shared(std::size_t jobs, const void* job, Call call);
+
+    std::shared_ptr<Executor> executor_;
+    std::shared_ptr<JobRunner> runner_;
+};
+
+} // namespace shadowvol::detail
