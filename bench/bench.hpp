@@ -74,9 +74,7 @@ void time_manually(benchmark::State& state, const std::function<void()>& work);
 
 void add_silhouette_benchmarks(const std::vector<std::string>& meshes);
 void add_build_benchmarks();
-void add_frame_benchmarks();
 void add_ogre_benchmarks(const std::vector<std::string>& meshes);
-void add_gl_benchmarks();
 
 /// The median, over repetitions, of each benchmark's seconds and of its counters. A counter's key
 /// is "<benchmark>:<counter>".

@@ -1,4 +1,4 @@
-#include "bench.hpp"
+#include "table.hpp"
 
 #include <filesystem>
 #include <iostream>
@@ -76,15 +76,14 @@ void run(std::span<char*> arguments) {
     }
     add_silhouette_benchmarks(meshes);
     add_build_benchmarks();
-    add_frame_benchmarks();
 #ifdef WITH_OGRE
     add_ogre_benchmarks(meshes);
 #else
     std::cerr << "built without OGRE (libogre-1.12-dev), so nothing is compared with it\n";
 #endif
-#ifdef WITH_GL
-    add_gl_benchmarks();
-#endif
+    for (const Suite* suite : Suite::all()) {
+        suite->add();
+    }
     benchmark::AddCustomContext("instruction_set", sv::to_string(widest_set()));
     Collector collector;
     benchmark::RunSpecifiedBenchmarks(&collector);

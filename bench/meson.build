@@ -1,8 +1,21 @@
-bench_sources = files('frame_bench.cpp', 'main.cpp', 'ratios.cpp', 'silhouette_bench.cpp', 'workloads.cpp')
+bench_sources = files(
+  'embree_scene.cpp',
+  'main.cpp',
+  'ratios.cpp',
+  'scenes.cpp',
+  'silhouette_bench.cpp',
+  'workloads.cpp',
+)
 bench_args = []
 bench_deps = [
   internals_dep,
   model_dep,
+  cpp.find_library(
+    'embree3',
+    has_headers: 'embree3/rtcore.h',
+    required: extras['benchmarks'],
+    disabler: true,
+  ),
   dependency('benchmark', required: extras['benchmarks'], disabler: true),
   dependency('assimp', required: extras['benchmarks'], disabler: true).partial_dependency(),
 ]
@@ -13,9 +26,11 @@ if ogre.found()
   bench_args += '-DWITH_OGRE'
   bench_deps += ogre
 endif
+foreach folder : ['service', 'sensor', 'points', 'areas']
+  subdir(folder)
+endforeach
 if not is_disabler(painter_dep)
-  bench_sources += files('gl_bench.cpp')
-  bench_args += '-DWITH_GL'
+  subdir('gl')
   bench_deps += painter_dep
 endif
 

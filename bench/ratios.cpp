@@ -1,63 +1,11 @@
 // The table that ends a run, and the chart of its first rows.
 
-#include "bench.hpp"
+#include "table.hpp"
 
-#include <cstdio>
 #include <fstream>
 
 namespace bench {
 namespace {
-
-constexpr double none = std::numeric_limits<double>::quiet_NaN();
-
-/// Anything that did not run is NaN, and so is every ratio made from it; those rows are left out.
-class Table {
-public:
-    explicit Table(const Results& results) : results_(&results) {}
-
-    [[nodiscard]] double value(const std::string& key) const {
-        const auto found = results_->find(key);
-        return found == results_->end() ? none : found->second;
-    }
-
-    [[nodiscard]] double ratio(const std::string& over, const std::string& under) const {
-        return value(over) / value(under);
-    }
-
-    /// The geometric mean of OGRE's time over an engine's.
-    [[nodiscard]] double speedup(const std::string& group, const std::string& engine,
-                                 const std::vector<std::string>& meshes, bool capped) const {
-        double logs = 0.0;
-        for (const std::string& mesh : meshes) {
-            logs += std::log(ratio(paired_name(group, "ogre", mesh, capped),
-                                   paired_name(group, engine, mesh, capped)));
-        }
-        return std::exp(logs / static_cast<double>(meshes.size()));
-    }
-
-    void speedups(const std::string& label, const std::string& group, const std::string& engine,
-                  const std::vector<std::string>& meshes, double at_least = none) const {
-        row(label + ", sides", speedup(group, engine, meshes, false), at_least);
-        row(label + ", capped", speedup(group, engine, meshes, true), at_least);
-    }
-
-    static void row(const std::string& label, double figure, double at_least = none,
-                    double at_most = none) {
-        if (std::isnan(figure)) {
-            return;
-        }
-        std::printf("%-62s %9.2f", label.c_str(), figure);
-        if (!std::isnan(at_least) || !std::isnan(at_most)) {
-            std::printf("  %s %-5g %s",
-                        std::isnan(at_most) ? ">=" : "<=", std::isnan(at_most) ? at_least : at_most,
-                        figure < at_least || figure > at_most ? "MISSED" : "met");
-        }
-        std::printf("\n");
-    }
-
-private:
-    const Results* results_;
-};
 
 void print_silhouettes(const Table& table, const std::vector<std::string>& meshes) {
     for (const std::string& mesh : meshes) {
@@ -77,34 +25,6 @@ void print_silhouettes(const Table& table, const std::vector<std::string>& meshe
                    3);
 }
 
-void print_frames(const Table& table) {
-    const auto frame = [&](const std::string& engine, const std::string& scene) {
-        return table.ratio("frame/ogre/" + scene, "frame/" + engine + "/" + scene);
-    };
-    const double target = widest_set() == sv::InstructionSet::avx512 ? 40 : 25;
-    Table::row("OGRE / ours: 1,000 moving, capped", frame("shadowvol", "moving"), target);
-    Table::row("OGRE / ours: 1,000 moving, capped, avx2", frame("shadowvol-avx2", "moving"), 25);
-    Table::row("OGRE / ours: 1,000 moving, sides", frame("shadowvol", "moving-sides"), target);
-    Table::row("OGRE / ours: 1,000 moving, capped, homogeneous",
-               frame("shadowvol-homogeneous", "moving"));
-    Table::row("OGRE / ours: 1,000 distinct meshes, capped", frame("shadowvol", "distinct"));
-    Table::row("all moving / 1% moving",
-               table.ratio("frame/shadowvol/moving", "frame/shadowvol/moving-1-percent"), 20);
-    for (const std::string scene : {"crowd", "torus-2000000"}) {
-        for (const int threads : thread_counts()) {
-            const std::string name = "threads/" + scene + "/";
-            const std::string count = std::to_string(threads);
-            Table::row((name + "1 / ").append(count),
-                       threads > 1 ? table.ratio(name + "1", name + count) : none,
-                       threads == 2 ? 1.8 : none);
-        }
-    }
-    Table::row("world of 100,000 / of 10,000: time", table.ratio("world/100000", "world/10000"),
-               none, 13);
-    Table::row("world of 100,000 / of 10,000: memory",
-               table.ratio("world/100000:heap_MB", "world/10000:heap_MB"), none, 13);
-}
-
 void print_builds(const Table& table) {
     double slowest = none;
     double largest = none;
@@ -121,22 +41,6 @@ void print_builds(const Table& table) {
     Table::row("building 2,000,000 / 200,000 triangles",
                table.ratio("build/shadowvol/torus-2000000", "build/shadowvol/torus-200000"), none,
                13);
-}
-
-void print_gl(const Table& table) {
-    Table::row("GL time: unculled z-fail / automatic",
-               table.ratio("gl/unculled-z-fail", "gl/automatic"), 2);
-    Table::row("  pixels that differ, of 921,600",
-               table.value("gl/unculled-z-fail:differing_pixels") +
-                   table.value("gl/automatic:differing_pixels"));
-    Table::row("GL time: unculled z-fail / automatic without View::receivers",
-               table.ratio("gl/unculled-z-fail", "gl/automatic-without-receivers"));
-    Table::row("GL time: homogeneous / compact", table.ratio("gl/homogeneous", "gl/automatic"));
-    Table::row("submit to drawn: submission thread / same thread",
-               table.ratio("drawn/submission-thread", "drawn/same-thread"));
-    Table::row(
-        "caller kept busy: same thread / submission thread",
-        table.ratio("drawn/same-thread:caller_busy_us", "drawn/submission-thread:caller_busy_us"));
 }
 
 void write_chart(const Table& table, const std::string& path) {
@@ -183,9 +87,10 @@ void print_ratios(const Results& results, const std::vector<std::string>& meshes
     const Table table(results);
     std::printf("\n%-62s %9s  target\n", "Ratios within this run", "figure");
     print_silhouettes(table, meshes);
-    print_frames(table);
     print_builds(table);
-    print_gl(table);
+    for (const Suite* suite : Suite::all()) {
+        suite->print(table);
+    }
     if (!chart_path.empty()) {
         write_chart(table, chart_path);
     }

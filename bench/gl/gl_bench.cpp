@@ -1,7 +1,7 @@
 // What the frames cost to draw, on whichever GL device comes first.
 
-#include "bench.hpp"
 #include "common/painter.hpp"
+#include "table.hpp"
 
 #include <shadowvol/gl.hpp>
 
@@ -168,8 +168,6 @@ void run_latency(benchmark::State& state, bool threaded) {
     state.counters["caller_busy_us"] = {busy.count(), benchmark::Counter::kAvgIterations};
 }
 
-} // namespace
-
 void add_gl_benchmarks() {
     const auto add_gl = [](const std::string& name, std::function<void(benchmark::State&)> body) {
         add(name, std::move(body))->UseManualTime()->Iterations(3);
@@ -189,4 +187,23 @@ void add_gl_benchmarks() {
     add_gl("drawn/same-thread", [](benchmark::State& state) { run_latency(state, false); });
 }
 
+void print_gl(const Table& table) {
+    Table::row("GL time: unculled z-fail / automatic",
+               table.ratio("gl/unculled-z-fail", "gl/automatic"), 2);
+    Table::row("  pixels that differ, of 921,600",
+               table.value("gl/unculled-z-fail:differing_pixels") +
+                   table.value("gl/automatic:differing_pixels"));
+    Table::row("GL time: unculled z-fail / automatic without View::receivers",
+               table.ratio("gl/unculled-z-fail", "gl/automatic-without-receivers"));
+    Table::row("GL time: homogeneous / compact", table.ratio("gl/homogeneous", "gl/automatic"));
+    Table::row("submit to drawn: submission thread / same thread",
+               table.ratio("drawn/submission-thread", "drawn/same-thread"));
+    Table::row(
+        "caller kept busy: same thread / submission thread",
+        table.ratio("drawn/same-thread:caller_busy_us", "drawn/submission-thread:caller_busy_us"));
+}
+
+const Suite gl_suite(add_gl_benchmarks, print_gl);
+
+} // namespace
 } // namespace bench

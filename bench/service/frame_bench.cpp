@@ -1,6 +1,6 @@
 // Whole frames through the public API, from submit() to publication, by the wall clock.
 
-#include "bench.hpp"
+#include "table.hpp"
 
 #include <malloc.h>
 
@@ -152,8 +152,6 @@ void run_world(benchmark::State& state, std::size_t occluders, std::size_t light
     state.counters["heap_MB"] = (heap_bytes() - before) / 1e6;
 }
 
-} // namespace
-
 void add_frame_benchmarks() {
     const auto add_crowd = [](const std::string& name, const Crowd& crowd) {
         return add(name, [=](benchmark::State& state) { run_crowd(state, crowd); })
@@ -191,6 +189,38 @@ void add_frame_benchmarks() {
         run_world(state, 100'000, 256);
     })->UseManualTime();
 }
+
+void print_frames(const Table& table) {
+    const auto frame = [&](const std::string& engine, const std::string& scene) {
+        return table.ratio("frame/ogre/" + scene, "frame/" + engine + "/" + scene);
+    };
+    const double target = widest_set() == sv::InstructionSet::avx512 ? 40 : 25;
+    Table::row("OGRE / ours: 1,000 moving, capped", frame("shadowvol", "moving"), target);
+    Table::row("OGRE / ours: 1,000 moving, capped, avx2", frame("shadowvol-avx2", "moving"), 25);
+    Table::row("OGRE / ours: 1,000 moving, sides", frame("shadowvol", "moving-sides"), target);
+    Table::row("OGRE / ours: 1,000 moving, capped, homogeneous",
+               frame("shadowvol-homogeneous", "moving"));
+    Table::row("OGRE / ours: 1,000 distinct meshes, capped", frame("shadowvol", "distinct"));
+    Table::row("all moving / 1% moving",
+               table.ratio("frame/shadowvol/moving", "frame/shadowvol/moving-1-percent"), 20);
+    for (const std::string scene : {"crowd", "torus-2000000"}) {
+        for (const int threads : thread_counts()) {
+            const std::string name = "threads/" + scene + "/";
+            const std::string count = std::to_string(threads);
+            Table::row((name + "1 / ").append(count),
+                       threads > 1 ? table.ratio(name + "1", name + count) : none,
+                       threads == 2 ? 1.8 : none);
+        }
+    }
+    Table::row("world of 100,000 / of 10,000: time", table.ratio("world/100000", "world/10000"),
+               none, 13);
+    Table::row("world of 100,000 / of 10,000: memory",
+               table.ratio("world/100000:heap_MB", "world/10000:heap_MB"), none, 13);
+}
+
+const Suite frame_suite(add_frame_benchmarks, print_frames);
+
+} // namespace
 
 std::vector<int> thread_counts() {
     const auto cores = static_cast<int>(std::thread::hardware_concurrency());

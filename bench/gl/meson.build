@@ -1,0 +1,1 @@
+bench_sources += files('gl_bench.cpp')

@@ -1,0 +1,1 @@
+bench_sources += files('frame_bench.cpp')
