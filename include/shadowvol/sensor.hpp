@@ -1,0 +1,86 @@
+#pragma once
+
+#include <shadowvol/frame.hpp>
+
+namespace shadowvol {
+
+/// The most pixels along either side of a Sensor's image.
+inline constexpr int max_sensor_size = 16'384;
+
+/// Everything that tunes a Sensor.
+struct SensorConfig {
+    /// The image's width in pixels: 1 to max_sensor_size.
+    int width = 640;
+    /// Its height, likewise.
+    int height = 480;
+    /// The most threads that work on a render, the caller's included: 1 to 1,024, or 0 for the
+    /// executor's concurrency. It changes no result.
+    int max_threads = 0;
+    /// The host's job system. Null uses a oneTBB arena of the sensor's own.
+    std::shared_ptr<Executor> executor{};
+    /// Force a narrower set to measure. It changes no result.
+    InstructionSet instruction_set = InstructionSet::automatic;
+    /// How far surfaces are pulled toward the eye, in steps of the depth image: 0 to 65,536. A step
+    /// is 2^-23 of a linear depth, and what a 24-bit buffer resolves of a window depth. Too little
+    /// darkens pixels where two surfaces meet; too much moves shadow edges.
+    float depth_bias = 4.0F;
+};
+
+/// What the numbers in a depth image mean.
+enum class DepthEncoding {
+    /// The distance along the view's axis, in the units of its eye space. Zero or infinity means
+    /// that there is no surface.
+    linear,
+    /// What glReadPixels gives under View::projection and View::depth, with the default depth
+    /// range. The far plane's value means that there is no surface.
+    window,
+};
+
+/// A camera that tells which lights reach each pixel, on the CPU. It needs no GL.
+///
+/// Every image is row by row, bottom row first, and lasts until the next render. One thread at a
+/// time may call a sensor, and any number of sensors may read one frame at once. A call that throws
+/// for bad input leaves the last images as they were.
+class SHADOWVOL_API Sensor {
+public:
+    /// What occluders() and triangles() hold where there is no surface.
+    static constexpr std::uint32_t no_surface = 0xffffffff;
+
+    /// Throws Error on a config value out of range.
+    explicit Sensor(const SensorConfig& config = {});
+    /// Takes over the other's images. The other may then only be destroyed or assigned to.
+    Sensor(Sensor&& other) noexcept;
+    /// Drops its images, then takes over the other's.
+    Sensor& operator=(Sensor&& other) noexcept;
+    /// Frees its images.
+    ~Sensor();
+
+    /// Renders a scene whose only surfaces are the view's occluders, less those that are not
+    /// Occluder::in_depth_buffer. The frame may be released on return.
+    void render(const Frame& frame, ViewId view);
+    /// Finds the shadows on the host's surfaces: one depth for each pixel's centre. Throws Error if
+    /// `depth` has another size, or holds a NaN, a negative number or a window depth over 1.
+    void render(const Frame& frame, ViewId view, std::span<const float> depth,
+                DepthEncoding encoding = DepthEncoding::linear);
+
+    /// Layers of one word a pixel, as ShadowMask::finish_read() gives them. For the light whose
+    /// LightId::slot is i, bit i % 32 of layer i / 32 is set where the surface is within its range
+    /// and cone and not in its shadow. Where there is no surface, no bit is set.
+    [[nodiscard]] std::span<const std::uint32_t> mask() const;
+
+    /// Each pixel's linear depth, or infinity where there is no surface. This and the next three
+    /// are empty unless the last render found the surfaces itself.
+    [[nodiscard]] std::span<const float> depth() const;
+    /// The unit normal of each pixel's triangle, in the world and on the eye's side; or zero.
+    [[nodiscard]] std::span<const Vector3f> normals() const;
+    /// The OccluderId::slot of each pixel's occluder, or no_surface.
+    [[nodiscard]] std::span<const std::uint32_t> occluders() const;
+    /// The number of each pixel's triangle in its MeshSource, or no_surface.
+    [[nodiscard]] std::span<const std::uint32_t> triangles() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace shadowvol
