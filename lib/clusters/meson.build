@@ -1,0 +1,2 @@
+core_sources += files('eye_probe.cpp', 'frame_trees.cpp', 'shape_tree.cpp')
+kernel_sources += files('ray_kernels.cpp')

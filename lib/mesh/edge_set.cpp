@@ -91,12 +91,12 @@ const MeshReport& EdgeSet::report() const noexcept {
 
 std::size_t EdgeSet::memory_bytes() const noexcept {
     const detail::MeshData& mesh = detail::Access::data(*this);
-    return sizeof mesh + detail::bytes_held(mesh.rest.points, mesh.rest.planes, mesh.triangles,
-                                            mesh.source_triangles, mesh.vertex_points,
-                                            mesh.word_boxes, mesh.leaves, mesh.nodes,
-                                            mesh.rigid_sections, mesh.link_sides, mesh.link_others,
-                                            mesh.deformed_sections, mesh.report.border_edges,
-                                            mesh.report.non_manifold_edges);
+    return sizeof mesh + mesh.cluster_slot->bytes +
+           detail::bytes_held(mesh.rest.points, mesh.rest.planes, mesh.triangles,
+                              mesh.source_triangles, mesh.vertex_points, mesh.word_boxes,
+                              mesh.leaves, mesh.nodes, mesh.rigid_sections, mesh.link_sides,
+                              mesh.link_others, mesh.deformed_sections, mesh.report.border_edges,
+                              mesh.report.non_manifold_edges);
 }
 
 } // namespace shadowvol

@@ -4,6 +4,9 @@
 
 #include <shadowvol/edge_set.hpp>
 
+#include <atomic>
+#include <mutex>
+
 namespace shadowvol::detail {
 
 /// Where a mesh's points are: at rest, or after one deformation.
@@ -41,6 +44,15 @@ inline constexpr std::array two_face_kinds{EdgeKind::closed, EdgeKind::open, Edg
 constexpr std::uint32_t max_section_edges = max_tree_leaves * lanes;
 constexpr std::size_t facing_word_bits = 32;
 
+struct Clusters;
+
+/// Where lib/clusters keeps a mesh's box tree, which is built only if something asks for it.
+struct ClusterSlot {
+    std::mutex mutex;
+    std::shared_ptr<const Clusters> clusters;
+    std::atomic<std::size_t> bytes{0};
+};
+
 /// What an EdgeSet holds.
 ///
 /// Triangles with three border edges come first, then those with two, one and none, and last the
@@ -64,6 +76,8 @@ struct MeshData {
     std::vector<std::uint32_t> link_sides;
     std::vector<std::uint32_t> link_others;
     std::vector<Section> deformed_sections;
+
+    std::shared_ptr<ClusterSlot> cluster_slot = std::make_shared<ClusterSlot>();
 
     std::uint64_t key = 0;
     MeshReport report;

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "clusters/layout.hpp"
+#include "simd/dispatch.hpp"
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+namespace shadowvol::detail {
+
+/// What the shadow rays through one occluder share. All is in the space of its mesh's points, and
+/// positions are measured from `anchor`, so that they stay exact in a huge mesh.
+struct RaySource {
+    float anchor[3];
+    float light[4];
+    /// A point is known only to within these three vectors, each times the point's `slack`.
+    float spread[3][3];
+    /// A point that may be on a triangle's plane is taken to be on the side where this homogeneous
+    /// point is. If it is all zeros, such a triangle blocks nothing.
+    float eye[4];
+};
+
+struct RayStart {
+    float point[3];
+    float slack;
+};
+
+struct RayKernels {
+    /// Whether a triangle lies between a point and the light. No ray slips between two that share
+    /// an edge, and one that holds the light blocks nothing.
+    bool (*blocked)(const ClusterTree& tree, const RaySource& source, const RayStart& start);
+};
+
+SHADOWVOL_DECLARE_KERNELS(RayKernels, ray_kernels);
+
+} // namespace shadowvol::detail
+// NOLINTEND(modernize-avoid-c-arrays)
