@@ -4,6 +4,7 @@
 // packing the chosen ones together. Everything has internal linkage, so no wide copy is shared.
 
 #include "mesh/layout.hpp"
+#include "simd/pack_table.hpp"
 
 #if defined(SHADOWVOL_AVX512) || defined(SHADOWVOL_AVX2)
 #include <immintrin.h>
@@ -100,23 +101,6 @@ struct WideMask {
     __m256 high;
 };
 using Mask = WideMask;
-
-/// For each 8-bit mask, the numbers of its set bits, one to a byte.
-struct PackTable {
-    std::uint64_t order[256];
-};
-
-static constexpr PackTable pack_table = [] {
-    PackTable table{};
-    for (unsigned mask = 0; mask < 256; ++mask) {
-        for (unsigned lane = 8; lane-- > 0;) {
-            if ((mask >> lane & 1U) != 0) {
-                table.order[mask] = table.order[mask] << 8U | lane;
-            }
-        }
-    }
-    return table;
-}();
 
 static inline Mask above(const float* values, float floor) {
     const __m256 floors = _mm256_set1_ps(floor);
