@@ -39,10 +39,10 @@ struct JobConfig {
 struct StreamConfig {
     /// `compact` is many times smaller and quicker to write.
     StreamLayout layout = StreamLayout::compact;
-    /// The most bytes that one frame's streams and pair records may take. A frame that needs more
-    /// fails before it takes more. Cached streams that no view needs are dropped once they pass it.
-    /// At least 1.
-    std::size_t budget_bytes = std::size_t{2} << 30U;
+    /// The most bytes that one frame may take: its snapshot, streams, volumes and draw lists. A
+    /// frame that needs more fails before it takes more. Cached volumes that no view needs are
+    /// dropped once they pass it. docs/frames.md relates it to the service's memory. At least 1.
+    std::size_t budget_bytes = std::size_t{6} << 30U;
     /// Whether unchanged volumes are kept from frame to frame. Turn it off only to measure.
     bool cache = true;
 };

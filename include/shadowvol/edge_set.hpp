@@ -65,7 +65,8 @@ public:
     /// The welded vertices, relative to origin().
     [[nodiscard]] std::span<const Vector3f> points() const noexcept;
     /// Where points are measured from, in the mesh's space. It is zero unless the mesh lies more
-    /// than four of its diagonals from zero, where floats would lose its detail.
+    /// than four of its diagonals from zero, where floats would lose its detail. In a
+    /// FrameMesh it is the origin of FrameMesh::points instead, which Service::deform() may move.
     [[nodiscard]] Vector3d origin() const noexcept;
     /// Three indices into points() for each triangle kept. Order and winding are the library's.
     [[nodiscard]] std::span<const std::uint32_t> triangles() const noexcept;
@@ -81,6 +82,7 @@ public:
 private:
     friend detail::Access;
     std::shared_ptr<const detail::MeshData> data_;
+    Vector3d origin_ = Vector3d::Zero();
 };
 
 } // namespace shadowvol

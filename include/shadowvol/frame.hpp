@@ -37,7 +37,9 @@ struct FrameMesh {
     MeshId id{};
     /// Its topology.
     EdgeSet edge_set{};
-    /// The edge set's points, or their deformed positions. Relative to EdgeSet::origin().
+    /// The edge set's points, or their deformed positions. They are relative to this `edge_set`'s
+    /// origin(). That differs from the origin of the host's copy only while the mesh is deformed to
+    /// more than 1,024 of its diagonals from there, where floats would lose its detail.
     std::span<const Vector3f> points{};
     /// The box around `points`.
     Eigen::AlignedBox3f bounds{};
@@ -99,7 +101,7 @@ struct DrawList {
 
 /// Wall time spent on a frame. See Stage.
 struct StageTimes {
-    std::chrono::nanoseconds snapshot{};    ///< On the submitting thread.
+    std::chrono::nanoseconds snapshot{};    ///< In submit().
     std::chrono::nanoseconds cull{};        ///< In jobs.
     std::chrono::nanoseconds deform{};      ///< In jobs.
     std::chrono::nanoseconds silhouettes{}; ///< In jobs.
@@ -110,7 +112,7 @@ struct StageTimes {
 /// What a frame holds and what it cost.
 struct FrameStats {
     std::size_t pairs = 0;                ///< Light and occluder pairs within range and layers.
-    std::size_t light_tests = 0;          ///< Exact range and cone tests made to find them.
+    std::size_t light_tests = 0;          ///< Exact range and cone tests that this frame made.
     std::size_t culled_pairs = 0;         ///< Pairs whose volumes miss every view.
     std::size_t computed_silhouettes = 0; ///< Volumes whose silhouettes were searched for.
     std::size_t cached_silhouettes = 0;   ///< Volumes whose silhouettes an earlier frame found.
@@ -200,7 +202,8 @@ public:
 
     /// The oldest frame that is ready. If there is none it waits, helping with the jobs. Returns a
     /// null frame if none is being built and either the Service is gone or interrupt() was called.
-    /// A thread that would wait after its own submit() has failed gets that error instead.
+    /// A thread that would wait after its own submit() has failed gets that error instead, even if
+    /// it has had it before.
     [[nodiscard]] Frame acquire() const;
     /// The next frame if it is ready, or else a null frame.
     [[nodiscard]] Frame try_acquire() const;

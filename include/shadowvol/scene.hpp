@@ -5,6 +5,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <numbers>
 
@@ -110,7 +111,7 @@ struct View {
     /// From eye space to the world. It may mirror.
     Pose pose = Pose::Identity();
     /// From eye space to clip space: the matrix of the host's depth pass. Perspective, off-axis,
-    /// oblique, infinite and orthographic projections all work.
+    /// oblique, infinite and orthographic projections all work. It multiplies column vectors.
     Matrix4d projection = Matrix4d::Identity();
     /// The convention of `projection`.
     DepthConvention depth = DepthConvention::minus_one_to_one;
@@ -156,3 +157,13 @@ struct Lens {
                                                 const Vector3d& origin = Vector3d::Zero());
 
 } // namespace shadowvol
+
+/// Lets a handle be the key of an unordered container.
+template <class T>
+struct std::hash<shadowvol::Handle<T>> {
+    /// Mixes all three fields.
+    std::size_t operator()(const shadowvol::Handle<T>& handle) const noexcept {
+        const std::uint64_t owner = std::uint64_t{handle.service} << 32U | handle.generation;
+        return static_cast<std::size_t>(owner * 0x9e3779b97f4a7c15U + handle.slot);
+    }
+};

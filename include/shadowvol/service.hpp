@@ -4,6 +4,14 @@
 
 namespace shadowvol {
 
+namespace detail {
+
+/// One of Eigen's transforms that holds a whole column-major 4 by 4 matrix, as Pose does.
+template <class T>
+concept ForeignPose = std::same_as<T, Eigen::Isometry3d> || std::same_as<T, Eigen::Affine3d>;
+
+} // namespace detail
+
 /// The most meshes, and the most occluders, in one Service.
 inline constexpr std::size_t max_occluders = std::size_t{1} << 24U;
 /// The most lights in one Service.
@@ -30,6 +38,8 @@ public:
     MeshId add_mesh(const EdgeSet& edge_set);
     /// Moves a mesh's vertices, keeping its topology. `positions` is copied, and matches the
     /// MeshSource's in count and order. Vertices that were welded must stay together.
+    /// A mesh is searched more slowly while it keeps deforming. It regains its speed at once in its
+    /// rest pose, and in any other after it has kept still for some frames.
     void deform(MeshId mesh, const Positions& positions);
     /// Removes a mesh that no occluder uses. Frames in flight keep it alive.
     void remove(MeshId mesh);
@@ -42,8 +52,16 @@ public:
     void set_pose(OccluderId id, const Pose& pose);
     /// Moves many occluders: all of them, or on an error none.
     void set_poses(std::span<const OccluderId> ids, std::span<const Pose> poses);
+    /// The same, from a span, vector or array of Eigen::Isometry3d or Eigen::Affine3d.
+    template <class Poses>
+    requires detail::ForeignPose<detail::ElementOf<Poses>>
+    void set_poses(std::span<const OccluderId> ids, const Poses& poses) {
+        set_matrices(ids, std::data(poses), std::size(poses));
+    }
     /// Removes an occluder.
     void remove(OccluderId occluder);
+    /// An occluder as it is now.
+    [[nodiscard]] Occluder occluder(OccluderId id) const;
 
     /// Adds a light.
     LightId add_light(const Light& light);
@@ -51,6 +69,8 @@ public:
     void set_light(LightId id, const Light& light);
     /// Removes a light.
     void remove(LightId light);
+    /// A light as it is now, in the form that frames hold: see Light::position and Light::axis.
+    [[nodiscard]] Light light(LightId id) const;
 
     /// Adds a view. All views share the frame's silhouettes.
     ViewId add_view(const View& view);
@@ -58,6 +78,8 @@ public:
     void set_view(ViewId id, const View& view);
     /// Removes a view.
     void remove(ViewId view);
+    /// A view as it is now.
+    [[nodiscard]] View view(ViewId id) const;
 
     /// Snapshots the scene, starts its jobs and returns the frame's number, counting from 1.
     ///
@@ -75,6 +97,10 @@ public:
 
 private:
     struct State;
+
+    /// Takes packed matrices of 16 doubles, because the host's Eigen may align them differently.
+    void set_matrices(std::span<const OccluderId> ids, const void* matrices, std::size_t count);
+
     std::unique_ptr<State> state_;
 };
 

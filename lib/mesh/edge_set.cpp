@@ -60,6 +60,7 @@ EdgeSet EdgeSet::build(const MeshSource& source) {
         mesh->key = detail::new_keys();
         mesh->rest.key = detail::new_keys();
         EdgeSet edge_set;
+        edge_set.origin_ = mesh->origin;
         edge_set.data_ = std::move(mesh);
         return edge_set;
     });
@@ -70,7 +71,7 @@ std::span<const Vector3f> EdgeSet::points() const noexcept {
 }
 
 Vector3d EdgeSet::origin() const noexcept {
-    return detail::Access::data(*this).origin;
+    return origin_;
 }
 
 std::span<const std::uint32_t> EdgeSet::triangles() const noexcept {

@@ -88,6 +88,8 @@ struct MeshData {
 struct Access {
     /// The data of an edge set, or of an empty mesh if it has none.
     static const MeshData& data(const EdgeSet& edge_set) noexcept;
+    /// Changes what one copy of an edge set reports as its origin. Its data keeps its own.
+    static void set_origin(EdgeSet& edge_set, const Vector3d& origin) { edge_set.origin_ = origin; }
 };
 
 inline Eigen::Vector4f plane_of(const Shape& shape, std::size_t triangle) {

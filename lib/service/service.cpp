@@ -5,6 +5,8 @@
 #include "support/profiled.hpp"
 #include "volume/deform.hpp"
 
+#include <cstring>
+
 namespace shadowvol {
 
 using namespace detail;
@@ -110,7 +112,9 @@ MeshId Service::add_mesh(const EdgeSet& edge_set) {
         resize_spare(scene.deformations, scene.meshes.slot_count() + 1);
     });
     const MeshData& mesh = Access::data(edge_set);
-    return scene.meshes.add({.edge_set = edge_set,
+    EdgeSet at_rest = edge_set; // It may be a copy from a frame in which it was deformed.
+    Access::set_origin(at_rest, mesh.origin);
+    return scene.meshes.add({.edge_set = at_rest,
                              .points = mesh.rest.points,
                              .bounds = mesh.rest.bounds,
                              .points_key = mesh.rest.key,
@@ -168,25 +172,40 @@ void Service::set_pose(OccluderId id, const Pose& pose) {
 }
 
 void Service::set_poses(std::span<const OccluderId> ids, std::span<const Pose> poses) {
-    if (ids.size() != poses.size()) {
-        reject("poses holds ", poses.size(), " but ids holds ", ids.size(), ": give one for each");
+    set_matrices(ids, poses.data(), poses.size());
+}
+
+void Service::set_matrices(std::span<const OccluderId> ids, const void* matrices,
+                           std::size_t count) {
+    const auto pose_at = [&](std::size_t i) {
+        Pose pose;
+        std::memcpy(pose.data(), static_cast<const std::byte*>(matrices) + i * sizeof pose,
+                    sizeof pose);
+        return pose;
+    };
+    if (ids.size() != count) {
+        reject("poses holds ", count, " but ids holds ", ids.size(), ": give one for each");
     }
     for (std::size_t i = 0; i < ids.size(); ++i) {
         try {
             static_cast<void>(state_->scene.occluders.index_of(ids[i]));
-            validate("the pose", poses[i]);
+            validate("the pose", pose_at(i));
         } catch (const Error& error) {
             fail(error.code(), "at index ", i, ", ", error.what());
         }
     }
     for (std::size_t i = 0; i < ids.size(); ++i) {
-        state_->move(ids[i], poses[i]);
+        state_->move(ids[i], pose_at(i));
     }
 }
 
 void Service::remove(OccluderId occluder) {
     --state_->mesh_uses[state_->scene.occluders.at(occluder).mesh.slot].occluders;
     state_->scene.occluders.remove(occluder);
+}
+
+Occluder Service::occluder(OccluderId id) const {
+    return state_->scene.occluders.at(id);
 }
 
 LightId Service::add_light(const Light& light) {
@@ -201,6 +220,10 @@ void Service::remove(LightId light) {
     state_->scene.lights.remove(light);
 }
 
+Light Service::light(LightId id) const {
+    return state_->scene.lights.at(id);
+}
+
 ViewId Service::add_view(const View& view) {
     validate(view);
     return state_->scene.views.add({view});
@@ -213,6 +236,10 @@ void Service::set_view(ViewId id, const View& view) {
 
 void Service::remove(ViewId view) {
     state_->scene.views.remove(view);
+}
+
+View Service::view(ViewId id) const {
+    return state_->scene.views.at(id);
 }
 
 std::uint64_t Service::submit(std::any payload) {
