@@ -4,10 +4,10 @@
 
 namespace shadowvol {
 
-/// Which build of the silhouette kernels runs. All give identical results.
+/// Which build of the SIMD kernels runs. All give identical results.
 enum class InstructionSet {
     automatic, ///< The widest that the CPU has.
-    baseline,  ///< What the library was compiled for: SSE2 on x86-64.
+    baseline,  ///< What the library was compiled for: SSE2 on x86-64, NEON on aarch64.
     avx2,      ///< AVX2.
     avx512,    ///< AVX-512 F and DQ.
 };

@@ -2,10 +2,37 @@
 
 #include "support/large_arrays.hpp"
 
-#include <algorithm>
 #include <numeric>
 
 namespace shadowvol::detail {
+namespace {
+
+/// Checks each index at its full width, and then narrows it.
+template <class Unsigned>
+void copy_indices(const MeshSource& source, std::vector<std::uint32_t>& corners) {
+    const Indices indices = source.indices;
+    const std::size_t vertices = source.positions.size();
+    const auto* bytes = static_cast<const std::byte*>(indices.data());
+    for (std::size_t triangle = 0; triangle < corners.size() / 3; ++triangle) {
+        for (std::size_t corner = 0; corner < 3; ++corner) {
+            Unsigned index = 0; // Copied, because `long` and `long long` may not alias.
+            std::memcpy(&index, bytes + indices.offset(triangle, corner) * sizeof index,
+                        sizeof index);
+            const std::size_t i = 3 * triangle + corner;
+            if (const auto value = static_cast<std::make_signed_t<Unsigned>>(index);
+                value < 0 && indices.is_signed()) {
+                reject("indices[", i, "] is ", value, ": count vertices from 0");
+            }
+            if (index >= vertices) {
+                reject("indices[", i, "] is ", index, ": keep it below the vertex count, ",
+                       vertices);
+            }
+            corners[i] = static_cast<std::uint32_t>(index);
+        }
+    }
+}
+
+} // namespace
 
 std::size_t whole_vertices(std::size_t coordinates) {
     if (coordinates % 3 != 0) {
@@ -19,8 +46,10 @@ void check_positions(const Positions& positions) {
         fail(ErrorCode::limit_exceeded, "positions holds ", positions.size(),
              " vertices, over the limit of ", max_vertices, ": split the mesh");
     }
-    const std::size_t vertex_bytes = 3 * (positions.is_double() ? sizeof(double) : sizeof(float));
-    if (positions.stride() < vertex_bytes) {
+    const std::size_t scalar_bytes = positions.is_double() ? sizeof(double) : sizeof(float);
+    const std::size_t vertex_bytes = 3 * scalar_bytes;
+    const bool in_columns = positions.axis_stride() != scalar_bytes;
+    if (positions.stride() < vertex_bytes && !in_columns) {
         reject("positions.stride is ", positions.stride(), ": give it in bytes, at least ",
                vertex_bytes);
     }
@@ -56,15 +85,11 @@ std::vector<std::uint32_t> read_corners(const MeshSource& source) {
     if (!indexed) {
         std::iota(corners.begin(), corners.end(), 0U);
     } else if (indices.width() == sizeof(std::uint16_t)) {
-        std::copy_n(static_cast<const std::uint16_t*>(indices.data()), count, corners.begin());
+        copy_indices<std::uint16_t>(source, corners);
+    } else if (indices.width() == sizeof(std::uint32_t)) {
+        copy_indices<std::uint32_t>(source, corners);
     } else {
-        std::copy_n(static_cast<const std::uint32_t*>(indices.data()), count, corners.begin());
-    }
-    for (std::size_t i = 0; i < count; ++i) {
-        if (corners[i] >= source.positions.size()) {
-            reject("indices[", i, "] is ", corners[i], ": keep it below the vertex count, ",
-                   source.positions.size());
-        }
+        copy_indices<std::uint64_t>(source, corners);
     }
     return corners;
 }

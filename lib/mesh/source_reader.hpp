@@ -21,11 +21,16 @@ std::vector<std::uint32_t> read_corners(const MeshSource& source);
 /// Calls visit(vertex, position) for each vertex in order. Throws at the first bad coordinate.
 template <class Visit>
 void for_each_position(const Positions& positions, Visit&& visit) {
+    const std::size_t stride = positions.stride();
+    const std::size_t axis_stride = positions.axis_stride();
     const auto read = [&]<class Scalar>(Scalar) {
         const auto* bytes = static_cast<const std::byte*>(positions.data());
         for (std::size_t vertex = 0; vertex < positions.size(); ++vertex) {
             std::array<Scalar, 3> xyz{}; // Copied, because a stride need not keep alignment.
-            std::memcpy(xyz.data(), bytes + vertex * positions.stride(), sizeof xyz);
+            for (std::size_t axis = 0; axis < 3; ++axis) {
+                std::memcpy(&xyz[axis], bytes + vertex * stride + axis * axis_stride,
+                            sizeof(Scalar));
+            }
             const Eigen::Vector3d position(xyz[0], xyz[1], xyz[2]);
             if (!(position.cwiseAbs().array() <= max_coordinate).all()) {
                 reject_position(vertex, position);
