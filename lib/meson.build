@@ -15,7 +15,7 @@ library_options = {
 exports = meson.current_source_dir() / 'exports.map'
 shared_options = {
   'version': meson.project_version(),
-  'soversion': '0.1',
+  'soversion': '0.2',
   'link_args': cpp.get_supported_link_arguments('-Wl,--version-script=' + exports),
   'link_depends': exports,
   'override_options': cpp20,
@@ -61,26 +61,52 @@ foreach name, flags : instruction_sets
   ).extract_all_objects(recursive: false)
 endforeach
 
-core_library = library(
-  'shadowvol',
-  core_sources,
-  objects: kernels,
-  cpp_pch: 'pch/eigen.hpp',
-  dependencies: [eigen, tbb, threads],
-  kwargs: library_options + shared_options,
-)
+parts = {
+  'shadowvol': {'sources': core_sources, 'objects': kernels, 'dependencies': [eigen, tbb, threads]},
+}
+
+# Each library is compiled once, whether it ends up shared, static, in the tests or in Python.
+kind = get_option('default_library')
+compiled = {}
+libraries = {}
+foreach name, part : parts
+  objects = static_library(
+    name + '-objects',
+    cpp_pch: 'pch/eigen.hpp',
+    override_options: cpp20,
+    pic: true,
+    kwargs: part + library_options,
+  )
+  common = {
+    'dependencies': part['dependencies'],
+    'link_with': libraries.get('shadowvol', []),
+    'link_language': 'cpp',
+    'install': not get_option('wheel'),
+  }
+  if kind != 'shared'
+    sealed = custom_target(
+      input: objects,
+      output: name + '.o',
+      command: [find_program('package/seal'), '@INPUT@', '@OUTPUT@', cpp.cmd_array()],
+    )
+    linked = static_library(name, sealed, pic: true, kwargs: common)
+  endif
+  if kind != 'static'
+    linked = shared_library(name, link_whole: objects, kwargs: shared_options + common)
+  endif
+  compiled += {name: objects}
+  libraries += {name: linked}
+endforeach
+
+core_library = libraries['shadowvol']
 headers_dep = declare_dependency(include_directories: public_include, dependencies: eigen)
 shadowvol_dep = declare_dependency(link_with: core_library, dependencies: [headers_dep, threads])
 meson.override_dependency('shadowvol', shadowvol_dep)
 
-# The same objects, for the tests and benchmarks that reach below the public API.
+# For the tests and benchmarks that reach below the public API.
 internals_dep = declare_dependency(
   include_directories: [public_include, private_include],
-  link_with: static_library(
-    'shadowvol-internals',
-    objects: core_library.extract_all_objects(recursive: true),
-    build_by_default: false,
-  ),
+  link_with: compiled['shadowvol'],
   dependencies: [eigen, tbb, threads],
 )
 
@@ -88,6 +114,21 @@ glew = dependency('glew', required: get_option('gl'))
 egl = dependency('egl', required: get_option('gl'))
 with_gl = glew.found() and egl.found()
 if with_gl
+  gl_sources = []
   subdir('gl')
+  if not is_variable('gl_library')
+    gl_library = library(
+      'shadowvol-gl',
+      gl_sources,
+      cpp_args: ['-DGLEW_NO_GLU', '-DEGL_NO_X11'],
+      cpp_pch: 'pch/eigen.hpp',
+      dependencies: [shadowvol_dep, glew, egl],
+      kwargs: library_options + shared_options,
+    )
+    shadowvol_gl_dep = declare_dependency(link_with: gl_library, dependencies: shadowvol_dep)
+    meson.override_dependency('shadowvol-gl', shadowvol_gl_dep)
+  endif
 endif
-subdir('package')
+if not get_option('wheel')
+  subdir('package')
+endif
