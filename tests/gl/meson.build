@@ -5,20 +5,18 @@ rig = static_library(
   override_options: quick,
 )
 rig_dep = declare_dependency(
-  link_with: [rig, referee],
-  dependencies: [helpers_dep, painter_dep, model_dep],
+  link_with: rig,
+  dependencies: [staging_dep, painter_dep, model_dep],
 )
 gl_tests = executable(
   'gl-tests',
   files(
-    'camera_cases_test.cpp',
-    'mesh_cases_test.cpp',
-    'pose_cases_test.cpp',
     'shadow_mask_test.cpp',
     'stencil_pass_test.cpp',
     'submission_thread_test.cpp',
+    'target_cases_test.cpp',
   ),
-  dependencies: [rig_dep, egl],
+  dependencies: [cases_dep, rig_dep, egl],
   override_options: quickest,
 )
 # The 2,000,000-triangle mesh and the CAD engine take minutes under a sanitizer.
@@ -28,7 +26,7 @@ foreach name, filter : {
   'meshes': 'MeshCases.*' + too_slow,
   'files': '*RealFiles.*' + too_slow,
   'poses': 'PoseCases.*',
-  'cameras': 'CameraCases.*',
+  'cameras': 'CameraCases.*:TargetCases.*',
   'passes': '-*Cases.*:*RealFiles.*:OldGl.*',
 }
   test(name, gl_tests, args: '--gtest_filter=' + filter, suite: 'gl', timeout: 900)

@@ -108,13 +108,12 @@ TEST_F(StencilPassTest, OneStencilBitServesAnyTargetAndManyLayers) {
     scene.objects.push_back({pages});
     // The other bits are never written, so they must start at zero.
     const auto clear = [] { glClear(GL_STENCIL_BUFFER_BIT); };
-    expect_match(scene, {.lights = {sv::Light::point({0, 2, 1}, 4.5)}, .meddle = clear});
-    expect_match(scene, {.lights = {sun}, .viewport_offset = 17, .meddle = clear});
+    expect_match(scene, {.lights = {sv::Light::point({0, 2, 1}, 4.5)}}, {.meddle = clear});
+    expect_match(scene, {.lights = {sun}}, {.viewport_offset = 17, .meddle = clear});
     scene.width = 320;
     scene.height = 240;
-    expect_match(
-        scene,
-        {.lights = {lamp}, .depth_format = GL_DEPTH32F_STENCIL8, .samples = 4, .meddle = clear});
+    expect_match(scene, {.lights = {lamp}},
+                 {.depth_format = GL_DEPTH32F_STENCIL8, .samples = 4, .meddle = clear});
     pass.emplace();
 }
 

@@ -11,12 +11,14 @@ using Eigen::Vector3d;
 /// Works relative to the eye, so that floats serve in a world of any size.
 class Referee::Tracer {
 public:
-    Tracer(const Scene& scene, const sv::Light& light)
-        : light_(light), size_(scene.width, scene.height), device_(rtcNewDevice("threads=1")) {
+    Tracer(const Scene& scene, const sv::Light& light, double least_cosine)
+        : light_(light), least_cosine_(least_cosine), size_(scene.width, scene.height),
+          device_(rtcNewDevice("threads=1")) {
         const Vector3d eye = scene.view.pose.translation();
         light_.position.head<3>() -= eye * light.position.w();
         Eigen::Matrix4d turn = Eigen::Matrix4d::Identity();
         turn.topLeftCorner<3, 3>() = scene.view.pose.linear();
+        axis_ = scene.view.pose.linear().inverse().row(2);
         unproject_ = turn * scene.view.projection.inverse();
         const std::array<Eigen::Vector2d, 4> depths{{{-1, 1}, {0, 1}, {1, 0}, {1, -1}}};
         depths_ = depths.at(static_cast<std::size_t>(scene.view.depth));
@@ -47,7 +49,8 @@ public:
         rtcReleaseDevice(device_);
     }
 
-    [[nodiscard]] Verdict verdict(const Eigen::Vector2d& pixel) const {
+    /// Sets `depth` if the pixel shows a surface.
+    [[nodiscard]] Verdict verdict(const Eigen::Vector2d& pixel, float* depth = nullptr) const {
         const Eigen::Vector2d xy = 2.0 * pixel.cwiseQuotient(size_).array() - 1.0;
         const Vector3d start =
             (unproject_ * Eigen::Vector4d(xy[0], xy[1], depths_[0], 1)).hnormalized();
@@ -69,13 +72,16 @@ public:
         normal *= normal.dot(direction) > 0.0 ? -1.0 : 1.0;
         const Vector3d hit =
             start + direction * (normal.dot(corner[0] - start) / normal.dot(direction));
+        if (depth != nullptr) {
+            *depth = static_cast<float>(axis_.dot(hit) * std::copysign(1.0, axis_.dot(direction)));
+        }
         const bool local = light_.position.w() != 0.0;
         const Vector3d offset = light_.position.head<3>() - hit * light_.position.w();
         const Vector3d toward = offset.normalized();
         const bool reached =
             !local || (offset.norm() < light_.range &&
                        -toward.dot(light_.axis.normalized()) >= std::cos(light_.half_angle));
-        if (!reached || !(std::abs(normal.dot(toward)) > 0.05)) {
+        if (!reached || !(std::abs(normal.dot(toward)) > least_cosine_)) {
             return Verdict::unjudged;
         }
         if (normal.dot(toward) < 0.0) {
@@ -117,6 +123,8 @@ private:
     }
 
     sv::Light light_;
+    double least_cosine_;
+    Vector3d axis_; ///< Gives z in eye space.
     Eigen::Vector2d size_;
     Eigen::Vector2d depths_; ///< Of the near and far planes.
     Eigen::Matrix4d unproject_;
@@ -126,11 +134,14 @@ private:
     RTCScene blockers_ = nullptr;
 };
 
-Referee::Referee(const Scene& scene, const sv::Light& light, const Eigen::Vector2d& sample)
-    : tracer_(std::make_unique<Tracer>(scene, light)), sample_(sample), width_(scene.width) {
+Referee::Referee(const Scene& scene, const sv::Light& light, const Eigen::Vector2d& sample,
+                 double least_cosine)
+    : tracer_(std::make_unique<Tracer>(scene, light, least_cosine)), sample_(sample),
+      width_(scene.width) {
     for (int y = 0; y < scene.height; ++y) {
         for (int x = 0; x < scene.width; ++x) {
-            verdicts_.push_back(tracer_->verdict(sample + Eigen::Vector2d(x, y)));
+            float& depth = depth_.emplace_back(INFINITY);
+            verdicts_.push_back(tracer_->verdict(sample + Eigen::Vector2d(x, y), &depth));
         }
     }
 }
@@ -151,6 +162,9 @@ Score Referee::judge(const demo::Image& stencil) const {
             continue;
         }
         ++score.wrong;
+        if (score.firm >= Score::most_firm) {
+            continue;
+        }
         const Eigen::Vector2d centre =
             sample_ + Eigen::Vector2i(i % width_, i / width_).cast<double>();
         bool firm = true;

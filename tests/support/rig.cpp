@@ -1,7 +1,5 @@
 #include "support/rig.hpp"
 
-#include <iostream>
-
 namespace test {
 namespace {
 
@@ -87,25 +85,6 @@ void DepthPass::draw(const sv::View& view) const {
     }
 }
 
-Staged::Staged(const Scene& scene, const sv::Light& given, const sv::ServiceConfig& config)
-    : service(config), light(service.add_light(given)), view(service.add_view(scene.view)) {
-    for (const Object& object : scene.objects) {
-        if (!object.casts) {
-            continue;
-        }
-        const bool deformed = !object.rest.empty();
-        const sv::MeshId mesh = service.add_mesh(
-            sv::EdgeSet::build({.positions = deformed ? object.rest : object.mesh.points,
-                                .indices = object.mesh.indices,
-                                .weld_distance = object.weld_distance}));
-        if (deformed) {
-            service.deform(mesh, object.mesh.points);
-        }
-        occluders.push_back(service.add_occluder(
-            {.mesh = mesh, .pose = object.pose, .in_depth_buffer = object.drawn}));
-    }
-}
-
 demo::Image read_stencil(const demo::Framebuffer& target, int sample) {
     if (sample < 0) {
         return demo::read_viewport(GL_STENCIL_INDEX);
@@ -140,33 +119,38 @@ std::vector<float> read_depth(int width, int height) {
     return depths;
 }
 
-demo::Image mask_as_stencil(std::span<const std::uint32_t> words, const Scene& scene,
-                            std::size_t light) {
-    const std::size_t pixels = static_cast<std::size_t>(scene.width) * scene.height;
-    demo::Image stencil{scene.width, scene.height};
-    for (const std::uint32_t word : words.subspan(light / 32 * pixels, pixels)) {
-        stencil.pixels.push_back((word >> (light % 32) & 1U) == 0 ? 1 : 0);
+void CaseTest::SetUpTestSuite() {
+    GlTest::context.emplace();
+    GlTest::pass.emplace();
+}
+
+void CaseTest::TearDownTestSuite() {
+    GlTest::pass.reset();
+    GlTest::context.reset();
+}
+
+void CaseTest::expect_match(const Scene& scene, const Trial& trial) {
+    if (!trial.own_depth) {
+        GlTest::expect_match(scene, trial, {});
+        return;
     }
-    return stencil;
+    sv::gl::ShadowMask mask(scene.width, scene.height);
+    for (const sv::Light& light : trial.lights) {
+        Staged staged(scene, light);
+        mask.draw(*GlTest::pass, next_frame(staged.service), staged.view);
+        mask.start_read();
+        expect_pass(Referee(scene, light, {0.5, 0.5}, trial.least_cosine)
+                        .judge(mask_as_stencil(mask.finish_read(), scene, 0)),
+                    trial);
+    }
 }
 
-::testing::AssertionResult passes(const Score& score) {
-    return ::testing::AssertionResult(score.passes() && score.judged > 0) << score;
-}
-
-Scene on_floor(std::vector<Object> objects) {
-    objects.push_back({demo::sheet(), demo::place({0, -1.5, 0}, {7, 1, 7})});
-    return {std::move(objects), camera({3.3, 4.1, 6.7}, {0.4, -0.6, 0})};
-}
-
-void GlTest::SetUpTestSuite() {
-    context.emplace();
-    pass.emplace();
-}
-
-void GlTest::TearDownTestSuite() {
-    pass.reset();
-    context.reset();
+demo::Image CaseTest::picture_of(const Scene& scene, Staged& staged) {
+    demo::Image picture = GlTest::stencil_of(scene, staged, *GlTest::pass);
+    for (std::uint8_t& pixel : picture.pixels) {
+        pixel = pixel == 0 ? 0 : 1;
+    }
+    return picture;
 }
 
 demo::Image GlTest::stencil_of(const Scene& scene, Staged& staged, sv::gl::StencilPass& with) {
@@ -177,36 +161,30 @@ demo::Image GlTest::stencil_of(const Scene& scene, Staged& staged, sv::gl::Stenc
     return read_stencil(target);
 }
 
-void GlTest::expect_match(const Scene& scene, const Trial& trial) {
-    const int offset = trial.viewport_offset;
+void GlTest::expect_match(const Scene& scene, const Trial& trial, const HostTarget& host) {
+    const int offset = host.viewport_offset;
     const demo::Framebuffer target(
-        {scene.width + 3 * offset, scene.height + 3 * offset, trial.samples, trial.depth_format});
+        {scene.width + 3 * offset, scene.height + 3 * offset, host.samples, host.depth_format});
     glViewport(offset, 2 * offset, scene.width, scene.height);
     DepthPass(scene).draw(scene.view);
-    if (trial.meddle) {
-        trial.meddle();
+    if (host.meddle) {
+        host.meddle();
     }
     std::array staged{Staged(scene, lamp),
                       Staged(scene, lamp, {.streams = {.layout = sv::StreamLayout::homogeneous}})};
 
-    Eigen::AlignedBox3d receivers;
-    for (const Object& object : scene.objects) {
-        for (const sv::Vector3d& point :
-             std::span(object.mesh.points).first(object.drawn ? object.mesh.points.size() : 0)) {
-            receivers.extend(object.pose * point);
-        }
-    }
+    const Eigen::AlignedBox3d receivers = receivers_of(scene);
 
     // Under each light, one layout is told where the receivers are, and the other is not.
     for (std::size_t light_index = 0; light_index < trial.lights.size(); ++light_index) {
         const sv::Light& light = trial.lights[light_index];
         std::deque<Referee> referees;
-        for (int sample = 0; sample < std::max(trial.samples, 1); ++sample) {
+        for (int sample = 0; sample < std::max(host.samples, 1); ++sample) {
             Eigen::Vector2f position(0.5F, 0.5F);
-            if (trial.samples > 0) {
+            if (host.samples > 0) {
                 glGetMultisamplefv(GL_SAMPLE_POSITION, sample, position.data());
             }
-            referees.emplace_back(scene, light, position.cast<double>());
+            referees.emplace_back(scene, light, position.cast<double>(), trial.least_cosine);
         }
         for (std::size_t run = 0; run < staged.size() * trial.methods.size(); ++run) {
             Staged& stage = staged.at(run % 2);
@@ -220,12 +198,9 @@ void GlTest::expect_match(const Scene& scene, const Trial& trial) {
             stage.service.set_light(stage.light, light);
             pass->draw(next_frame(stage.service), stage.view, stage.light);
             for (int sample = 0; sample < std::ssize(referees); ++sample) {
-                const Score score =
-                    referees[sample].judge(read_stencil(target, trial.samples > 0 ? sample : -1));
-                EXPECT_TRUE(passes(score));
-                EXPECT_GE(score.shadowed, trial.least_shadowed);
-                EXPECT_GE(score.lit, trial.least_lit);
-                std::cout << "score: " << score << '\n';
+                expect_pass(
+                    referees[sample].judge(read_stencil(target, host.samples > 0 ? sample : -1)),
+                    trial);
             }
         }
     }

@@ -1,8 +1,7 @@
 #pragma once
 
+#include "cases/cases.hpp"
 #include "common/gl_tools.hpp"
-#include "support/helpers.hpp"
-#include "support/referee.hpp"
 
 #include <shadowvol/gl.hpp>
 
@@ -37,54 +36,26 @@ private:
     std::deque<demo::Geometry> geometry_;
 };
 
-/// A service that holds a scene's casters, one light and its view.
-struct Staged {
-    Staged(const Scene& scene, const sv::Light& given, const sv::ServiceConfig& config = {});
-
-    sv::Service service;
-    sv::LightId light;
-    sv::ViewId view;
-    std::vector<sv::OccluderId> occluders;
-};
-
 /// The bound viewport's stencil, or that of one sample of a multisampled framebuffer.
 demo::Image read_stencil(const demo::Framebuffer& target, int sample = -1);
 
 std::vector<float> read_depth(int width, int height);
 
-/// One light's bit of a shadow mask, as a stencil: zero where it is set.
-demo::Image mask_as_stencil(std::span<const std::uint32_t> words, const Scene& scene,
-                            std::size_t light);
-
-::testing::AssertionResult passes(const Score& score);
-
-/// Objects above a floor that also casts, seen from above and to one side.
-Scene on_floor(std::vector<Object> objects);
-
-inline const sv::Light lamp{.position = {-3.1, 6.3, 2.2, 1.0}};
-inline const sv::Light sun{.position = {-0.53, 1.0, 0.31, 0.0}};
-
-/// How a case is drawn, and what must be in its picture for it to prove anything.
-struct Trial {
-    std::vector<sv::Light> lights{lamp, sun};
-    std::vector<sv::StencilMethod> methods{sv::StencilMethod::automatic, sv::StencilMethod::z_fail};
+/// The framebuffer that a host draws a case into.
+struct HostTarget {
     GLenum depth_format = GL_DEPTH24_STENCIL8;
     int samples = 0;
     int viewport_offset = 0;
-    std::size_t least_shadowed = 200;
-    std::size_t least_lit = 200;
     /// Called between the depth pass and the stencil pass.
     std::function<void()> meddle{};
 };
 
 /// Tests that share one context and one stencil pass, as a host's frames would.
-class GlTest : public ::testing::Test {
-protected:
-    static void SetUpTestSuite();
-    static void TearDownTestSuite();
-
+class GlTest : public CaseTest {
+public:
+    using CaseTest::expect_match;
     /// Expects the scene to pass the referee under each light, layout and method.
-    static void expect_match(const Scene& scene, const Trial& trial = {});
+    static void expect_match(const Scene& scene, const Trial& trial, const HostTarget& host);
     /// The stencil of the staged scene's next frame.
     static demo::Image stencil_of(const Scene& scene, Staged& staged, sv::gl::StencilPass& with);
 

@@ -1,12 +1,12 @@
 // Any pose and any light.
 
-#include "support/rig.hpp"
+#include "cases/cases.hpp"
 
 namespace test {
 namespace {
 
 using demo::place;
-using PoseCases = GlTest;
+using PoseCases = CaseTest;
 
 Scene still_life() {
     return on_floor({{demo::torus(32, 12), place({-0.8, 0.4, 0}, {1, 1, 1}, {0.5, 0, 0.2})},
@@ -60,7 +60,7 @@ TEST_F(PoseCases, ZeroScaleCastsNothingAndIsCounted) {
     scene.objects.push_back(
         {.mesh = demo::cube(), .pose = place({0, 2, 0}, {1, 0, 1}), .drawn = false});
     Staged staged(scene, lamp);
-    EXPECT_TRUE(passes(Referee(still_life(), lamp).judge(stencil_of(scene, staged, *pass))));
+    EXPECT_TRUE(passes(Referee(still_life(), lamp).judge(picture_of(scene, staged))));
     EXPECT_EQ(next_frame(staged.service).stats().degenerate_occluders, 1U);
 }
 

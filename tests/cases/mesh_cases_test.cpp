@@ -1,14 +1,14 @@
 // Any triangle soup casts the shadow that a ray tracer would.
 
+#include "cases/cases.hpp"
 #include "common/model.hpp"
-#include "support/rig.hpp"
 
 namespace test {
 namespace {
 
 using demo::Mesh;
 using demo::place;
-using MeshCases = GlTest;
+using MeshCases = CaseTest;
 
 const sv::Pose tilt = place({0, 0, 0}, {1, 1, 1}, {0.3, 0.4, 0.2});
 const Trial every_method{.methods = {sv::StencilMethod::automatic, sv::StencilMethod::z_pass,
@@ -41,11 +41,11 @@ TEST_F(MeshCases, WindingAndDoublingChangeNoPixel) {
     for (const sv::Light& light : {lamp, sun}) {
         const Scene scene = on_floor({{clean, tilt}});
         Staged staged(scene, light);
-        const demo::Image expected = stencil_of(scene, staged, *pass);
+        const demo::Image expected = picture_of(scene, staged);
         for (const Mesh& mesh :
              {random.flipped(clean, 1.0), random.flipped(clean, 0.33), back_to_back(clean)}) {
             Staged dirty(on_floor({{mesh, tilt}}), light);
-            EXPECT_EQ(stencil_of(scene, dirty, *pass).pixels, expected.pixels);
+            EXPECT_EQ(picture_of(scene, dirty).pixels, expected.pixels);
             expect_match(on_floor({{mesh, tilt}}), {.lights = {light}});
         }
     }
@@ -170,7 +170,7 @@ TEST_F(MeshCases, RandomDirtyScenes) {
     }
 }
 
-class RealFiles : public GlTest, public ::testing::WithParamInterface<const char*> {};
+class RealFiles : public CaseTest, public ::testing::WithParamInterface<const char*> {};
 
 TEST_P(RealFiles, MatchRayCasting) {
     const demo::Model model = demo::load_model(std::string("/usr/share/") + GetParam());
