@@ -1,0 +1,8 @@
+points_tests = executable(
+  'points-tests',
+  files('point_query_test.cpp'),
+  allocations,
+  dependencies: [helpers_dep, shadowvol_dep],
+  override_options: quick,
+)
+test('points', points_tests, suite: 'core', timeout: 600)

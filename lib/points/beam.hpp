@@ -1,0 +1,135 @@
+#pragma once
+
+// The kernels that find what may shade a batch of points. Like mesh/layout.hpp, this header holds
+// no function or template whose wide copy the linker might keep.
+//
+// All is in light space: the world, turned so that z points at the light. See Casters.
+
+#include "clusters/layout.hpp"
+#include "simd/dispatch.hpp"
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+namespace shadowvol::detail::points {
+
+/// The most points in a batch. A set of them is one 64-bit word.
+constexpr std::size_t batch_size = 64;
+constexpr std::uint32_t max_box_levels = 8;
+
+/// An implicit 16-wide tree, as a ClusterTree is, whose last level holds the boxes of items.
+struct BoxLevels {
+    const BoxNode* level[max_box_levels];
+    std::uint32_t levels; ///< Zero if there are no items.
+};
+
+/// Which way a triangle faces, over all of a light's disc. Or'ed together, those of an edge's two
+/// triangles have both bits of `unsure` exactly if the edge can be on a silhouette.
+enum Facing : std::uint8_t {
+    away = 1,
+    toward = 2,
+    unsure = 3,
+    touching = 7, ///< It may cut a ball light, and is in no silhouette.
+};
+
+/// A light as a mesh's planes see it.
+struct DiscLight {
+    float centre[4];
+    float rim[3][3]; ///< The length of this times a normal is the most that the disc adds.
+};
+
+/// The two triangles of an edge, wound so that it runs forward in both. One whose facing does not
+/// depend on the point has no normal here. Each triangle has the same bits at all three of its
+/// edges, so that silhouettes always close.
+struct FacePair {
+    float normal[2][3];
+    float corner[2][3];
+};
+
+/// Sixteen edges that lie close together. Unused lanes are NaN.
+struct alignas(64) EdgeBlock {
+    float end[2][3][lanes];
+    std::uint32_t faces[lanes]; ///< One more than the number of its FacePair, or zero.
+    std::int8_t layers[lanes];  ///< How many more lie to its left, from faces that are sure.
+};
+
+struct BatchPoints {
+    alignas(64) float position[3][batch_size];
+};
+
+/// Holds every ray from a box of points to the light. In its own axes, it is the box widened by
+/// `spread` for each unit above the box's floor.
+struct Beam {
+    float origin[3];  ///< The centre of the box.
+    float axes[3][3]; ///< One to a row. Not read if `parallel`.
+    float half[3];
+    float spread;
+    float length;
+    float pad; ///< For rounding, and for how far points are lifted.
+    bool parallel;
+};
+
+/// The points in a Beam, in its axes.
+struct BeamPoints {
+    const BatchPoints* points;
+    const BatchPoints* slopes; ///< Of x and y over z, on the way to the light. Not if `parallel`.
+    float centre[3];           ///< Where the beam's origin is among them.
+    std::uint64_t active;
+};
+
+/// One occluder's part in a batch.
+struct Run {
+    float offset[3]; ///< The batch's origin, from the occluder's centre.
+    float lift;      ///< How far this occluder sees points raised off their surfaces.
+    const EdgeBlock* blocks;
+    const FacePair* faces;
+};
+
+/// An edge that may cross the disc of some point in a batch.
+struct Candidate {
+    float end[2][3];
+    float layers;
+    std::uint32_t run;
+    const FacePair* faces;
+};
+
+struct CandidateList {
+    Candidate* candidates;
+    /// For each candidate, the low and the high half of the set of points that it may shade. Each
+    /// array needs `lanes` to spare.
+    std::int32_t* points[2];
+    std::size_t count;
+    std::uint64_t shaded; ///< The union of those sets.
+};
+
+/// Edges as measured from one point, a row to each of: the start's x, y and z, the end's, and how
+/// many more layers lie to the left. That is always positive.
+struct SeenEdges {
+    float* rows;
+    std::size_t stride; ///< At least `lanes` more than `count`.
+    std::size_t count;
+};
+
+constexpr std::size_t seen_edge_rows = 7;
+
+struct BeamKernels {
+    /// Writes a Facing for each plane of `blocks` blocks.
+    void (*classify)(const PlaneBlock* planes, std::size_t blocks, const DiscLight& light,
+                     std::uint8_t* out);
+    /// Maps points projectively, and gives the low and high corners of the box around the active
+    /// ones.
+    void (*place)(const BatchPoints& points, std::uint64_t active, const float (&map)[4][4],
+                  BatchPoints& out, float (&box)[2][3]);
+    /// Lists the items whose boxes the beam meets, in ascending order, and returns how many.
+    std::size_t (*walk)(const BoxLevels& tree, const Beam& beam, std::uint32_t* out);
+    /// Appends the candidates in some of the blocks of run `number`.
+    void (*gather)(const Run& run, std::uint32_t number, const std::uint32_t* blocks,
+                   std::size_t count, const Beam& beam, const BeamPoints& points,
+                   CandidateList& list);
+    /// Appends the candidates that are on a silhouette from point `number`.
+    void (*collect)(const CandidateList& list, const Run* runs, std::uint32_t number,
+                    const float* position, const float* up, SeenEdges& out);
+};
+
+SHADOWVOL_DECLARE_KERNELS(BeamKernels, beam_kernels);
+
+} // namespace shadowvol::detail::points
+// NOLINTEND(modernize-avoid-c-arrays)

@@ -1,0 +1,136 @@
+#include "points/casters.hpp"
+
+#include "scene/placement.hpp"
+
+namespace shadowvol::detail::points {
+
+void Casters::set(const Frame& frame, const Light& light, std::uint32_t layers, FrameTrees& trees) {
+    light_ = light;
+    radius_ = directional() ? std::sin(light.angular_radius) : light.radius;
+    while (has_disc(light) && slots_.size() < frame.occluders().size()) {
+        slots_.emplace_back();
+    }
+    find(frame, layers, trees);
+    choose_space();
+    arrange();
+}
+
+/// Lists the casters, as yet in the world.
+void Casters::find(const Frame& frame, std::uint32_t layers, FrameTrees& trees) {
+    const std::span occluders = frame.occluders();
+    found_.clear();
+    found_.reserve(occluders.size());
+    casters_.reserve(occluders.size());
+    slot_of_.reserve(occluders.size());
+    for (std::size_t i = 0; i < occluders.size(); ++i) {
+        const FrameOccluder& occluder = occluders[i];
+        const FrameMesh& mesh = frame.mesh(occluder.mesh);
+        const Eigen::Matrix3d linear = occluder.pose.linear();
+        if ((occluder.layers & layers) == 0 || (occluder.layers & light_.layers) == 0 ||
+            mesh.edge_set.triangles().empty() || is_flat(linear)) {
+            continue;
+        }
+        // Planes are measured from this centre, rounded as it is here.
+        const Eigen::Vector3d middle = mesh.bounds.center().cast<double>();
+        const Eigen::AlignedBox3d bounds = mesh.bounds.cast<double>();
+        const Eigen::Vector3d half = (bounds.max() - middle).cwiseMax(middle - bounds.min());
+        const Eigen::Vector3d centre = occluder.pose * (mesh.edge_set.origin() + middle);
+        const double radius = (linear.cwiseAbs() * half).norm();
+        const double distance = (centre - light_.position.head<3>()).norm();
+        if (!directional() && distance > light_.range + radius + radius_) {
+            continue;
+        }
+        trees.want(mesh);
+        const double floats = (linear.cwiseAbs() * (middle.cwiseAbs() + half)).norm();
+        const double doubles = centre.norm() + occluder.pose.translation().norm();
+        found_.push_back({{.mesh = &mesh,
+                           .tree = &trees.tree(mesh),
+                           .centre = centre,
+                           .mesh_centre = middle,
+                           .mesh_half = half,
+                           .from_mesh = linear,
+                           .to_mesh = Eigen::Matrix3d::Zero(),
+                           .radius = radius,
+                           .lift = 0x1p-21 * floats + 0x1p-50 * doubles,
+                           .mirrored = linear.determinant() < 0.0},
+                          i});
+    }
+}
+
+void Casters::choose_space() {
+    // The smallest occluder has most to lose by rounding.
+    const auto smallest = std::min_element(found_.begin(), found_.end(), [](auto& a, auto& b) {
+        return a.caster.radius < b.caster.radius;
+    });
+    origin_ = found_.empty() ? Eigen::Vector3d::Zero() : smallest->caster.centre;
+    const Eigen::Vector3d way = light_.position.head<3>() - origin_ * light_.position.w();
+    const Eigen::Vector3d z = way.isZero(0.0) ? Eigen::Vector3d::UnitZ() : way.stableNormalized();
+
+    // With x along the ground, boxes fit it closely. A world is thinnest the way that is up.
+    Eigen::AlignedBox3d bounds(origin_);
+    for (const auto& [caster, occluder] : found_) {
+        const Eigen::Vector3d half = caster.from_mesh.cwiseAbs() * caster.mesh_half;
+        bounds.extend(caster.centre - half).extend(caster.centre + half);
+    }
+    Eigen::Index up = 0;
+    bounds.sizes().minCoeff(&up);
+    const Eigen::Vector3d x = std::abs(z[up]) < 0.99
+                                  ? Eigen::Vector3d::Unit(up).cross(z).normalized()
+                                  : z.unitOrthogonal();
+    axes_ << x.transpose(), z.cross(x).transpose(), z.transpose();
+    position_ = axes_ * way;
+    cone_axis_ = axes_ * light_.axis;
+    cone_cosine_ = std::cos(light_.half_angle);
+}
+
+/// Moves the casters to light space, and builds their tree.
+void Casters::arrange() {
+    Eigen::AlignedBox3f bounds;
+    for (auto& [caster, occluder] : found_) {
+        caster.centre = from_world(caster.centre);
+        caster.to_mesh = caster.from_mesh.inverse() * axes_.transpose();
+        caster.from_mesh = axes_ * caster.from_mesh;
+        bounds.extend(caster.centre.cast<float>());
+    }
+    order_.sort(found_.size(), bounds, depth_weight(), [&](std::size_t i) -> Eigen::Vector3f {
+        return found_[i].caster.centre.cast<float>();
+    });
+    casters_.clear();
+    slot_of_.clear();
+    tree_.build(found_.size(), [&](std::size_t place) {
+        const auto& [caster, occluder] = found_[order_[place]];
+        casters_.push_back(caster);
+        if (has_disc(light_)) {
+            // Relaxed: no other thread runs until the team's next loop, which synchronises.
+            slot_of_.emplace_back(&slots_[occluder])->ready.store(false, std::memory_order_relaxed);
+        }
+        const Eigen::Vector3d half =
+            (caster.from_mesh.cwiseAbs() * caster.mesh_half).array() + 8.0 * caster.lift;
+        return Eigen::AlignedBox3d(caster.centre - half, caster.centre + half).cast<float>();
+    });
+}
+
+bool Casters::reaches(const Eigen::Vector3d& point) const {
+    if (directional()) {
+        return true;
+    }
+    const Eigen::Vector3d way = point - position_;
+    const double distance = way.norm();
+    return distance <= light_.range &&
+           (cone_cosine_ == -1.0 || way.dot(cone_axis_) >= cone_cosine_ * distance);
+}
+
+const Outline& Casters::outline(std::size_t caster, OutlineBuilder& builder) const {
+    Slot& slot = *slot_of_[caster];
+    // Acquire pairs with the release below, for threads that never take the mutex.
+    if (!slot.ready.load(std::memory_order_acquire)) {
+        const std::lock_guard lock(slot.mutex);
+        if (!slot.ready.load(std::memory_order_relaxed)) {
+            builder.build(*this, casters_[caster], slot.outline);
+            slot.ready.store(true, std::memory_order_release);
+        }
+    }
+    return slot.outline;
+}
+
+} // namespace shadowvol::detail::points

@@ -1,0 +1,107 @@
+#pragma once
+
+#include "clusters/frame_trees.hpp"
+#include "points/outline.hpp"
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+
+namespace shadowvol::detail::points {
+
+/// An occluder in light space.
+struct Caster {
+    /// Whether a box in light space may meet its bounds. Only then can a point be on it.
+    [[nodiscard]] bool is_near(const Eigen::Vector3d& middle, const Eigen::Vector3d& half) const {
+        const Eigen::Vector3d reach =
+            mesh_half + to_mesh.cwiseAbs() * (half.array() + lift).matrix();
+        return ((to_mesh * (middle - centre)).cwiseAbs().array() <= reach.array()).all();
+    }
+
+    const FrameMesh* mesh;
+    const ClusterTree* tree;
+    Eigen::Vector3d centre;      ///< Of its bounds.
+    Eigen::Vector3d mesh_centre; ///< The same, among the mesh's points.
+    Eigen::Vector3d mesh_half;
+    Eigen::Matrix3d from_mesh;
+    Eigen::Matrix3d to_mesh;
+    double radius; ///< Of a ball round its bounds.
+    double lift;   ///< A few times the rounding of its points.
+    bool mirrored;
+};
+
+/// One light of one frame, and all that casts its shadows.
+///
+/// Light space is the world, measured from one of the occluders and turned so that z points at the
+/// light. Between calls to set(), any number of threads may use it.
+class Casters {
+public:
+    /// Takes the occluders that have one of `layers`, and one of the light's. The caller must then
+    /// prepare `trees`, and keep them and the frame for as long as this is used.
+    void set(const Frame& frame, const Light& light, std::uint32_t layers, FrameTrees& trees);
+
+    /// Takes the world's directions to light space.
+    [[nodiscard]] const Eigen::Matrix3d& axes() const { return axes_; }
+    [[nodiscard]] Eigen::Vector3d from_world(const Eigen::Vector3d& point) const {
+        return axes_ * (point - origin_);
+    }
+
+    [[nodiscard]] bool directional() const { return light_.position.w() == 0.0; }
+    /// The way from a point to the light's centre, or the unit direction to a directional light.
+    [[nodiscard]] Eigen::Vector3d light_from(const Eigen::Vector3d& point) const {
+        return directional() ? Eigen::Vector3d::UnitZ() : Eigen::Vector3d(position_ - point);
+    }
+    /// The radius of the light as a ball at the end of light_from().
+    [[nodiscard]] double radius() const { return radius_; }
+    /// Whether a point is within the light's range and cone.
+    [[nodiscard]] bool reaches(const Eigen::Vector3d& point) const;
+    /// How much a step along z parts two rays, against a step across it.
+    [[nodiscard]] float depth_weight() const {
+        return directional() ? static_cast<float>(std::clamp(8.0 * radius_, 0.02, 1.0)) : 1.0F;
+    }
+
+    /// In the order of tree()'s items.
+    [[nodiscard]] std::span<const Caster> all() const { return casters_; }
+    [[nodiscard]] const BoxLevels& tree() const { return tree_.levels(); }
+    /// Built by the first thread to ask, so an occluder that shades no point costs nothing.
+    [[nodiscard]] const Outline& outline(std::size_t caster, OutlineBuilder& builder) const;
+
+private:
+    struct Slot {
+        std::mutex mutex;
+        std::atomic<bool> ready = false;
+        Outline outline;
+    };
+
+    struct Found {
+        Caster caster;
+        std::size_t occluder;
+    };
+
+    void find(const Frame& frame, std::uint32_t layers, FrameTrees& trees);
+    void choose_space();
+    void arrange();
+
+    Light light_;
+    Eigen::Matrix3d axes_;
+    Eigen::Vector3d origin_;
+    Eigen::Vector3d position_;
+    Eigen::Vector3d cone_axis_;
+    double cone_cosine_ = -1.0;
+    double radius_ = 0.0;
+
+    std::vector<Found> found_;
+    ZOrder order_;
+    std::vector<Caster> casters_;
+    BoxTree tree_;
+    /// One for each occluder in the frame, so that each keeps arrays of the size that it needs.
+    std::deque<Slot> slots_;
+    std::vector<Slot*> slot_of_;
+};
+
+/// Whether a light's shares can be other than 0 and 1.
+inline bool has_disc(const Light& light) {
+    return light.radius > 0.0 || light.angular_radius > 0.0;
+}
+
+} // namespace shadowvol::detail::points

@@ -1,0 +1,331 @@
+// The layers over a light's disc change only across silhouette edges, so the edges give every
+// count up to a constant, and only the lowest can be zero (Laine and others, "Soft Shadow Volumes
+// for Ray Tracing", 2005). They count at sample points. Here the disc is cut into slabs at every
+// corner and crossing, so that each slab is a row of trapezoids whose areas are exact. A lane is a
+// slab. Counts are taken along real lines, so rounding can only move an edge, never lose one.
+
+#include "points/cover.hpp"
+#include "points/disc_edges.hpp"
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+namespace shadowvol::detail::points {
+namespace {
+
+/// The area that lies under one number of layers.
+struct Level {
+    float layers;
+    float area;
+    float best_area; ///< The most of it that is in one slab.
+    float best_y;    ///< That slab's middle.
+};
+
+/// The area of the unit disc between y = 0 and y, for x > 0, to within 2e-5.
+Floats quadrant_area(Floats y) {
+    const Floats u = 1.0F - abs(y);
+    const Floats series =
+        0.94280904F - u * (0.14142136F + u * (0.01262691F + u * (0.00245523F + u * 0.00090738F)));
+    const Floats area = 0.78539816F - u * root(u) * series;
+    return y < 0.0F ? -area : area;
+}
+
+/// Adds the heights at which segments cross, until there are more than `most` cuts. A crossing
+/// that is left out costs no more than the smaller of its two wedges.
+void add_crossings(DiscEdges& edges, std::size_t most, float least_area) {
+    for (std::size_t i = 1; i < edges.count && edges.cut_count <= most; ++i) {
+        for (std::size_t j = 0; j < i && edges.cut_count <= most; j += width) {
+            const Floats low = max(load(edges.low + j), all(edges.low[i]));
+            const Floats height = min(load(edges.high + j), all(edges.high[i])) - low;
+            const Floats below =
+                edges.x_at(j, low) - (edges.x[i] + (low - edges.low[i]) * edges.slope[i]);
+            const Floats above = below + height * (load(edges.slope + j) - edges.slope[i]);
+            const Ints crossed = first_lanes(i - j) & (height > 0.0F) & (below * above < 0.0F) &
+                                 (min(abs(below), abs(above)) * height > least_area);
+            if (const std::uint32_t keep = bits(crossed); keep != 0) {
+                const Floats y = low + height * (below / (below - above));
+                append(edges.cuts, edges.cut_count, keep, min(y, all(1.0F)));
+            }
+        }
+    }
+}
+
+/// Sorts by counting what comes before each value, which takes no branch.
+void sort_into(float* values, std::size_t size, float* out) {
+    for (std::size_t first = 0; first < size; first += width) {
+        const Floats own = load(values + first);
+        const Ints numbers = lane_numbers() + static_cast<std::int32_t>(first);
+        Ints rank{};
+        for (std::size_t j = 0; j < size; ++j) {
+            const Ints earlier =
+                (values[j] < own) | ((values[j] == own) & (static_cast<std::int32_t>(j) < numbers));
+            rank = earlier ? rank + 1 : rank;
+        }
+        std::int32_t places[width];
+        store(places, rank);
+        for (std::size_t i = 0; i < width && first + i < size; ++i) {
+            out[places[i]] = values[first + i];
+        }
+    }
+}
+
+/// Writes the heights that bound the slabs, from -1 to 1, and returns the number of slabs.
+std::size_t cut_slabs(DiscEdges& edges, const Disc& disc, float* out) {
+    add_crossings(edges, disc.rows, 0.02F * disc.least_share);
+    const bool exact = edges.cut_count <= disc.rows;
+    const std::size_t cuts = exact ? edges.cut_count : 0;
+    const std::size_t rows = !exact ? disc.rows : disc.bend > 0.0F ? disc.rows / 2 : 1;
+    out[0] = -1.0F;
+    float* sorted = out + rows; // Merging reads it before it overwrites it.
+    sort_into(edges.cuts, cuts, sorted);
+    if (rows > 1) {
+        // Rows are nearly even in angle: `half` is the tangent of half of it.
+        const float widest = disc.bend / (1.0F + __builtin_sqrtf(1.0F + disc.bend * disc.bend));
+        std::size_t taken = 0;
+        for (std::size_t row = 1; row < rows; ++row) {
+            const float even = static_cast<float>(2 * row) / static_cast<float>(rows) - 1.0F;
+            const float half = even * widest;
+            const float y = even * (1.0F - widest * widest) / (1.0F - half * half);
+            for (; taken < cuts && sorted[taken] < y; ++taken) {
+                out[row + taken] = sorted[taken];
+            }
+            out[row + taken] = y;
+        }
+    }
+    store(out + rows + cuts, all(1.0F));
+    return rows + cuts;
+}
+
+/// One register of slabs, and the edges that cross the middle of each.
+class Slabs {
+public:
+    Slabs(const DiscEdges& edges, const float* cuts, float bend, float* scratch)
+        : cells_(reinterpret_cast<Cell*>(scratch)) {
+        const Floats low = load(cuts);
+        const Floats high = load(cuts + 1);
+        middle_ = 0.5F * (low + high);
+        rim_ = root((1.0F - middle_) * (1.0F + middle_));
+        height_ = high - low;
+        for (std::size_t i = 0; i < edges.riser_count; ++i) {
+            left_ += edges.riser_y[i] <= middle_ ? all(edges.riser_step[i]) : Floats{};
+        }
+        find_cells(edges, cuts[0], cuts[width]);
+        count_layers();
+        if (bend > 0.0F) {
+            bend_onto_sphere(low * bend, high * bend, bend);
+        } else {
+            bulge_ = quadrant_area(high) - quadrant_area(low) - height_ * rim_;
+        }
+    }
+
+    [[nodiscard]] Floats middle() const { return middle_; }
+    [[nodiscard]] float fewest() const { return lowest(fewest_); }
+    [[nodiscard]] float most() const { return highest(most_); }
+    [[nodiscard]] Floats whole_area() const { return 2.0F * (height_ * rim_ + bulge_); }
+
+    [[nodiscard]] Floats area_under(float layers) const {
+        const Floats ends = (left_ == layers ? all(1.0F) : Floats{}) + //
+                            (right_ == layers ? all(1.0F) : Floats{});
+        Floats length = ends * rim_;
+        for (std::size_t i = 0; i < count_; ++i) {
+            const Floats x = load(cells_[i].x);
+            const Floats before = load(cells_[i].before);
+            length += (before == layers ? x : Floats{}) -
+                      (before + load(cells_[i].step) == layers ? x : Floats{});
+        }
+        return max(length * height_ + ends * bulge_, Floats{});
+    }
+
+private:
+    /// One crossing of each slab. Where the step is zero, there is none.
+    struct Cell {
+        float x[width];
+        float step[width];
+        float before[width]; ///< The layers to its left.
+    };
+
+    void find_cells(const DiscEdges& edges, float bottom, float top) {
+        // Many edges seldom cross the same slabs, so each slab then packs its own.
+        const bool pack = edges.count > 32;
+        std::uint32_t filled[width] = {};
+        for (std::size_t first = 0; first < edges.count; first += width) {
+            std::uint32_t near =
+                bits(first_lanes(edges.count - first) & (load(edges.low + first) <= top) &
+                     (load(edges.high + first) > bottom));
+            while (near != 0) {
+                const std::size_t i = first + pop(near);
+                const Ints crosses = (edges.low[i] <= middle_) & (middle_ < edges.high[i]);
+                const Floats x =
+                    crosses ? edges.x[i] + (middle_ - edges.low[i]) * edges.slope[i] : Floats{};
+                if (!pack) {
+                    store(cells_[count_].x, x);
+                    store(cells_[count_++].step, crosses ? all(edges.step[i]) : Floats{});
+                    continue;
+                }
+                for (std::uint32_t slabs = bits(crosses); slabs != 0;) {
+                    const std::uint32_t slab = pop(slabs);
+                    Cell& cell = cells_[filled[slab]++];
+                    if (filled[slab] > count_) {
+                        cells_[count_++] = {};
+                    }
+                    cell.x[slab] = x[slab];
+                    cell.step[slab] = edges.step[i];
+                }
+            }
+        }
+    }
+
+    void count_layers() {
+        right_ = fewest_ = most_ = left_;
+        for (std::size_t i = 0; i < count_; ++i) {
+            const Floats x = load(cells_[i].x);
+            Floats before = left_;
+            for (std::size_t j = 0; j < count_; ++j) {
+                const Floats other = load(cells_[j].x);
+                // Of two at one place, the first listed is taken to be on the left.
+                const Ints on_left = j < i ? other <= x : other < x;
+                before = on_left ? before + load(cells_[j].step) : before;
+            }
+            store(cells_[i].before, before);
+            const Floats step = load(cells_[i].step);
+            right_ += step;
+            fewest_ = min(fewest_, before + step);
+            most_ = max(most_, before + step);
+        }
+    }
+
+    /// A slab is a lune of the sphere, whose area is its angle times the sines along it.
+    void bend_onto_sphere(Floats low, Floats high, float bend) {
+        const Floats low_cosine = 1.0F / root(1.0F + low * low);
+        const Floats high_cosine = 1.0F / root(1.0F + high * high);
+        height_ = (high - low) * low_cosine * high_cosine;
+        const Floats base = 1.0F + (middle_ * bend) * (middle_ * bend);
+        const auto sine = [&](Floats x) { return x / root(base + x * x); };
+        rim_ = sine(rim_ * bend);
+        for (std::size_t i = 0; i < count_; ++i) {
+            store(cells_[i].x, sine(load(cells_[i].x) * bend));
+        }
+    }
+
+    Cell* cells_;
+    std::size_t count_ = 0;
+    Floats middle_;
+    Floats height_;
+    Floats rim_;     ///< Half the disc's width, at the middle.
+    Floats bulge_{}; ///< What the rim's curve adds to the area at either end.
+    Floats left_{};  ///< The layers at the left rim.
+    Floats right_;
+    Floats fewest_;
+    Floats most_;
+};
+
+/// The levels that have been met so far, in no order.
+struct Levels {
+    /// Adds slab by slab, so that the sums are the same at any width.
+    const Level& add(float layers, Floats areas, Floats middles, std::size_t slabs) {
+        std::size_t i = 0;
+        while (i < count && levels[i].layers != layers) {
+            ++i;
+        }
+        Level level = i < count ? levels[i] : Level{layers, 0.0F, 0.0F, 0.0F};
+        count += i < count ? 0 : 1;
+        float area[width];
+        store(area, areas);
+        for (std::size_t slab = 0; slab < slabs; ++slab) {
+            level.area += area[slab];
+        }
+        if (const float best = highest(areas); best > level.best_area) {
+            level.best_area = best;
+            level.best_y = middles[__builtin_ctz(bits(areas == best))];
+        }
+        return levels[i] = level;
+    }
+
+    Level* levels;
+    std::size_t count = 0;
+};
+
+/// The middle of the widest stretch under `layers` along the line at `y`.
+float widest_stretch(const DiscEdges& edges, float y, float layers, float* scratch) {
+    float* xs = scratch;
+    float* steps = scratch + edges.count + 1;
+    std::size_t size = 0;
+    for (std::size_t i = 0; i < edges.count; ++i) {
+        if (edges.low[i] <= y && y < edges.high[i]) {
+            const float x = edges.x[i] + (y - edges.low[i]) * edges.slope[i];
+            std::size_t place = size++;
+            for (; place > 0 && xs[place - 1] > x; --place) {
+                xs[place] = xs[place - 1];
+                steps[place] = steps[place - 1];
+            }
+            xs[place] = x;
+            steps[place] = edges.step[i];
+        }
+    }
+    xs[size] = __builtin_sqrtf((1.0F - y) * (1.0F + y));
+    steps[size] = 0.0F;
+    float from = -xs[size];
+    float over = edges.layers_at_rim(y);
+    float widest = 0.0F;
+    float middle = 0.0F;
+    for (std::size_t i = 0; i <= size; ++i) {
+        if (over == layers && xs[i] - from > widest) {
+            widest = xs[i] - from;
+            middle = 0.5F * (from + xs[i]);
+        }
+        from = xs[i];
+        over += steps[i];
+    }
+    return middle;
+}
+
+[[gnu::flatten]] Cover cover(const SeenEdges& seen, const Disc& disc, float* scratch) {
+    const std::size_t room = seen.count + lanes;
+    DiscEdges edges(seen, disc, scratch);
+    const Centre centre = edges.near_centre ? Centre::unknown : disc.centre;
+    if (edges.count == 0 || (centre == Centre::dark && !edges.thins_outward)) {
+        return {centre == Centre::dark ? 0.0F : 1.0F, centre != Centre::unknown, 0.0F, 0.0F};
+    }
+    float* cuts = edges.end;
+    float* cells = cuts + 2 * disc.rows + 2 * room;
+    Levels levels{reinterpret_cast<Level*>(cells + 3 * width * room)};
+    const std::size_t slab_count = cut_slabs(edges, disc, cuts);
+
+    // The lit level is the centre's if that is lit. Otherwise it can only be the lowest.
+    const float at_centre = centre == Centre::unknown ? __builtin_inff() : edges.layers_at_centre();
+    float ceiling = centre == Centre::dark ? at_centre - 1.0F : at_centre;
+    const float secant = __builtin_sqrtf(1.0F + disc.bend * disc.bend);
+    const float ideal = disc.bend > 0.0F
+                            ? 6.2831853F * disc.bend * disc.bend / (secant * (secant + 1.0F))
+                            : 3.14159265F;
+    const float least = centre == Centre::lit ? 0.0F : disc.least_share * ideal;
+    float whole = disc.bend > 0.0F ? 0.0F : ideal;
+    Level found{};
+    for (std::size_t first = 0; first < slab_count; first += width) {
+        const Slabs slabs(edges, cuts + first, disc.bend, cells);
+        const std::size_t used = slab_count - first < width ? slab_count - first : width;
+        for (std::size_t slab = 0; slab < used && disc.bend > 0.0F; ++slab) {
+            whole += slabs.whole_area()[slab];
+        }
+        for (float layers = centre == Centre::lit ? at_centre : slabs.fewest(); layers <= ceiling;
+             layers += 1.0F) { // NOLINT(bugprone-float-loop-counter): small whole numbers.
+            const Level& level = levels.add(layers, slabs.area_under(layers), slabs.middle(), used);
+            if (level.area >= least) {
+                found = level;
+                ceiling = layers;
+            } else if (layers >= slabs.most()) {
+                break;
+            }
+        }
+    }
+    const float share = found.area < whole ? found.area / whole : 1.0F;
+    if (centre == Centre::lit || share == 0.0F) {
+        return {share, true, 0.0F, 0.0F};
+    }
+    return {share, false, widest_stretch(edges, found.best_y, found.layers, cells), found.best_y};
+}
+
+} // namespace
+
+const CoverKernels SHADOWVOL_KERNELS(cover_kernels){cover};
+
+} // namespace shadowvol::detail::points
+// NOLINTEND(modernize-avoid-c-arrays)

@@ -1,0 +1,374 @@
+#include "points/shader.hpp"
+
+#include "support/fail.hpp"
+
+namespace shadowvol::detail::points {
+namespace {
+
+constexpr double endless = std::numeric_limits<double>::infinity();
+/// A point with no normal is lifted along another line, which may be nearly in its surface.
+constexpr double oblique_lift = 4.0;
+
+/// Scratch arrays never shrink, so that nothing is cleared twice.
+template <class T>
+T* room_for(std::vector<T>& vector, std::size_t size) {
+    if (size > vector.size()) {
+        vector.resize(2 * size);
+    }
+    return vector.data();
+}
+
+/// Right-handed rows, of which the last is `z`. The first two lie along nothing that people build,
+/// because even rows measure an edge that runs along them least well.
+Eigen::Matrix3d axes_about(const Eigen::Vector3d& z) {
+    Eigen::Vector3d x(0.8, 0.6, 0.0);
+    if (z.z() != 1.0) {
+        x = (std::abs(z.dot(x)) < 0.9 ? x : Eigen::Vector3d(0.6, 0.0, -0.8)).cross(z).normalized();
+    }
+    Eigen::Matrix3d axes;
+    axes.row(0) = x;
+    axes.row(1) = z.cross(x);
+    axes.row(2) = z;
+    return axes;
+}
+
+void add_edge(const Eigen::Vector3d& from, const Eigen::Vector3d& to, SeenEdges& seen) {
+    float* column = seen.rows + seen.count++;
+    for (int axis = 0; axis < 3; ++axis) {
+        column[axis * seen.stride] = static_cast<float>(from[axis]);
+        column[(3 + axis) * seen.stride] = static_cast<float>(to[axis]);
+    }
+    column[6 * seen.stride] = 1.0F;
+}
+
+} // namespace
+
+void check_tolerance(const char* field, double tolerance) {
+    if (!(tolerance >= 0.0001 && tolerance <= 0.25)) {
+        reject(field, " is ", tolerance, ": give a share from 0.0001 to 0.25");
+    }
+}
+
+Shader::Shader(InstructionSet set, double tolerance)
+    : beam_kernels_(&SHADOWVOL_SELECT_KERNELS(set, beam_kernels)),
+      cover_kernels_(&SHADOWVOL_SELECT_KERNELS(set, cover_kernels)),
+      ray_kernels_(&SHADOWVOL_SELECT_KERNELS(set, ray_kernels)),
+      // A wire that hides between two rows costs half the tolerance at most.
+      rows_(2 * static_cast<std::size_t>(std::ceil(std::max(1.28 / tolerance, 8.0)))),
+      least_share_(static_cast<float>(tolerance / 4)),
+      // Taking a disc as flat moves 3/16 of its squared tangent at most.
+      flat_tangent_(std::sqrt(tolerance)), builder_(set) {}
+
+void Shader::share_room(std::span<Shader> shaders) {
+    for (const Shader& shader : shaders.subspan(1)) {
+        shaders.front().match(shader);
+    }
+    for (Shader& shader : shaders.subspan(1)) {
+        shader.match(shaders.front());
+    }
+}
+
+void Shader::match(const Shader& other) {
+    const auto grow = [](auto& own, const auto& others) {
+        own.resize(std::max(own.size(), others.size()));
+    };
+    builder_.match(other.builder_);
+    met_.reserve(other.met_.capacity());
+    runs_.reserve(other.runs_.capacity());
+    grow(met_numbers_, other.met_numbers_);
+    grow(blocks_, other.blocks_);
+    grow(candidates_, other.candidates_);
+    grow(candidate_points_[0], other.candidate_points_[0]);
+    grow(candidate_points_[1], other.candidate_points_[1]);
+    grow(seen_, other.seen_);
+    grow(cover_, other.cover_);
+}
+
+void Shader::place(const BatchPoints& points, const Eigen::Matrix4f& map, Batch& batch) const {
+    // NOLINTBEGIN(modernize-avoid-c-arrays)
+    float rows[4][4];
+    float box[2][3];
+    // NOLINTEND(modernize-avoid-c-arrays)
+    Eigen::Matrix<float, 4, 4, Eigen::RowMajor>::Map(rows[0]) = map;
+    beam_kernels_->place(points, batch.active, rows, batch.points, box);
+    batch.box = {Eigen::Vector3f(box[0]), Eigen::Vector3f(box[1])};
+}
+
+float Shader::share(const Casters& casters, const Eigen::Vector3d& point, const Surface& surface) {
+    if (!casters.reaches(point) ||
+        (surface.is_normal &&
+         surface.up.cast<double>().dot(casters.light_from(point)) < -casters.radius())) {
+        return 0.0F;
+    }
+    single_.origin = point;
+    single_.active = 1;
+    single_.box = Eigen::AlignedBox3f(Eigen::Vector3f::Zero());
+    gather(casters, single_);
+    return share_in_batch(0, Eigen::Vector3f::Zero(), surface);
+}
+
+Shader::Sight Shader::sight_from(const Eigen::Vector3d& point) const {
+    Sight sight{Eigen::Vector3d::UnitZ(), casters_->radius(), 0.0, endless};
+    if (!casters_->directional()) {
+        const Eigen::Vector3d way = casters_->light_from(point);
+        sight.depth = way.norm() < endless ? way.norm() : way.stableNorm();
+        sight.axis = sight.depth > 0.0 ? Eigen::Vector3d(way / sight.depth) : sight.axis;
+        sight.sine = sight.depth > 1.0001 * sight.sine ? sight.sine / sight.depth : 0.0;
+        sight.depth *= 1.0 - sight.sine * sight.sine;
+    }
+    if (sight.sine > 0.0) {
+        // Floats could tell no narrower disc from a point, nor a wider one from half the sky.
+        const double cosine = std::sqrt(1.0 - sight.sine * sight.sine);
+        sight.tangent = std::max(sight.sine, 1e-7) / std::max(cosine, 1e-3);
+    }
+    return sight;
+}
+
+bool Shader::aim_at_ball(const Batch& batch, Beam& beam, BeamPoints& points) {
+    const Eigen::Vector3f centre = batch.box.center();
+    const Eigen::Vector3d middle = batch.origin + centre.cast<double>();
+    const Sight sight = sight_from(middle);
+    const Eigen::Matrix3f axes = axes_about(sight.axis).cast<float>();
+    Eigen::Matrix<float, 3, 3, Eigen::RowMajor>::Map(beam.axes[0]) = axes;
+    const double size = 0.5 * batch.box.diagonal().cast<double>().norm();
+    points.slopes = &slopes_;
+    if (size == 0.0) {
+        beam.spread = static_cast<float>(sight.tangent);
+        beam.length = static_cast<float>(sight.depth * 1.0001);
+        slopes_ = {};
+        return true;
+    }
+    const double distance = casters_->light_from(middle).norm();
+    const double gap = distance - casters_->radius() - size;
+    if (!(gap > 4.0 * size)) {
+        return false;
+    }
+    // No point's ray leans by more than a quarter, which widens its cone by under a twentieth.
+    beam.spread = static_cast<float>(1.05 * casters_->radius() / gap);
+    beam.length = static_cast<float>(distance + casters_->radius());
+    Eigen::Matrix4f map = Eigen::Matrix4f::Identity();
+    map.topLeftCorner<3, 3>() = axes;
+    map.col(3).head<3>() = -(axes * centre);
+    turned_.active = batch.active;
+    place(batch.points, map, turned_);
+    Eigen::Vector3f::Map(beam.half) = turned_.box.max().cwiseMax(-turned_.box.min());
+    const auto& at = turned_.points.position;
+    for (std::size_t i = 0; i < batch_size; ++i) {
+        const float rate = 1.0F / (at[2][i] - static_cast<float>(distance));
+        slopes_.position[0][i] = at[0][i] * rate;
+        slopes_.position[1][i] = at[1][i] * rate;
+    }
+    points.points = &turned_.points;
+    Eigen::Vector3f::Map(points.centre).setZero();
+    return true;
+}
+
+bool Shader::gather(const Casters& casters, const Batch& batch) {
+    casters_ = &casters;
+    origin_ = batch.origin;
+    const Eigen::Vector3f centre = batch.box.center();
+    const Eigen::Vector3f half = 0.5F * batch.box.sizes();
+    const Eigen::Vector3d middle = batch.origin + centre.cast<double>();
+    Beam beam{};
+    BeamPoints points{&batch.points, nullptr, {centre.x(), centre.y(), centre.z()}, batch.active};
+    Eigen::Vector3f::Map(beam.half) = half;
+    beam.parallel = casters.directional();
+    if (beam.parallel) {
+        beam.spread = static_cast<float>(sight_from(middle).tangent);
+    } else if (!aim_at_ball(batch, beam, points)) {
+        return false;
+    }
+    const float own_pad = 0x1p-20F * (centre.lpNorm<1>() + half.sum());
+    Eigen::Vector3f::Map(beam.origin) = middle.cast<float>();
+    beam.pad = own_pad + 0x1p-20F * static_cast<float>(middle.lpNorm<1>());
+
+    std::uint32_t* numbers = room_for(met_numbers_, casters.all().size());
+    const std::size_t count = beam_kernels_->walk(casters.tree(), beam, numbers);
+    met_.clear();
+    runs_.clear();
+    reserve_spare(met_, count);
+    reserve_spare(runs_, count);
+    list_.count = 0;
+    list_.shaded = 0;
+    touching_ = 0;
+    most_lift_ = 0.0F;
+    beam.pad = own_pad;
+    for (const std::uint32_t number : std::span(numbers, count)) {
+        const Caster& caster = casters.all()[number];
+        // Lifting moves shadows a little, so only an occluder that a point may be on sees it.
+        const bool near = caster.is_near(middle, half.cast<double>().array() + own_pad);
+        met_.push_back({&caster, nullptr, near ? caster.lift : 0.0});
+        if (casters.radius() > 0.0) {
+            gather_edges(number, beam, points, middle);
+        }
+    }
+    list_.shaded |= touching_ > 0 ? batch.active : 0;
+    return true;
+}
+
+void Shader::gather_edges(std::uint32_t number, Beam beam, const BeamPoints& points,
+                          const Eigen::Vector3d& middle) {
+    Met& met = met_.back();
+    const Caster& caster = *met.caster;
+    const Outline& outline = casters_->outline(number, builder_);
+    met.outline = &outline;
+    touching_ += outline.touching.size();
+    const Eigen::Vector3f from = (middle - caster.centre).cast<float>();
+    Eigen::Vector3f::Map(beam.origin) = from;
+    beam.pad +=
+        static_cast<float>((oblique_lift + 2.0) * caster.lift) + 0x1p-21F * from.lpNorm<1>();
+    std::uint32_t* blocks = room_for(blocks_, outline.blocks.size());
+    const std::size_t count = beam_kernels_->walk(outline.tree.levels(), beam, blocks);
+    if (count == 0) {
+        return;
+    }
+    Run& run = runs_.emplace_back();
+    Eigen::Vector3f::Map(run.offset) = (origin_ - caster.centre).cast<float>();
+    run.lift = static_cast<float>(met.lift);
+    run.blocks = outline.blocks.data();
+    run.faces = outline.faces.data();
+    const std::size_t before = list_.count;
+    const std::size_t most = before + (count + 1) * lanes;
+    list_.candidates = room_for(candidates_, most);
+    list_.points[0] = room_for(candidate_points_[0], most);
+    list_.points[1] = room_for(candidate_points_[1], most);
+    beam_kernels_->gather(run, static_cast<std::uint32_t>(runs_.size() - 1), blocks, count, beam,
+                          points, list_);
+    if (list_.count > before) {
+        most_lift_ = std::max(most_lift_, static_cast<float>(caster.lift));
+    }
+}
+
+float Shader::share_in_batch(std::uint32_t number, const Eigen::Vector3f& position,
+                             const Surface& surface) {
+    const Eigen::Vector3d point = origin_ + position.cast<double>();
+    const Sight sight = sight_from(point);
+    const Eigen::Vector3d given = surface.up.cast<double>();
+    const double height = surface.is_normal ? given.dot(sight.axis) : 1.0;
+    if (height <= -sight.sine || (surface.centre != Centre::lit && !casters_->reaches(point))) {
+        return 0.0F;
+    }
+    const Eigen::Vector3d up =
+        surface.is_normal ? given : oblique_lift * (given.isZero(0.0) ? sight.axis : given);
+
+    SeenEdges seen{};
+    if (sight.sine > 0.0) {
+        seen.stride = list_.count + 4 * touching_ + 1 + lanes;
+        seen.rows = room_for(seen_, seen_edge_rows * seen.stride);
+        const Eigen::Vector3f lift = up.cast<float>();
+        beam_kernels_->collect(list_, runs_.data(), number, position.data(), lift.data(), seen);
+        if (touching_ > 0) {
+            add_touching(point, up, sight, seen);
+        }
+        if (height < sight.sine) {
+            // The horizon is one more edge, long enough to cross the whole disc.
+            const double size = std::min(0.5 * sight.depth, 1.0);
+            const Eigen::Vector3d nearest = size * (sight.axis - height * given).normalized();
+            const Eigen::Vector3d along =
+                2.0 * size * sight.tangent * given.cross(sight.axis).normalized();
+            add_edge(nearest + along, nearest - along, seen);
+        }
+    }
+    if (seen.count > 0) {
+        return disc_share(point, sight, up, surface, seen);
+    }
+    const bool lit = surface.centre == Centre::unknown
+                         ? is_clear(point, up, surface, sight.axis, sight.depth)
+                         : surface.centre == Centre::lit;
+    return lit ? 1.0F : 0.0F;
+}
+
+float Shader::disc_share(const Eigen::Vector3d& point, const Sight& sight,
+                         const Eigen::Vector3d& up, const Surface& surface, const SeenEdges& seen) {
+    const Eigen::Matrix3d axes = axes_about(sight.axis);
+    const double narrow = 1.0 / sight.tangent;
+    Disc disc{.map = {},
+              .depth = static_cast<float>(sight.depth),
+              .doubt = static_cast<float>((2.0 * oblique_lift * most_lift_ + 4.0 * surface.slack) *
+                                          narrow),
+              // The central ray went on past the disc, to what may be within the ball.
+              .centre = touching_ > 0 ? Centre::unknown : surface.centre,
+              .bend = sight.tangent > flat_tangent_ ? static_cast<float>(sight.tangent) : 0.0F,
+              .rows = rows_,
+              .least_share = least_share_};
+    Eigen::Matrix<float, 3, 3, Eigen::RowMajor>::Map(disc.map[0]) =
+        (Eigen::Vector3d(narrow, narrow, 1.0).asDiagonal() * axes).cast<float>();
+    float* scratch = room_for(cover_, cover_floats_per_edge * (seen.count + lanes) +
+                                          cover_floats_per_row * rows_);
+    const Cover cover = cover_kernels_->cover(seen, disc, scratch);
+    if (cover.sure) {
+        return cover.share;
+    }
+    const Eigen::Vector3d way =
+        axes.transpose() * Eigen::Vector3d(cover.x * sight.tangent, cover.y * sight.tangent, 1.0);
+    return is_clear(point, up, surface, way, sight.depth) ? cover.share : 0.0F;
+}
+
+void Shader::add_touching(const Eigen::Vector3d& point, const Eigen::Vector3d& up,
+                          const Sight& sight, SeenEdges& seen) const {
+    for (const Met& met : met_) {
+        const Eigen::Vector3d eye = point + up * met.lift - met.caster->centre;
+        for (const Outline::Triangle& triangle : met.outline->touching) {
+            std::array<Eigen::Vector3d, 3> corners;
+            for (std::size_t c = 0; c < 3; ++c) {
+                corners[c] = triangle[c].cast<double>() - eye;
+            }
+            if (corners[0].dot(corners[1].cross(corners[2])) < 0.0) {
+                std::swap(corners[0], corners[1]);
+            }
+            std::array<Eigen::Vector3d, 4> clipped;
+            std::size_t size = 0;
+            for (std::size_t c = 0; c < 3; ++c) {
+                const Eigen::Vector3d& a = corners[c];
+                const Eigen::Vector3d& b = corners[(c + 1) % 3];
+                const double a_past = a.dot(sight.axis) - sight.depth;
+                const double b_past = b.dot(sight.axis) - sight.depth;
+                if (a_past < 0.0) {
+                    clipped[size++] = a;
+                }
+                if ((a_past < 0.0) != (b_past < 0.0)) {
+                    clipped[size++] = (b * a_past - a * b_past) / (a_past - b_past);
+                }
+            }
+            // At half the distance it looks the same, and is clearly in front of the disc.
+            for (std::size_t c = 0; c < size; ++c) {
+                add_edge(0.5 * clipped[c], 0.5 * clipped[(c + 1) % size], seen);
+            }
+        }
+    }
+}
+
+bool Shader::is_clear(const Eigen::Vector3d& point, const Eigen::Vector3d& up,
+                      const Surface& surface, const Eigen::Vector3d& way, double length) const {
+    const Eigen::Vector3d side = surface.up.cast<double>();
+    if (surface.is_normal && side.dot(way) <= 0.0) {
+        return false;
+    }
+    return length == 0.0 || std::none_of(met_.begin(), met_.end(), [&](const Met& met) {
+               const Caster& caster = *met.caster;
+               const Eigen::Vector3d start =
+                   caster.mesh_centre + caster.to_mesh * (point + up * met.lift - caster.centre);
+               // What rounding takes from the anchor is kept in the point.
+               const Eigen::Vector3f anchor = start.cast<float>();
+               const Eigen::Vector3d step = caster.to_mesh * way;
+               const double longest = step.cwiseAbs().maxCoeff();
+               RaySource source{};
+               RayStart from{};
+               Eigen::Vector3f::Map(source.anchor) = anchor;
+               Eigen::Vector3f::Map(from.point) = (start - anchor.cast<double>()).cast<float>();
+               if (length * longest < 1e30) {
+                   const Eigen::Vector3d end =
+                       start + step * length - caster.to_mesh * up * met.lift;
+                   Eigen::Vector4f::Map(source.light) =
+                       (end - anchor.cast<double>()).cast<float>().homogeneous();
+               } else {
+                   Eigen::Vector3f::Map(source.light) = (step / longest).cast<float>();
+               }
+               Eigen::Vector3f::Map(source.eye) = (caster.to_mesh * side / longest).cast<float>();
+               Eigen::Matrix3f::Map(source.spread[0]) = caster.to_mesh.cast<float>();
+               from.slack = surface.slack;
+               return ray_kernels_->blocked(*caster.tree, source, from);
+           });
+}
+
+} // namespace shadowvol::detail::points

@@ -1,0 +1,127 @@
+#pragma once
+
+#include "clusters/rays.hpp"
+#include "points/casters.hpp"
+#include "points/cover.hpp"
+
+namespace shadowvol::detail::points {
+
+/// What is known of the surface that a point is on. Directions are in light space.
+struct Surface {
+    /// The unit direction in which to lift the point off it, or zero if that is not known.
+    Eigen::Vector3f up = Eigen::Vector3f::Zero();
+    /// Whether `up` is its normal, so that it hides what is behind it.
+    bool is_normal = false;
+    Centre centre = Centre::unknown;
+    float slack = 0.0F; ///< How far rounding may have moved the point.
+};
+
+/// Points that lie close together, in light space.
+struct Batch {
+    BatchPoints points; ///< Measured from `origin`.
+    Eigen::Vector3d origin;
+    std::uint64_t active;
+    Eigen::AlignedBox3f box; ///< Around the active points.
+};
+
+/// Rejects a config's disc_tolerance, which `field` names, if it is out of range.
+void check_tolerance(const char* field, double tolerance);
+
+/// One worker's scratch space for finding shares of a light.
+class Shader {
+public:
+    Shader(InstructionSet set, double tolerance);
+
+    /// The share that one point in light space sees.
+    [[nodiscard]] float share(const Casters& casters, const Eigen::Vector3d& point,
+                              const Surface& surface);
+
+    /// Calls put(i, share) for each point of a batch whose disc an edge may cross, and for those in
+    /// `wanted`. The rest see all of the light or none, as their central rays do. surface(i) gives
+    /// a point's Surface.
+    template <class Describe, class Put>
+    void shade(const Casters& casters, const Batch& batch, std::uint64_t wanted,
+               const Describe& surface, const Put& put) {
+        const bool together = gather(casters, batch);
+        std::uint64_t left = together ? (list_.shaded | wanted) & batch.active : batch.active;
+        for (; left != 0; left &= left - 1) {
+            const auto i = static_cast<std::uint32_t>(std::countr_zero(left));
+            const Eigen::Vector3f at(batch.points.position[0][i], batch.points.position[1][i],
+                                     batch.points.position[2][i]);
+            put(i, together ? share_in_batch(i, at, surface(i))
+                            : share(casters, batch.origin + at.cast<double>(), surface(i)));
+        }
+    }
+
+    /// Fills a batch's points and box from the active ones of `points`, through a projective map.
+    void place(const BatchPoints& points, const Eigen::Matrix4f& map, Batch& batch) const;
+
+    /// Gives every shader as much room as the largest has. Which worker meets the hardest batch is
+    /// chance, so without this a steady scene could allocate at any time.
+    static void share_room(std::span<Shader> shaders);
+
+private:
+    /// How the light looks from one point.
+    struct Sight {
+        Eigen::Vector3d axis;
+        double sine;    ///< Of its angular radius: zero if it has none, or holds the point.
+        double tangent; ///< Likewise.
+        double depth;   ///< Along the axis, to the disc.
+    };
+
+    /// An occluder that a batch's beam meets.
+    struct Met {
+        const Caster* caster;
+        const Outline* outline; ///< Null for a light with no disc.
+        double lift;
+    };
+
+    [[nodiscard]] Sight sight_from(const Eigen::Vector3d& point) const;
+    /// Finds what may shade a batch. Returns false if it is too large for its distance from the
+    /// light, which a single point never is.
+    bool gather(const Casters& casters, const Batch& batch);
+    bool aim_at_ball(const Batch& batch, Beam& beam, BeamPoints& points);
+    void gather_edges(std::uint32_t number, Beam beam, const BeamPoints& points,
+                      const Eigen::Vector3d& middle);
+    [[nodiscard]] float share_in_batch(std::uint32_t number, const Eigen::Vector3f& position,
+                                       const Surface& surface);
+    [[nodiscard]] float disc_share(const Eigen::Vector3d& point, const Sight& sight,
+                                   const Eigen::Vector3d& up, const Surface& surface,
+                                   const SeenEdges& seen);
+    void add_touching(const Eigen::Vector3d& point, const Eigen::Vector3d& up, const Sight& sight,
+                      SeenEdges& seen) const;
+    /// Whether nothing is within `length` times `way` of a point.
+    [[nodiscard]] bool is_clear(const Eigen::Vector3d& point, const Eigen::Vector3d& up,
+                                const Surface& surface, const Eigen::Vector3d& way,
+                                double length) const;
+    void match(const Shader& other);
+
+    const BeamKernels* beam_kernels_;
+    const CoverKernels* cover_kernels_;
+    const RayKernels* ray_kernels_;
+    std::size_t rows_;
+    float least_share_;
+    double flat_tangent_; ///< A disc that is wider must be measured on the sphere.
+    OutlineBuilder builder_;
+
+    // Of the last batch.
+    const Casters* casters_ = nullptr;
+    Eigen::Vector3d origin_;
+    float most_lift_ = 0.0F;
+    std::size_t touching_ = 0;
+    std::vector<Met> met_;
+    std::vector<Run> runs_; ///< One for each of met_, if the light has a disc.
+    CandidateList list_{};
+
+    Batch single_{};
+    Batch turned_{};
+    BatchPoints slopes_{};
+    std::vector<std::uint32_t> met_numbers_;
+    std::vector<std::uint32_t> blocks_;
+    std::vector<Candidate> candidates_;
+    std::array<std::vector<std::int32_t>, 2> candidate_points_;
+    std::vector<float> seen_;
+    std::vector<float> cover_;
+};
+
+} // namespace shadowvol::detail::points
