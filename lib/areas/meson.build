@@ -1,0 +1,11 @@
+core_sources += files(
+  'area_query.cpp',
+  'box_tree.cpp',
+  'contacts.cpp',
+  'disc.cpp',
+  'incidence.cpp',
+  'receiver.cpp',
+  'stage.cpp',
+  'strokes.cpp',
+  'surface.cpp',
+)

@@ -1,0 +1,81 @@
+#include "areas/receiver.hpp"
+#include "mesh/mesh_data.hpp"
+#include "simd/dispatch.hpp"
+#include "support/fail.hpp"
+
+namespace shadowvol {
+
+struct AreaQuery::State {
+    explicit State(const QueryConfig& config)
+        : tolerance(0.1 * config.disc_tolerance),
+          team("QueryConfig.max_threads", config.max_threads, config.executor),
+          receivers(team.size()) {}
+
+    OccluderAreas measure(const Frame& frame, const FrameLight& light,
+                          const FrameOccluder& occluder) {
+        const detail::MeshData& mesh = detail::Access::data(frame.mesh(occluder.mesh).edge_set);
+        stage.set(frame, light);
+        const detail::areas::Setting* setting =
+            stage.aim_at(frame, &occluder - frame.occluders().data(), team);
+        const std::size_t faces = mesh.triangle_count();
+        if (setting == nullptr || faces < mesh.source_triangle_count) {
+            triangles.clear(); // The jobs will not write them all.
+        }
+        triangles.resize(mesh.source_triangle_count);
+        if (setting == nullptr) {
+            return {.triangles = triangles};
+        }
+
+        // The runs depend on the mesh alone, and so the sums do. Each sifts all the shaders, so
+        // there must not be many; but counts are handed on only within one, so none may be short.
+        const std::size_t shortest = setting->soft ? 16 : 320;
+        const std::size_t jobs = std::clamp<std::size_t>(faces / shortest, 1, 128);
+        tallies.resize(jobs);
+        team.run(jobs, [&](std::size_t job, std::size_t worker) {
+            const auto start = [&](std::size_t i) {
+                return static_cast<std::uint32_t>(faces * i / jobs);
+            };
+            tallies[job] = receivers[worker].measure(*setting, start(job), start(job + 1),
+                                                     tolerance, triangles);
+        });
+        detail::areas::Tally total;
+        for (const detail::areas::Tally& tally : tallies) {
+            total.add(tally);
+        }
+        return {total.in_world(*setting->body), triangles};
+    }
+
+    double tolerance;
+    detail::Team team;
+    detail::areas::Stage stage;
+    std::vector<detail::areas::Receiver> receivers; ///< One for each worker.
+    std::vector<detail::areas::Tally> tallies;      ///< One for each job.
+    std::vector<LitArea> triangles;
+};
+
+AreaQuery::AreaQuery(const QueryConfig& config) {
+    if (!(config.disc_tolerance >= 0.0001 && config.disc_tolerance <= 0.25)) {
+        detail::reject("QueryConfig.disc_tolerance is ", config.disc_tolerance,
+                       ": give 0.0001 to 0.25");
+    }
+    detail::resolve(config.instruction_set);
+    state_ =
+        detail::allocating("making an area query", [&] { return std::make_unique<State>(config); });
+}
+
+AreaQuery::AreaQuery(AreaQuery&& other) noexcept = default;
+AreaQuery& AreaQuery::operator=(AreaQuery&& other) noexcept = default;
+AreaQuery::~AreaQuery() = default;
+
+OccluderAreas AreaQuery::measure(const Frame& frame, LightId light, OccluderId occluder) {
+    if (!state_) {
+        detail::reject("this AreaQuery was moved from: assign another to it first");
+    }
+    const FrameLight& source = frame.light(light);
+    const FrameOccluder& receiver = frame.occluder(occluder);
+    const detail::DefaultFloatMode float_mode;
+    return detail::allocating("measuring lit areas",
+                              [&] { return state_->measure(frame, source, receiver); });
+}
+
+} // namespace shadowvol

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "areas/disc.hpp"
+
+#include <shadowvol/area_query.hpp>
+
+namespace shadowvol::detail::areas {
+
+/// A sum over faces. Moments are in the receiver's own space, so a huge world costs no precision.
+struct Tally {
+    void add(const Tally& other) {
+        area += other.area;
+        lit += other.lit;
+        projected += other.projected;
+        lit_moment += other.lit_moment;
+        projected_moment += other.projected_moment;
+    }
+
+    [[nodiscard]] LitArea in_world(const Body& body) const;
+
+    double area = 0.0;
+    double lit = 0.0;
+    double projected = 0.0;
+    Vec3 lit_moment = Vec3::Zero();
+    Vec3 projected_moment = Vec3::Zero();
+};
+
+/// Measures a run of an occluder's faces. It is one worker's scratch space.
+class alignas(64) Receiver {
+public:
+    /// Fills the faces' entries in `results`. `tolerance` is a share of a face, under a disc.
+    Tally measure(const Setting& setting, std::uint32_t first, std::uint32_t end, double tolerance,
+                  std::span<LitArea> results);
+
+private:
+    /// A face that the light may reach.
+    struct Exposed {
+        std::uint32_t face;
+        std::uint32_t first_stroke;
+        std::uint32_t strokes;
+        std::uint8_t shut; ///< A bit for each gate.
+        bool counted;
+    };
+
+    /// An exposed face, and its layers at one point.
+    struct Known {
+        std::uint32_t index;
+        int layers;
+        Point at;
+    };
+
+    void find_exposed(std::uint32_t end);
+    void list_touches(std::uint32_t end);
+    void group_boxes();
+    void descend(std::size_t level, std::size_t index, std::size_t first, std::size_t end);
+    void draw(Exposed& exposed, std::span<const std::uint32_t> shaders);
+    void spread(Known start);
+    [[nodiscard]] Target target(std::size_t index) const;
+    [[nodiscard]] double world_area(std::uint32_t face) const;
+    void record(std::uint32_t face, const Exposure& exposure);
+
+    const Setting* setting_ = nullptr;
+    std::uint32_t first_ = 0;
+    double tolerance_ = 0.0;
+    std::span<LitArea> results_;
+    Tally tally_;
+
+    std::vector<Exposed> exposed_;
+    std::vector<std::uint32_t> places_; ///< Each face's index in `exposed_`, or none.
+    std::vector<const Touch*> touches_; ///< The head of each face's list.
+    std::vector<Touch> touch_store_;
+    std::vector<std::uint32_t> casters_;
+    /// The exposed faces' boxes, and then levels of boxes around groups of them.
+    std::vector<Box> boxes_;
+    std::vector<std::size_t> levels_;  ///< Where each starts, and where the last ends.
+    std::vector<std::uint32_t> lists_; ///< A stack: the shaders that meet each box on the way down.
+    std::vector<Stroke> strokes_;
+    std::vector<Known> known_;
+    Sweep sweep_;
+    DiscIntegral disc_;
+};
+
+} // namespace shadowvol::detail::areas
