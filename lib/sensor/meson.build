@@ -1,0 +1,15 @@
+core_sources += files(
+  'camera.cpp',
+  'cast_volume.cpp',
+  'lit_pixels.cpp',
+  'rasteriser.cpp',
+  'sensor.cpp',
+  'shadow_counter.cpp',
+  'surfaces.cpp',
+)
+kernel_sources += files(
+  'count_kernels.cpp',
+  'image_kernels.cpp',
+  'raster_kernels.cpp',
+  'side_kernels.cpp',
+)

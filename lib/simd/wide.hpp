@@ -104,6 +104,22 @@ static inline float highest(Floats values) {
 
 // NOLINTBEGIN(portability-simd-intrinsics)
 
+/// Correctly rounded, which Eigen's own is not.
+static inline Floats sqrt(Floats values) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+    return _mm512_maskz_sqrt_ps(0xffff, values);
+#elif defined(EIGEN_VECTORIZE_AVX)
+    return _mm256_sqrt_ps(values);
+#elif defined(EIGEN_VECTORIZE_SSE)
+    return _mm_sqrt_ps(values);
+#else
+    for (std::size_t i = 0; i < width; ++i) {
+        values[i] = __builtin_sqrtf(values[i]);
+    }
+    return values;
+#endif
+}
+
 /// A comparison's result, with bit i for lane i.
 static inline std::uint32_t bits(Ints mask) {
 #if defined(EIGEN_VECTORIZE_AVX512DQ)

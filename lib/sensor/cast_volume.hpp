@@ -1,0 +1,66 @@
+#pragma once
+
+#include "clusters/rays.hpp"
+#include "sensor/camera.hpp"
+#include "sensor/count_kernels.hpp"
+
+namespace shadowvol::detail::sensing {
+
+/// One volume before one camera: where its shadow can fall, and how to find it there.
+class CastVolume {
+public:
+    CastVolume(const Frame& frame, const Camera& camera, const FrameVolume& volume);
+
+    [[nodiscard]] const FrameMesh& mesh() const { return *mesh_; }
+    /// Around the shadow of the mesh's bounds.
+    [[nodiscard]] const Hull& hull() const { return hull_; }
+
+    /// Looks at the triangles near the eye. Call it before any of the following.
+    void probe(const ClusterTree& tree);
+
+    /// One if the mesh lies to one side of the line through the eye and the light, or else three.
+    /// Zero if counting cannot be trusted for any pixel.
+    [[nodiscard]] std::size_t wedge_count() const { return wedge_count_; }
+    [[nodiscard]] Wedge wedge(std::size_t number) const;
+    /// Where a wedge's pixels can be dark, given the box around its sides if that is known.
+    [[nodiscard]] WedgeBox shadow_box(const WedgeBox* sides) const;
+    /// Narrows hull() to such a box.
+    [[nodiscard]] Hull hull_of(const Wedge& wedge, const WedgeBox& box) const;
+
+    [[nodiscard]] std::size_t side_count() const { return sides_.count; }
+    /// The sides for one of the SideLists that hold them all.
+    [[nodiscard]] SideSource sides(std::size_t list) const;
+
+    /// Whether a ray of the tile at `corner` may pass through triangles that no surface stops it
+    /// at.
+    [[nodiscard]] bool needs_rays(const Eigen::Vector2f& corner) const {
+        return wedge_count_ == 0 || unseen_triangles_.contains(corner.cast<double>());
+    }
+    /// Casts a ray from a surface in screen space to the light.
+    [[nodiscard]] bool shades(const Eigen::Vector4d& surface, const RayKernels& kernels) const;
+
+private:
+    void find_hull();
+    void find_axes();
+    void prepare_rays();
+
+    const Camera* camera_;
+    const FrameVolume* volume_;
+    const FrameMesh* mesh_;
+    const ClusterTree* tree_ = nullptr;
+    bool in_depth_buffer_;
+    Placing placing_;
+    Eigen::Vector4d light_; ///< From the anchor.
+    double edge_angle_;
+    SideSource sides_{};
+    Hull hull_{};
+
+    Eigen::Matrix4d wedge_from_ray_; ///< For the first wedge.
+    double vertex_scale_ = 1.0;
+    std::size_t wedge_count_ = 0;
+    std::int32_t layers_ = 0;
+    Eigen::AlignedBox2d unseen_triangles_;
+    RaySource rays_{};
+};
+
+} // namespace shadowvol::detail::sensing

@@ -1,0 +1,131 @@
+#include "sensor/rasteriser.hpp"
+#include "sensor/shadow_counter.hpp"
+#include "support/fail.hpp"
+#include "support/large_arrays.hpp"
+
+namespace shadowvol {
+namespace detail::sensing {
+namespace {
+
+constexpr std::size_t most_mask_words = std::size_t{1} << 30U;
+
+const SensorConfig& checked(const SensorConfig& config) {
+    for (const auto& [field, size] :
+         {std::pair("width", config.width), {"height", config.height}}) {
+        if (size < 1 || size > max_sensor_size) {
+            fail(size < 1 ? ErrorCode::invalid_argument : ErrorCode::limit_exceeded,
+                 "SensorConfig.", field, " is ", size, ": give 1 to ", max_sensor_size);
+        }
+    }
+    if (!(config.depth_bias >= 0.0F && config.depth_bias <= 65'536.0F)) {
+        reject("SensorConfig.depth_bias is ", config.depth_bias, ": give 0 to 65536");
+    }
+    return config;
+}
+
+std::size_t mask_words(const Frame& frame, std::size_t pixels) {
+    std::size_t layers = 1;
+    for (const FrameLight& light : frame.lights()) {
+        layers = std::max(layers, light.id.slot / LitPixels::lights_per_layer + 1);
+    }
+    if (layers * pixels > most_mask_words) {
+        fail(ErrorCode::limit_exceeded, "the mask needs ", layers, " layers of ", pixels,
+             " pixels, over the limit of ", most_mask_words, " words: use fewer lights or pixels");
+    }
+    return layers * pixels;
+}
+
+} // namespace
+
+/// All that a Sensor holds.
+struct Pipeline {
+    explicit Pipeline(const SensorConfig& given)
+        : config(checked(given)),
+          team("SensorConfig.max_threads", config.max_threads, config.executor),
+          surfaces(config.width, config.height,
+                   SHADOWVOL_SELECT_KERNELS(config.instruction_set, image_kernels)),
+          rasteriser(SHADOWVOL_SELECT_KERNELS(config.instruction_set, raster_kernels), team, trees),
+          counter(config.instruction_set, team, trees, surfaces) {}
+
+    /// find_surfaces(camera) returns whether it drew them.
+    template <class FindSurfaces>
+    void render(const Frame& frame, ViewId view, const FindSurfaces& find_surfaces) {
+        const DefaultFloatMode float_mode;
+        const Camera camera(frame.view(view), config.width, config.height);
+        const std::size_t words = mask_words(frame, surfaces.pixels());
+        allocating("rendering a sensor's images", [&] {
+            reserve_large(mask, words);
+            trees.begin(frame);
+            drew_surfaces = find_surfaces(camera);
+            mask.resize(words);
+            counter.count(frame, camera, mask);
+        });
+    }
+
+    template <class T>
+    [[nodiscard]] std::span<const T> if_drawn(const std::vector<T>& image) const {
+        return drew_surfaces ? image : std::span<const T>();
+    }
+
+    SensorConfig config;
+    Team team;
+    FrameTrees trees;
+    Surfaces surfaces;
+    Rasteriser rasteriser;
+    ShadowCounter counter;
+    std::vector<std::uint32_t> mask;
+    bool drew_surfaces = false;
+};
+
+} // namespace detail::sensing
+
+struct Sensor::State : detail::sensing::Pipeline {
+    using Pipeline::Pipeline;
+};
+
+Sensor::Sensor(const SensorConfig& config)
+    : state_(
+          detail::allocating("making a sensor", [&] { return std::make_unique<State>(config); })) {}
+
+Sensor::Sensor(Sensor&& other) noexcept = default;
+Sensor& Sensor::operator=(Sensor&& other) noexcept = default;
+Sensor::~Sensor() = default;
+
+void Sensor::render(const Frame& frame, ViewId view) {
+    State& state = *state_;
+    state.render(frame, view, [&](const detail::sensing::Camera& camera) {
+        state.rasteriser.draw(frame, camera, state.config.depth_bias, state.surfaces);
+        return true;
+    });
+}
+
+void Sensor::render(const Frame& frame, ViewId view, std::span<const float> depth,
+                    DepthEncoding encoding) {
+    State& state = *state_;
+    state.render(frame, view, [&](const detail::sensing::Camera& camera) {
+        state.surfaces.load(depth, encoding, camera, state.config.depth_bias, state.team);
+        return false;
+    });
+}
+
+std::span<const std::uint32_t> Sensor::mask() const {
+    return state_->mask;
+}
+
+std::span<const float> Sensor::depth() const {
+    return state_->if_drawn(state_->rasteriser.images().depth);
+}
+
+std::span<const Vector3f> Sensor::normals() const {
+    return state_->if_drawn(state_->rasteriser.images().normals);
+}
+
+std::span<const std::uint32_t> Sensor::occluders() const {
+    return state_->if_drawn(state_->rasteriser.images().occluders);
+}
+
+std::span<const std::uint32_t> Sensor::triangles() const {
+    return state_->if_drawn(state_->rasteriser.images().triangles);
+}
+
+} // namespace shadowvol
