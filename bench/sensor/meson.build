@@ -1,0 +1,1 @@
+bench_sources += files('embree_camera.cpp', 'sensor_bench.cpp')

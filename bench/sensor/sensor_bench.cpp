@@ -1,0 +1,230 @@
+// The whole time from poses to a mask, beside Embree's for the same image.
+
+#include "sensor/embree_camera.hpp"
+#include "table.hpp"
+
+#include <shadowvol/sensor.hpp>
+
+#include <numeric>
+#include <optional>
+
+namespace bench::sensing {
+namespace {
+
+struct Trial {
+    std::string scene{};
+    int width = 1280;
+    int height = 720;
+    int threads = 2;
+    sv::InstructionSet set = sv::InstructionSet::automatic;
+
+    [[nodiscard]] std::string name() const {
+        return "sensor/" + scene + "/" + std::to_string(width) + "x" + std::to_string(height) +
+               "/" + std::to_string(threads) + "/" + sv::to_string(set);
+    }
+};
+
+Scene scene_of(const std::string& name) {
+    return name == "field-2000" ? make_field(2000)
+                                : make_scene(name == "deforming" ? "close" : name);
+}
+
+double median(std::vector<double> values) {
+    std::sort(values.begin(), values.end());
+    return values[values.size() / 2];
+}
+
+/// A service and a sensor, as a simulator would hold them.
+struct Ours {
+    Ours(const Scene& scene, const Trial& trial)
+        : staged(scene, trial.width, trial.height,
+                 {.jobs = {.max_threads = trial.threads}, .instruction_set = trial.set}),
+          sensor({.width = trial.width,
+                  .height = trial.height,
+                  .max_threads = trial.threads,
+                  .instruction_set = trial.set}) {}
+
+    StagedScene staged;
+    sv::Sensor sensor;
+};
+
+/// Each step is timed four ways in turn, so that the machine's noise falls on both engines alike.
+void run_beside_embree(benchmark::State& state, const Trial& trial) {
+    const Scene scene = scene_of(trial.scene);
+    std::vector<std::vector<std::vector<sv::Vector3f>>> shapes; // For all meshes but the floor.
+    for (std::size_t i = 0; trial.scene == "deforming" && i + 1 < scene.meshes.size(); ++i) {
+        shapes.push_back(deformations(*scene.meshes[i]));
+    }
+    // One for each way, or the second would find its volumes cached.
+    Ours whole(scene, trial);
+    Ours given(scene, trial);
+    EmbreeScene traced(scene, trial.threads, trial.set, !shapes.empty());
+    EmbreeCamera embree(traced, scene.view(trial.width, trial.height), trial.width, trial.height,
+                        trial.threads);
+    embree.tune(scene.lights(0));
+
+    std::map<std::string, std::vector<double>> figures;
+    const auto run_step = [&](std::size_t step) {
+        const std::vector<sv::Pose> poses = scene.poses(step);
+        const std::vector<sv::Light> lights = scene.lights(step);
+        const double moving = seconds_of([&] {
+            for (std::size_t i = 0; i < shapes.size(); ++i) {
+                traced.deform(i, shapes[i][step % shapes[i].size()]);
+            }
+            traced.set_poses(poses);
+        });
+        const double surfaces = seconds_of([&] { embree.find_surfaces(); });
+        const double shadows = moving + seconds_of([&] { embree.find_shadows(lights); });
+        figures["embree_shadows_ms"].push_back(1e3 * shadows);
+        figures["embree_whole_ms"].push_back(1e3 * (surfaces + shadows));
+
+        const auto frame_of = [&](StagedScene& staged) {
+            for (std::size_t i = 0; i < shapes.size(); ++i) {
+                staged.service.deform(staged.meshes[i], shapes[i][step % shapes[i].size()]);
+            }
+            sv::Frame frame = staged.frame(poses, lights);
+            state.counters["sides"] = static_cast<double>(frame.stats().sides);
+            return frame;
+        };
+        figures["shadows_ms"].push_back(1e3 * seconds_of([&] {
+                                            given.sensor.render(frame_of(given.staged),
+                                                                given.staged.view, embree.depth);
+                                        }));
+        const double time =
+            seconds_of([&] { whole.sensor.render(frame_of(whole.staged), whole.staged.view); });
+        figures["whole_ms"].push_back(1e3 * time);
+        return time;
+    };
+    run_step(0); // Our trees are built here, as Embree's were beforehand.
+    figures.clear();
+    std::size_t step = 0;
+    for ([[maybe_unused]] auto iteration : state) {
+        state.SetIterationTime(run_step(++step));
+    }
+    for (const auto& [name, values] : figures) {
+        state.counters[name] = median(values);
+    }
+    for (const auto& [name, ours] : {std::pair("differing", &given), {"whole_differing", &whole}}) {
+        state.counters[name] = std::transform_reduce(embree.mask.begin(), embree.mask.end(),
+                                                     ours->sensor.mask().begin(), 0.0, std::plus(),
+                                                     std::not_equal_to());
+    }
+}
+
+/// Two settings of ours, in turn. The counters are the second's time and memory over the first's.
+void run_pair(benchmark::State& state, const std::array<Trial, 2>& trials) {
+    const std::array scenes{scene_of(trials[0].scene), scene_of(trials[1].scene)};
+    std::array<std::optional<Ours>, 2> ours;
+    const auto render = [&](std::size_t i, std::size_t step) {
+        const std::vector<sv::Pose> poses = scenes[i].poses(step);
+        const std::vector<sv::Light> lights = scenes[i].lights(step);
+        return seconds_of([&] {
+            ours[i]->sensor.render(ours[i]->staged.frame(poses, lights), ours[i]->staged.view);
+        });
+    };
+    std::array<double, 2> bytes{};
+    for (const std::size_t i : {0, 0, 1}) { // The first time also builds the meshes' trees.
+        ours[i].reset();
+        bytes[i] = -heap_bytes();
+        ours[i].emplace(scenes[i], trials[i]);
+        for (std::size_t step = 0; step < 3; ++step) {
+            render(i, step);
+        }
+        bytes[i] += heap_bytes();
+    }
+    std::vector<double> ratios;
+    for ([[maybe_unused]] auto iteration : state) {
+        const double first = render(0, 3 + ratios.size());
+        const double second = render(1, 3 + ratios.size());
+        ratios.push_back(second / first);
+        state.SetIterationTime(second);
+    }
+    state.counters["time"] = median(ratios);
+    state.counters["memory"] = bytes[1] / bytes[0];
+}
+
+/// The ways in which all three kinds of scene are run.
+std::vector<Trial> settings() {
+    std::vector<Trial> all{
+        {}, {.threads = 1}, {.width = 128, .height = 128}, {.width = 3840, .height = 2160}};
+    if (widest_set() == sv::InstructionSet::avx512) {
+        all.push_back({.set = sv::InstructionSet::avx2});
+    }
+    return all;
+}
+
+std::map<std::string, std::array<Trial, 2>> pairs() {
+    std::map<std::string, std::array<Trial, 2>> all{
+        {"occluders/field", {{{"field"}, {"field-2000"}}}}};
+    for (const std::string& scene : scene_kinds) {
+        all["pixels/" + scene] = {{{scene}, {scene, 4048, 2277}}};
+        for (const int threads : thread_counts()) {
+            if (threads > 1) {
+                all["threads/" + scene + "/" + std::to_string(threads)] = {
+                    {{.scene = scene, .threads = threads}, {.scene = scene, .threads = 1}}};
+            }
+        }
+    }
+    return all;
+}
+
+void add_sensor_benchmarks() {
+    std::vector<Trial> trials{{"deforming"}, {"foliage"}};
+    for (Trial trial : settings()) {
+        for (const std::string& scene : scene_kinds) {
+            trial.scene = scene;
+            trials.push_back(trial);
+        }
+    }
+    for (const Trial& trial : trials) {
+        add(trial.name(), [=](benchmark::State& state) { run_beside_embree(state, trial); })
+            ->UseManualTime()
+            ->Iterations(trial.width > 1280 ? 3 : 11);
+    }
+    for (const auto& [name, both] : pairs()) {
+        add("sensor/" + name, [both = both](benchmark::State& state) { run_pair(state, both); })
+            ->UseManualTime()
+            ->Iterations(name.starts_with("threads") ? 41 : 7);
+    }
+}
+
+void print_sensor(const Table& table) {
+    const auto speedup = [&](const Trial& trial, const std::string& what) {
+        return table.ratio(trial.name() + ":embree_" + what + "_ms",
+                           trial.name() + ":" + what + "_ms");
+    };
+    for (const std::string what : {"shadows", "whole"}) {
+        for (Trial trial : settings()) {
+            const bool wide = widest_set() == sv::InstructionSet::avx512 &&
+                              trial.set == sv::InstructionSet::automatic;
+            const double mean = trial.width != 1280 ? none : what == "whole" ? 3 : wide ? 5 : 4;
+            double logs = 0.0;
+            for (const std::string& scene : scene_kinds) {
+                trial.scene = scene;
+                logs += std::log(speedup(trial, what));
+                Table::row("Embree / " + trial.name() + ", " + what, speedup(trial, what),
+                           mean / 2);
+            }
+            Table::row("  geometric mean", std::exp(logs / static_cast<double>(scene_kinds.size())),
+                       mean);
+        }
+        for (const Trial& trial : {Trial{"deforming"}, Trial{"foliage"}}) {
+            Table::row("Embree / " + trial.name() + ", " + what, speedup(trial, what));
+        }
+    }
+    for (const auto& [name, both] : pairs()) {
+        const std::string key = "sensor/" + name;
+        if (name.starts_with("threads")) {
+            Table::row(key + ": times faster than one", table.value(key + ":time"),
+                       both[0].threads == 2 ? 1.8 : none);
+        } else {
+            Table::row(key + ", ten times: time", table.value(key + ":time"), none, 12);
+            Table::row(key + ", ten times: memory", table.value(key + ":memory"), none, 12);
+        }
+    }
+}
+
+const Suite sensor_suite(add_sensor_benchmarks, print_sensor);
+
+} // namespace
+} // namespace bench::sensing
