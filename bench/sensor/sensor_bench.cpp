@@ -29,11 +29,6 @@ Scene scene_of(const std::string& name) {
                                 : make_scene(name == "deforming" ? "close" : name);
 }
 
-double median(std::vector<double> values) {
-    std::sort(values.begin(), values.end());
-    return values[values.size() / 2];
-}
-
 /// A service and a sensor, as a simulator would hold them.
 struct Ours {
     Ours(const Scene& scene, const Trial& trial)
