@@ -18,30 +18,21 @@ configure_file(
   configuration: {'namespace': 'shadowvol::gl::detail', 'sources': '\n'.join(shader_sources)},
 )
 
-gl_library = library(
-  'shadowvol-gl',
-  files(
-    'counter_buffer.cpp',
-    'debug_draw.cpp',
-    'draw_batch.cpp',
-    'gpu_heap.cpp',
-    'headless_context.cpp',
-    'light_timer.cpp',
-    'objects.cpp',
-    'residency.cpp',
-    'saved_state.cpp',
-    'scissor_groups.cpp',
-    'shadow_mask.cpp',
-    'stencil_counter.cpp',
-    'stencil_pass.cpp',
-    'submission_thread.cpp',
-    'target.cpp',
-    'volume_renderer.cpp',
-  ),
-  cpp_args: ['-DGLEW_NO_GLU', '-DEGL_NO_X11'],
-  cpp_pch: '../pch/eigen.hpp',
-  dependencies: [shadowvol_dep, glew, egl],
-  kwargs: library_options + shared_options,
+gl_sources += files(
+  'device/headless_context.cpp',
+  'device/objects.cpp',
+  'device/saved_state.cpp',
+  'device/target.cpp',
+  'draw/debug_draw.cpp',
+  'draw/draw_batch.cpp',
+  'draw/volume_renderer.cpp',
+  'mask/shadow_mask.cpp',
+  'residency/gpu_heap.cpp',
+  'residency/residency.cpp',
+  'stencil/counter_buffer.cpp',
+  'stencil/light_timer.cpp',
+  'stencil/scissor_groups.cpp',
+  'stencil/stencil_counter.cpp',
+  'stencil/stencil_pass.cpp',
+  'thread/submission_thread.cpp',
 )
-shadowvol_gl_dep = declare_dependency(link_with: gl_library, dependencies: shadowvol_dep)
-meson.override_dependency('shadowvol-gl', shadowvol_gl_dep)

@@ -1,4 +1,4 @@
-#include "gl/scissor_groups.hpp"
+#include "gl/stencil/scissor_groups.hpp"
 
 namespace shadowvol::gl::detail {
 namespace {

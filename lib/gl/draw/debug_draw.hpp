@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gl/volume_renderer.hpp"
+#include "gl/draw/volume_renderer.hpp"
 
 namespace shadowvol::gl::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gl/saved_state.hpp"
+#include "gl/device/saved_state.hpp"
 
 namespace shadowvol::gl::detail {
 

@@ -2,7 +2,7 @@
 
 // Guards that save the host's GL state, make it neutral, and put it back.
 
-#include "gl/objects.hpp"
+#include "gl/device/objects.hpp"
 
 #include <shadowvol/gl/stencil_pass.hpp>
 

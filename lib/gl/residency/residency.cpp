@@ -1,4 +1,4 @@
-#include "gl/residency.hpp"
+#include "gl/residency/residency.hpp"
 
 namespace shadowvol::gl::detail {
 namespace {

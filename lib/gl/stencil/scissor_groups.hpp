@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gl/target.hpp"
+#include "gl/device/target.hpp"
 
 namespace shadowvol::gl::detail {
 

@@ -1,5 +1,5 @@
+#include "gl/draw/volume_renderer.hpp"
 #include "gl/shaders.hpp"
-#include "gl/volume_renderer.hpp"
 #include "support/depth_convention.hpp"
 #include "support/fail.hpp"
 

@@ -1,4 +1,4 @@
-#include "gl/light_timer.hpp"
+#include "gl/stencil/light_timer.hpp"
 
 namespace shadowvol::gl::detail {
 

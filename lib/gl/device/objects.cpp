@@ -1,4 +1,4 @@
-#include "gl/objects.hpp"
+#include "gl/device/objects.hpp"
 
 #include "support/fail.hpp"
 

@@ -1,4 +1,4 @@
-#include "gl/target.hpp"
+#include "gl/device/target.hpp"
 
 #include "support/depth_convention.hpp"
 #include "support/fail.hpp"

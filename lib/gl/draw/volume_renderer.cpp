@@ -1,4 +1,4 @@
-#include "gl/volume_renderer.hpp"
+#include "gl/draw/volume_renderer.hpp"
 
 #include "gl/shaders.hpp"
 #include "support/depth_convention.hpp"

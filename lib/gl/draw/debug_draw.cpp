@@ -1,4 +1,4 @@
-#include "gl/debug_draw.hpp"
+#include "gl/draw/debug_draw.hpp"
 
 namespace shadowvol::gl::detail {
 

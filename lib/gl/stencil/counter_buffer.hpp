@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gl/stencil_counter.hpp"
+#include "gl/stencil/stencil_counter.hpp"
 
 #include <optional>
 

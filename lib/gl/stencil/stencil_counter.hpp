@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gl/scissor_groups.hpp"
-#include "gl/volume_renderer.hpp"
+#include "gl/draw/volume_renderer.hpp"
+#include "gl/stencil/scissor_groups.hpp"
 
 namespace shadowvol::gl::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gl/objects.hpp"
+#include "gl/device/objects.hpp"
 
 #include <shadowvol/gl/stencil_pass.hpp>
 

@@ -1,4 +1,4 @@
-#include "gl/gpu_heap.hpp"
+#include "gl/residency/gpu_heap.hpp"
 
 #include "support/fail.hpp"
 

@@ -1,4 +1,4 @@
-#include "gl/stencil_counter.hpp"
+#include "gl/stencil/stencil_counter.hpp"
 
 namespace shadowvol::gl::detail {
 namespace {

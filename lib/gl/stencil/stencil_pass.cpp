@@ -1,6 +1,6 @@
-#include "gl/counter_buffer.hpp"
-#include "gl/debug_draw.hpp"
-#include "gl/light_timer.hpp"
+#include "gl/draw/debug_draw.hpp"
+#include "gl/stencil/counter_buffer.hpp"
+#include "gl/stencil/light_timer.hpp"
 #include "support/profiled.hpp"
 
 namespace shadowvol::gl {

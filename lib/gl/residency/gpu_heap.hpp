@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gl/saved_state.hpp"
+#include "gl/device/saved_state.hpp"
 #include "support/sizes.hpp"
 
 #include <memory_resource>

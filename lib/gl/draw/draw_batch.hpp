@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gl/gpu_heap.hpp"
+#include "gl/residency/gpu_heap.hpp"
 
 namespace shadowvol::gl::detail {
 

@@ -1,4 +1,4 @@
-#include "gl/draw_batch.hpp"
+#include "gl/draw/draw_batch.hpp"
 
 namespace shadowvol::gl::detail {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "gl/draw_batch.hpp"
-#include "gl/residency.hpp"
-#include "gl/target.hpp"
+#include "gl/device/target.hpp"
+#include "gl/draw/draw_batch.hpp"
+#include "gl/residency/residency.hpp"
 
 namespace shadowvol::gl::detail {
 

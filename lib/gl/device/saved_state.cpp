@@ -1,4 +1,4 @@
-#include "gl/saved_state.hpp"
+#include "gl/device/saved_state.hpp"
 
 namespace shadowvol::gl::detail {
 namespace {

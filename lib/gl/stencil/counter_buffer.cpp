@@ -1,4 +1,4 @@
-#include "gl/counter_buffer.hpp"
+#include "gl/stencil/counter_buffer.hpp"
 
 #include "gl/shaders.hpp"
 #include "support/fail.hpp"
