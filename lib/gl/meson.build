@@ -21,6 +21,7 @@ configure_file(
 gl_sources += files(
   'device/headless_context.cpp',
   'device/objects.cpp',
+  'device/renderer.cpp',
   'device/saved_state.cpp',
   'device/target.cpp',
   'draw/debug_draw.cpp',

@@ -3,6 +3,7 @@
 #include <shadowvol/export.hpp>
 
 #include <memory>
+#include <string>
 
 namespace shadowvol::gl {
 
@@ -37,5 +38,15 @@ struct HeadlessConfig {
 /// not yet current. Throws Error if no device offers OpenGL 3.3.
 [[nodiscard]] SHADOWVOL_API std::unique_ptr<Context>
 headless_context(const HeadlessConfig& config = {});
+
+/// What draws for a context.
+struct Renderer {
+    std::string name;      ///< GL_RENDERER.
+    std::string version;   ///< GL_VERSION.
+    bool software = false; ///< Whether the name is that of a known rasteriser on the CPU.
+};
+
+/// The renderer of the calling thread's current context. Throws Error if there is none.
+[[nodiscard]] SHADOWVOL_API Renderer current_renderer();
 
 } // namespace shadowvol::gl
