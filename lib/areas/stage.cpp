@@ -250,7 +250,8 @@ void Stage::prepare_casters(const Frame& frame, std::size_t receiver, Team& team
     }
     const auto shape = [&](std::uint32_t i) { return bodies_[i].prepared; };
     std::ranges::sort(pending_, {}, shape);
-    pending_.erase(std::ranges::unique(pending_, {}, shape).begin(), pending_.end());
+    const auto same = [&](std::uint32_t a, std::uint32_t b) { return shape(a) == shape(b); };
+    pending_.erase(std::unique(pending_.begin(), pending_.end(), same), pending_.end());
     team.run(pending_.size(), [&](std::size_t job, std::size_t) {
         shape(pending_[job])->surface.emplace(mesh_of(frame, pending_[job]));
     });
