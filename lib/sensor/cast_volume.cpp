@@ -152,6 +152,9 @@ WedgeBox CastVolume::shadow_box(const WedgeBox* sides) const {
     // The angle and v name a ray of the light, so their ranges bound the silhouette as it sees it.
     WedgeBox box = *sides;
     box.low[1] = -endless;
+    if (!unseen_triangles_.isEmpty()) {
+        box.high[1] = endless; // A surface within the mesh may be nearer the light than any side.
+    }
     return box;
 }
 

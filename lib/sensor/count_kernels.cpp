@@ -111,9 +111,8 @@ void sift(const List& sides, const WedgeBox& given, float edge_angle, SiftedSide
         if constexpr (with_base) {
             const Ints passed =
                 matters & (min(u[0], u[1]) > box.high[1] + doubt) & (max(v[0], v[1]) < box.low[2]);
-            entering +=
-                to_ints(passed & (field(SideList::from) <= box.low[0]) ? field(SideList::weight)
-                                                                       : Floats{});
+            const Ints enters = passed & (field(SideList::from) <= box.low[0]);
+            entering += to_ints(enters ? field(SideList::weight) : Floats{});
             matters &= ~passed;
         }
         if (const std::uint32_t keep = bits(matters); keep != 0) {
