@@ -88,7 +88,8 @@ public:
             return Verdict::turned_away;
         }
         // Lifted just clear of what rounding to floats does to the triangle.
-        const double lift = 1e-6 * std::max({corner[0].norm(), corner[1].norm(), corner[2].norm()});
+        const double lift =
+            2.5e-7 * std::max({corner[0].norm(), corner[1].norm(), corner[2].norm()});
         RTCRay ray = make_ray(hit + lift * normal, toward, local ? offset.norm() : INFINITY);
         rtcOccluded1(blockers_, &context, &ray);
         return ray.tfar < 0.0F ? Verdict::blocked : Verdict::lit;
