@@ -31,6 +31,10 @@ referee = static_library(
 )
 allocations = files('support/allocations.cpp')
 
+# These take minutes under a sanitizer: a million triangles and more, and the CAD engine.
+largest_cases = '*Million*:*RealFiles.*/2'
+sanitized = get_option('b_sanitize') != 'none'
+
 subdir('core')
 subdir('cases')
 subdir('sensor')

@@ -1,0 +1,22 @@
+sensor_tests = executable(
+  'sensor-tests',
+  'sensor_test.cpp',
+  allocations,
+  dependencies: [helpers_dep, shadowvol_dep],
+  override_options: quick,
+)
+test('sensor', sensor_tests, suite: 'core', timeout: 600)
+
+sensor_cases = executable(
+  'sensor-cases',
+  files('rig.cpp', 'views_test.cpp'),
+  dependencies: cases_dep,
+  override_options: quickest,
+)
+test(
+  'sensor-cases',
+  sensor_cases,
+  args: '--gtest_filter=*' + (sanitized ? '-' + largest_cases : ''),
+  suite: 'cases',
+  timeout: 900,
+)
