@@ -24,6 +24,9 @@ struct SensorConfig {
     /// is 2^-23 of a linear depth, and what a 24-bit buffer resolves of a window depth. Too little
     /// darkens pixels where two surfaces meet; too much moves shadow edges.
     float depth_bias = 4.0F;
+    /// Under a light with a disc, the error allowed in a pixel's share of it: 0.0001 to 0.25. A
+    /// smaller error takes longer.
+    double disc_tolerance = 0.01;
 };
 
 /// What the numbers in a depth image mean.
@@ -67,6 +70,10 @@ public:
     /// LightId::slot is i, bit i % 32 of layer i / 32 is set where the surface is within its range
     /// and cone and not in its shadow. Where there is no surface, no bit is set.
     [[nodiscard]] std::span<const std::uint32_t> mask() const;
+    /// The share of a light that each pixel's surface sees: the visible part of its disc, or its
+    /// bit of the mask if it has no disc. It is 0 where there is no surface, and outside the
+    /// light's range and cone. Throws Error if the last render's frame had no such light.
+    [[nodiscard]] std::span<const float> shares(LightId light) const;
 
     /// Each pixel's linear depth, or infinity where there is no surface. This and the next three
     /// are empty unless the last render found the surfaces itself.

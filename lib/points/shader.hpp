@@ -36,20 +36,23 @@ public:
     [[nodiscard]] float share(const Casters& casters, const Eigen::Vector3d& point,
                               const Surface& surface);
 
-    /// Calls put(i, share) for each point of a batch whose disc an edge may cross, and for those in
-    /// `wanted`. The rest see all of the light or none, as their central rays do. surface(i) gives
-    /// a point's Surface.
-    template <class Describe, class Put>
-    void shade(const Casters& casters, const Batch& batch, std::uint64_t wanted,
-               const Describe& surface, const Put& put) {
+    /// Softens the hard shadows on a batch. share_of(i) refers to a point's share, which is 1 or 0
+    /// by its central ray, and stays so unless an edge crosses its disc. surface_at(i)
+    /// describes the surface at a point.
+    template <class ShareOf, class SurfaceAt>
+    void shade(const Casters& casters, const Batch& batch, const ShareOf& share_of,
+               const SurfaceAt& surface_at) {
         const bool together = gather(casters, batch);
-        std::uint64_t left = together ? (list_.shaded | wanted) & batch.active : batch.active;
-        for (; left != 0; left &= left - 1) {
+        for (std::uint64_t left = together ? list_.shaded : batch.active; left != 0;
+             left &= left - 1) {
             const auto i = static_cast<std::uint32_t>(std::countr_zero(left));
             const Eigen::Vector3f at(batch.points.position[0][i], batch.points.position[1][i],
                                      batch.points.position[2][i]);
-            put(i, together ? share_in_batch(i, at, surface(i))
-                            : share(casters, batch.origin + at.cast<double>(), surface(i)));
+            float& result = share_of(i);
+            Surface surface = surface_at(i);
+            surface.centre = result > 0.0F ? Centre::lit : Centre::dark;
+            result = together ? share_in_batch(i, at, surface)
+                              : share(casters, batch.origin + at.cast<double>(), surface);
         }
     }
 

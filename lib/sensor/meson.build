@@ -5,6 +5,7 @@ core_sources += files(
   'rasteriser.cpp',
   'sensor.cpp',
   'shadow_counter.cpp',
+  'share_images.cpp',
   'surfaces.cpp',
 )
 kernel_sources += files(

@@ -1,5 +1,6 @@
 #include "sensor/rasteriser.hpp"
 #include "sensor/shadow_counter.hpp"
+#include "sensor/share_images.hpp"
 #include "support/fail.hpp"
 #include "support/large_arrays.hpp"
 
@@ -20,6 +21,7 @@ const SensorConfig& checked(const SensorConfig& config) {
     if (!(config.depth_bias >= 0.0F && config.depth_bias <= 65'536.0F)) {
         reject("SensorConfig.depth_bias is ", config.depth_bias, ": give 0 to 65536");
     }
+    points::check_tolerance("SensorConfig.disc_tolerance", config.disc_tolerance);
     return config;
 }
 
@@ -45,7 +47,8 @@ struct Pipeline {
           surfaces(config.width, config.height,
                    SHADOWVOL_SELECT_KERNELS(config.instruction_set, image_kernels)),
           rasteriser(SHADOWVOL_SELECT_KERNELS(config.instruction_set, raster_kernels), team, trees),
-          counter(config.instruction_set, team, trees, surfaces) {}
+          counter(config.instruction_set, team, trees, surfaces),
+          shares(config, team, trees, surfaces) {}
 
     /// find_surfaces(camera) returns whether it drew them.
     template <class FindSurfaces>
@@ -53,12 +56,15 @@ struct Pipeline {
         const DefaultFloatMode float_mode;
         const Camera camera(frame.view(view), config.width, config.height);
         const std::size_t words = mask_words(frame, surfaces.pixels());
+        shares.check(frame);
         allocating("rendering a sensor's images", [&] {
             reserve_large(mask, words);
             trees.begin(frame);
             drew_surfaces = find_surfaces(camera);
+            shares.begin();
             mask.resize(words);
             counter.count(frame, camera, mask);
+            shares.render(frame, camera, mask, if_drawn(rasteriser.images().normals));
         });
     }
 
@@ -73,6 +79,7 @@ struct Pipeline {
     Surfaces surfaces;
     Rasteriser rasteriser;
     ShadowCounter counter;
+    ShareImages shares;
     std::vector<std::uint32_t> mask;
     bool drew_surfaces = false;
 };
@@ -110,6 +117,11 @@ void Sensor::render(const Frame& frame, ViewId view, std::span<const float> dept
 
 std::span<const std::uint32_t> Sensor::mask() const {
     return state_->mask;
+}
+
+std::span<const float> Sensor::shares(LightId light) const {
+    return detail::allocating("making a light's image",
+                              [&] { return state_->shares.of(light, state_->mask); });
 }
 
 std::span<const float> Sensor::depth() const {

@@ -24,12 +24,6 @@ float share_of(SampledScene& scene, const sv::Light& light, const sv::Vector3d& 
     return share;
 }
 
-/// The share of a flat unit disc that is beyond a line `distance` from its centre.
-double beyond(double distance) {
-    const double d = std::clamp(distance, -1.0, 1.0);
-    return (std::acos(d) - d * std::sqrt(1 - d * d)) / pi;
-}
-
 struct Samples {
     std::vector<sv::Vector3d> points;
     std::vector<sv::Vector3d> normals;

@@ -101,6 +101,12 @@ private:
     }
 };
 
+/// The share of a flat unit disc that is beyond a line `distance` from its centre.
+inline double beyond(double distance) {
+    const double d = std::clamp(distance, -1.0, 1.0);
+    return (std::acos(d) - d * std::sqrt(1 - d * d)) / std::numbers::pi;
+}
+
 inline sv::Light sun(const sv::Vector3d& toward, double angular_radius) {
     sv::Light light = sv::Light::directional(toward);
     light.angular_radius = angular_radius;

@@ -1,0 +1,186 @@
+#include "sensor/share_images.hpp"
+
+#include "sensor/lit_pixels.hpp"
+#include "support/fail.hpp"
+#include "support/large_arrays.hpp"
+
+namespace shadowvol::detail::sensing {
+namespace {
+
+constexpr std::size_t most_shares = std::size_t{1} << 30U;
+
+/// Writes 1 or 0 for a light's bit in a run of pixels.
+void copy_bits(std::span<const std::uint32_t> mask, LightId light, std::size_t first,
+               std::size_t count, std::span<float> shares) {
+    const std::uint32_t* words = &mask[light.slot / LitPixels::lights_per_layer * shares.size()];
+    const std::uint32_t bit = 1U << light.slot % LitPixels::lights_per_layer;
+    for (std::size_t i = first; i < first + count; ++i) {
+        shares[i] = (words[i] & bit) != 0 ? 1.0F : 0.0F;
+    }
+}
+
+/// Hands the pixels of one light's image to shaders, a tile at a time.
+class TileShading {
+public:
+    TileShading(const Camera& camera, const points::Casters& casters,
+                std::span<const Vector3f> normals, std::span<float> shares)
+        : casters_(&casters), normals_(normals), shares_(shares) {
+        Eigen::Matrix4d from_eye = Eigen::Matrix4d::Identity();
+        from_eye.topLeftCorner<3, 3>() = casters.axes() * camera.view->pose.linear();
+        from_eye.col(3).head<3>() = casters.from_world(camera.view->pose.translation());
+        from_screen_ = from_eye * camera.eye_from_screen;
+        eye_ = from_eye * camera.eye;
+        camera_position_ = from_eye.col(3).head<3>();
+    }
+
+    void shade(const Block& block, std::size_t tile, const Window& window,
+               points::Shader& shader) const {
+        // Pixels at very different depths would make a loose beam, and share floats badly.
+        for (std::uint64_t left = block.present[tile]; left != 0;) {
+            const auto first = static_cast<std::size_t>(std::countr_zero(left));
+            const float q = block.q[tile][first];
+            const float reach = 0.25F * std::abs(q);
+            std::uint64_t alike = left;
+            if (block.range.high[tile] - block.range.low[tile] > reach) {
+                alike = std::uint64_t{1} << first;
+                for_each_bit(left, [&](std::size_t i) {
+                    alike |= static_cast<std::uint64_t>(std::abs(block.q[tile][i] - q) <= reach)
+                             << i;
+                });
+            }
+            shade_alike(block, tile, alike, window, shader);
+            left &= ~alike;
+        }
+    }
+
+private:
+    void shade_alike(const Block& block, std::size_t tile, std::uint64_t pixels,
+                     const Window& window, points::Shader& shader) const {
+        const auto first = static_cast<std::size_t>(std::countr_zero(pixels));
+        points::BatchPoints steps; // NOLINT(*-member-init)
+        for (std::size_t i = 0; i < parts; ++i) {
+            const auto across = [](std::size_t pixel) {
+                return static_cast<int>(pixel % tile_size);
+            };
+            const auto up = [](std::size_t pixel) { return static_cast<int>(pixel / tile_size); };
+            steps.position[0][i] = static_cast<float>(across(i) - across(first));
+            steps.position[1][i] = static_cast<float>(up(i) - up(first));
+            steps.position[2][i] = block.q[tile][i] - block.q[tile][first];
+        }
+        // Both ends of the map are measured from the first pixel, so that floats lose nothing.
+        const Eigen::Vector4d origin = from_screen_ * surface_at(block, tile, first);
+        points::Batch batch; // NOLINT(*-member-init)
+        batch.origin = origin.hnormalized();
+        batch.active = pixels;
+        Eigen::Matrix4d map = from_screen_ / origin.w();
+        map.topRows<3>() -= batch.origin * map.row(3);
+        map.col(3) = Eigen::Vector4d::UnitW();
+        shader.place(steps, map.cast<float>(), batch);
+
+        const std::size_t corner =
+            window.first + (tile - tile % tile_size) * window.stride + tile % tile_size * tile_size;
+        const auto pixel = [&](std::size_t i) {
+            return corner + i / tile_size * window.stride + i % tile_size;
+        };
+        const auto share_of = [&](std::size_t i) -> float& { return shares_[pixel(i)]; };
+        points::Surface surface;
+        surface.up = (eye_.head<3>() - batch.origin * eye_.w()).normalized().cast<float>();
+        surface.slack = 0x1p-23F * static_cast<float>((batch.origin - camera_position_).norm());
+        shader.shade(*casters_, batch, share_of, [&](std::size_t i) {
+            if (!normals_.empty()) {
+                surface.up = casters_->axes().cast<float>() * normals_[pixel(i)];
+                surface.is_normal = true;
+            }
+            return surface;
+        });
+    }
+
+    const points::Casters* casters_;
+    std::span<const Vector3f> normals_;
+    std::span<float> shares_;
+    Eigen::Matrix4d from_screen_; ///< To light space, which the next two are in.
+    Eigen::Vector4d eye_;
+    Eigen::Vector3d camera_position_;
+};
+
+} // namespace
+
+ShareImages::ShareImages(const SensorConfig& config, Team& team, FrameTrees& trees,
+                         const Surfaces& surfaces)
+    : set_(config.instruction_set), tolerance_(config.disc_tolerance), team_(&team), trees_(&trees),
+      surfaces_(&surfaces) {}
+
+void ShareImages::check(const Frame& frame) const {
+    const auto discs = static_cast<std::size_t>(
+        std::count_if(frame.lights().begin(), frame.lights().end(), points::has_disc));
+    if (discs * surfaces_->pixels() > most_shares) {
+        fail(ErrorCode::limit_exceeded, discs, " lights with discs need ", surfaces_->pixels(),
+             " shares each, over the limit of ", most_shares, " in all: use fewer discs or pixels");
+    }
+}
+
+void ShareImages::begin() {
+    for (Image& image : images_) {
+        image.light = {};
+    }
+}
+
+void ShareImages::render(const Frame& frame, const Camera& camera,
+                         std::span<const std::uint32_t> mask, std::span<const Vector3f> normals) {
+    const std::span lights = frame.lights();
+    images_.resize(lights.size());
+    for (std::size_t i = 0; i < lights.size(); ++i) {
+        images_[i].light = lights[i].id;
+        images_[i].filled = false;
+    }
+    for (std::size_t i = 0; i < lights.size(); ++i) {
+        if (!points::has_disc(lights[i])) {
+            continue;
+        }
+        Image& image = images_[i];
+        if (!image.casters) {
+            image.casters = std::make_unique<points::Casters>();
+        }
+        image.casters->set(frame, lights[i], camera.view->layers, *trees_);
+        trees_->prepare(*team_);
+        soften(camera, mask, normals, image);
+    }
+}
+
+void ShareImages::soften(const Camera& camera, std::span<const std::uint32_t> mask,
+                         std::span<const Vector3f> normals, Image& image) {
+    while (shaders_.size() < team_->size()) {
+        shaders_.emplace_back(set_, tolerance_);
+    }
+    resize_large(image.shares, surfaces_->pixels());
+    const TileShading shading(camera, *image.casters, normals, image.shares);
+    team_->run(surfaces_->blocks().size(), [&](std::size_t block, std::size_t worker) {
+        const Window window = surfaces_->window(block);
+        for (std::size_t row = 0; row < window.rows; ++row) {
+            copy_bits(mask, image.light, window.first + row * window.stride, window.columns,
+                      image.shares);
+        }
+        for (std::size_t tile = 0; tile < parts; ++tile) {
+            shading.shade(surfaces_->blocks()[block], tile, window, shaders_[worker]);
+        }
+    });
+    points::Shader::share_room(shaders_);
+    image.filled = true;
+}
+
+std::span<const float> ShareImages::of(LightId light, std::span<const std::uint32_t> mask) {
+    const auto image = std::find_if(images_.begin(), images_.end(),
+                                    [&](const Image& other) { return other.light == light; });
+    if (!light || image == images_.end()) {
+        fail(ErrorCode::invalid_handle, "the sensor's last render had no such light (slot ",
+             light.slot, "): render a frame that holds it first");
+    }
+    if (!image->filled) {
+        resize_large(image->shares, surfaces_->pixels());
+        copy_bits(mask, light, 0, surfaces_->pixels(), image->shares);
+        image->filled = true;
+    }
+    return image->shares;
+}
+
+} // namespace shadowvol::detail::sensing
