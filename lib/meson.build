@@ -116,6 +116,7 @@ with_gl = glew.found() and egl.found()
 if with_gl
   gl_sources = []
   subdir('gl')
+  subdir('gl_c')
   if not is_variable('gl_library')
     gl_library = library(
       'shadowvol-gl',

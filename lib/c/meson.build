@@ -1,0 +1,1 @@
+core_sources += files('bridge.cpp', 'frame_calls.cpp', 'light_calls.cpp', 'scene_calls.cpp')

@@ -3,20 +3,25 @@ install_subdir(
   '../../include/shadowvol',
   install_dir: get_option('includedir'),
   exclude_directories: with_gl ? [] : ['gl'],
-  exclude_files: with_gl ? [] : ['gl.hpp'],
+  exclude_files: with_gl ? [] : ['gl.h', 'gl.hpp'],
 )
 
+# A C compiler links neither of the last two by itself.
+static_needs = [tbb, threads, '-lstdc++', '-lm']
 pkgconfig = import('pkgconfig')
 pkgconfig.generate(
   core_library,
   description: 'Multithreaded shadow volumes for any triangle soup',
   requires: 'eigen3 >= 3.4',
+  libraries: kind == 'static' ? static_needs : [],
+  libraries_private: kind == 'both' ? static_needs : [],
 )
 if with_gl
   pkgconfig.generate(
     gl_library,
     description: 'Draws the volumes of shadowvol into an OpenGL stencil buffer',
     requires: core_library,
+    requires_private: kind == 'both' ? [glew, egl] : [],
   )
 endif
 

@@ -1,0 +1,434 @@
+/// The core library, for C99 and for other languages. docs/c.md gives the rules that all of these
+/// calls share. A field or call means what the C++ one of that name does, which says more.
+#ifndef SHADOWVOL_SHADOWVOL_H
+#define SHADOWVOL_SHADOWVOL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+// NOLINTBEGIN(modernize-use-using, modernize-avoid-c-arrays, readability-identifier-naming)
+
+// Errors
+
+/// What every call returns. A call that fails for bad input changes nothing.
+typedef enum sv_status {
+    SV_OK,               ///< It worked.
+    SV_INVALID_ARGUMENT, ///< A value is null, out of range, not finite, or at odds with another.
+    SV_INVALID_HANDLE,   ///< A handle or id is null, stale, or from another service.
+    SV_IN_USE,           ///< A mesh cannot be removed while occluders refer to it.
+    SV_LIMIT_EXCEEDED,   ///< A stated size limit or the stream budget would be passed.
+    SV_OUT_OF_MEMORY,    ///< An allocation failed.
+    SV_CALLBACK_FAILED,  ///< The job system refused a task.
+    SV_NO_CONSUMER,      ///< A frame would have to wait for a consumer that has left.
+    SV_UNSUPPORTED,      ///< The CPU, the GL context or the framebuffer lacks something.
+    SV_UNEXPECTED = 255  ///< Something failed beneath the library.
+} sv_status;
+
+/// Why this thread's last failed call failed. It lasts until another fails on this thread.
+const char* sv_error_message(void);
+
+// Handles. All zero is null, and none is ever issued twice.
+
+// clang-format off
+typedef struct sv_edge_set { uint64_t id; } sv_edge_set;       ///< A prepared mesh.
+typedef struct sv_service { uint64_t id; } sv_service;         ///< A scene and its jobs.
+typedef struct sv_frame { uint64_t id; } sv_frame;             ///< A lease on one frame.
+typedef struct sv_sensor { uint64_t id; } sv_sensor;           ///< A camera on the CPU.
+typedef struct sv_point_query { uint64_t id; } sv_point_query; ///< Finds the light at points.
+typedef struct sv_area_query { uint64_t id; } sv_area_query;   ///< Measures lit areas.
+
+/// Names a mesh of one service. `slot` is small, and fit to index the host's arrays.
+typedef struct sv_mesh_id { uint32_t slot, generation, service; } sv_mesh_id;
+/// Names an occluder, likewise.
+typedef struct sv_occluder_id { uint32_t slot, generation, service; } sv_occluder_id;
+/// Names a light. Its bit in a mask is `slot`.
+typedef struct sv_light_id { uint32_t slot, generation, service; } sv_light_id;
+/// Names a view.
+typedef struct sv_view_id { uint32_t slot, generation, service; } sv_view_id;
+// clang-format on
+
+// Choices. They are passed and stored as int32_t, whose size no compiler flag changes.
+
+/// The type of the numbers in an array.
+enum sv_type { SV_NONE, SV_FLOAT, SV_DOUBLE, SV_UINT16, SV_INT32, SV_UINT32, SV_INT64, SV_UINT64 };
+/// Whether a new frame replaces an undrawn one, or waits for a free buffer.
+enum sv_delivery { SV_LATEST, SV_EVERY_FRAME };
+/// The form of a frame's streams.
+enum sv_layout { SV_COMPACT, SV_HOMOGENEOUS };
+/// Which build of the kernels runs. All give identical results.
+enum sv_instruction_set { SV_WIDEST, SV_BASELINE, SV_AVX2, SV_AVX512 };
+/// Where a projection puts the near and far planes.
+enum sv_depth { SV_MINUS_ONE_TO_ONE, SV_ZERO_TO_ONE, SV_ONE_TO_ZERO, SV_ONE_TO_MINUS_ONE };
+/// How a volume is counted into the stencil buffer.
+enum sv_stencil_method { SV_EITHER_METHOD, SV_Z_PASS, SV_Z_FAIL };
+/// Distances along the view's axis, or what glReadPixels gives.
+enum sv_depth_encoding { SV_LINEAR_DEPTH, SV_WINDOW_DEPTH };
+
+/// What a sensor's occluders and triangles hold where there is no surface.
+#define SV_NO_SURFACE UINT32_C(0xffffffff)
+
+// Meshes
+
+/// Any triangle soup. The arrays are read only during sv_edge_set_build().
+typedef struct sv_mesh_source {
+    size_t size;           ///< Set by the defaults, as in every struct that has it.
+    const void* positions; ///< The first vertex's x, which its y and z follow.
+    size_t vertex_count;   ///< The number of vertices.
+    size_t stride;         ///< Bytes from one vertex to the next, or 0 if they are packed.
+    int32_t position_type; ///< SV_FLOAT, the default, or SV_DOUBLE.
+    int32_t index_type;    ///< An integer sv_type. SV_NONE takes the vertices three at a time.
+    const void* indices;   ///< Three for each triangle.
+    size_t index_count;    ///< The number of indices.
+    bool weld;             ///< Whether vertices at one position become one.
+    double weld_distance;  ///< Vertices this close are welded too.
+} sv_mesh_source;
+
+/// What building an edge set found. No defect spoils a shadow.
+typedef struct sv_mesh_report {
+    size_t size;                 ///< How many bytes were filled, as in every result that has it.
+    size_t welded_vertices;      ///< Merged into another.
+    size_t degenerate_triangles; ///< Dropped for having fewer than three distinct points.
+    size_t duplicate_triangles;  ///< Dropped for repeating another.
+    size_t flipped_triangles;    ///< Reversed to agree with their neighbours.
+    size_t closed_parts;         ///< Parts that are watertight and orientable.
+    size_t open_parts;           ///< All other parts.
+    size_t border_edges;         ///< Edges with one face.
+    size_t non_manifold_edges;   ///< Edges with three or more.
+} sv_mesh_report;
+
+/// Fills a struct of `size` bytes with its defaults: pass `sizeof *source`.
+sv_status sv_mesh_source_defaults(sv_mesh_source* source, size_t size);
+/// Copies and prepares a mesh. Any thread may use the result, in any number of services.
+sv_status sv_edge_set_build(const sv_mesh_source* source, sv_edge_set* edge_set);
+/// What was found and repaired.
+sv_status sv_edge_set_report(sv_edge_set edge_set, sv_mesh_report* report, size_t size);
+/// Ends the handle. Services that hold the mesh keep it.
+sv_status sv_edge_set_destroy(sv_edge_set edge_set);
+
+// The scene. A matrix is 16 doubles, column-major as in OpenGL: the translation is 12, 13 and 14.
+
+/// An instance of a mesh that casts shadows.
+typedef struct sv_occluder {
+    size_t size;          ///< Set by the defaults.
+    sv_mesh_id mesh;      ///< Its shape.
+    uint32_t layers;      ///< It casts for the lights and views that share a bit with this.
+    double pose[16];      ///< From the mesh's space to the world.
+    bool in_depth_buffer; ///< False for a proxy or a hidden object.
+    uint64_t user_data;   ///< The host's own.
+} sv_occluder;
+
+/// A point, spot or directional light.
+typedef struct sv_light {
+    size_t size;           ///< Set by the defaults.
+    double position[4];    ///< With w = 1 a position, and with w = 0 the direction toward it.
+    double range;          ///< How far a point or spot light reaches.
+    double axis[3];        ///< Where a spot light points.
+    double half_angle;     ///< Radians from the axis to the cone's edge; pi for no cone.
+    double radius;         ///< The size of a point or spot light.
+    double angular_radius; ///< The size of a directional light, in radians.
+    uint32_t layers;       ///< It is blocked by the occluders that share a bit with this.
+    uint64_t user_data;    ///< The host's own.
+} sv_light;
+
+/// A camera or a sensor.
+typedef struct sv_view {
+    size_t size;             ///< Set by the defaults.
+    double pose[16];         ///< From eye space to the world.
+    double projection[16];   ///< From eye space to clip space.
+    int32_t depth;           ///< The sv_depth of `projection`.
+    uint32_t layers;         ///< It shows the occluders that share a bit with this.
+    double receivers_min[3]; ///< The low corner of a box around every surface, if that is known.
+    double receivers_max[3]; ///< Its high corner. The default box is empty, which means unknown.
+    int32_t method;          ///< An sv_stencil_method. Force one only to measure or to debug.
+    bool keep_caps;          ///< Computes caps and boots even where the stencil needs none.
+    uint64_t user_data;      ///< The host's own.
+} sv_view;
+
+/// The arguments of sv_perspective().
+typedef struct sv_lens {
+    size_t size;   ///< Set by the defaults.
+    int32_t depth; ///< The sv_depth to produce. Give the view the same.
+    double fov_y;  ///< The vertical field of view, in radians.
+    double aspect; ///< Width over height.
+    double z_near; ///< The distance to the near plane.
+    double z_far;  ///< The distance to the far plane, which may be infinite.
+} sv_lens;
+
+/// Everything that tunes a service.
+typedef struct sv_service_config {
+    size_t size;             ///< Set by the defaults.
+    int32_t max_threads;     ///< 1 to 1,024, or 0 for one a core.
+    int32_t instruction_set; ///< An sv_instruction_set.
+    int32_t delivery;        ///< An sv_delivery.
+    int32_t layout;          ///< An sv_layout.
+    bool cache;              ///< Whether unchanged volumes are kept from frame to frame.
+    bool cull_by_light;      ///< Skip occluders outside a light's range or cone.
+    bool cull_by_view;       ///< Skip volumes that lie outside a view.
+    size_t batch_triangles;  ///< Small volumes are batched into jobs of up to this many.
+    size_t split_triangles;  ///< A mesh with more than this is split across threads.
+    size_t budget_bytes;     ///< The most that one frame's streams may take.
+} sv_service_config;
+
+/// An occluder at the origin, on every layer. It still needs a mesh.
+sv_status sv_occluder_defaults(sv_occluder* occluder, size_t size);
+/// A directional light toward +Y, of no size.
+sv_status sv_light_defaults(sv_light* light, size_t size);
+/// A view whose matrices are the identity.
+sv_status sv_view_defaults(sv_view* view, size_t size);
+/// A square lens of 45 degrees, from 0.1 to infinity.
+sv_status sv_lens_defaults(sv_lens* lens, size_t size);
+/// All cores, compact streams and SV_LATEST.
+sv_status sv_service_config_defaults(sv_service_config* config, size_t size);
+
+/// The pose of a camera at `eye` whose -Z axis points at `target`.
+sv_status sv_look_at(const double eye[3], const double target[3], const double up[3],
+                     double pose[16]);
+/// A projection that looks down -Z.
+sv_status sv_perspective(const sv_lens* lens, double projection[16]);
+/// The model-view matrix for points measured from `origin`, safe to round to floats.
+sv_status sv_model_view(const sv_view* view, const double pose[16], const double origin[3],
+                        double model_view[16]);
+
+/// Starts an empty scene, which one thread at a time may edit. `config` may be null.
+sv_status sv_service_create(const sv_service_config* config, sv_service* service);
+/// Finishes the frame in progress, and wakes any consumer. Acquired frames stay valid.
+sv_status sv_service_destroy(sv_service service);
+
+/// Adds a mesh for occluders to share.
+sv_status sv_add_mesh(sv_service service, sv_edge_set edge_set, sv_mesh_id* id);
+/// Moves a mesh's vertices. The last four arguments are as in sv_mesh_source.
+sv_status sv_deform(sv_service service, sv_mesh_id id, const void* positions, size_t vertex_count,
+                    size_t stride, int32_t position_type);
+/// Removes a mesh that no occluder uses.
+sv_status sv_remove_mesh(sv_service service, sv_mesh_id id);
+
+/// Adds an occluder.
+sv_status sv_add_occluder(sv_service service, const sv_occluder* occluder, sv_occluder_id* id);
+/// Reads an occluder back.
+sv_status sv_get_occluder(sv_service service, sv_occluder_id id, sv_occluder* occluder,
+                          size_t size);
+/// Replaces all of an occluder's fields.
+sv_status sv_set_occluder(sv_service service, sv_occluder_id id, const sv_occluder* occluder);
+/// Moves `count` occluders, to 16 doubles each: all of them, or on an error none.
+sv_status sv_set_poses(sv_service service, const sv_occluder_id* ids, const double* poses,
+                       size_t count);
+/// Removes an occluder.
+sv_status sv_remove_occluder(sv_service service, sv_occluder_id id);
+
+/// Adds a light.
+sv_status sv_add_light(sv_service service, const sv_light* light, sv_light_id* id);
+/// Reads a light back.
+sv_status sv_get_light(sv_service service, sv_light_id id, sv_light* light, size_t size);
+/// Replaces all of a light's fields.
+sv_status sv_set_light(sv_service service, sv_light_id id, const sv_light* light);
+/// Removes a light.
+sv_status sv_remove_light(sv_service service, sv_light_id id);
+
+/// Adds a view.
+sv_status sv_add_view(sv_service service, const sv_view* view, sv_view_id* id);
+/// Reads a view back.
+sv_status sv_get_view(sv_service service, sv_view_id id, sv_view* view, size_t size);
+/// Replaces all of a view's fields.
+sv_status sv_set_view(sv_service service, sv_view_id id, const sv_view* view);
+/// Removes a view.
+sv_status sv_remove_view(sv_service service, sv_view_id id);
+
+// Frames. Any thread may acquire and read one. What it points to lasts until it is released.
+
+/// How much a frame holds.
+typedef struct sv_frame_info {
+    size_t size;             ///< How many bytes were filled.
+    uint64_t number;         ///< What sv_submit() gave.
+    uint64_t dropped_frames; ///< Frames replaced undrawn since the service began.
+    int32_t layout;          ///< The sv_layout of its streams.
+    size_t meshes;           ///< The number of meshes.
+    size_t occluders;        ///< The number of occluders.
+    size_t lights;           ///< The number of lights.
+    size_t views;            ///< The number of views.
+    size_t volumes;          ///< The number of volumes.
+} sv_frame_info;
+
+/// A mesh as it was at sv_submit(). A key changes whenever its data does.
+typedef struct sv_mesh_data {
+    size_t size;                      ///< How many bytes were filled.
+    double origin[3];                 ///< Where the points are measured from.
+    const float* points;              ///< Three floats each: welded, and perhaps deformed.
+    size_t point_count;               ///< The number of points.
+    const uint32_t* triangles;        ///< Three points each, in the library's order and winding.
+    const uint32_t* source_triangles; ///< The number of each in the sv_mesh_source.
+    size_t triangle_count;            ///< The number of triangles kept.
+    const uint32_t* vertex_points;    ///< The point that each source vertex became.
+    size_t vertex_count;              ///< The number of source vertices.
+    uint64_t points_key;              ///< The key of `points`.
+    uint64_t triangles_key;           ///< The key of `triangles`.
+} sv_mesh_data;
+
+/// The shadow of one occluder under one light. docs/architecture.md gives the streams' encoding.
+typedef struct sv_volume {
+    size_t size;                  ///< How many bytes were filled.
+    sv_occluder_id occluder;      ///< What casts it.
+    sv_light_id light;            ///< What it hides.
+    float local_light[4];         ///< That light, in the space of the mesh's points.
+    uint32_t doubled_sides;       ///< This many of the last sides must be drawn twice.
+    uint32_t two_sided_triangles; ///< This many of the first triangles are in cap and boot.
+    uint64_t sides_key;           ///< The key of `edges` or `sides`.
+    uint64_t caps_key;            ///< The key of `facing`, or `cap` and `boot`; zero for none.
+    const uint32_t* edges;        ///< Compact: one word a side.
+    size_t edge_count;            ///< The number of those words.
+    const uint32_t* facing;       ///< Compact: one bit a triangle, set if it faces the light.
+    size_t facing_count;          ///< The number of those words.
+    const float* sides;           ///< Homogeneous: four floats a vertex.
+    size_t side_vertex_count;     ///< The number of those vertices.
+    const uint32_t* cap;          ///< Homogeneous: indices of the mesh's points.
+    size_t cap_count;             ///< The number of those indices.
+    const uint32_t* boot;         ///< Homogeneous: likewise, to be projected to infinity.
+    size_t boot_count;            ///< The number of those indices.
+} sv_volume;
+
+/// How one view must draw one volume. The sides are always drawn. It will never grow.
+typedef struct sv_volume_draw {
+    uint32_t volume; ///< An index for sv_frame_volume().
+    bool z_fail;     ///< Count fragments that fail the depth test, not those that pass.
+    bool cap;        ///< Draw the cap.
+    bool boot;       ///< Draw the boot.
+} sv_volume_draw;
+
+/// What one view must draw for one light.
+typedef struct sv_draw_list {
+    size_t size;                 ///< How many bytes were filled.
+    bool visible;                ///< Whether the light can reach anything in the view.
+    float reach_min[3];          ///< The low corner of all that it reaches, in device coordinates.
+    float reach_max[3];          ///< The high corner.
+    const sv_volume_draw* draws; ///< The volumes that can shadow something in the view.
+    size_t draw_count;           ///< The number of draws.
+} sv_draw_list;
+
+/// Snapshots the scene and starts its jobs. `number`, which may be null, gets the frame's.
+sv_status sv_submit(sv_service service, uint64_t* number);
+/// Waits until a frame's jobs are done, helping with them.
+sv_status sv_wait(sv_service service, uint64_t number);
+/// Waits for the next frame. It is null once the service is destroyed, or after sv_interrupt().
+sv_status sv_acquire(sv_service service, sv_frame* frame);
+/// The next frame if it is ready, or else a null one.
+sv_status sv_try_acquire(sv_service service, sv_frame* frame);
+/// Makes the next sv_acquire() that has nothing to wait for return, or the one waiting now.
+sv_status sv_interrupt(sv_service service);
+/// Hands the frame buffer back.
+sv_status sv_frame_release(sv_frame frame);
+
+/// The frame's number, and how many it has of each thing.
+sv_status sv_frame_describe(sv_frame frame, sv_frame_info* info, size_t size);
+/// The id of the frame's mesh at `index`.
+sv_status sv_frame_mesh_id(sv_frame frame, size_t index, sv_mesh_id* id);
+/// The id of its occluder at `index`.
+sv_status sv_frame_occluder_id(sv_frame frame, size_t index, sv_occluder_id* id);
+/// The id of its light at `index`.
+sv_status sv_frame_light_id(sv_frame frame, size_t index, sv_light_id* id);
+/// The id of its view at `index`.
+sv_status sv_frame_view_id(sv_frame frame, size_t index, sv_view_id* id);
+/// One mesh, as it was at sv_submit().
+sv_status sv_frame_mesh(sv_frame frame, sv_mesh_id id, sv_mesh_data* mesh, size_t size);
+/// One occluder.
+sv_status sv_frame_occluder(sv_frame frame, sv_occluder_id id, sv_occluder* occluder, size_t size);
+/// One light.
+sv_status sv_frame_light(sv_frame frame, sv_light_id id, sv_light* light, size_t size);
+/// One view.
+sv_status sv_frame_view(sv_frame frame, sv_view_id id, sv_view* view, size_t size);
+/// The volume at `index`.
+sv_status sv_frame_volume(sv_frame frame, size_t index, sv_volume* volume, size_t size);
+/// What `view` must draw for `light`.
+sv_status sv_frame_draw_list(sv_frame frame, sv_view_id view, sv_light_id light, sv_draw_list* list,
+                             size_t size);
+
+// The sensor. Images are bottom row first, and last until its next render. `count` gets the number
+// of floats or words in one.
+
+/// Everything that tunes a sensor.
+typedef struct sv_sensor_config {
+    size_t size;             ///< Set by the defaults.
+    int32_t width;           ///< In pixels: 1 to 16,384.
+    int32_t height;          ///< Likewise.
+    int32_t max_threads;     ///< 1 to 1,024, or 0 for one a core.
+    int32_t instruction_set; ///< An sv_instruction_set.
+    float depth_bias;        ///< How far surfaces are pulled toward the eye, in steps of depth.
+    double disc_tolerance;   ///< The error allowed in a pixel's share of a light with a size.
+} sv_sensor_config;
+
+/// 640 by 480, on all cores.
+sv_status sv_sensor_config_defaults(sv_sensor_config* config, size_t size);
+/// Makes a sensor, which one thread at a time may call. `config` may be null.
+sv_status sv_sensor_create(const sv_sensor_config* config, sv_sensor* sensor);
+/// Frees its images.
+sv_status sv_sensor_destroy(sv_sensor sensor);
+/// Renders a scene whose only surfaces are the view's occluders.
+sv_status sv_sensor_render(sv_sensor sensor, sv_frame frame, sv_view_id view);
+/// Finds the shadows on the host's surfaces: `count` depths in an sv_depth_encoding.
+sv_status sv_sensor_render_depth(sv_sensor sensor, sv_frame frame, sv_view_id view,
+                                 const float* depth, size_t count, int32_t encoding);
+/// Layers of one word a pixel. Bit slot % 32 of layer slot / 32 is set where that light reaches.
+sv_status sv_sensor_mask(sv_sensor sensor, const uint32_t** words, size_t* count);
+/// The share of one light that each pixel sees, from 0 to 1.
+sv_status sv_sensor_shares(sv_sensor sensor, sv_light_id light, const float** shares,
+                           size_t* count);
+/// Linear depth, or infinity. This and the next three are empty after sv_sensor_render_depth().
+sv_status sv_sensor_depth(sv_sensor sensor, const float** depth, size_t* count);
+/// Three floats a pixel: the unit normal in the world, on the eye's side; or zero.
+sv_status sv_sensor_normals(sv_sensor sensor, const float** normals, size_t* count);
+/// The slot of each pixel's occluder, or SV_NO_SURFACE.
+sv_status sv_sensor_occluders(sv_sensor sensor, const uint32_t** slots, size_t* count);
+/// The number of each pixel's triangle in its sv_mesh_source, or SV_NO_SURFACE.
+sv_status sv_sensor_triangles(sv_sensor sensor, const uint32_t** triangles, size_t* count);
+
+// Points and areas. One thread at a time may call a query.
+
+/// Everything that tunes a query.
+typedef struct sv_query_config {
+    size_t size;             ///< Set by the defaults.
+    int32_t max_threads;     ///< 1 to 1,024, or 0 for one a core.
+    int32_t instruction_set; ///< An sv_instruction_set.
+    double disc_tolerance;   ///< The error allowed in a point's share of a light with a size.
+} sv_query_config;
+
+/// How much of a surface a light reaches, in the world's units. It will never grow.
+typedef struct sv_lit_area {
+    double area;                  ///< The whole surface, lit or not.
+    double lit_area;              ///< The part that is lit, from either side.
+    double projected_area;        ///< That part, weighted by the cosine of incidence.
+    double lit_centroid[3];       ///< The centroid of `lit_area`, or zero.
+    double projected_centroid[3]; ///< The centroid of `projected_area`, or zero.
+} sv_lit_area;
+
+/// All cores, and a tolerance of 0.01.
+sv_status sv_query_config_defaults(sv_query_config* config, size_t size);
+
+/// Makes a query for points. `config` may be null.
+sv_status sv_point_query_create(const sv_query_config* config, sv_point_query* query);
+/// Frees what it has set up.
+sv_status sv_point_query_destroy(sv_point_query query);
+/// Fills `shares` with the share of `light` that each of `count` points sees. A point or a normal
+/// is three doubles. `normals` may be null: give them for points that lie on surfaces.
+sv_status sv_point_query_shares(sv_point_query query, sv_frame frame, sv_light_id light,
+                                const double* points, const double* normals, size_t count,
+                                float* shares);
+
+/// Makes a query for areas. `config` may be null.
+sv_status sv_area_query_create(const sv_query_config* config, sv_area_query* query);
+/// Frees its result.
+sv_status sv_area_query_destroy(sv_area_query query);
+/// What `light` reaches of `occluder`: in total, and for each of its `count` source triangles.
+/// Those last until the query's next call. `triangles` and `count` may be null.
+sv_status sv_area_query_measure(sv_area_query query, sv_frame frame, sv_light_id light,
+                                sv_occluder_id occluder, sv_lit_area* total,
+                                const sv_lit_area** triangles, size_t* count);
+
+// NOLINTEND(modernize-use-using, modernize-avoid-c-arrays, readability-identifier-naming)
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

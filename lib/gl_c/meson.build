@@ -1,0 +1,1 @@
+gl_sources += files('gl_calls.cpp')
