@@ -2,12 +2,14 @@
 core_tests = executable(
   'core-tests',
   files(
+    '../cache/cache_test.cpp',
+    '../cull/culling_test.cpp',
+    '../frame/failures_test.cpp',
+    '../frame/frames_test.cpp',
+    '../jobs/threads_test.cpp',
     '../mesh/edge_set_test.cpp',
-    '../service/errors_test.cpp',
-    '../service/frames_test.cpp',
+    '../scene/errors_test.cpp',
     '../service/memory_test.cpp',
-    '../service/skipping_test.cpp',
-    '../service/threads_test.cpp',
     '../silhouette/kernels_test.cpp',
     '../volume/volume_test.cpp',
   ),
