@@ -213,6 +213,17 @@ TEST(SubmissionThread, IsReplacedWhileItRunsOrAfterItFailed) {
     }
 }
 
+TEST(SubmissionThread, ThatFailsToStartLeavesNoProducerWaiting) {
+    SmallWorld world({.delivery = sv::Delivery::every_frame});
+    EXPECT_TRUE(throws(callback_failed, {"Passes.start"}, [&] {
+        sv::gl::SubmissionThread(world.service, sv::gl::headless_context(),
+                                 {.start = [] { throw std::bad_cast(); }});
+    }));
+    world.service.submit();
+    world.service.submit();
+    EXPECT_TRUE(throws(no_consumer, {"has left"}, [&] { world.service.submit(); }));
+}
+
 TEST(SubmissionThread, ReportsTheLibrarysOwnErrors) {
     SmallWorld world(sv::ServiceConfig{});
     const auto starting = [&](const sv::gl::Passes& host, const sv::gl::StencilConfig& config) {

@@ -113,6 +113,7 @@ struct SubmissionThread::State {
     void run() {
         running_here = this;
         bool began = false;
+        queue.attach();
         if (attempt(
                 [&] { call_host("Context::make_current", [&] { context->make_current(); }); })) {
             attempt([&] {
@@ -120,7 +121,6 @@ struct SubmissionThread::State {
                 attempt([&] {
                     call_if_set("Passes.start", passes.start);
                     began = true;
-                    queue.attach();
                     signal(started);
                     draw_frames(pass);
                 });
@@ -128,9 +128,8 @@ struct SubmissionThread::State {
             });
             context->release();
         }
-        if (began) {
-            queue.detach(error);
-        }
+        // If it never began, the constructor throws the error. The producer must still not wait.
+        queue.detach(began ? error : nullptr);
         signal(ended);
     }
 
