@@ -1,1 +1,8 @@
-core_sources += files('pair_chunk.cpp', 'stream_pool.cpp', 'volume_jobs.cpp')
+core_sources += files(
+  'deformation_jobs.cpp',
+  'job_queue.cpp',
+  'reclaimer.cpp',
+  'stream_pool.cpp',
+  'volume_cache.cpp',
+  'volume_jobs.cpp',
+)

@@ -1,13 +1,19 @@
 #include "cache/stream_pool.hpp"
 
+#include "support/assert.hpp"
+#include "support/big_vector.hpp"
 #include "support/large_arrays.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace shadowvol::detail {
 
-std::size_t StreamPool::class_of(std::size_t words) {
-    return size_class(divide_up(words * sizeof(std::uint32_t), sizeof(Line)));
+StreamPool::StreamPool(std::size_t workers, std::size_t largest_slab)
+    : shelves_(workers), largest_slab_lines_(largest_slab / sizeof(Line)) {}
+
+void StreamPool::SlabDeleter::operator()(Line* slab) const noexcept {
+    DroppingAllocator<Line>().deallocate(slab, lines);
 }
 
 std::size_t StreamPool::chain_length(std::size_t size_class) {
@@ -34,17 +40,19 @@ StreamPool::Chain StreamPool::take_chain(std::size_t size_class) {
     const std::size_t lines = class_size(size_class);
     if (uncarved_.size() < length * lines) {
         constexpr std::size_t smallest_slab = 65'536;
-        const std::size_t size = std::max({length * lines, slab_lines_ / 2, smallest_slab});
-        slabs_.push_back(std::make_unique_for_overwrite<Line[]>(size)); // NOLINT(*-c-arrays)
+        const std::size_t size = std::max(
+            {length * lines, std::min(carved_lines_ / 2, largest_slab_lines_), smallest_slab});
+        Slab slab(DroppingAllocator<Line>().allocate(size), {size});
+        slabs_.push_back(std::move(slab));
         uncarved_ = {slabs_.back().get(), size};
         advise_huge_pages(uncarved_.data(), uncarved_.size_bytes());
-        slab_lines_ += size;
     }
     Chain chain{nullptr, length};
     for (std::size_t i = length; i-- > 0;) {
         chain.head = new (&uncarved_[i * lines]) FreeBlock{chain.head, nullptr};
     }
     uncarved_ = uncarved_.subspan(length * lines);
+    carved_lines_ += length * lines;
     return chain;
 }
 
@@ -57,6 +65,7 @@ std::span<std::uint32_t> StreamPool::allocate(std::size_t words, std::size_t wor
     if (chain.length == 0) {
         chain = take_chain(size_class);
     }
+    shelves_[worker].used_lines += class_size(size_class);
     FreeBlock* block = chain.head;
     chain = {block->next, chain.length - 1};
     __builtin_prefetch(chain.head, 1);
@@ -68,14 +77,63 @@ void StreamPool::release(std::span<std::uint32_t> block, std::size_t worker) noe
         return;
     }
     const std::size_t size_class = class_of(block.size());
+    shelves_[worker].used_lines -= class_size(size_class);
+    shelve(block.data(), size_class, worker);
+}
+
+void StreamPool::shelve(void* block, std::size_t size_class, std::size_t worker) noexcept {
     Chain& chain = shelves_[worker].chains[size_class];
-    chain = {new (block.data()) FreeBlock{chain.head, nullptr}, chain.length + 1};
+    chain = {new (block) FreeBlock{chain.head, nullptr}, chain.length + 1};
     if (chain.length == chain_length(size_class)) {
         const std::lock_guard lock(mutex_);
         chain.head->next_chain = full_chains_[size_class];
         full_chains_[size_class] = chain.head;
         chain = {};
     }
+}
+
+std::size_t StreamPool::used_bytes() const {
+    std::size_t lines = 0;
+    for (const Shelf& shelf : shelves_) {
+        lines += shelf.used_lines;
+    }
+    SHADOWVOL_ASSERT(lines <= carved_lines_);
+    return lines * sizeof(Line);
+}
+
+void StreamPool::drop_slabs(std::size_t count) noexcept {
+    if (count >= slabs_.size()) {
+        return;
+    }
+    const std::span kept = std::span(slabs_).first(count);
+    const auto is_kept = [&](const FreeBlock* block) {
+        return std::any_of(kept.begin(), kept.end(), [&](const Slab& slab) {
+            return reinterpret_cast<std::uintptr_t>(block) -
+                       reinterpret_cast<std::uintptr_t>(slab.get()) <
+                   slab.get_deleter().lines * sizeof(Line);
+        });
+    };
+    // Take every free list apart, and shelve again the blocks that stay.
+    for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
+        FreeBlock* chains = std::exchange(full_chains_[size_class], nullptr);
+        for (Shelf& shelf : shelves_) {
+            if (FreeBlock* head = std::exchange(shelf.chains[size_class], {}).head) {
+                head->next_chain = std::exchange(chains, head);
+            }
+        }
+        while (chains != nullptr) {
+            for (FreeBlock* next = std::exchange(chains, chains->next_chain); next != nullptr;) {
+                FreeBlock* block = std::exchange(next, next->next);
+                if (is_kept(block)) {
+                    shelve(block, size_class, 0);
+                } else {
+                    carved_lines_ -= class_size(size_class);
+                }
+            }
+        }
+    }
+    slabs_.erase(slabs_.begin() + static_cast<std::ptrdiff_t>(count), slabs_.end());
+    uncarved_ = {};
 }
 
 } // namespace shadowvol::detail

@@ -11,22 +11,46 @@
 
 namespace shadowvol::detail {
 
-/// The memory of all streams: free lists by size, carved from slabs that are kept to the end.
+/// The memory of the cache: free lists by size, carved from slabs.
 ///
 /// Each worker has lists of its own, and trades whole chains of blocks with the rest, so it rarely
-/// locks. The heap is called only when the pool passes its high-water mark by a good margin.
+/// locks. A block only ever serves one size, and a few survivors can pin every slab, so a pool does
+/// not shrink. The cache moves to a new one instead, and this one goes with the last of its frames.
 class StreamPool {
 public:
-    explicit StreamPool(std::size_t workers) : shelves_(workers) {}
+    /// No slab is larger than `largest_slab` bytes, unless one block is, or that is very small.
+    StreamPool(std::size_t workers, std::size_t largest_slab);
+
+    /// The bytes that a block of `words` takes.
+    static constexpr std::size_t footprint(std::size_t words) {
+        return words == 0 ? 0 : class_size(class_of(words)) * sizeof(Line);
+    }
 
     /// A block on a cache-line boundary.
     std::span<std::uint32_t> allocate(std::size_t words, std::size_t worker);
     void release(std::span<std::uint32_t> block, std::size_t worker) noexcept;
 
+    // No job may run during the rest.
+
+    /// The bytes of the blocks that are in use.
+    [[nodiscard]] std::size_t used_bytes() const;
+    /// The bytes of all blocks, free ones included.
+    [[nodiscard]] std::size_t carved_bytes() const { return carved_lines_ * sizeof(Line); }
+    [[nodiscard]] std::size_t slab_count() const { return slabs_.size(); }
+    /// Frees all slabs after the first `count`. None of their blocks may be in use.
+    void drop_slabs(std::size_t count) noexcept;
+
 private:
     struct alignas(64) Line {
         std::array<std::uint32_t, 16> words;
     };
+
+    struct SlabDeleter {
+        std::size_t lines;
+        void operator()(Line* slab) const noexcept;
+    };
+
+    using Slab = std::unique_ptr<Line, SlabDeleter>;
 
     /// Lives in the first line of a free block.
     struct FreeBlock {
@@ -39,20 +63,27 @@ private:
         std::size_t length = 0;
     };
 
+    /// One worker's free blocks.
     struct alignas(64) Shelf {
+        /// Taken less released. It may wrap, since a block can be released by any worker.
+        std::size_t used_lines = 0;
         std::array<Chain, size_classes> chains;
     };
 
-    static std::size_t class_of(std::size_t words);
+    static constexpr std::size_t class_of(std::size_t words) {
+        return size_class(divide_up(words * sizeof(std::uint32_t), sizeof(Line)));
+    }
     static std::size_t chain_length(std::size_t size_class);
     Chain take_chain(std::size_t size_class);
+    void shelve(void* block, std::size_t size_class, std::size_t worker) noexcept;
 
     std::vector<Shelf> shelves_;
     std::mutex mutex_;
     std::array<FreeBlock*, size_classes> full_chains_{};
-    std::vector<std::unique_ptr<Line[]>> slabs_; // NOLINT(*-c-arrays): left uninitialised.
+    std::vector<Slab> slabs_;
     std::span<Line> uncarved_;
-    std::size_t slab_lines_ = 0;
+    std::size_t carved_lines_ = 0;
+    std::size_t largest_slab_lines_;
 };
 
 } // namespace shadowvol::detail

@@ -1,8 +1,6 @@
 #include "cache/volume_jobs.hpp"
 
 #include "support/keys.hpp"
-#include "support/prefetch.hpp"
-#include "volume/deform.hpp"
 
 namespace shadowvol::detail {
 namespace {
@@ -11,160 +9,75 @@ namespace {
 constexpr std::size_t words_per_piece = 512;
 /// A rigid mesh reads only a few of its planes.
 constexpr std::size_t rigid_words_per_piece = 4 * words_per_piece;
-/// What a pair costs before its first triangle, in triangles.
-constexpr std::size_t pair_overhead = 400;
 constexpr std::size_t word_bytes = sizeof(std::uint32_t);
-
-template <class Visit>
-void for_each_range(const MeshData& mesh, bool deformed, Visit&& visit) {
-    const std::size_t words = LitShape::facing_words(mesh);
-    const std::size_t step = deformed ? words_per_piece : rigid_words_per_piece;
-    for (std::size_t first = 0; first < words; first += step) {
-        visit(WordRange{first, std::min(step, words - first)});
-    }
-}
+constexpr std::uint64_t keys_per_run = 4096;
 
 } // namespace
 
-VolumeJobs::VolumeJobs(const PlanContext& context, const Kernels& kernels, std::size_t workers)
-    : context_(&context), kernels_(&kernels), scratch_(workers), shares_(workers) {}
-
-bool VolumeJobs::compact() const {
-    return context_->config->streams.layout == StreamLayout::compact;
+LitShape VolumeJobs::light_up(const VolumeJob& job) const {
+    const CachedVolume& volume = *job.volume;
+    const Deformation* deformed = context_->scene->shapes[job.mesh_slot].deformation.get();
+    SHADOWVOL_ASSERT(!volume.settled || (deformed != nullptr && deformed->settled));
+    const MeshData& mesh =
+        volume.settled ? *deformed->settled : context_->scene->mesh_in(job.mesh_slot);
+    return {mesh, deformed == nullptr || volume.settled ? mesh.rest : deformed->shape,
+            *context_->kernels, volume.local_light, volume.two_sided};
 }
 
-const MeshData& VolumeJobs::mesh_in(std::uint32_t slot) const {
-    return Access::data(context_->scene->meshes.in_slot(slot)->edge_set);
+std::size_t VolumeJobs::words_per_side(const CachedVolume& volume) const {
+    return context_->compact() ? 1 : 4 * vertices_per_side(volume.local_light);
 }
 
-LitShape VolumeJobs::light_up(const PairJob& job) const {
-    return {mesh_in(job.mesh_slot), shape_of(*context_->scene, job.mesh_slot), *kernels_,
-            job.pair->local_light, job.pair->two_sided};
+void VolumeJobs::allocate(Stream& stream, std::size_t words, std::size_t paid, Budget::Tab& tab,
+                          std::size_t worker) {
+    SHADOWVOL_ASSERT(!stream);
+    const std::size_t footprint = StreamPool::footprint(words);
+    tab.charge(footprint - paid);
+    Scratch& scratch = scratch_[worker];
+    if (scratch.next_key == scratch.end_key) {
+        scratch.next_key = new_keys(keys_per_run);
+        scratch.end_key = scratch.next_key + keys_per_run;
+    }
+    stream = {context_->pool->allocate(words, worker), scratch.next_key++, context_->frame};
+    Totals& changes = cache_->changes(worker);
+    changes.stream_bytes += stream.bytes();
+    changes.written_bytes += stream.bytes();
+    changes.footprint += footprint;
+    changes.needed_footprint += footprint;
 }
 
-std::size_t VolumeJobs::words_per_side(const Pair& pair) const {
-    return compact() ? 1 : 4 * vertices_per_side(pair.local_light);
+void VolumeJobs::allocate_sides(CachedVolume& volume, SideCounts counts, std::size_t paid,
+                                Budget::Tab& tab, std::size_t worker) {
+    allocate(volume.sides, counts.total() * words_per_side(volume), paid, tab, worker);
+    volume.side_counts = counts;
+    cache_->changes(worker).sides += counts.total();
+    cache_->changes(worker).computed_silhouettes += 1;
 }
 
-void VolumeJobs::allocate(Stream& stream, std::size_t words, std::size_t worker) const {
-    stream.words = context_->pool->allocate(words, worker);
-    stream.born = context_->frame;
+void VolumeJobs::allocate_caps(CachedVolume& volume, CapCounts counts, Budget::Tab& tab,
+                               std::size_t worker) {
+    allocate(volume.caps, counts.cap + counts.boot, 0, tab, worker);
+    volume.cap_indices = static_cast<std::uint32_t>(counts.cap);
+    cache_->changes(worker).capped_volumes += 1;
 }
 
-void VolumeJobs::allocate_sides(Pair& pair, SideCounts counts, std::size_t worker) const {
-    pair.side_counts = counts;
-    allocate(pair.sides, counts.total() * words_per_side(pair), worker);
-}
-
-void VolumeJobs::allocate_caps(Pair& pair, CapCounts counts, std::size_t worker) const {
-    pair.cap_indices = static_cast<std::uint32_t>(counts.cap);
-    allocate(pair.caps, counts.cap + counts.boot, worker);
-}
-
-void VolumeJobs::write_sides(const LitShape& lit, std::span<const std::uint32_t> sides, Pair& pair,
-                             std::size_t first) const {
-    std::uint32_t* out = pair.sides.words.data() + first * words_per_side(pair);
-    if (compact()) {
+void VolumeJobs::write_sides(const LitShape& lit, std::span<const std::uint32_t> sides,
+                             CachedVolume& volume, std::size_t first) const {
+    SHADOWVOL_ASSERT((first + sides.size()) * words_per_side(volume) <= volume.sides.words.size());
+    std::uint32_t* out = volume.sides.words.data() + first * words_per_side(volume);
+    if (context_->compact()) {
         std::copy(sides.begin(), sides.end(), out);
     } else {
         expand_sides(lit, sides, reinterpret_cast<Vector4f*>(out));
     }
 }
 
-std::size_t VolumeJobs::plan_planes(std::span<const PairChunk> chunks) {
-    const Scene& scene = *context_->scene;
-    resize_spare(mesh_ends_, scene.meshes.slot_count());
-    std::fill(mesh_ends_.begin(), mesh_ends_.end(), 0);
-    for (const PairChunk& chunk : chunks) {
-        for (const PairJob& job : chunk.jobs()) {
-            ++mesh_ends_[job.mesh_slot];
-        }
-    }
-    used_meshes_.clear();
-    used_meshes_.reserve(mesh_ends_.capacity());
-    plane_ranges_.clear();
-    std::size_t total = 0;
-    for (std::uint32_t slot = 0; slot < mesh_ends_.size(); ++slot) {
-        if (const std::size_t count = std::exchange(mesh_ends_[slot], total); count > 0) {
-            total += count;
-            used_meshes_.push_back(slot);
-            if (shape_of(scene, slot).planes_pending) {
-                for_each_range(mesh_in(slot), true, [&](WordRange words) {
-                    plane_ranges_.push_back({slot, words});
-                });
-            }
-        }
-    }
-    resize_spare(jobs_, total);
-    for (const PairChunk& chunk : chunks) {
-        for (const PairJob& job : chunk.jobs()) {
-            jobs_[mesh_ends_[job.mesh_slot]++] = job;
-        }
-    }
-    first_key_ = new_keys(2 * total);
-    return plane_ranges_.size();
-}
-
-void VolumeJobs::run_planes(std::size_t job) {
-    const PlaneRange& range = plane_ranges_[job];
-    compute_deformed_planes(mesh_in(range.mesh_slot), *kernels_, range.words,
-                            *context_->scene->deformations[range.mesh_slot]);
-}
-
-std::size_t VolumeJobs::plan_search() {
-    const JobConfig& config = context_->config->jobs;
-    const auto for_each_mesh = [&](const auto& visit) {
-        std::size_t first = 0;
-        for (const std::uint32_t slot : used_meshes_) {
-            visit(mesh_in(slot), std::span<const PairJob>(&jobs_[first], mesh_ends_[slot] - first));
-            first = mesh_ends_[slot];
-        }
-    };
-    std::size_t cost = 0;
-    std::size_t side_words = 0;
-    std::size_t facing_words = 0;
-    for_each_mesh([&](const MeshData& mesh, std::span<const PairJob> jobs) {
-        const bool split = mesh.triangle_count() > config.split_triangles;
-        cost += jobs.size() * (mesh.triangle_count() + pair_overhead);
-        side_words = std::max(side_words,
-                              split ? LitShape::section_capacity : LitShape::side_capacity(mesh));
-        facing_words = std::max(facing_words, split ? 0 : LitShape::facing_words(mesh));
-    });
-    for (Scratch& scratch : scratch_) {
-        scratch.sides.resize(std::max(scratch.sides.size(), side_words));
-        scratch.facing.resize(std::max(scratch.facing.size(), facing_words));
-    }
-
-    // Several batches a thread even in a small frame, but none too small to be worth a hand-over.
-    const std::size_t batch_cost = std::min(
-        config.batch_triangles, std::max<std::size_t>(cost / (8 * scratch_.size()), 30'000));
-    batches_.clear();
-    batches_.reserve(jobs_.capacity());
-    std::size_t room = 0;
+Jobs VolumeJobs::plan_search() {
     Budget::Tab tab(*context_->budget);
-    for_each_mesh([&](const MeshData& mesh, std::span<const PairJob> jobs) {
-        const bool split = mesh.triangle_count() > config.split_triangles;
-        const std::size_t each = mesh.triangle_count() + pair_overhead;
-        for (const PairJob& job : jobs) {
-            if (split) {
-                add_split(job, tab);
-                room = 0;
-            } else if (room >= each) {
-                batches_.back() = {batches_.back().data(), batches_.back().size() + 1};
-                room -= each;
-            } else {
-                batches_.emplace_back(&job, 1);
-                room = batch_cost - std::min(batch_cost, each);
-            }
-        }
-    });
+    queue_->for_each_split([&](const VolumeJob& job) { add_split(job, tab); });
     tab.settle();
-    for (std::size_t i = 0; i < shares_.size(); ++i) {
-        shares_[i].next = batches_.size() * i / shares_.size();
-        shares_[i].end = batches_.size() * (i + 1) / shares_.size();
-    }
     // Trees vary widely in cost. The small, even facing pieces go last, so threads end together.
-    std::sort(early_.begin(), early_.end(), [&](std::size_t a, std::size_t b) {
+    std::sort(searches_.begin(), searches_.end(), [&](std::size_t a, std::size_t b) {
         const auto place = [&](std::size_t i) {
             const Piece& piece = pieces_[i];
             return std::tuple(piece.section == nullptr, splits_[piece.split].job.mesh_slot,
@@ -172,78 +85,63 @@ std::size_t VolumeJobs::plan_search() {
         };
         return place(a) < place(b);
     });
-    return early_.size() + batches_.size();
+
+    const std::size_t triangles = queue_->largest_whole_mesh();
+    const std::size_t side_words =
+        std::max(3 * triangles + side_slack, splits_.empty() ? 0 : LitShape::section_capacity);
+    for (Scratch& scratch : scratch_) {
+        scratch.sides.resize(std::max(scratch.sides.size(), side_words));
+        scratch.facing.resize(
+            std::max(scratch.facing.size(), divide_up(triangles, facing_word_bits)));
+    }
+    const Jobs batches = queue_->make_batches();
+    return {searches_.size() + batches.count, batches.shared || !searches_.empty()};
 }
 
 void VolumeJobs::run_search(std::size_t job, std::size_t worker) {
-    if (job < early_.size()) {
-        run_piece(pieces_[early_[job]], worker);
+    if (job < searches_.size()) {
+        run_piece(pieces_[searches_[job]], worker);
         return;
     }
     Budget::Tab tab(*context_->budget);
-    const std::span<const PairJob> batch = claim_batch(worker);
+    const std::span<const VolumeJob> batch = queue_->claim_batch(worker);
     for (std::size_t i = 0; i < batch.size(); ++i) {
-        prefetch(batch[std::min(i + 2, batch.size() - 1)].pair);
+        prefetch(batch[std::min(i + 2, batch.size() - 1)].volume);
         run_whole(batch[i], tab, worker);
     }
     tab.settle();
 }
 
-/// There is one job for each batch, so some share still has one. Relaxed: it only picks an index.
-std::span<const PairJob> VolumeJobs::claim_batch(std::size_t worker) {
-    for (std::size_t i = worker;; i = (i + 1) % shares_.size()) {
-        Share& share = shares_[i];
-        if (share.next.load(std::memory_order_relaxed) < share.end) {
-            const std::size_t batch = share.next.fetch_add(1, std::memory_order_relaxed);
-            if (batch < share.end) {
-                return batches_[batch];
-            }
-        }
-    }
-}
-
-void VolumeJobs::run_whole(const PairJob& job, Budget::Tab& tab, std::size_t worker) {
-    Pair& pair = *job.pair;
+void VolumeJobs::run_whole(const VolumeJob& job, Budget::Tab& tab, std::size_t worker) {
+    CachedVolume& volume = *job.volume;
     const LitShape lit = light_up(job);
-    begin_streams(job, tab, worker);
-    std::uint32_t* facing =
-        job.caps && compact() ? pair.caps.words.data() : scratch_[worker].facing.data();
+    std::uint32_t* facing = scratch_[worker].facing.data();
+    if (job.caps && context_->compact()) {
+        allocate_caps(volume, {.cap = lit.all_words().count}, tab, worker);
+        facing = volume.caps.words.data();
+    }
     if (job.caps || (job.sides && lit.shape().deformed)) {
         lit.find_facing(lit.all_words(), facing);
     }
-    if (job.caps && !compact()) {
+    if (job.caps && !context_->compact()) {
         const CapCounts counts = count_caps(lit, facing, lit.all_words());
-        tab.charge((counts.cap + counts.boot) * word_bytes);
-        allocate_caps(pair, counts, worker);
-        expand_caps(lit, facing, lit.all_words(), pair.caps.words.data(),
-                    pair.caps.words.data() + counts.cap);
+        allocate_caps(volume, counts, tab, worker);
+        expand_caps(lit, facing, lit.all_words(), volume.caps.words.data(),
+                    volume.caps.words.data() + counts.cap);
     }
     if (job.sides) {
+        SHADOWVOL_ASSERT(scratch_[worker].sides.size() >= LitShape::side_capacity(lit.mesh()));
         std::uint32_t* found = scratch_[worker].sides.data();
         const SideCounts counts = lit.find_sides(facing, found);
-        tab.charge(counts.total() * words_per_side(pair) * word_bytes);
-        allocate_sides(pair, counts, worker);
-        write_sides(lit, {found, counts.total()}, pair, 0);
+        allocate_sides(volume, counts, 0, tab, worker);
+        write_sides(lit, {found, counts.total()}, volume, 0);
     }
 }
 
-void VolumeJobs::begin_streams(const PairJob& job, Budget::Tab& tab, std::size_t worker) const {
-    Pair& pair = *job.pair;
-    const std::uint64_t key = first_key_ + 2 * static_cast<std::size_t>(&job - jobs_.data());
-    pair.sides.key = job.sides ? key : pair.sides.key;
-    pair.caps.key = job.caps ? key + 1 : pair.caps.key;
-    if (job.caps && compact()) {
-        const std::size_t words = LitShape::facing_words(mesh_in(job.mesh_slot));
-        tab.charge(words * word_bytes);
-        allocate(pair.caps, words, worker);
-    }
-}
-
-void VolumeJobs::add_split(const PairJob& job, Budget::Tab& tab) {
-    begin_streams(job, tab, 0);
+void VolumeJobs::add_split(const VolumeJob& job, Budget::Tab& tab) {
     Split& split = splits_.emplace_back(Split{job, light_up(job), {}, false, pieces_.size(), 0});
     const bool deformed = split.lit.shape().deformed;
-    const auto add_piece = [&](Piece piece, std::vector<std::size_t>& phase) {
+    const auto add_piece = [&](Piece piece, BigVector<std::size_t>& phase) {
         piece.split = splits_.size() - 1;
         phase.push_back(pieces_.size());
         pieces_.push_back(piece);
@@ -251,41 +149,49 @@ void VolumeJobs::add_split(const PairJob& job, Budget::Tab& tab) {
     };
     if (job.sides) {
         for (const Section& section : split.lit.sections()) {
-            add_piece({.section = &section}, deformed ? late_ : early_);
+            add_piece({.section = &section}, deformed ? scans_ : searches_);
         }
     }
-    if (job.caps || (job.sides && deformed)) {
-        split.owns_facing = !(job.caps && compact());
-        split.facing = split.owns_facing ? context_->pool->allocate(split.lit.all_words().count, 0)
-                                         : job.pair->caps.words;
-        for_each_range(split.lit.mesh(), deformed,
-                       [&](WordRange words) { add_piece({.words = words}, early_); });
+    if (!job.caps && !deformed) {
+        return;
+    }
+    const std::size_t words = split.lit.all_words().count;
+    split.owns_facing = !(job.caps && context_->compact());
+    if (split.owns_facing) {
+        split.facing = context_->pool->allocate(words, 0);
+    } else {
+        allocate_caps(*job.volume, {.cap = words}, tab, 0);
+        split.facing = job.volume->caps.words;
+    }
+    const std::size_t step = deformed ? words_per_piece : rigid_words_per_piece;
+    for (std::size_t first = 0; first < words; first += step) {
+        add_piece({.words = {first, std::min(step, words - first)}}, searches_);
     }
 }
 
 void VolumeJobs::run_piece(Piece& piece, std::size_t worker) {
     const Split& split = splits_[piece.split];
-    const Pair& pair = *split.job.pair;
-    Budget::Tab tab(*context_->budget);
     if (piece.section == nullptr) {
         split.lit.find_facing(piece.words, split.facing.data());
-        if (split.job.caps && !compact()) {
+        if (split.job.caps && !context_->compact()) {
             piece.caps = count_caps(split.lit, split.facing.data(), piece.words);
-            tab.charge((piece.caps.cap + piece.caps.boot) * word_bytes);
-            tab.settle();
         }
         return;
     }
     std::uint32_t* found = scratch_[worker].sides.data();
     const auto count = static_cast<std::size_t>(
         split.lit.find_sides(*piece.section, split.facing.data(), found) - found);
-    tab.charge(count * words_per_side(pair) * word_bytes);
+    // Pay now for this piece's part of the stream, or all pieces could be kept before any refusal.
+    Budget::Tab tab(*context_->budget);
+    tab.charge(count * words_per_side(*split.job.volume) * word_bytes);
     tab.settle();
     piece.sides = context_->pool->allocate(count, worker);
     std::copy_n(found, count, piece.sides.begin());
 }
 
-std::size_t VolumeJobs::plan_join() {
+Jobs VolumeJobs::plan_join() {
+    make_room(joins_, pieces_.size());
+    Budget::Tab tab(*context_->budget);
     for (const Split& split : splits_) {
         SideCounts sides;
         CapCounts caps;
@@ -298,34 +204,36 @@ std::size_t VolumeJobs::plan_join() {
                 sides.add(piece.section->kind, piece.sides.size());
             }
             if (own.cap + own.boot + piece.sides.size() > 0) {
-                reserve_spare(joins_, pieces_.size());
                 joins_.push_back(i);
             }
         }
+        CachedVolume& volume = *split.job.volume;
         if (split.job.sides) {
-            allocate_sides(*split.job.pair, sides, 0);
+            allocate_sides(volume, sides, sides.total() * words_per_side(volume) * word_bytes, tab,
+                           0);
         }
-        if (split.job.caps && !compact()) {
-            allocate_caps(*split.job.pair, caps, 0);
+        if (split.job.caps && !context_->compact()) {
+            allocate_caps(volume, caps, tab, 0);
         }
     }
-    return joins_.size();
+    tab.settle();
+    return {joins_.size()};
 }
 
 void VolumeJobs::run_join(std::size_t job) {
     const Piece& piece = pieces_[joins_[job]];
     const Split& split = splits_[piece.split];
-    Pair& pair = *split.job.pair;
+    CachedVolume& volume = *split.job.volume;
     if (piece.section == nullptr) {
-        std::uint32_t* caps = pair.caps.words.data();
+        std::uint32_t* caps = volume.caps.words.data();
         expand_caps(split.lit, split.facing.data(), piece.words, caps + piece.caps.cap,
-                    caps + pair.cap_indices + piece.caps.boot);
+                    caps + volume.cap_indices + piece.caps.boot);
         return;
     }
-    write_sides(split.lit, piece.sides, pair, piece.first_side);
+    write_sides(split.lit, piece.sides, volume, piece.first_side);
 }
 
-void VolumeJobs::conclude(bool succeeded) noexcept {
+void VolumeJobs::conclude() noexcept {
     for (const Piece& piece : pieces_) {
         context_->pool->release(piece.sides, 0);
     }
@@ -334,15 +242,18 @@ void VolumeJobs::conclude(bool succeeded) noexcept {
             context_->pool->release(split.facing, 0);
         }
     }
-    for (const PlaneRange& range : plane_ranges_) {
-        context_->scene->deformations[range.mesh_slot]->planes_pending = !succeeded;
-    }
-    plane_ranges_.clear();
     splits_.clear();
     pieces_.clear();
-    early_.clear();
-    late_.clear();
+    searches_.clear();
+    scans_.clear();
     joins_.clear();
+}
+
+void VolumeJobs::shrink() {
+    free_all(splits_, pieces_, searches_, scans_, joins_);
+    for (Scratch& scratch : scratch_) {
+        free_all(scratch.sides, scratch.facing);
+    }
 }
 
 } // namespace shadowvol::detail

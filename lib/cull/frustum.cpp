@@ -56,7 +56,9 @@ Frustum::LightPart Frustum::prepare(const Light& light, DrawList& list) const {
     const double range = light.range * (1.0 + rounding) + part.tolerance;
     part.visible = list.visible = part.distance.minCoeff() >= -range;
 
-    // The extremes t of a coordinate over the sphere are where the plane row - t * w touches it.
+    // Bound the light's sphere on screen, unless it reaches behind the eye. A device coordinate is
+    // t all over the plane row - t * w, so its extremes are the two t whose planes touch the
+    // sphere.
     const Eigen::Vector4d clip = clip_from_world_ * position;
     const Eigen::Vector3d w = range * clip_from_world_.row(3).head<3>();
     if (clip.w() > 1.001 * w.norm()) {
@@ -92,19 +94,38 @@ Frustum::OccluderPart Frustum::prepare(const Placement& placement) const {
     return part;
 }
 
+bool Frustum::misses(const LightPart& light, double light_w, const PerPlane& highest) const {
+    // A volume that runs along a plane never crosses it: a level view under a sun overhead.
+    const double parallel = 1e-7 * light.tolerance;
+    return !light.visible ||
+           (culling_.by_view &&
+            highest.max(light_w * highest - light.distance - parallel).minCoeff() < 0.0);
+}
+
+bool Frustum::may_draw(const LightPart& light, double light_w, const WorldBox& box) const {
+    const Eigen::Vector3d centre = box.center() - eye_;
+    const Eigen::Vector3d half = 0.5 * box.sizes();
+    // Twice the margin that prepare() gives to any occluder in the box.
+    const double margin = 2.0 * rounding * (centre.cwiseAbs() + half).sum();
+    const PerPlane highest =
+        (planes_.leftCols<3>() * centre + planes_.col(3) + planes_.leftCols<3>().cwiseAbs() * half)
+            .array() +
+        margin;
+    return !misses(light, light_w, highest);
+}
+
 bool Frustum::classify(const LightPart& light, const OccluderPart& occluder,
                        const Eigen::Vector4d& offset, bool in_depth_buffer,
                        VolumeDraw& draw) const {
-    // How far inside each plane the extruded directions can point.
-    const PerPlane onward = offset.w() * occluder.highest - light.distance;
-    // A volume that runs along a plane never crosses it: a level view under a sun overhead.
-    const double parallel = 1e-7 * light.tolerance;
-    if (!light.visible ||
-        (culling_.by_view && occluder.highest.max(onward - parallel).minCoeff() < 0.0)) {
+    if (misses(light, offset.w(), occluder.highest)) {
         return false;
     }
+    // How far inside each plane the extruded directions can point.
+    const PerPlane onward = offset.w() * occluder.highest - light.distance;
     draw.z_fail = method_ == StencilMethod::z_fail;
     if (method_ == StencilMethod::automatic) {
+        // Z-pass is wrong only if the volume covers part of the near face: that is, if the occluder
+        // may stand between that face and the light.
         const bool beyond_near = occluder.near_lowest > 0.0 &&
                                  offset.w() * occluder.near_lowest >= light.distance[near_plane];
         draw.z_fail =

@@ -15,9 +15,9 @@ public:
     using PerPlane = Eigen::Array<double, 6, 1>;
 
     struct LightPart {
-        PerPlane distance;
-        double tolerance;
-        bool visible;
+        PerPlane distance; ///< How far inside each plane the light is.
+        double tolerance;  ///< How far rounding on the GPU may move it.
+        bool visible;      ///< Whether its range reaches into the view.
     };
 
     struct OccluderPart {
@@ -30,7 +30,7 @@ public:
 
     Frustum(const View& view, const CullingConfig& culling);
 
-    /// Also fills the list's reach.
+    /// Also says in `list` whether, and where, the light shows.
     LightPart prepare(const Light& light, DrawList& list) const;
     [[nodiscard]] OccluderPart prepare(const Placement& placement) const;
 
@@ -39,7 +39,14 @@ public:
     bool classify(const LightPart& light, const OccluderPart& occluder,
                   const Eigen::Vector4d& offset, bool in_depth_buffer, VolumeDraw& draw) const;
 
+    /// Whether classify() could draw an occluder inside `box`, for a light whose w is `light_w`.
+    [[nodiscard]] bool may_draw(const LightPart& light, double light_w, const WorldBox& box) const;
+
 private:
+    /// Whether bounds that reach `highest` cast a volume that stays outside one of the planes.
+    [[nodiscard]] bool misses(const LightPart& light, double light_w,
+                              const PerPlane& highest) const;
+
     Eigen::Matrix4d clip_from_world_;
     Eigen::Matrix<double, 6, 4> planes_;
     Eigen::Vector3d eye_;

@@ -18,27 +18,87 @@ bool LightIndex::Entry::reaches(const Placement& placement) const {
     return (behind_apex ? offset.norm() : outside) <= placement.half_extent.norm();
 }
 
+LightIndex::Entry LightIndex::entry_for(const FrameLight& light, bool culling) {
+    const bool local = culling && light.position.w() != 0.0;
+    const bool has_cone = local && light.half_angle < std::numbers::pi;
+    return {.position = light.position.head<3>(),
+            .sorted_at = light.position.head<3>(),
+            .axis = light.axis,
+            .range = local ? light.range : Light::unlimited,
+            .cone_cos = has_cone ? std::cos(light.half_angle) : -1.0,
+            .cone_sin = has_cone ? std::sin(light.half_angle) : 0.0,
+            .has_cone = has_cone,
+            .layers = light.layers,
+            .slot = light.id.slot};
+}
+
+void LightIndex::update(const Table<FrameLight>& lights, std::uint64_t since, bool culling) {
+    if (since == 0 || !move_entries(lights, since, culling)) {
+        rebuild(lights, culling);
+    }
+    fit_boxes();
+}
+
+bool LightIndex::move_entries(const Table<FrameLight>& lights, std::uint64_t since, bool culling) {
+    bool fits = lights.slot_count() == places_.size();
+    lights.for_each_changed(since, [&](std::size_t slot) {
+        const FrameLight* light = lights.in_slot(slot);
+        fits = fits && light != nullptr;
+        if (!fits) {
+            return;
+        }
+        Entry entry = entry_for(*light, culling);
+        if (places_[slot] == not_in_tree) {
+            const auto old = std::partition_point(unbounded_.begin(), unbounded_.end(),
+                                                  [&](const Entry& e) { return e.slot < slot; });
+            fits = std::isinf(entry.range) && old != unbounded_.end() && old->slot == slot;
+            if (fits) {
+                *old = entry;
+            }
+            return;
+        }
+        Entry& old = bounded_[places_[slot]];
+        entry.sorted_at = old.sorted_at;
+        strays_ += (entry.position - entry.sorted_at).norm() > entry.range ? 1 : 0;
+        fits = !std::isinf(entry.range);
+        old = entry;
+    });
+    return fits && strays_ <= bounded_.size() / 8;
+}
+
 void LightIndex::rebuild(const Table<FrameLight>& lights, bool culling) {
     unbounded_.clear();
     bounded_.clear();
     nodes_.clear();
+    strays_ = 0;
     for (std::uint32_t slot = 0; slot < lights.slot_count(); ++slot) {
-        if (const Light* light = lights.in_slot(slot)) {
-            const bool local = culling && light->position.w() != 0.0;
-            const double range = local ? light->range : Light::unlimited;
-            (std::isinf(range) ? unbounded_ : bounded_)
-                .push_back({.position = light->position.head<3>(),
-                            .axis = light->axis,
-                            .range = range,
-                            .cone_cos = std::cos(light->half_angle),
-                            .cone_sin = std::sin(light->half_angle),
-                            .has_cone = local && light->half_angle < std::numbers::pi,
-                            .layers = light->layers,
-                            .slot = slot});
+        if (const FrameLight* light = lights.in_slot(slot)) {
+            const Entry entry = entry_for(*light, culling);
+            (std::isinf(entry.range) ? unbounded_ : bounded_).push_back(entry);
         }
     }
     if (!bounded_.empty()) {
         add_node(bounded_);
+    }
+    places_.assign(lights.slot_count(), not_in_tree);
+    for (std::uint32_t i = 0; i < bounded_.size(); ++i) {
+        places_[bounded_[i].slot] = i;
+    }
+}
+
+void LightIndex::fit_boxes() {
+    for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
+        for (std::uint32_t i = 0; i < node->count; ++i) {
+            if (node->bottom) {
+                const Entry& entry = bounded_[node->child[i]];
+                node->low.row(i) = entry.position.array() - entry.range;
+                node->high.row(i) = entry.position.array() + entry.range;
+            } else {
+                const Node& child = nodes_[node->child[i]];
+                node->low.row(i) = child.low.topRows(child.count).colwise().minCoeff();
+                node->high.row(i) = child.high.topRows(child.count).colwise().maxCoeff();
+            }
+        }
     }
 }
 
@@ -55,14 +115,11 @@ std::uint32_t LightIndex::add_node(std::span<Entry> entries) {
 
 /// Halves the entries along their longest side, down to children of at most `each`.
 void LightIndex::add_children(std::uint32_t node, std::span<Entry> entries, std::size_t each) {
-    Eigen::AlignedBox3d box;
-    Eigen::AlignedBox3d centres;
-    for (const Entry& entry : entries) {
-        const Eigen::Vector3d reach = Eigen::Vector3d::Constant(entry.range);
-        box.extend(entry.position - reach).extend(entry.position + reach);
-        centres.extend(entry.position);
-    }
     if (entries.size() > each) {
+        Eigen::AlignedBox3d centres;
+        for (const Entry& entry : entries) {
+            centres.extend(entry.position);
+        }
         Eigen::Index axis = 0;
         centres.sizes().maxCoeff(&axis);
         const std::size_t half = divide_up(entries.size(), 2 * each) * each;
@@ -77,8 +134,6 @@ void LightIndex::add_children(std::uint32_t node, std::span<Entry> entries, std:
                                     ? static_cast<std::uint32_t>(entries.data() - bounded_.data())
                                     : add_node(entries);
     Node& parent = nodes_[node];
-    parent.low.row(parent.count) = box.min();
-    parent.high.row(parent.count) = box.max();
     parent.child[parent.count++] = child;
 }
 
@@ -105,7 +160,7 @@ void LightIndex::walk(const Node& node, const Placement& placement, const Visit&
 }
 
 std::size_t LightIndex::find(const Placement& placement, std::uint32_t layers,
-                             std::vector<std::uint32_t>& slots) const {
+                             BigVector<std::uint32_t>& slots) const {
     slots.clear();
     std::size_t tests = 0;
     const auto test = [&](const Entry& entry) {

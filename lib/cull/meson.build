@@ -1,1 +1,7 @@
-core_sources += files('frustum.cpp', 'light_index.cpp')
+core_sources += files(
+  'culler.cpp',
+  'frustum.cpp',
+  'light_index.cpp',
+  'lights_and_views.cpp',
+  'occluder_index.cpp',
+)

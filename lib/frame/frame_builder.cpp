@@ -5,40 +5,49 @@
 namespace shadowvol::detail {
 namespace {
 
-/// Chunks in one job: enough that an unchanged run of them is worth handing over.
-constexpr std::size_t chunks_per_job = 2;
+std::shared_ptr<StreamPool> make_pool(const FrameContext& context) {
+    return std::make_shared<StreamPool>(context.workers, context.budget->limit() / 4);
+}
 
 } // namespace
 
 FrameBuilder::FrameBuilder(const ServiceConfig& config, FrameExchange& exchange,
                            std::size_t workers)
-    : budget_(config.streams.budget_bytes), kernels_(&select_kernels(config.instruction_set)),
-      exchange_(&exchange), volume_jobs_(context_, *kernels_, workers), workers_(workers) {
-    context_.config = &config;
-    context_.pool = &exchange.pool();
-    context_.budget = &budget_;
-}
+    : budget_(config.streams.budget_bytes), context_{&config,
+                                                     &select_kernels(config.instruction_set),
+                                                     workers, &budget_},
+      exchange_(&exchange), upkeep_(config.streams.budget_bytes, workers),
+      pool_(make_pool(context_)), lights_and_views_(config.culling), reclaimer_(context_),
+      queue_(context_), cache_(context_, reclaimer_, queue_),
+      selector_(context_, lights_and_views_, index_, cache_),
+      cull_jobs_(context_, lights_and_views_, index_, cache_), deformation_jobs_(context_),
+      volume_jobs_(context_, queue_, cache_), publisher_(context_, lights_and_views_, cache_) {}
 
 void FrameBuilder::begin(FrameData& frame, std::span<const std::uint64_t> readable_frames,
                          Clock::time_point started) {
     frame_ = &frame;
+    readable_frames_ = readable_frames;
     phase_ = Phase::start;
     started_ = started;
     error_ = nullptr;
+    slabs_before_ = pool_->slab_count();
     context_.scene = &frame.scene;
     context_.frame = frame.number;
-    context_.readable_frames = readable_frames;
-    frame.stats = {.instruction_set = kernels_->instruction_set,
+    context_.pool = pool_.get();
+    context_.moving_pool = false;
+    context_.evicting = upkeep_.wants_eviction();
+    frame.stats = {.instruction_set = context_.kernels->instruction_set,
                    .times = {.snapshot = Clock::now() - started}};
 }
 
 Stage FrameBuilder::stage() const {
-    switch (phase_) {
-    case Phase::cull: return Stage::cull;
-    case Phase::planes: return Stage::deform;
-    case Phase::publish: return Stage::publish;
-    default: return Stage::silhouettes;
+    if (phase_ < Phase::deform) {
+        return Stage::cull;
     }
+    if (phase_ == Phase::deform) {
+        return Stage::deform;
+    }
+    return phase_ < Phase::volumes ? Stage::silhouettes : Stage::publish;
 }
 
 template <class Work>
@@ -48,32 +57,55 @@ void FrameBuilder::in_stage(Work&& work) {
 }
 
 std::size_t FrameBuilder::next_phase() {
-    StageTimes& times = frame_->stats.times;
-    std::size_t jobs = 0;
-    while (jobs == 0) {
-        const Clock::time_point now = Clock::now();
-        const Clock::duration elapsed = now - std::exchange(phase_started_, now);
-        if (phase_ != Phase::start) {
-            const std::array fields{&times.cull, &times.deform, &times.silhouettes, &times.publish};
-            *fields[static_cast<int>(stage()) - static_cast<int>(Stage::cull)] += elapsed;
-        }
+    if (phase_ == Phase::start) {
+        stage_started_ = Clock::now();
+    }
+    std::size_t shared_jobs = 0;
+    while (shared_jobs == 0) {
+        const Stage before = stage();
         phase_ = static_cast<Phase>(static_cast<int>(phase_) + 1);
+        if (stage() != before || phase_ == Phase::done) {
+            StageTimes& times = frame_->stats.times;
+            const std::array fields{&times.cull, &times.deform, &times.silhouettes, &times.publish};
+            const Clock::time_point now = Clock::now();
+            *fields[static_cast<int>(before) - static_cast<int>(Stage::cull)] =
+                now - std::exchange(stage_started_, now);
+        }
         if (phase_ == Phase::done) {
             break;
         }
-        in_stage([&] { jobs = plan_phase(); });
+        in_stage([&] {
+            const Jobs jobs = plan_phase();
+            if (jobs.shared && jobs.count > 1) {
+                shared_jobs = jobs.count;
+                return;
+            }
+            // No other thread is at work between phases, so any worker's scratch space is free.
+            for (std::size_t job = 0; job < jobs.count; ++job) {
+                run_job(job, 0);
+            }
+        });
     }
-    return jobs;
+    return shared_jobs;
 }
 
-std::size_t FrameBuilder::plan_phase() {
+Jobs FrameBuilder::plan_phase() {
     switch (phase_) {
-    case Phase::cull: return plan_cull();
-    case Phase::planes: return volume_jobs_.plan_planes(chunks_);
+    case Phase::prepare: return plan_prepare();
+    case Phase::select: lights_and_views_.finish(frame_->scene); return selector_.plan(afresh_);
+    case Phase::cull: return cull_jobs_.plan(selector_.selected());
+    case Phase::weigh: return cull_jobs_.plan_weighing();
+    case Phase::cull_rest: return cull_jobs_.plan_rest();
+    case Phase::deform:
+        // So far only the selected occluders were charged, and no streams.
+        budget_.restart(fixed_bytes_ + cache_.totals().needed_bytes());
+        budget_.require(budget_.used() + queue_.promised_bytes());
+        return deformation_jobs_.plan(queue_);
     case Phase::search: return volume_jobs_.plan_search();
     case Phase::scan: return volume_jobs_.plan_scan();
     case Phase::join: return volume_jobs_.plan_join();
-    default: return plan_publish();
+    case Phase::volumes: return publisher_.plan_volumes(*frame_, afresh_);
+    default: return publisher_.plan_draws();
     }
 }
 
@@ -86,137 +118,118 @@ void FrameBuilder::run_jobs(JobCursor& cursor, std::size_t worker) {
 }
 
 void FrameBuilder::run_job(std::size_t job, std::size_t worker) {
-    const auto for_each_chunk = [&](std::size_t group, const auto& visit) {
-        const std::size_t end = std::min((group + 1) * chunks_per_job, chunks_.size());
-        for (std::size_t i = group * chunks_per_job; i < end; ++i) {
-            visit(chunks_[i], i);
-        }
-    };
     switch (phase_) {
+    case Phase::prepare:
+        return job < reclaim_jobs_
+                   ? reclaimer_.run(job, worker)
+                   : lights_and_views_.prepare_lists(frame_->scene, job - reclaim_jobs_);
+    case Phase::select: return selector_.run(job);
     case Phase::cull:
-        return for_each_chunk(job, [&](PairChunk& chunk, std::size_t i) {
-            chunk.plan(context_, i * PairChunk::slots, workers_[worker].scratch, worker);
-        });
-    case Phase::planes: return volume_jobs_.run_planes(job);
+    case Phase::cull_rest: return cull_jobs_.run(job, worker);
+    case Phase::weigh: return cull_jobs_.weigh(job, worker);
+    case Phase::deform: return deformation_jobs_.run(job);
     case Phase::search: return volume_jobs_.run_search(job, worker);
     case Phase::scan: return volume_jobs_.run_scan(job, worker);
     case Phase::join: return volume_jobs_.run_join(job);
-    default:
-        if (job == 0) {
-            return list_draws(workers_[worker].stats);
-        }
-        return for_each_chunk(job - 1, [&](PairChunk& chunk, std::size_t i) {
-            chunk.publish(context_, frame_->volumes.data() + first_volumes_[i],
-                          workers_[worker].stats);
-        });
+    case Phase::volumes: return publisher_.run_volumes(job);
+    default: return publisher_.run_draws(job);
     }
 }
 
-std::size_t FrameBuilder::plan_cull() {
+Jobs FrameBuilder::plan_prepare() {
     const Scene& scene = frame_->scene;
-    const CullingConfig& culling = context_.config->culling;
-    const std::span<const FrameLight> lights = scene.lights.items();
-    const std::span<const FrameView> views = scene.views.items();
-    budget_.reset();
-    Budget::Tab tab(budget_);
-    tab.charge(views.size() * lights.size() * (sizeof(DrawList) + sizeof(Frustum::LightPart)));
-    tab.settle();
-
-    context_.lights_or_views_changed =
-        scene.lights.revision() != built_lights_ || scene.views.revision() != built_views_;
-    context_.lights.rebuild(scene.lights, culling.by_light);
-    context_.frustums.clear();
-    context_.light_parts.clear();
-    frame_->lists.clear();
-    for (const View& view : views) {
-        const Frustum& frustum = context_.frustums.emplace_back(view, culling);
-        for (const Light& light : lights) {
-            context_.light_parts.push_back(frustum.prepare(light, frame_->lists.emplace_back()));
-        }
+    fixed_bytes_ = scene.bytes() + LightsAndViews::bytes_for(scene);
+    budget_.restart(fixed_bytes_);
+    if (upkeep_.wants_new_pool()) {
+        new_pool_ = make_pool(context_);
+        context_.pool = new_pool_.get();
+        context_.moving_pool = true;
     }
-    for (Worker& worker : workers_) {
-        worker.scratch.light_slots.reserve(lights.size());
-        worker.scratch.occluder_parts.resize(views.size());
-        worker.stats = {};
+    index_.resize(scene.occluders.slot_count());
+    cache_.begin();
+    if (upkeep_.wants_shrinking()) {
+        shrink();
     }
-    chunks_.resize(divide_up(scene.occluders.slot_count(), PairChunk::slots));
-    return divide_up(chunks_.size(), chunks_per_job);
+    const Jobs reclaiming = reclaimer_.plan(readable_frames_);
+    const std::size_t list_jobs = lights_and_views_.update(scene);
+    reclaim_jobs_ = reclaiming.count;
+    return {reclaim_jobs_ + list_jobs, reclaiming.shared || list_jobs > 1};
 }
 
-std::size_t FrameBuilder::plan_publish() {
-    first_volumes_.resize(chunks_.size());
-    std::size_t volumes = 0;
-    std::size_t draws = 0;
-    for (std::size_t i = 0; i < chunks_.size(); ++i) {
-        first_volumes_[i] = volumes;
-        volumes += chunks_[i].volume_count();
-        draws += chunks_[i].draws().size();
-    }
-    resize_spare(frame_->volumes, volumes);
-    resize_spare(frame_->draws, draws);
-    return chunks_.empty() ? 0 : 1 + divide_up(chunks_.size(), chunks_per_job);
+/// Frees what every part keeps beyond the needs of the scene as it is now.
+void FrameBuilder::shrink() {
+    const auto is_idle = [&](SlotRange slots) {
+        return frame_->scene.occluders.is_idle(slots, selector_.occluders_revision());
+    };
+    lights_and_views_ = LightsAndViews(context_.config->culling);
+    afresh_ = true;
+    index_.shrink(is_idle);
+    cache_.shrink(is_idle);
+    queue_.shrink();
+    selector_.shrink();
+    cull_jobs_.shrink();
+    deformation_jobs_.shrink();
+    volume_jobs_.shrink();
+    publisher_.shrink();
 }
 
-/// A counting sort of every chunk's draws by view and light.
-void FrameBuilder::list_draws(FrameStats& stats) {
-    list_ends_.assign(frame_->lists.size(), 0);
-    for (const PairChunk& chunk : chunks_) {
-        for (const ListedDraw& listed : chunk.draws()) {
-            ++list_ends_[listed.list];
-            ++(listed.draw.z_fail ? stats.z_fail_draws : stats.z_pass_draws);
-        }
-    }
-    std::size_t first = 0;
-    for (std::size_t list = 0; list < list_ends_.size(); ++list) {
-        frame_->lists[list].draws = std::span(frame_->draws).subspan(first, list_ends_[list]);
-        first += std::exchange(list_ends_[list], first);
-    }
-    for (std::size_t i = 0; i < chunks_.size(); ++i) {
-        for (const ListedDraw& listed : chunks_[i].draws()) {
-            VolumeDraw& draw = frame_->draws[list_ends_[listed.list]++];
-            draw = listed.draw;
-            draw.volume += static_cast<std::uint32_t>(first_volumes_[i]);
-        }
-    }
-}
-
-void FrameBuilder::total_stats() {
+void FrameBuilder::fill_stats(const Totals& before) {
+    const Totals& now = cache_.committed();
     FrameStats& stats = frame_->stats;
-    for (const auto field :
-         {&FrameStats::pairs, &FrameStats::light_tests, &FrameStats::culled_pairs,
-          &FrameStats::computed_silhouettes, &FrameStats::capped_volumes, &FrameStats::sides,
-          &FrameStats::z_pass_draws, &FrameStats::z_fail_draws, &FrameStats::degenerate_occluders,
-          &FrameStats::stream_bytes, &FrameStats::written_bytes}) {
-        for (const Worker& worker : workers_) {
-            stats.*field += worker.stats.*field;
-        }
-    }
-    stats.cached_silhouettes = frame_->volumes.size() - stats.computed_silhouettes;
+    stats.pairs = now.pairs;
+    stats.light_tests = now.light_tests - before.light_tests;
+    stats.culled_pairs = now.pairs - now.needed_volumes;
+    stats.computed_silhouettes = now.computed_silhouettes - before.computed_silhouettes;
+    stats.cached_silhouettes = now.volumes - stats.computed_silhouettes;
+    stats.capped_volumes = now.capped_volumes;
+    stats.sides = now.sides;
+    stats.z_pass_draws = now.draws - now.z_fail_draws;
+    stats.z_fail_draws = now.z_fail_draws;
+    stats.degenerate_occluders = now.degenerate_occluders;
+    stats.stream_bytes = now.stream_bytes;
+    stats.written_bytes = now.written_bytes - before.written_bytes;
     stats.times.total = Clock::now() - started_;
 }
 
 void FrameBuilder::conclude(std::exception_ptr error) noexcept {
     error_ = std::move(error);
-    volume_jobs_.conclude(!error_);
+    deformation_jobs_.conclude(!error_);
+    volume_jobs_.conclude();
     if (error_) {
-        for (PairChunk& chunk : chunks_) {
-            chunk.roll_back(context_);
-        }
+        roll_back();
         exchange_->abandon(*frame_, error_);
-        return;
+    } else {
+        commit();
+        exchange_->publish(*frame_);
     }
-    for (PairChunk& chunk : chunks_) {
-        chunk.commit();
+}
+
+void FrameBuilder::commit() noexcept {
+    const Totals before = cache_.committed();
+    reclaimer_.commit();
+    cache_.commit();
+    queue_.clear([&](PageList& pages, std::size_t worker) { reclaimer_.discard(pages, worker); });
+    selector_.commit();
+    afresh_ = false;
+    if (new_pool_) {
+        pool_ = std::move(new_pool_);
     }
-    const Scene& scene = frame_->scene;
-    context_.built_meshes = scene.meshes.revision();
-    context_.built_occluders = scene.occluders.revision();
-    built_lights_ = scene.lights.revision();
-    built_views_ = scene.views.revision();
-    total_stats();
-    context_.evict = frame_->stats.stream_bytes + frame_->stats.pairs * sizeof(Pair) >
-                     context_.config->streams.budget_bytes;
-    exchange_->publish(*frame_);
+    SHADOWVOL_ASSERT(frame_->volumes.size() == cache_.committed().volumes);
+    SHADOWVOL_ASSERT(budget_.used() == fixed_bytes_ + cache_.committed().needed_bytes());
+    frame_->pool = pool_;
+    frame_->published = frame_->number;
+    upkeep_.after_frame(before, cache_.committed(), fixed_bytes_, *pool_);
+    fill_stats(before);
+}
+
+void FrameBuilder::roll_back() noexcept {
+    queue_.clear([&](PageList& pages, std::size_t) { pages.release_all(*context_.pool, 0); });
+    cache_.roll_back();
+    reclaimer_.roll_back();
+    new_pool_.reset();
+    pool_->drop_slabs(slabs_before_);
+    lights_and_views_ = LightsAndViews(context_.config->culling);
+    afresh_ = true;
 }
 
 } // namespace shadowvol::detail

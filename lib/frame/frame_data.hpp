@@ -1,10 +1,11 @@
 #pragma once
 
+#include "cache/stream_pool.hpp"
 #include "scene/scene.hpp"
 
 namespace shadowvol::detail {
 
-/// One frame buffer.
+/// One frame buffer. A new frame overwrites only what differs from the one that it last held.
 struct FrameData {
     FrameData(std::uint32_t service, StreamLayout stream_layout)
         : scene(service), layout(stream_layout) {}
@@ -14,10 +15,14 @@ struct FrameData {
     std::uint64_t number = 0;
     std::uint64_t key = 0;
     std::any payload;
-    std::vector<FrameVolume> volumes;
-    std::vector<VolumeDraw> draws;
-    std::vector<DrawList> lists; ///< For each view, one for each light.
     FrameStats stats;
+
+    /// The number of the frame that the rest describes, or 0 if it describes none.
+    std::uint64_t published = 0;
+    BigVector<FrameVolume> volumes;
+    BigVector<VolumeDraw> draws;
+    BigVector<DrawList> lists;              ///< For each view, one for each light.
+    std::shared_ptr<const StreamPool> pool; ///< Holds the volumes' streams.
 };
 
 } // namespace shadowvol::detail

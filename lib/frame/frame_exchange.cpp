@@ -5,11 +5,7 @@ namespace shadowvol::detail {
 FrameExchange::FrameExchange(const ServiceConfig& config, std::uint32_t service,
                              std::shared_ptr<JobRunner> runner)
     : delivery_(config.delivery), layout_(config.streams.layout), service_(service),
-      runner_(std::move(runner)), pool_(runner_->threads()) {
-    for (int i = 0; i < 2; ++i) {
-        buffers_.push_back({std::make_unique<FrameData>(service_, layout_)});
-    }
-}
+      runner_(std::move(runner)) {}
 
 FrameExchange::Buffer* FrameExchange::oldest(State state) {
     Buffer* found = nullptr;
@@ -23,26 +19,39 @@ FrameExchange::Buffer* FrameExchange::oldest(State state) {
 }
 
 FrameExchange::Buffer& FrameExchange::buffer_of(const FrameData& frame) {
-    return *std::find_if(buffers_.begin(), buffers_.end(),
-                         [&](const Buffer& buffer) { return buffer.frame.get() == &frame; });
+    const auto found = std::ranges::find_if(
+        buffers_, [&](const Buffer& buffer) { return buffer.frame.get() == &frame; });
+    SHADOWVOL_ASSERT(found != buffers_.end() && found->state != State::free);
+    return *found;
 }
 
-FrameData& FrameExchange::reserve(std::uint64_t number, std::vector<std::uint64_t>& readable) {
+bool FrameExchange::has_room() {
+    return buffers_.size() < 2 || oldest(State::free) != nullptr;
+}
+
+FrameData& FrameExchange::reserve(std::uint64_t number, std::uint64_t era,
+                                  std::vector<std::uint64_t>& readable) {
+    std::vector<Buffer> outdated; // Destroyed once unlocked: they hold the host's payloads.
     std::unique_lock lock(mutex_);
     if (delivery_ == Delivery::every_frame) {
-        changed_.wait(lock, [&] { return detached_ || oldest(State::free) != nullptr; });
+        changed_.wait(lock, [&] { return detached_ || has_room(); });
     }
     if (consumer_error_) {
         std::rethrow_exception(std::exchange(consumer_error_, nullptr));
     }
-    if (oldest(State::free) == nullptr) {
-        if (delivery_ == Delivery::every_frame) {
-            fail(ErrorCode::no_consumer, "frame ", number,
-                 " would wait for a consumer that has "
-                 "left: start another, or use Delivery::latest");
-        }
-        buffers_.push_back({std::make_unique<FrameData>(service_, layout_)});
+    if (delivery_ == Delivery::every_frame && !has_room()) {
+        fail(ErrorCode::no_consumer, "frame ", number,
+             " would wait for a consumer that has left: start another, or use Delivery::latest");
     }
+    const auto first_outdated = std::partition(buffers_.begin(), buffers_.end(), [&](auto& buffer) {
+        return buffer.state != State::free || buffer.era == era;
+    });
+    outdated.assign(std::move_iterator(first_outdated), std::move_iterator(buffers_.end()));
+    buffers_.erase(first_outdated, buffers_.end());
+    if (buffers_.size() < 2 || !has_room()) {
+        buffers_.push_back({std::make_unique<FrameData>(service_, layout_), era});
+    }
+
     readable.clear();
     readable.reserve(buffers_.size());
     for (const Buffer& buffer : buffers_) {
@@ -50,11 +59,13 @@ FrameData& FrameExchange::reserve(std::uint64_t number, std::vector<std::uint64_
             readable.push_back(buffer.frame->number);
         }
     }
+    std::sort(readable.begin(), readable.end());
     // The oldest, so that no idle buffer keeps a removed mesh alive for long.
     Buffer& buffer = *oldest(State::free);
     buffer.state = State::building;
     buffer.frame->number = number;
     producer_ = std::this_thread::get_id();
+    refusal_ = nullptr;
     return *buffer.frame;
 }
 
@@ -78,7 +89,7 @@ void FrameExchange::publish(FrameData& frame) noexcept {
 
 void FrameExchange::abandon(FrameData& frame, std::exception_ptr error) noexcept {
     const std::lock_guard lock(mutex_);
-    failure_ = std::move(error);
+    failure_ = refusal_ = std::move(error);
     buffer_of(frame).state = State::free;
     changed_.notify_all();
 }
@@ -86,6 +97,12 @@ void FrameExchange::abandon(FrameData& frame, std::exception_ptr error) noexcept
 std::exception_ptr FrameExchange::take_failure() {
     const std::lock_guard lock(mutex_);
     return std::exchange(failure_, nullptr);
+}
+
+void FrameExchange::refuse(std::exception_ptr error) noexcept {
+    const std::lock_guard lock(mutex_);
+    producer_ = std::this_thread::get_id();
+    refusal_ = std::move(error);
 }
 
 void FrameExchange::release(FrameData& frame) noexcept {
@@ -102,10 +119,10 @@ void FrameExchange::close() noexcept {
 
 Frame FrameExchange::acquire(bool wait) {
     std::unique_lock lock(mutex_);
-    detached_ = false;
     while (true) {
         if (Buffer* ready = oldest(State::ready)) {
             ready->state = State::held;
+            detached_ = false;
             Frame frame;
             frame.exchange_ = shared_from_this();
             frame.data_ = ready->frame.get();
@@ -115,8 +132,9 @@ Frame FrameExchange::acquire(bool wait) {
         if (!wait || (building == nullptr && (closed_ || std::exchange(interrupted_, false)))) {
             return {};
         }
-        if (failure_ && producer_ == std::this_thread::get_id()) {
-            std::rethrow_exception(std::exchange(failure_, nullptr)); // It would wait for itself.
+        if (refusal_ && producer_ == std::this_thread::get_id()) {
+            failure_ = nullptr;
+            std::rethrow_exception(refusal_); // It would wait for itself.
         }
         if (building != nullptr && building->frame->number == announced_) {
             lock.unlock();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "cache/stream_pool.hpp"
 #include "frame/frame_data.hpp"
 #include "jobs/job_runner.hpp"
 
@@ -19,17 +18,18 @@ public:
     FrameExchange(const ServiceConfig& config, std::uint32_t service,
                   std::shared_ptr<JobRunner> runner);
 
-    /// Holds the streams of every frame.
-    StreamPool& pool() { return pool_; }
-
-    /// Takes a buffer for frame `number`, and lists the frames that others can still read.
-    FrameData& reserve(std::uint64_t number, std::vector<std::uint64_t>& readable);
+    /// Takes a buffer for frame `number`, and lists in order the frames that others can still read.
+    /// Free buffers from before `era` are destroyed, with the memory that they keep.
+    FrameData& reserve(std::uint64_t number, std::uint64_t era,
+                       std::vector<std::uint64_t>& readable);
     /// Lets consumers help with the jobs of the reserved frame.
     void announce(std::uint64_t number);
     void publish(FrameData& frame) noexcept;
     /// Frees the buffer of a frame whose jobs failed, and keeps the error until it is taken.
     void abandon(FrameData& frame, std::exception_ptr error) noexcept;
     std::exception_ptr take_failure();
+    /// Notes that this thread's submit() threw, so that it is not left waiting for that frame.
+    void refuse(std::exception_ptr error) noexcept;
     /// Frees a buffer: one that was never built, or that a consumer is done with.
     void release(FrameData& frame) noexcept;
     void close() noexcept;
@@ -45,18 +45,20 @@ private:
 
     struct Buffer {
         std::unique_ptr<FrameData> frame;
+        std::uint64_t era;
         State state = State::free;
     };
 
     /// The buffer in `state` with the oldest frame, or null.
     Buffer* oldest(State state);
     Buffer& buffer_of(const FrameData& frame);
+    /// Whether a frame can be built without a third buffer.
+    bool has_room();
 
     Delivery delivery_;
     StreamLayout layout_;
     std::uint32_t service_;
     std::shared_ptr<JobRunner> runner_;
-    StreamPool pool_;
 
     std::mutex mutex_;
     std::condition_variable changed_;
@@ -64,10 +66,11 @@ private:
     std::uint64_t announced_ = 0;
     std::uint64_t dropped_ = 0;
     std::thread::id producer_;
-    std::exception_ptr failure_;
+    std::exception_ptr failure_; ///< Of the newest frame, until the producer has been told.
+    std::exception_ptr refusal_; ///< Why the producer's last submit() gave no frame.
     std::exception_ptr consumer_error_;
     std::size_t consumers_ = 0;
-    bool detached_ = false;
+    bool detached_ = false; ///< Every consumer has left, and no frame was acquired since.
     bool interrupted_ = false;
     bool closed_ = false;
 };

@@ -13,6 +13,9 @@ bool is_flat(const Matrix& linear) {
              std::isnormal(volume));
 }
 
+/// A box on the world's axes.
+using WorldBox = Eigen::AlignedBox3d;
+
 /// Where an occluder's bounds lie in the world.
 struct Placement {
     Placement(const Pose& pose, const Vector3d& origin, const Eigen::AlignedBox3f& bounds)
@@ -27,6 +30,12 @@ struct Placement {
     [[nodiscard]] Eigen::Vector4d to_local(const Vector4d& light) const {
         const Eigen::Vector3d xyz = inverse * (light.head<3>() - translation * light.w());
         return {xyz.x(), xyz.y(), xyz.z(), light.w()};
+    }
+
+    /// The box around the bounds, grown by more than its own rounding.
+    [[nodiscard]] WorldBox box() const {
+        const Eigen::Vector3d reach = (1.0 + 1e-9) * half_extent + 1e-14 * centre.cwiseAbs();
+        return {centre - reach, centre + reach};
     }
 
     Eigen::Matrix3d linear;

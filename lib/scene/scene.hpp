@@ -1,41 +1,48 @@
 #pragma once
 
-#include "mesh/mesh_data.hpp"
 #include "scene/table.hpp"
+#include "volume/deform.hpp"
 
 #include <shadowvol/service.hpp>
 
 namespace shadowvol::detail {
 
+/// Which shape a mesh has now.
+struct MeshShape {
+    /// Null at rest. Only the submitting thread copies or drops this pointer.
+    std::shared_ptr<Deformation> deformation;
+    /// Changes with every deform(). It is half of the key of each cached volume.
+    std::uint64_t key = 0;
+};
+
 /// The scene: the service edits one, and each frame holds a snapshot.
 struct Scene {
-    explicit Scene(std::uint32_t service)
-        : meshes("mesh", max_occluders, service), occluders("occluder", max_occluders, service),
-          lights("light", max_lights, service), views("view", max_views, service) {}
+    explicit Scene(std::uint32_t number)
+        : service(number), meshes("mesh", max_occluders, number),
+          occluders("occluder", max_occluders, number), lights("light", max_lights, number),
+          views("view", max_views, number) {}
 
-    void catch_up(const Scene& source) {
-        if (meshes.revision() != source.meshes.revision()) {
-            deformations = source.deformations;
-            meshes.catch_up(source.meshes);
-        }
-        occluders.catch_up(source.occluders);
-        lights.catch_up(source.lights);
-        views.catch_up(source.views);
+    [[nodiscard]] const MeshData& mesh_in(std::uint32_t slot) const {
+        return Access::data(meshes.in_slot(slot)->edge_set);
     }
 
+    /// What a snapshot takes, less the meshes' own data, which it shares.
+    [[nodiscard]] std::size_t bytes() const {
+        return meshes.bytes() + occluders.bytes() + lights.bytes() + views.bytes();
+    }
+
+    /// The same, with each table at its largest since it was last shrunk.
+    [[nodiscard]] std::size_t most_bytes() const {
+        return meshes.most_bytes() + occluders.most_bytes() + lights.most_bytes() +
+               views.most_bytes();
+    }
+
+    std::uint32_t service; ///< As in its handles.
     Table<FrameMesh> meshes;
     Table<FrameOccluder> occluders;
     Table<FrameLight> lights;
     Table<FrameView> views;
-    /// By mesh slot; null at rest. Only the submitting thread copies or drops these pointers.
-    std::vector<std::shared_ptr<Shape>> deformations;
+    BigVector<MeshShape> shapes; ///< By mesh slot.
 };
-
-/// The shape of a mesh in a scene: deformed, or at rest.
-inline const Shape& shape_of(const Scene& scene, std::uint32_t mesh_slot) {
-    const Shape* deformed = scene.deformations[mesh_slot].get();
-    return deformed != nullptr ? *deformed
-                               : Access::data(scene.meshes.in_slot(mesh_slot)->edge_set).rest;
-}
 
 } // namespace shadowvol::detail

@@ -15,6 +15,17 @@ void require_positive(const char* field, std::size_t value) {
     }
 }
 
+/// Whether a projection is the transpose of a perspective. That is a perspective too, with a
+/// strange lens. What gives it away is that w is not scaled by 1, and the depth's offset is.
+bool is_transposed_perspective(const View& view, bool depth_agrees) {
+    const Matrix4d& matrix = view.projection;
+    const auto is_unit = [](double value) { return std::abs(std::abs(value) - 1.0) < 1e-6; };
+    // A true perspective may be scaled so by chance. It is believed if it ends exactly at infinity.
+    const bool infinite = std::abs(matrix(2, 2) / matrix(3, 2) - far_z(view.depth)) < 1e-6;
+    return matrix(3, 3) == 0.0 && is_unit(matrix(2, 3)) && !is_unit(matrix(3, 2)) &&
+           !(depth_agrees && infinite);
+}
+
 } // namespace
 
 void validate(const ServiceConfig& config) {
@@ -27,6 +38,10 @@ void validate(const ServiceConfig& config) {
 }
 
 void validate(const char* field, const Pose& pose) {
+    // Nearly every pose passes this one test. A sum is finite only if all its terms are.
+    if (pose.matrix().row(3) == Eigen::RowVector4d::UnitW() && std::isfinite(pose.matrix().sum())) {
+        return;
+    }
     require_finite(field, pose.matrix());
     // Inverting a general matrix can leave rounding in this row.
     const Eigen::RowVector4d last = pose.matrix().row(3);
@@ -53,7 +68,13 @@ void validate(const View& view) {
     require_enumerator("View.method", view.method, StencilMethod::z_fail);
     // A perspective's eye is on the near side of every depth, so its clip z shows the direction.
     const bool perspective = !view.projection.row(3).head<3>().isZero(0.0);
-    if (perspective && (view.projection.inverse()(3, 2) > 0.0) != is_reversed(view.depth)) {
+    const bool depth_agrees = (view.projection.inverse()(3, 2) > 0.0) == is_reversed(view.depth);
+    if (perspective && is_transposed_perspective(view, depth_agrees)) {
+        reject("View.projection has ", view.projection(2, 3), " at (2, 3) and ",
+               view.projection(3, 2), " at (3, 2), so it is a transposed perspective: transpose it",
+               ", to multiply column vectors with 1 or -1 at (3, 2)");
+    }
+    if (perspective && !depth_agrees) {
         reject("View.depth is ", is_reversed(view.depth) ? "reversed" : "not reversed",
                ", unlike View.projection: give the projection's own DepthConvention");
     }

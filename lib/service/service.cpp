@@ -1,9 +1,8 @@
 #include "frame/frame_builder.hpp"
 #include "jobs/team.hpp"
+#include "scene/snapshot.hpp"
 #include "scene/validate.hpp"
 #include "support/keys.hpp"
-#include "support/profiled.hpp"
-#include "volume/deform.hpp"
 
 #include <cstring>
 
@@ -50,14 +49,33 @@ void replace(Table<Item>& table, Handle<Value> id, const Value& value) {
     }
 }
 
+/// Makes a mesh's item show one of its shapes.
+void show(FrameMesh& item, const Shape& shape, const Vector3d& origin) {
+    Access::set_origin(item.edge_set, origin);
+    item.points = std::span(shape.points).first(item.edge_set.points().size());
+    item.bounds = shape.bounds;
+    item.points_key = shape.key;
+}
+
 } // namespace
 
 struct Service::State {
     /// What the service keeps about a mesh, and frames do not need.
     struct MeshUse {
         std::size_t occluders = 0;
-        /// Deformations, recycled once no frame has them.
-        std::vector<std::shared_ptr<Shape>> shapes;
+        /// Each is used again once neither the scene nor a frame has it.
+        std::vector<std::shared_ptr<Deformation>> deformations;
+
+        static bool is_idle(const std::shared_ptr<Deformation>& deformation) {
+            return deformation.use_count() == 1;
+        }
+
+        const std::shared_ptr<Deformation>& idle_deformation() {
+            const auto idle = std::ranges::find_if(deformations, is_idle);
+            return idle != deformations.end()
+                       ? *idle
+                       : deformations.emplace_back(std::make_shared<Deformation>());
+        }
     };
 
     explicit State(const ServiceConfig& given)
@@ -87,10 +105,38 @@ struct Service::State {
         validate("Occluder.pose", occluder.pose);
     }
 
+    /// Takes a frame buffer, and gets it and the builder ready for the jobs.
+    void begin_frame(std::uint64_t frame_number, std::any& payload) {
+        Upkeep& upkeep = builder.upkeep();
+        const bool shrinking = upkeep.before_frame(scene, readable_frames.size() + 1);
+        if (shrinking) {
+            scene.occluders.shrink(builder.built_revision());
+            scene.meshes.shrink();
+            scene.lights.shrink();
+        }
+        FrameData& frame = exchange->reserve(frame_number, upkeep.era(), readable_frames);
+        if (shrinking) {
+            // Now that the spare frame buffers have let go of them.
+            for (MeshUse& use : mesh_uses) {
+                std::erase_if(use.deformations, MeshUse::is_idle);
+            }
+        }
+        const auto started = FrameBuilder::Clock::now();
+        try {
+            take_snapshot(scene, frame.scene, *runner, config.profiler, frame_number);
+        } catch (...) {
+            exchange->release(frame);
+            throw;
+        }
+        frame.key = new_keys();
+        frame.payload = std::move(payload);
+        builder.begin(frame, readable_frames, started);
+    }
+
     ServiceConfig config;
     std::uint32_t number;
     Scene scene;
-    std::vector<MeshUse> mesh_uses; ///< By slot.
+    BigVector<MeshUse> mesh_uses; ///< By slot.
     std::shared_ptr<JobRunner> runner;
     std::shared_ptr<FrameExchange> exchange;
     std::vector<std::uint64_t> readable_frames;
@@ -108,35 +154,28 @@ Service::~Service() = default;
 MeshId Service::add_mesh(const EdgeSet& edge_set) {
     Scene& scene = state_->scene;
     allocating("adding a mesh", [&] {
-        resize_spare(state_->mesh_uses, scene.meshes.slot_count() + 1);
-        resize_spare(scene.deformations, scene.meshes.slot_count() + 1);
+        resize_with_room(state_->mesh_uses, scene.meshes.slot_count() + 1);
+        resize_with_room(scene.shapes, scene.meshes.slot_count() + 1);
     });
     const MeshData& mesh = Access::data(edge_set);
-    EdgeSet at_rest = edge_set; // It may be a copy from a frame in which it was deformed.
-    Access::set_origin(at_rest, mesh.origin);
-    return scene.meshes.add({.edge_set = at_rest,
-                             .points = mesh.rest.points,
-                             .bounds = mesh.rest.bounds,
-                             .points_key = mesh.rest.key,
-                             .triangles_key = mesh.key});
+    FrameMesh item{.edge_set = edge_set, .triangles_key = mesh.key};
+    show(item, mesh.rest, mesh.origin);
+    const MeshId id = scene.meshes.add(std::move(item));
+    scene.shapes[id.slot] = {nullptr, mesh.rest.key};
+    return id;
 }
 
 void Service::deform(MeshId mesh, const Positions& positions) {
     Scene& scene = state_->scene;
     const MeshData& data = Access::data(scene.meshes.at(mesh).edge_set);
     allocating("deforming a mesh", [&] {
-        auto& shapes = state_->mesh_uses[mesh.slot].shapes;
-        auto idle = std::find_if(shapes.begin(), shapes.end(),
-                                 [](const auto& shape) { return shape.use_count() == 1; });
-        if (idle == shapes.end()) {
-            idle = shapes.insert(idle, std::make_shared<Shape>());
-        }
-        read_deformation(data, positions, **idle);
-        scene.deformations[mesh.slot] = *idle;
-        FrameMesh& item = scene.meshes.edit(mesh);
-        item.points = std::span((*idle)->points).first(data.rest.points.size());
-        item.bounds = (*idle)->bounds;
-        item.points_key = (*idle)->key;
+        const std::shared_ptr<Deformation>& made = state_->mesh_uses[mesh.slot].idle_deformation();
+        made->origin = read_deformation(data, positions, made->shape);
+        made->settled.reset();
+        made->searched_frames = 0;
+        const bool at_rest = is_at_rest(data, *made);
+        scene.shapes[mesh.slot] = {at_rest ? nullptr : made, made->shape.key};
+        show(scene.meshes.edit(mesh), at_rest ? data.rest : made->shape, made->origin);
     });
 }
 
@@ -148,7 +187,7 @@ void Service::remove(MeshId mesh) {
              " occluder(s): remove them first");
     }
     state_->scene.meshes.remove(mesh);
-    state_->scene.deformations[mesh.slot].reset();
+    state_->scene.shapes[mesh.slot] = {};
     use = {};
 }
 
@@ -245,25 +284,16 @@ View Service::view(ViewId id) const {
 std::uint64_t Service::submit(std::any payload) {
     State& state = *state_;
     state.runner->finish();
-    if (const std::exception_ptr failure = state.exchange->take_failure()) {
-        std::rethrow_exception(failure);
-    }
-
     const std::uint64_t number = state.submitted + 1;
-    allocating("taking a snapshot", [&] {
-        FrameData& frame = state.exchange->reserve(number, state.readable_frames);
-        const auto started = FrameBuilder::Clock::now();
-        try {
-            profiled(state.config.profiler, Stage::snapshot, number,
-                     [&] { frame.scene.catch_up(state.scene); });
-        } catch (...) {
-            state.exchange->release(frame);
-            throw;
+    try {
+        if (const std::exception_ptr failure = state.exchange->take_failure()) {
+            std::rethrow_exception(failure);
         }
-        frame.key = new_keys();
-        frame.payload = std::move(payload);
-        state.builder.begin(frame, state.readable_frames, started);
-    });
+        allocating("taking a snapshot", [&] { state.begin_frame(number, payload); });
+    } catch (...) {
+        state.exchange->refuse(std::current_exception());
+        throw;
+    }
     state.submitted = number;
     state.runner->start(state.builder);
     state.exchange->announce(number);

@@ -1,6 +1,8 @@
 #include "volume/deform.hpp"
 
+#include "mesh/build_steps.hpp"
 #include "mesh/source_reader.hpp"
+#include "support/big_vector.hpp"
 #include "support/float_mode.hpp"
 #include "support/keys.hpp"
 
@@ -8,10 +10,10 @@ namespace shadowvol::detail {
 namespace {
 
 /// Welded vertices may drift by the weld distance, and by the rounding of the host's skinning.
-void check_still_welded(const MeshData& mesh, std::size_t vertex, const Vector3f& position,
-                        const Vector3f& point) {
+void check_still_welded(const MeshData& mesh, const Vector3d& origin, std::size_t vertex,
+                        const Vector3f& position, const Vector3f& point) {
     const double gap = (position - point).cast<double>().norm();
-    const double rounding = 1e-6 * (point.cast<double>().norm() + mesh.origin.norm() +
+    const double rounding = 1e-6 * (point.cast<double>().norm() + origin.norm() +
                                     mesh.rest.bounds.diagonal().cast<double>().norm());
     if (gap > 2.0 * mesh.weld_distance + rounding) {
         reject("positions[", vertex, "] has moved ", gap, " from a vertex that it was welded to",
@@ -19,17 +21,17 @@ void check_still_welded(const MeshData& mesh, std::size_t vertex, const Vector3f
     }
 }
 
-void convert(const MeshData& mesh, const Positions& positions, std::span<Vector3f> points) {
+void convert(const MeshData& mesh, const Positions& positions, const Vector3d& origin,
+             std::span<Vector3f> points) {
     // Points are numbered in the order of their first vertices.
     std::uint32_t next = 0;
-    const Eigen::Vector3d origin = mesh.origin;
     for_each_position(positions, [&](std::size_t vertex, const Eigen::Vector3d& given) {
         const std::uint32_t point = mesh.vertex_points[vertex];
         const Vector3f position = (given - origin).cast<float>();
         if (point == next) {
             points[next++] = position;
         } else if (point != EdgeSet::no_point && position != points[point]) {
-            check_still_welded(mesh, vertex, position, points[point]);
+            check_still_welded(mesh, origin, vertex, position, points[point]);
         }
     });
 }
@@ -56,9 +58,29 @@ bool measure(std::span<const Vector3f> points, Eigen::AlignedBox3f& bounds) {
            std::max(-bounds.min().minCoeff(), bounds.max().maxCoeff()) <= max_coordinate;
 }
 
+/// Whether a shape lies so far from its origin that floats have lost much of its detail. Hosts may
+/// rely on the rest pose's origin, so this allows far more than building a mesh does.
+bool is_too_far(const Eigen::AlignedBox3f& bounds) {
+    constexpr double most_diagonals = 1024.0;
+    return bounds.center().cast<double>().norm() >
+           most_diagonals * bounds.diagonal().cast<double>().norm();
+}
+
+/// The origin that a mesh built from these positions would have.
+Vector3d origin_for(const MeshData& mesh, const Positions& positions) {
+    Eigen::AlignedBox3d box;
+    for_each_position(positions, [&](std::size_t vertex, const Eigen::Vector3d& position) {
+        if (mesh.vertex_points[vertex] != EdgeSet::no_point) {
+            box.extend(position);
+        }
+    });
+    return box.center().norm() > 4.0 * box.diagonal().norm() ? Vector3d(box.center())
+                                                             : Vector3d::Zero();
+}
+
 } // namespace
 
-void read_deformation(const MeshData& mesh, const Positions& positions, Shape& shape) {
+Vector3d read_deformation(const MeshData& mesh, const Positions& positions, Shape& shape) {
     const DefaultFloatMode float_mode;
     check_positions(positions);
     if (positions.size() != mesh.vertex_points.size()) {
@@ -78,12 +100,47 @@ void read_deformation(const MeshData& mesh, const Positions& positions, Shape& s
     }
     // Converting is also what names a bad coordinate.
     if (!as_stored || !measure(points, shape.bounds)) {
-        convert(mesh, positions, points);
+        convert(mesh, positions, mesh.origin, points);
+        measure(points, shape.bounds);
+    }
+    Vector3d origin = mesh.origin;
+    // Floats that were measured from zero have no more detail to give.
+    const bool exact = !positions.is_double() && origin.isZero(0.0);
+    if (!exact && !points.empty() && is_too_far(shape.bounds)) {
+        origin = origin_for(mesh, positions);
+        convert(mesh, positions, origin, points);
         measure(points, shape.bounds);
     }
     shape.key = new_keys();
     shape.deformed = true;
     shape.planes_pending = true;
+    return origin;
+}
+
+bool is_at_rest(const MeshData& mesh, const Deformation& deformation) {
+    return deformation.origin == mesh.origin &&
+           std::equal(mesh.rest.points.begin(), mesh.rest.points.end(),
+                      deformation.shape.points.begin());
+}
+
+std::unique_ptr<const MeshData> settle(const MeshData& mesh, const Shape& shape) {
+    auto settled = std::make_unique<MeshData>();
+    settled->rest.points.assign(shape.points.begin(), shape.points.end() - 1);
+    settled->rest.bounds = shape.bounds;
+    settled->triangles = mesh.triangles;
+    settled->open_triangles = mesh.open_triangles;
+    settled->link_sides = mesh.link_sides;
+    settled->link_others = mesh.link_others;
+    settled->deformed_sections = mesh.deformed_sections;
+    std::copy_if(mesh.rigid_sections.begin(), mesh.rigid_sections.end(),
+                 std::back_inserter(settled->rigid_sections),
+                 [](const Section& section) { return section.kind == EdgeKind::border; });
+    // Without mates, a triangle with no area faces as it likes. Its sides then cancel.
+    compute_planes(std::vector<std::uint32_t>(mesh.triangles.size(), no_mate), *settled);
+    build_word_boxes(*settled);
+    build_trees(*settled);
+    free_all(settled->link_sides, settled->link_others);
+    return settled;
 }
 
 void compute_deformed_planes(const MeshData& mesh, const Kernels& kernels, WordRange words,

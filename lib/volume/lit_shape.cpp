@@ -21,10 +21,10 @@ Vector4d normalized_light(const char* field, const Vector4d& light) {
     return result;
 }
 
-Vector4f local_light(const Eigen::Vector4d& light, const MeshData& mesh) {
+Vector4f local_light(const Eigen::Vector4d& light, const Vector3d& origin) {
     // No mesh is large enough to tell a light this far away from a directional one.
     constexpr double horizon = 1e30;
-    const Eigen::Vector3d xyz = light.head<3>() - mesh.origin * light.w();
+    const Eigen::Vector3d xyz = light.head<3>() - origin * light.w();
     const double largest = xyz.cwiseAbs().maxCoeff();
     if (light.w() != 0.0 && largest < horizon) {
         return {static_cast<float>(xyz.x()), static_cast<float>(xyz.y()),

@@ -8,8 +8,13 @@ namespace shadowvol::detail {
 /// Checks a light that the host gave, and scales it so that w is 1 or it has unit length.
 Vector4d normalized_light(const char* field, const Vector4d& light);
 
-/// Rounds a light in a mesh's space, with w = 1 or 0, to one in the space of its points.
-Vector4f local_light(const Eigen::Vector4d& light, const MeshData& mesh);
+/// Rounds a light in a mesh's space, with w = 1 or 0, to one measured from `origin`.
+Vector4f local_light(const Eigen::Vector4d& light, const Vector3d& origin);
+
+/// The same for a mesh at rest.
+inline Vector4f local_light(const Eigen::Vector4d& light, const MeshData& mesh) {
+    return local_light(light, mesh.origin);
+}
 
 /// Whether a light may be inside a closed part, whose volume must then be two-sided.
 bool may_enclose(const Shape& shape, const Vector4f& light);

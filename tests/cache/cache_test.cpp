@@ -77,30 +77,156 @@ TEST(Cache, MovingTheCameraRecomputesNoSilhouette) {
 
 TEST(Cache, GivesTheDrawsThatRecomputingDoes) {
     for (unsigned seed = 0; seed < 4; ++seed) {
-        RandomWorld cached(seed, on_threads(2));
-        RandomWorld fresh(seed, on_threads(2, {.streams = {.cache = false}}));
+        const auto layout = static_cast<sv::StreamLayout>(seed % 2);
+        RandomWorld cached(seed, on_threads(2, {.streams = {.layout = layout}}));
+        RandomWorld fresh(seed, on_threads(2, {.streams = {.layout = layout, .cache = false}}));
         const auto drawn = [](RandomWorld& world) {
             world.edit();
-            const sv::Frame frame = next_frame(world.service);
-            std::vector<std::uint32_t> words;
-            for (const sv::FrameView& view : frame.views()) {
-                for (const sv::FrameLight& light : frame.lights()) {
-                    for (const sv::VolumeDraw& draw : frame.draw_list(view.id, light.id).draws) {
-                        const sv::FrameVolume& volume = frame.volumes()[draw.volume];
-                        const auto facing =
-                            volume.facing.first(draw.cap || draw.boot ? volume.facing.size() : 0);
-                        words.insert(words.end(), {volume.occluder.slot, volume.light.slot,
-                                                   draw.z_fail ? 1U : 0U});
-                        words.insert(words.end(), volume.edges.begin(), volume.edges.end());
-                        words.insert(words.end(), facing.begin(), facing.end());
-                    }
-                }
-            }
-            return words;
+            return drawn_by(next_frame(world.service));
         };
         for (int step = 0; step < 60; ++step) {
             ASSERT_TRUE(drawn(cached) == drawn(fresh)) << seed << " " << step;
         }
+    }
+}
+
+TEST(Cache, AVolumeIsOneSidedAgainOnceTheCameraHasPassedThrough) {
+    for (const sv::StreamLayout layout :
+         {sv::StreamLayout::compact, sv::StreamLayout::homogeneous}) {
+        SmallWorld world(on_threads(2, {.streams = {.layout = layout}}));
+        const auto doubled = [&](const sv::View& view) {
+            world.service.set_view(world.view, view);
+            const sv::Frame frame = next_frame(world.service);
+            EXPECT_TRUE(is_consistent(frame));
+            return std::pair(frame.volumes()[0].doubled_sides,
+                             frame.volumes()[0].two_sided_triangles);
+        };
+        EXPECT_EQ(doubled(camera({0, -6, 0.1})), std::pair(0U, 0U));
+        EXPECT_EQ(doubled(camera({0, 0, 0.6})), std::pair(4U, 12U));
+        EXPECT_EQ(doubled(camera({0, -6, 0.1})), std::pair(0U, 0U));
+    }
+}
+
+TEST(Cache, DropsACrowdOfUnseenVolumesThatFramesKeepMovingAlong) {
+    sv::Service service(on_threads(2));
+    const sv::MeshId mesh = service.add_mesh(demo::cube().build());
+    service.add_light(sv::Light::directional({0, 1, 0}));
+    const sv::OccluderId seen = service.add_occluder({mesh});
+    for (int i = 0; i < 5000; ++i) {
+        service.add_occluder({mesh, place({1000.0 + 3 * i, 0, 0})});
+    }
+    next_frame(service);
+    service.add_view(camera({0, 0, 9}));
+    ASSERT_EQ(next_frame(service).stats().culled_pairs, 5000U);
+    for (int i = 0; i < 20; ++i) {
+        ASSERT_EQ(next_frame(service).volumes().size(), 5001U);
+    }
+    for (int i = 1; i <= 20; ++i) {
+        service.set_occluder(seen, {.mesh = mesh, .layers = i % 2 == 0 ? 1U : 0U});
+        next_frame(service);
+    }
+    EXPECT_EQ(next_frame(service).volumes().size(), 1U);
+}
+
+/// A torus under a lamp that moves in every frame.
+struct BentTorus {
+    explicit BentTorus(sv::StreamLayout layout = sv::StreamLayout::compact)
+        : service(on_threads(2, {.streams = {.layout = layout}})) {
+        for (sv::Vector3d& point : bent) {
+            point.y() += 0.4 * point.x() * point.x();
+        }
+        service.add_occluder({mesh});
+    }
+
+    /// Whether the sides came from a tree. A scan finds them in the order of their triangles.
+    bool searches_a_tree() {
+        const sv::Frame frame = step();
+        return !std::ranges::is_sorted(frame.volumes()[0].edges);
+    }
+
+    sv::Frame step() {
+        angle += 0.01;
+        service.set_light(lamp, sv::Light::point({3 * std::cos(angle), 2, 3 * std::sin(angle)}));
+        sv::Frame frame = next_frame(service);
+        EXPECT_TRUE(is_consistent(frame));
+        return frame;
+    }
+
+    demo::Mesh source = demo::torus(24, 12);
+    std::vector<sv::Vector3d> bent = source.points;
+    sv::Service service;
+    sv::MeshId mesh = service.add_mesh(source.build());
+    sv::LightId lamp = service.add_light({});
+    double angle = 0.0;
+};
+
+TEST(Deformation, ReturnsToTheTreeInTheRestPose) {
+    BentTorus torus;
+    EXPECT_TRUE(torus.searches_a_tree());
+    torus.service.deform(torus.mesh, torus.bent);
+    EXPECT_FALSE(torus.searches_a_tree());
+    torus.service.deform(torus.mesh, torus.source.points);
+    EXPECT_TRUE(torus.searches_a_tree());
+}
+
+TEST(Deformation, GetsATreeOfItsOwnOnceItKeepsStill) {
+    BentTorus torus;
+    const auto frames_to_settle = [&] {
+        torus.service.deform(torus.mesh, torus.bent);
+        int frames = 0;
+        while (frames < 100 && !torus.searches_a_tree()) {
+            ++frames;
+        }
+        return frames;
+    };
+    EXPECT_EQ(frames_to_settle(), 33);
+
+    const auto sorted_sides = [](const sv::Frame& frame) {
+        std::vector sides(frame.volumes()[0].edges.begin(), frame.volumes()[0].edges.end());
+        std::ranges::sort(sides);
+        return sides;
+    };
+    BentTorus scanned;
+    scanned.service.deform(scanned.mesh, scanned.bent);
+    scanned.angle = torus.angle;
+    EXPECT_EQ(sorted_sides(torus.step()), sorted_sides(scanned.step()));
+    EXPECT_EQ(frames_to_settle(), 65) << "a mesh that keeps moving again should wait longer";
+
+    BentTorus homogeneous(sv::StreamLayout::homogeneous);
+    homogeneous.service.deform(homogeneous.mesh, homogeneous.bent);
+    for (int i = 0; i < 36; ++i) {
+        homogeneous.step();
+    }
+}
+
+TEST(Deformation, KeepsItsDetailFarFromTheRestPose) {
+    const demo::Mesh torus = demo::torus(24, 12);
+    const auto moved = [&](double x) {
+        demo::Mesh mesh;
+        mesh.append(torus, place({x, 0, 0}));
+        return mesh;
+    };
+    for (const auto& [built_at, shown_at] : {std::pair(1e6, 0.3), {0.0, 1e9}, {1e6, 1e6 + 500}}) {
+        const sv::EdgeSet edge_set = moved(built_at).build();
+        const std::vector<sv::Vector3d> points = moved(shown_at).points;
+        sv::Service service(on_threads(1));
+        const sv::MeshId id = service.add_mesh(edge_set);
+        service.add_occluder({id});
+        service.add_light(sv::Light::point({shown_at + 0.7, 3, 0.2}));
+        service.deform(id, points);
+
+        const sv::Frame frame = next_frame(service);
+        const sv::FrameMesh& mesh = frame.mesh(id);
+        const bool near = std::abs(shown_at - built_at) < 1000;
+        EXPECT_EQ(mesh.edge_set.origin() == edge_set.origin(), near);
+        for (std::size_t i = 0; i < points.size(); ++i) {
+            const sv::Vector3f& point = mesh.points[edge_set.vertex_points()[i]];
+            ASSERT_LT((mesh.edge_set.origin() + point.cast<double>() - points[i]).norm(),
+                      near ? 1e-4 : 1e-6);
+        }
+        EXPECT_TRUE(is_consistent(frame));
+        const sv::MeshId again = service.add_mesh(mesh.edge_set);
+        EXPECT_EQ(next_frame(service).mesh(again).edge_set.origin(), edge_set.origin());
     }
 }
 

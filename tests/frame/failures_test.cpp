@@ -79,5 +79,28 @@ TEST(FailedFrame, FromAnExecutorThatThrows) {
     }
 }
 
+TEST(FailedFrame, DoesNotLeaveItsOwnThreadWaitingAfterItsErrorWasCaught) {
+    SmallWorld world(on_threads(2, {.streams = {.budget_bytes = 1}}));
+    const auto refused = [](const std::function<void()>& action) {
+        return throws(limit_exceeded, {"budget_bytes"}, action);
+    };
+    const auto acquire = [&] { static_cast<void>(world.service.frames().acquire()); };
+    EXPECT_TRUE(refused([&] { world.service.wait(world.service.submit()); }));
+    EXPECT_TRUE(refused(acquire));
+    EXPECT_TRUE(refused(acquire));
+    world.service.submit();
+    EXPECT_TRUE(refused([&] { world.service.submit(); }));
+    EXPECT_TRUE(refused(acquire));
+}
+
+TEST(FailedFrame, DoesNotLeaveItsOwnThreadWaitingIfItsSnapshotFailed) {
+    const sv::Profiler profiler{
+        .begin = [](sv::Stage, std::uint64_t) { throw std::domain_error("boom"); }};
+    SmallWorld world(on_threads(2, {.profiler = profiler}));
+    EXPECT_TRUE(throws(callback_failed, {"boom"}, [&] { world.service.submit(); }));
+    EXPECT_TRUE(throws(callback_failed, {"boom"},
+                       [&] { static_cast<void>(world.service.frames().acquire()); }));
+}
+
 } // namespace
 } // namespace test

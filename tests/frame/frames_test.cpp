@@ -40,6 +40,24 @@ TEST(Frame, IsASnapshot) {
                 !second.payload().has_value());
 }
 
+TEST(Frame, IsASnapshotWhenThreadsShareTheCopying) {
+    sv::Service service(on_threads(3));
+    const sv::MeshId mesh = service.add_mesh({});
+    std::vector<sv::OccluderId> ids(9000);
+    std::ranges::generate(ids, [&] { return service.add_occluder({mesh}); });
+    for (std::size_t step = 1; step < 4; ++step) {
+        service.remove(ids[step]);
+        ids[step] = service.add_occluder({mesh});
+        for (std::size_t i = 0; i < ids.size(); ++i) {
+            service.set_occluder(ids[i], {.mesh = mesh, .user_data = step * i});
+        }
+        const sv::Frame frame = next_frame(service);
+        for (std::size_t i = 0; i < ids.size(); ++i) {
+            ASSERT_EQ(frame.occluder(ids[i]).user_data, step * i);
+        }
+    }
+}
+
 TEST(Frame, OutlivesItsService) {
     auto world = std::make_unique<SmallWorld>();
     const sv::FrameQueue queue = world->service.frames();
@@ -121,7 +139,9 @@ TEST(Frame, OfAHugeMeshIsTheSameSplitOrWhole) {
             on_threads(3, {.jobs = {.split_triangles = split}, .streams = {.layout = layout}}));
         const sv::MeshId id = service.add_mesh(edge_set);
         if (deformed) {
-            service.deform(id, mesh.points);
+            std::vector<sv::Vector3d> points = mesh.points;
+            points[0].y() += 0.1;
+            service.deform(id, points);
         }
         service.add_occluder({.mesh = id});
         service.add_light(sv::Light::point({1, 3, 0}));
@@ -217,6 +237,18 @@ TEST(Delivery, ADepartedConsumerFreesAWaitingProducer) {
     EXPECT_TRUE(throws(sv::ErrorCode::no_consumer, {"frame 3", "left"}, [&] { third.get(); }));
     EXPECT_EQ(queue.acquire().number(), 1U);
     EXPECT_EQ(world.service.submit(), 3U);
+}
+
+TEST(Delivery, LookingForAFrameDoesNotBringADepartedConsumerBack) {
+    SmallWorld world(on_threads(2, {.delivery = sv::Delivery::every_frame}));
+    const sv::FrameQueue queue = world.service.frames();
+    queue.detach();
+    EXPECT_FALSE(queue.try_acquire());
+    queue.interrupt();
+    EXPECT_FALSE(queue.acquire());
+    world.service.submit();
+    world.service.submit();
+    EXPECT_TRUE(throws(sv::ErrorCode::no_consumer, {"frame 3"}, [&] { world.service.submit(); }));
 }
 
 TEST(Delivery, InterruptEndsOneWait) {

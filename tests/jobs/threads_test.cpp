@@ -81,9 +81,16 @@ TEST(Shutdown, WorksAtAnyMomentInEitherOrder) {
             seed, on_threads(seed % 3 == 0 ? 1 : 3, {.delivery = delivery}), 6);
         const std::uint64_t wanted = seed / 2 % 7;
         std::uint64_t got = 0;
+        std::uint64_t last = 0;
         std::thread consumer([&, queue = world->service.frames()] {
-            while (got < wanted && queue.acquire()) {
-                ++got;
+            while (got < wanted) {
+                const sv::Frame frame = queue.acquire();
+                if (!frame) {
+                    break;
+                }
+                EXPECT_GT(frame.number(), last);
+                last = frame.number();
+                EXPECT_EQ(++got + frame.stats().dropped_frames, last);
             }
             queue.detach();
         });
@@ -97,8 +104,9 @@ TEST(Shutdown, WorksAtAnyMomentInEitherOrder) {
         }
         world.reset();
         consumer.join();
-        EXPECT_TRUE(delivery == sv::Delivery::latest ? got <= submitted
-                                                     : got == std::min(wanted, submitted));
+        // A consumer that stays to the end gets the last frame, however many it missed.
+        EXPECT_TRUE(got == wanted || last == submitted) << seed;
+        EXPECT_TRUE(delivery == sv::Delivery::latest || last == got) << seed;
     }
 }
 
@@ -136,6 +144,38 @@ TEST(Executor, AWaitingThreadDoesTheJobsAndLateTasksAreHarmless) {
     }
     EXPECT_LE(executor->tasks.size(), 4U);
     executor->run_all();
+}
+
+TEST(Executor, FewOccludersUnderManyLightsAreCulledBySeveralThreads) {
+    /// Keeps the tasks that are spawned while culling, and runs the others at once.
+    struct Counting final : sv::Executor {
+        [[nodiscard]] int concurrency() const override { return 16; }
+        void spawn(sv::Task task) override {
+            if (stage == sv::Stage::cull) {
+                tasks.push_back(task);
+            } else {
+                task();
+            }
+        }
+        sv::Stage stage = sv::Stage::snapshot;
+        std::vector<sv::Task> tasks;
+    };
+    const auto executor = std::make_shared<Counting>();
+    sv::ServiceConfig config{.jobs = {.executor = executor}};
+    config.profiler.begin = [&](sv::Stage stage, std::uint64_t) { executor->stage = stage; };
+    sv::Service service(config);
+    const sv::MeshId mesh = service.add_mesh(demo::cube().build());
+    for (int i = 0; i < 256; ++i) {
+        service.add_light(sv::Light::point({1.0 * i, 9, 0}));
+    }
+    for (int i = 0; i < 50; ++i) {
+        service.add_occluder({mesh});
+    }
+    EXPECT_EQ(next_frame(service).stats().pairs, 50U * 256);
+    EXPECT_EQ(executor->tasks.size(), 15U);
+    for (const sv::Task task : executor->tasks) {
+        task();
+    }
 }
 
 TEST(Executor, TwoServicesDoNotInterfere) {

@@ -2,6 +2,8 @@
 
 #include "support/world.hpp"
 
+#include <unordered_set>
+
 namespace test {
 namespace {
 
@@ -93,6 +95,30 @@ TEST_F(BadInput, Views) {
     }));
 }
 
+TEST_F(BadInput, TransposedPerspectives) {
+    for (int convention = 0; convention < 4; ++convention) {
+        for (const sv::Lens& lens : {sv::Lens{}, {.z_far = 100}, {.z_near = 20, .z_far = 5000}}) {
+            const auto depth = static_cast<sv::DepthConvention>(convention);
+            sv::Matrix4d projection =
+                sv::perspective({.z_near = lens.z_near, .z_far = lens.z_far, .depth = depth});
+            for (const double off_axis : {0.0, 0.3}) {
+                projection(0, 2) = off_axis;
+                EXPECT_TRUE(throws(invalid_argument, {"View.projection", "transposed"},
+                                   [&] {
+                                       service.set_view(view, {.projection = projection.transpose(),
+                                                               .depth = depth});
+                                   }))
+                    << convention << " " << lens.z_far;
+                // Any multiple of a projection is the same projection.
+                for (const double scale : {1.0, 0.5, 5.0}) {
+                    service.remove(
+                        service.add_view({.projection = scale * projection, .depth = depth}));
+                }
+            }
+        }
+    }
+}
+
 TEST_F(BadInput, Handles) {
     const SmallWorld other;
     const sv::LightId stale = service.add_light({});
@@ -141,6 +167,34 @@ TEST_F(BadInput, TooManyViews) {
     for (const sv::ViewId id : extra) {
         service.remove(id);
     }
+}
+
+TEST(Scene, IsReadBackAndTakesEigensPoses) {
+    SmallWorld world;
+    sv::Service& service = world.service;
+    const std::array ids{world.occluder};
+    const Eigen::Isometry3d rigid(Eigen::Translation3d(1, 2, 3) *
+                                  Eigen::AngleAxisd(0.4, Eigen::Vector3d::UnitX()));
+    service.set_poses(ids, std::vector{rigid});
+    EXPECT_EQ(service.occluder(world.occluder).pose.matrix(), rigid.matrix());
+    const std::array<Eigen::Affine3d, 1> scaled{rigid * Eigen::Scaling(2.0)};
+    service.set_poses(ids, std::span(scaled));
+    EXPECT_EQ(service.occluder(world.occluder).pose.matrix(), scaled[0].matrix());
+    service.set_poses({}, {});
+
+    service.set_light(world.light, sv::Light::directional({0, 0, 2}));
+    EXPECT_EQ(service.light(world.light).position, sv::Vector4d(0, 0, 1, 0));
+    EXPECT_EQ(service.view(world.view).pose.translation(), sv::Vector3d(0, 2, 9));
+    service.remove(world.light);
+    EXPECT_TRUE(
+        throws(invalid_handle, {"stale"}, [&] { static_cast<void>(service.light(world.light)); }));
+
+    const std::unordered_set lights{world.light, service.add_light({}), service.add_light({})};
+    std::unordered_set<std::size_t> hashes;
+    for (const sv::LightId light : lights) {
+        hashes.insert(std::hash<sv::LightId>()(light));
+    }
+    EXPECT_EQ(hashes.size(), 3U);
 }
 
 TEST(BadConfig, IsRefused) {

@@ -11,6 +11,7 @@ namespace {
 
 std::atomic<std::size_t> count{0};
 std::atomic<std::size_t> live{0};
+std::atomic<std::size_t> peak{0};
 std::atomic<std::size_t> failing{0};
 
 // All relaxed, or counting would synchronise threads and hide their races from the sanitizer.
@@ -22,7 +23,11 @@ void* allocate(std::size_t size, std::size_t alignment) {
         posix_memalign(&memory, std::max(alignment, sizeof(void*)), size) != 0) {
         throw std::bad_alloc();
     }
-    live.fetch_add(malloc_usable_size(memory), relaxed);
+    const std::size_t usable = malloc_usable_size(memory);
+    const std::size_t now = live.fetch_add(usable, relaxed) + usable;
+    for (std::size_t seen = peak.load(relaxed);
+         seen < now && !peak.compare_exchange_weak(seen, now, relaxed);) {
+    }
     return memory;
 }
 
@@ -39,6 +44,10 @@ std::size_t test::allocation_count() {
 
 std::size_t test::live_bytes() {
     return live.load(relaxed);
+}
+
+std::size_t test::take_peak_bytes() {
+    return peak.exchange(live_bytes(), relaxed);
 }
 
 bool test::fail_allocation(std::size_t nth) {

@@ -2,6 +2,8 @@
 
 #include "support/closure.hpp"
 
+#include <bit>
+
 namespace test {
 namespace {
 
@@ -79,9 +81,67 @@ const char* fault_of(const sv::Frame& frame, const sv::FrameVolume& volume) {
                : "it is open";
 }
 
+/// Whether the stats, which the library keeps as running sums, are what the frame adds up to.
+bool stats_add_up(const sv::Frame& frame) {
+    sv::FrameStats sums;
+    for (const sv::FrameVolume& volume : frame.volumes()) {
+        sums.capped_volumes += volume.caps_key != 0 ? 1 : 0;
+        sums.sides +=
+            volume.edges.size() + volume.sides.size() / (volume.local_light.w() == 0.0F ? 3 : 4);
+        sums.stream_bytes += volume.edges.size_bytes() + volume.facing.size_bytes() +
+                             volume.sides.size_bytes() + volume.cap.size_bytes() +
+                             volume.boot.size_bytes();
+    }
+    std::vector<bool> needed(frame.volumes().size(), frame.views().empty());
+    for (const sv::FrameView& view : frame.views()) {
+        for (const sv::FrameLight& light : frame.lights()) {
+            for (const sv::VolumeDraw& draw : frame.draw_list(view.id, light.id).draws) {
+                ++(draw.z_fail ? sums.z_fail_draws : sums.z_pass_draws);
+                needed.at(draw.volume) = frame.volumes()[draw.volume].light == light.id;
+            }
+        }
+    }
+    const sv::FrameStats& stats = frame.stats();
+    return stats.capped_volumes == sums.capped_volumes && stats.sides == sums.sides &&
+           stats.stream_bytes == sums.stream_bytes && stats.z_fail_draws == sums.z_fail_draws &&
+           stats.z_pass_draws == sums.z_pass_draws &&
+           stats.computed_silhouettes + stats.cached_silhouettes == needed.size() &&
+           stats.pairs - stats.culled_pairs ==
+               static_cast<std::size_t>(std::count(needed.begin(), needed.end(), true));
+}
+
 } // namespace
 
+std::vector<std::uint32_t> drawn_by(const sv::Frame& frame) {
+    std::vector<std::uint32_t> words;
+    for (const sv::FrameView& view : frame.views()) {
+        for (const sv::FrameLight& light : frame.lights()) {
+            const sv::DrawList& list = frame.draw_list(view.id, light.id);
+            words.insert(words.end(), {list.visible ? 1U : 0U,
+                                       std::bit_cast<std::uint32_t>(list.reach_max.sum())});
+            for (const sv::VolumeDraw& draw : list.draws) {
+                const sv::FrameVolume& volume = frame.volumes()[draw.volume];
+                words.insert(words.end(), {volume.occluder.slot, volume.light.slot,
+                                           volume.doubled_sides, volume.two_sided_triangles,
+                                           std::bit_cast<std::uint32_t>(volume.local_light.sum()),
+                                           (draw.z_fail ? 4U : 0U) + (draw.cap ? 2U : 0U) +
+                                               (draw.boot ? 1U : 0U)});
+                words.insert(words.end(), volume.edges.begin(), volume.edges.end());
+                if (draw.cap || draw.boot) {
+                    for (const auto stream : {volume.facing, volume.cap, volume.boot}) {
+                        words.insert(words.end(), stream.begin(), stream.end());
+                    }
+                }
+            }
+        }
+    }
+    return words;
+}
+
 ::testing::AssertionResult is_consistent(const sv::Frame& frame) {
+    if (!stats_add_up(frame)) {
+        return ::testing::AssertionFailure() << "frame " << frame.number() << " has wrong stats";
+    }
     for (const sv::FrameVolume& volume : frame.volumes()) {
         if (const char* fault = fault_of(frame, volume)) {
             return ::testing::AssertionFailure()

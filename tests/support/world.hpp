@@ -58,8 +58,13 @@ private:
     std::vector<sv::ViewId> views_;
 };
 
-/// Whether every volume is what the frame's own meshes, poses and lights should give: it has the
-/// right light, its triangles face as they should, and it is closed.
+/// What every view draws for every light, in order: the volumes' streams and counts, and the flags.
+/// Unlike hash_of(), it does not depend on what else is cached.
+std::vector<std::uint32_t> drawn_by(const sv::Frame& frame);
+
+/// Whether the stats agree with the volumes and draws, and every volume is what the frame's own
+/// meshes, poses and lights should give: it has the right light, its triangles face as they should,
+/// and it is closed.
 ::testing::AssertionResult is_consistent(const sv::Frame& frame);
 
 } // namespace test
