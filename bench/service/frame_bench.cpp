@@ -1,8 +1,8 @@
 // Whole frames through the public API, from submit() to publication, by the wall clock.
 
+#include "inline_executor.hpp"
+#include "measures.hpp"
 #include "table.hpp"
-
-#include <malloc.h>
 
 #include <thread>
 
@@ -10,13 +10,6 @@ namespace bench {
 namespace {
 
 const sv::JobConfig two_threads{.max_threads = 2};
-
-/// Runs each task at once, so that everything happens on one core.
-class InlineExecutor final : public sv::Executor {
-public:
-    [[nodiscard]] int concurrency() const override { return 1; }
-    void spawn(sv::Task task) override { task(); }
-};
 
 /// A service in which nothing is culled, and every volume is capped or none is.
 sv::Service unculled(sv::ServiceConfig config, bool capped) {
@@ -130,11 +123,6 @@ void run_deforming(benchmark::State& state, const std::string& name, bool capped
         table.service.submit();
         benchmark::DoNotOptimize(frames.acquire().stats().sides);
     }
-}
-
-double heap_bytes() {
-    const struct mallinfo2 heap = mallinfo2();
-    return static_cast<double>(heap.uordblks + heap.hblkhd);
 }
 
 /// A world of small moving occluders and local lights, at one density whatever its size.

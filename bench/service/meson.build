@@ -1,1 +1,1 @@
-bench_sources += files('frame_bench.cpp')
+bench_sources += files('change_bench.cpp', 'frame_bench.cpp', 'memory_bench.cpp')
