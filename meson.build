@@ -20,16 +20,26 @@ endif
 subdir('lib')
 
 extras = {}
-foreach name : ['tests', 'benchmarks', 'examples']
+foreach name : ['tests', 'benchmarks', 'examples', 'python']
   extras += {name: get_option(name).disable_auto_if(meson.is_subproject())}
 endforeach
+python = import('python').find_installation(required: extras['python'])
+if python.found()
+  subdir('python/shadowvol')
+endif
 if extras['tests'].allowed() or extras['benchmarks'].allowed() or extras['examples'].allowed()
   subdir('examples/common')
   subdir('examples')
 endif
 if extras['tests'].allowed()
   subdir('tests')
+  if python.found()
+    subdir('tests/python')
+  endif
 endif
 if extras['benchmarks'].allowed()
   subdir('bench')
+  if python.found()
+    subdir('bench/python')
+  endif
 endif

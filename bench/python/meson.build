@@ -1,0 +1,1 @@
+shared_module('step', 'step.cpp', name_prefix: '', dependencies: shadowvol_dep)

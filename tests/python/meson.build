@@ -1,0 +1,10 @@
+# MuJoCo is not among Debian's Python packages, so `./run mujoco` runs its test.
+test(
+  'python',
+  python,
+  args: ['-m', 'pytest', '-rA', meson.current_source_dir(), '--ignore-glob=*mujoco*'],
+  env: {'PYTHONPATH': python_path, 'PYTHONDONTWRITEBYTECODE': '1'},
+  depends: python_package,
+  suite: 'python',
+  timeout: 300,
+)
