@@ -11,18 +11,37 @@ struct Model {
     struct Instance {
         std::size_t mesh;
         sv::Pose pose;
+        std::size_t part = 0; ///< An index into `parts`.
     };
 
     std::vector<Mesh> meshes;
-    std::vector<std::string> names; ///< One for each mesh.
-    std::vector<Instance> instances;
+    std::vector<std::string> names;  ///< One for each mesh.
+    std::vector<Instance> instances; ///< In the file's order.
+    /// The names of the nodes, objects, groups or solids that have triangles. Some may be empty.
+    std::vector<std::string> parts{};
+    /// The axis that the file or its format says is up, or else y: 0 for x, 1 for y, 2 for z.
+    int up = 1;
+    /// What a length in the file is multiplied by under Axes::y_up.
+    double unit = 1.0;
+    std::vector<std::string> files{};    ///< All that were read for it.
+    std::vector<std::string> warnings{}; ///< What its user should be told.
 
     /// All instances as one mesh.
     [[nodiscard]] Mesh flattened() const;
 };
 
-/// Reads any format that Assimp does. Throws if the file is unreadable or has no triangles.
-Model load_model(const std::string& path);
+/// The coordinates to give a model in.
+enum class Axes {
+    y_up, ///< Assimp's: it turns the formats that say what is up, and scales those with a unit.
+    own,  ///< The file's.
+};
+
+/// Reads any format that Assimp does. Throws, naming the file, if it is unreadable or has no
+/// triangles.
+Model load_model(const std::string& path, Axes axes = Axes::y_up);
+
+/// The exact turn that brings an axis, numbered as Model::up, to +Y.
+sv::Pose upright(int up);
 
 Eigen::AlignedBox3d bounds_of(const Mesh& mesh, const sv::Pose& pose = sv::Pose::Identity());
 
