@@ -6,10 +6,7 @@ namespace demo {
 namespace {
 
 void set_colour(GLint uniform, std::uint64_t packed) {
-    const auto channel = [&](unsigned shift) {
-        return static_cast<float>(packed >> shift & 0xffffU) / 4096.0F;
-    };
-    glUniform3f(uniform, channel(0), channel(16), channel(32));
+    glUniform3fv(uniform, 1, unpacked(packed).data());
 }
 
 void set_matrix(GLint uniform, const sv::Matrix4d& matrix) {
@@ -38,9 +35,9 @@ void Painter::draw_depth(const sv::Frame& frame, const sv::View& view) {
     glDepthMask(GL_TRUE);
     glDepthFunc(reversed ? GL_GREATER : GL_LESS);
     glClearDepth(reversed ? 0.0 : 1.0);
-    glClearColor(0.025F, 0.03F, 0.045F, 1.0F);
+    glClearColor(sky_colour[0], sky_colour[1], sky_colour[2], 1.0F);
     glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
-    draw(frame, view, {.user_data = colour(0.05, 0.06, 0.09)}, true);
+    draw(frame, view, {.user_data = ambient_colour}, true);
 }
 
 void Painter::draw_lit(const sv::Frame& frame, const sv::View& view, const sv::Light& light) {

@@ -1,6 +1,7 @@
 #version 330 core
 
 // Flat shading, from whichever side faces the eye. Everything is in eye space.
+// render/cpu_backend.cpp shades in the same way.
 
 uniform vec3 albedo;
 uniform bool ambient; // If so, `light` points at the sky.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/colour.hpp"
 #include "common/gl_tools.hpp"
 
 #include <shadowvol/frame.hpp>
@@ -9,12 +10,6 @@
 namespace demo {
 
 namespace sv = shadowvol;
-
-/// Packs a linear colour, up to 16 in each channel, for an occluder's or a light's user_data.
-constexpr std::uint64_t colour(double red, double green, double blue) {
-    const auto channel = [](double value) { return static_cast<std::uint64_t>(value * 4096); };
-    return channel(red) | channel(green) << 16U | channel(blue) << 32U;
-}
 
 /// A small forward renderer. It draws a frame's occluders from the frame's own poses and points,
 /// so that they can never be out of step with their shadows.

@@ -1,53 +1,29 @@
 #include "render/options.hpp"
 
-#include <CLI/CLI.hpp>
-
-#include <cmath>
+#include "common/flags.hpp"
 
 namespace render {
-namespace {
 
-/// Adds a flag whose every occurrence is exactly `Count` finite numbers.
-template <std::size_t Count, class Store>
-CLI::Option* add_numbers(CLI::App& app, const std::string& flag, const std::string& form,
-                         Store store, const std::string& help) {
-    const auto parse = [=](const std::string& text) {
-        const std::vector<std::string> parts = CLI::detail::split(text, form[1]);
-        std::array<double, Count> numbers{};
-        bool valid = parts.size() == Count;
-        for (std::size_t i = 0; valid && i < Count; ++i) {
-            valid = CLI::detail::lexical_cast(parts[i], numbers[i]) && std::isfinite(numbers[i]);
-        }
-        if (!valid) {
-            throw CLI::ValidationError("\"" + text + "\" is not " + form + " in finite numbers");
-        }
-        store(numbers);
-    };
-    return app.add_option(flag)->description(help)->type_name(form)->each(parse);
-}
-
-/// Accepts numbers strictly between the two.
-CLI::Validator between(double low, double high, const std::string& wanted) {
-    return {[=](const std::string& text) {
-                double value = 0.0;
-                const bool valid =
-                    CLI::detail::lexical_cast(text, value) && value > low && value < high;
-                return valid ? std::string() : "\"" + text + "\" is not " + wanted;
-            },
-            ""};
-}
-
-} // namespace
+using demo::add_numbers;
+using demo::between;
 
 std::optional<Options> parse_options(int argc, const char* const* argv) {
     Options options;
-    CLI::App app("Draws models with stencil shadows, with no display. Coordinates are the file's "
-                 "own, and +Y is up.",
-                 "shadowvol-render");
+    CLI::App app("Draws models with shadows, with no display.", "shadowvol-render");
     app.add_option("MODEL", options.models,
                    "Any files that Assimp reads; none for a built-in scene");
-    app.add_option("--out", options.out, "The picture to write, as PNG")->required();
-    app.add_option("--mask", options.mask, "The first light's stencil: 255 lit, 0 shadowed");
+    app.add_option("--out", options.out, "The picture to write, as PNG")
+        ->required()
+        ->check(demo::not_empty());
+    app.add_option("--mask", options.mask, "The first light's mask: 255 lit, 0 shadowed");
+    app.add_option("--backend", options.backend,
+                   "Stencil pass or sensor (default: gl, or cpu where there is no GL)")
+        ->check(CLI::IsMember({"gl", "cpu"}));
+    demo::add_up(app, options.up,
+                 "The files' axis that points up (default y). Without it, a format that says what "
+                 "is up, as Collada does, is turned to Y up and scaled by its unit");
+    demo::add_sun_radius(app, options.sun_radius_degrees,
+                         "Soft shadows, on the CPU: the lights' angular radius");
     add_numbers<4>(
         app, "--light", "X,Y,Z,W",
         [&](const std::array<double, 4>& light) {
@@ -85,17 +61,26 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     app.add_flag("--no-ground", options.no_ground, "Add no ground plane");
     app.add_option("--method", options.method, "zpass is wrong while the camera is in shadow")
         ->check(CLI::IsMember({"auto", "zpass", "zfail"}));
-    app.add_option("--threads", options.threads, "Job threads (default 0: all cores)")
-        ->check(CLI::Range(0, 1024));
+    demo::add_threads(app, options.threads);
     app.add_option("--debug", options.debug, "Parts of the first light's volumes to draw")
         ->delimiter(',')
         ->allow_extra_args(false)
         ->check(CLI::IsMember({"silhouette", "sides", "cap", "boot", "defects", "all"}));
-    try {
-        app.parse(argc, argv);
-    } catch (const CLI::Success& help) {
-        app.exit(help);
+    if (!demo::parse(app, argc, argv)) {
         return std::nullopt;
+    }
+    const bool soft = options.sun_radius_degrees > 0.0;
+    if (soft && options.backend == "gl") {
+        throw std::runtime_error("--sun-radius needs --backend=cpu: a stencil's shadows are hard");
+    }
+    if (soft) {
+        options.backend = "cpu";
+    }
+    if (!options.debug.empty() && options.backend == "cpu") {
+        throw std::runtime_error("--debug draws with GL: leave out --backend=cpu and --sun-radius");
+    }
+    if (!options.debug.empty()) {
+        options.backend = "gl";
     }
     return options;
 }

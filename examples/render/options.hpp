@@ -23,6 +23,9 @@ struct Options {
     std::string method = "auto";
     int threads = 0;
     std::set<std::string> debug;
+    std::string backend; ///< "gl", "cpu", or empty for GL where there is any.
+    std::optional<int> up;
+    double sun_radius_degrees = 0.0;
 };
 
 /// Nothing if the user only asked for help. Throws on a bad flag.

@@ -1,6 +1,9 @@
 #include "render/report.hpp"
 
+#include "common/program.hpp"
+
 #include <cstdio>
+#include <sstream>
 
 namespace render {
 namespace {
@@ -21,18 +24,22 @@ void print_edges(const Prop& prop, const char* kind,
     std::size_t shown = 0;
     for (const demo::Model::Instance& instance : prop.model.instances) {
         const sv::EdgeSet& edge_set = prop.edge_sets[instance.mesh];
-        const auto world = [&](std::uint32_t point) -> Eigen::Vector3d {
-            return instance.pose * (edge_set.origin() + edge_set.points()[point].cast<double>());
+        const auto world = [&](std::uint32_t point) {
+            // Map coordinates need more digits than the floats that are measured from them.
+            std::ostringstream text;
+            text.precision(edge_set.origin().isZero() ? 6 : 10);
+            const sv::Vector3d at =
+                instance.pose * (edge_set.origin() + edge_set.points()[point].cast<double>());
+            text << '(' << at.x() << ", " << at.y() << ", " << at.z() << ')';
+            return text.str();
         };
         for (const sv::Segment& edge : edge_set.report().*edges) {
             if (shown++ == most_shown) {
                 return;
             }
-            const Eigen::Vector3d a = world(edge.a);
-            const Eigen::Vector3d b = world(edge.b);
-            std::printf("    (%g, %g, %g) to (%g, %g, %g) in mesh %zu \"%s\"\n", a.x(), a.y(),
-                        a.z(), b.x(), b.y(), b.z(), instance.mesh,
-                        prop.model.names[instance.mesh].c_str());
+            std::printf("    %s to %s in mesh %zu \"%s\"\n", world(edge.a).c_str(),
+                        world(edge.b).c_str(), instance.mesh,
+                        demo::printable(prop.model.names[instance.mesh]).c_str());
         }
     }
 }
@@ -65,8 +72,8 @@ void print_report(const Prop& prop) {
                 milliseconds(prop.build_time));
 }
 
-void print_frame(const sv::FrameStats& frame, const sv::gl::StencilStats& gl,
-                 std::chrono::nanoseconds submit_to_drawn) {
+void print_frame(const Shot& shot) {
+    const sv::FrameStats& frame = shot.stats;
     const sv::StageTimes& times = frame.times;
     std::printf("frame: %zu volumes (%zu culled), %zu sides, %zu stream bytes, %s kernels\n",
                 frame.computed_silhouettes, frame.culled_pairs, frame.sides, frame.stream_bytes,
@@ -75,13 +82,16 @@ void print_frame(const sv::FrameStats& frame, const sv::gl::StencilStats& gl,
         std::printf("  %zu occluders have a zero scale, and cast nothing\n",
                     frame.degenerate_occluders);
     }
-    std::printf("  draws: %zu z-pass and %zu z-fail, in %zu GL calls\n", frame.z_pass_draws,
-                frame.z_fail_draws, gl.draw_calls);
+    if (shot.gl_calls) {
+        std::printf("  draws: %zu z-pass and %zu z-fail, in %zu GL calls\n", frame.z_pass_draws,
+                    frame.z_fail_draws, *shot.gl_calls);
+    }
     std::printf("  time: snapshot %.3f ms, cull %.3f ms, silhouettes %.3f ms, publish %.3f ms, "
-                "GL %.1f ms\n",
+                "%s %.1f ms\n",
                 milliseconds(times.snapshot), milliseconds(times.cull),
                 milliseconds(times.silhouettes), milliseconds(times.publish),
-                milliseconds(submit_to_drawn - times.total));
+                shot.gl_calls ? "GL" : "sensor and shading", milliseconds(shot.time - times.total));
+    std::printf("backend: %s\n", shot.backend.c_str());
 }
 
 } // namespace render

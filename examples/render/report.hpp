@@ -1,8 +1,6 @@
 #pragma once
 
-#include "render/stage.hpp"
-
-#include <shadowvol/gl/stencil_pass.hpp>
+#include "render/backend.hpp"
 
 namespace render {
 
@@ -10,7 +8,6 @@ namespace render {
 void print_report(const Prop& prop);
 
 /// Prints what the frame held and where its time went.
-void print_frame(const sv::FrameStats& frame, const sv::gl::StencilStats& gl,
-                 std::chrono::nanoseconds submit_to_drawn);
+void print_frame(const Shot& shot);
 
 } // namespace render

@@ -1,11 +1,10 @@
 #include "render/stage.hpp"
 
-#include "common/painter.hpp"
+#include "common/colour.hpp"
 
 namespace render {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using demo::colour;
 using demo::place;
 constexpr double tau = 2.0 * std::numbers::pi;
@@ -54,14 +53,19 @@ demo::Model built_in_model() {
 } // namespace
 
 Stage::Stage(const Options& options, sv::Service& service) : options_(&options) {
-    if (options.models.empty()) {
-        add_prop({.name = "built-in scene", .model = built_in_model()}, service);
-    }
     for (const std::string& path : options.models) {
-        const Clock::time_point start = Clock::now();
-        Prop prop{.name = path, .model = demo::load_model(path)};
-        prop.read_time = Clock::now() - start;
-        add_prop(std::move(prop), service);
+        props_.push_back(Prop::read(path, options.up ? demo::Axes::own : demo::Axes::y_up));
+    }
+    if (props_.empty()) {
+        props_.push_back({.name = "built-in scene", .model = built_in_model()});
+    }
+    upright_ = demo::upright(options.up.value_or(1));
+    const sv::Pose turn = options.models.empty() ? sv::Pose::Identity() : upright_;
+    for (Prop& prop : props_) {
+        prop.place(service, turn, colour(0.8, 0.76, 0.7));
+        for (const demo::Model::Instance& instance : prop.model.instances) {
+            bounds_.extend(demo::bounds_of(prop.model.meshes[instance.mesh], turn * instance.pose));
+        }
     }
     if (const double diagonal = bounds_.diagonal().norm(); diagonal > 0.0) {
         radius_ = diagonal / 2;
@@ -77,39 +81,24 @@ Stage::Stage(const Options& options, sv::Service& service) : options_(&options) 
     add_lights(service);
 }
 
-void Stage::add_prop(Prop prop, sv::Service& service) {
-    const demo::Model& model = prop.model;
-    std::size_t mesh = 0;
-    try {
-        std::vector<sv::MeshId> ids;
-        const Clock::time_point start = Clock::now();
-        for (; mesh < model.meshes.size(); ++mesh) {
-            ids.push_back(
-                service.add_mesh(prop.edge_sets.emplace_back(model.meshes[mesh].build())));
-        }
-        prop.build_time = Clock::now() - start;
-        for (const demo::Model::Instance& instance : model.instances) {
-            mesh = instance.mesh;
-            service.add_occluder(
-                {.mesh = ids[mesh], .pose = instance.pose, .user_data = colour(0.8, 0.76, 0.7)});
-            bounds_.extend(demo::bounds_of(model.meshes[mesh], instance.pose));
-        }
-    } catch (const sv::Error& error) {
-        throw std::runtime_error(prop.name + ": mesh " + std::to_string(mesh) + " \"" +
-                                 model.names[mesh] + "\": " + error.what());
-    }
-    props_.push_back(std::move(prop));
-}
-
 void Stage::add_lights(sv::Service& service) const {
     const auto add = [&](sv::Light light, std::uint64_t light_colour) {
         light.user_data = light_colour;
+        // A lamp is made as wide as a sun, seen from the middle of the scene.
+        const double angle = options_->sun_radius_degrees * tau / 360;
+        if (light.position.w() == 0.0) {
+            light.angular_radius = angle;
+        } else {
+            light.radius =
+                std::sin(angle) * (light.position.hnormalized() - bounds_.center()).norm();
+        }
         service.add_light(light);
     };
     const std::array colours{colour(1.0, 0.9, 0.75), colour(0.2, 0.3, 0.55), colour(0.5, 0.2, 0.2),
                              colour(0.2, 0.4, 0.2)};
     for (std::size_t i = 0; i < options_->lights.size(); ++i) {
-        add({.position = sv::Vector4d(options_->lights[i].data())}, colours[i % colours.size()]);
+        add({.position = upright_.matrix() * sv::Vector4d(options_->lights[i].data())},
+            colours[i % colours.size()]);
     }
     if (!options_->lights.empty()) {
         return;
@@ -135,13 +124,13 @@ sv::View Stage::view(sv::DepthConvention depth) const {
 
     sv::Vector3d target = built_in ? sv::Vector3d(0.1, 0.6, 0.3) : sv::Vector3d(bounds_.center());
     if (options.target) {
-        target = sv::Vector3d(options.target->data());
+        target = upright_ * sv::Vector3d(options.target->data());
     }
     const double distance = (built_in ? 0.53 : 1.05) * radius_ / std::sin(narrowest);
     sv::Vector3d eye =
         target + distance * sv::Vector3d(built_in ? 0.1 : 0.4, 0.5, 1.0).normalized();
     if (options.eye) {
-        eye = sv::Vector3d(options.eye->data());
+        eye = upright_ * sv::Vector3d(options.eye->data());
     }
     // Reversed float depth is as good with a near plane very close. The usual kind is not.
     const double z_near = (depth == sv::DepthConvention::one_to_zero ? 1e-3 : 3e-2) *

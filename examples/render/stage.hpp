@@ -1,24 +1,15 @@
 #pragma once
 
-#include "common/model.hpp"
+#include "common/prop.hpp"
 #include "render/options.hpp"
-
-#include <shadowvol/service.hpp>
 
 namespace render {
 
 namespace sv = shadowvol;
+using demo::Prop;
 
-/// A model, prepared and placed in a service.
-struct Prop {
-    std::string name;
-    demo::Model model;
-    std::vector<sv::EdgeSet> edge_sets{}; ///< One for each of the model's meshes.
-    std::chrono::nanoseconds read_time{};
-    std::chrono::nanoseconds build_time{};
-};
-
-/// Fills a service with the models or the built-in scene, a ground and lights.
+/// Fills a service with the models or the built-in scene, a ground and lights. All are turned so
+/// that +Y is up in the service.
 class Stage {
 public:
     Stage(const Options& options, sv::Service& service);
@@ -28,11 +19,11 @@ public:
     [[nodiscard]] sv::View view(sv::DepthConvention depth) const;
 
 private:
-    void add_prop(Prop prop, sv::Service& service);
     void add_lights(sv::Service& service) const;
 
     const Options* options_;
     std::vector<Prop> props_;
+    sv::Pose upright_; ///< From the files' coordinates to the service's.
     Eigen::AlignedBox3d bounds_;
     double radius_ = 1.0;
 };

@@ -1,26 +1,22 @@
 // shadowvol-sandbox: Bullet on the main thread, shadows drawn into a GLFW window on another.
 
 #include "common/model.hpp"
+#include "common/program.hpp"
 #include "sandbox/app.hpp"
-
-#include <CLI/CLI.hpp>
+#include "sandbox/flags.hpp"
 
 int main(int argc, char** argv) {
-    try {
-        sandbox::Options options;
-        std::string model;
-        CLI::App flags("Tumbling bodies and a cloth, with stencil shadows.", "shadowvol-sandbox");
-        flags.add_option("MODEL", model, "Any file that Assimp reads: every fourth body's shape");
-        flags.add_option("--bodies", options.bodies, "How many rigid bodies (default 300)")
-            ->check(CLI::Range(0, 10'000));
-        CLI11_PARSE(flags, argc, argv);
-        if (!model.empty()) {
-            options.model = demo::normalized(demo::load_model(model).flattened());
+    return demo::run_program("shadowvol-sandbox", [&] {
+        demo::Model model;
+        if (const auto flags = sandbox::parse_flags(argc, argv)) {
+            sandbox::Options options;
+            options.bodies = flags->bodies.value_or(options.bodies);
+            if (!flags->model.empty()) {
+                model = demo::load_model(flags->model);
+                options.model = demo::normalized(model.flattened());
+            }
+            sandbox::App(options).run();
         }
-        sandbox::App(options).run();
-        return 0;
-    } catch (const std::exception& error) {
-        std::cerr << "shadowvol-sandbox: " << error.what() << '\n';
-        return 1;
-    }
+        return model.warnings;
+    });
 }

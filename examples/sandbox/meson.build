@@ -24,6 +24,6 @@ sandbox_dep = declare_dependency(
 executable(
   'shadowvol-sandbox',
   'main.cpp',
-  dependencies: [sandbox_dep, example_deps],
+  dependencies: [sandbox_dep, program_dep],
   override_options: unoptimised,
 )

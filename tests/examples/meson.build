@@ -1,11 +1,24 @@
-if with_gl
-  render_tests = executable(
-    'render-tests',
-    'render_test.cpp',
-    dependencies: rig_dep,
+if not is_disabler(render) and not is_disabler(sunlight)
+  program_tests = executable(
+    'program-tests',
+    files('model_test.cpp', 'render_test.cpp', 'sunlight_test.cpp'),
+    cpp_args: with_gl ? ['-DWITH_GL'] : [],
+    link_with: referee,
+    dependencies: [helpers_dep, model_dep, image_dep, shadowvol_dep],
     override_options: quickest,
   )
-  test('render', render_tests, args: render, suite: 'examples', timeout: 600)
+  foreach name, filter : {'render': 'Render.*', 'sunlight': '-Render.*'}
+    test(
+      name + '-program',
+      program_tests,
+      args: [render, sunlight, meson.current_source_dir() / 'models', '--gtest_filter=' + filter],
+      suite: 'examples',
+      timeout: 600,
+    )
+  endforeach
+endif
+
+if with_gl
   test('minimal', minimal, suite: 'examples')
   test(
     'sandbox',

@@ -1,12 +1,6 @@
-// Runs shadowvol-render as a user does. Its path is the first argument.
-
 #include "common/model.hpp"
-#include "support/rig.hpp"
-
-#include <sys/wait.h>
-
-#include <filesystem>
-#include <fstream>
+#include "examples/program.hpp"
+#include "support/referee.hpp"
 
 namespace test {
 namespace {
@@ -14,35 +8,28 @@ namespace {
 const std::string bunny = "/usr/share/glmark2/models/bunny.obj";
 const std::string triangle_obj = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
 
-class Render : public ::testing::Test {
+#ifdef WITH_GL
+const std::vector<std::string> backends{" --backend=cpu ", " --backend=gl "};
+#else
+const std::vector<std::string> backends{" --backend=cpu "};
+#endif
+
+/// Leaves EGL with no driver.
+const std::string no_driver = "__EGL_VENDOR_LIBRARY_FILENAMES=/nonexistent.json";
+
+/// The share of the pixels' channels that differ by more than `step`.
+double share_unlike(const demo::Image& a, const demo::Image& b, int step) {
+    EXPECT_EQ(a.pixels.size(), b.pixels.size());
+    double unlike = 0;
+    for (std::size_t i = 0; i < a.pixels.size(); ++i) {
+        unlike += std::abs(a.pixels[i] - b.pixels.at(i)) > step ? 1 : 0;
+    }
+    return unlike / static_cast<double>(a.pixels.size());
+}
+
+class Render : public ProgramTest {
 protected:
-    void SetUp() override {
-        std::string pattern = ::testing::TempDir() + "shadowvol-XXXXXX";
-        ASSERT_NE(mkdtemp(pattern.data()), nullptr);
-        folder_ = pattern;
-    }
-    void TearDown() override { std::filesystem::remove_all(folder_); }
-
-    /// Returns the exit status.
-    [[nodiscard]] int run(const std::string& arguments) const {
-        const std::string program =
-            std::filesystem::absolute(::testing::internal::GetArgvs().at(1));
-        const std::string command =
-            "cd '" + folder_.string() + "' && '" + program + "' " + arguments + " >stdout 2>stderr";
-        const int status = std::system(command.c_str());
-        return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-    }
-
-    void write(const char* name, const std::string& contents) const {
-        std::ofstream(folder_ / name) << contents;
-    }
-    [[nodiscard]] std::string text(const char* name) const {
-        std::ifstream file(folder_ / name);
-        return {std::istreambuf_iterator<char>(file), {}};
-    }
-    [[nodiscard]] demo::Image image(const char* name) const {
-        return demo::read_png(folder_ / name);
-    }
+    Render() : ProgramTest(render) {}
 
     /// mask.png as a stencil: zero where lit.
     [[nodiscard]] demo::Image stencil() const {
@@ -56,16 +43,14 @@ protected:
         return mask;
     }
 
-    void expect_refusal(const std::string& arguments, const char* cause) const {
-        EXPECT_EQ(run(arguments), 1) << arguments;
-        const std::string message = text("stderr");
-        EXPECT_NE(message.find(cause), std::string::npos) << message;
-        EXPECT_EQ(message.find('\n'), message.size() - 1) << message;
-        EXPECT_FALSE(std::filesystem::exists(folder_ / "out.png"));
+    /// The picture of a run that must succeed.
+    [[nodiscard]] demo::Image picture(const std::string& arguments,
+                                      const std::string& environment = "") const {
+        EXPECT_EQ(run(arguments + " --out=picture.png --mask=mask.png --size=160x90", environment),
+                  0)
+            << text("stderr");
+        return image("picture.png");
     }
-
-private:
-    std::filesystem::path folder_;
 };
 
 TEST_F(Render, TheBunnysMaskMatchesRayCasting) {
@@ -74,17 +59,24 @@ TEST_F(Render, TheBunnysMaskMatchesRayCasting) {
                        {demo::sheet(), demo::place({0, -1, 0}, {6, 1, 6})}},
                       {.pose = sv::look_at({1, 2, 4}, {0.2, -0.3, 0}),
                        .projection = sv::perspective(
-                           {.fov_y = std::numbers::pi / 4, .aspect = 4.0 / 3.0, .z_near = 0.1})}};
+                           {.fov_y = std::numbers::pi / 4, .aspect = 4.0 / 3.0, .z_near = 0.1})},
+                      320,
+                      240};
     const std::string common = bunny + " floor.obj --no-ground --out=out.png --mask=mask.png "
                                        "--eye=1,2,4 --target=0.2,-0.3,0 --fov=45 --near=0.1 "
-                                       "--size=640x480 ";
+                                       "--size=320x240 ";
     for (const auto& [flags, light] :
-         {std::pair("--light=-3.1,6.3,2.2,1 --method=zfail --threads=1", lamp),
-          std::pair("--light=-0.53,1,0.31,0 --light=5,5,5,1", sun)}) {
-        ASSERT_EQ(run(common + flags), 0) << text("stderr");
-        const Score score = Referee(scene, light).judge(stencil());
-        EXPECT_TRUE(passes(score));
-        EXPECT_GT(score.shadowed, 5000U);
+         {std::pair("--light=-3.1,6.3,2.2,1 --method=zfail --threads=1",
+                    sv::Light::point({-3.1, 6.3, 2.2})),
+          std::pair("--light=-0.53,1,0.31,0 --light=5,5,5,1",
+                    sv::Light::directional({-0.53, 1, 0.31}))}) {
+        const Referee referee(scene, light);
+        for (const std::string& backend : backends) {
+            ASSERT_EQ(run((common + flags).append(backend)), 0) << text("stderr");
+            const Score score = referee.judge(stencil());
+            EXPECT_TRUE(score.passes()) << backend << score;
+            EXPECT_GT(score.shadowed, 1000U);
+        }
     }
     EXPECT_NE(text("stdout").find("69666 triangles"), std::string::npos);
 }
@@ -102,6 +94,72 @@ TEST_F(Render, FramesAndLightsAModelOrItsOwnScene) {
     }
 }
 
+TEST_F(Render, FallsBackToTheCpuOnlyWhereThereIsNoGl) {
+    const demo::Image asked = picture("upper.stl --backend=cpu", no_driver);
+    EXPECT_EQ(text("stderr"), "");
+    EXPECT_EQ(picture("upper.stl", no_driver).pixels, asked.pixels);
+    EXPECT_TRUE(holds("stderr", "drew with --backend=cpu"));
+    expect_refusal("upper.stl --out=out.png --backend=gl", "--backend=cpu needs no GL", no_driver);
+}
+
+TEST_F(Render, StandsAModelOnTheAxisThatIsUp) {
+    const auto tent = [&](const char* name, const std::array<const char*, 4>& corners) {
+        std::string obj;
+        for (const char* corner : corners) {
+            obj.append("v ").append(corner) += '\n';
+        }
+        write(name, obj + "f 1 2 3\nf 1 2 4\nf 2 3 4\nf 3 1 4\n");
+    };
+    tent("y.obj", {"0 0 0", "2 0 0", "0 0 1", "0 3 0"});
+    tent("z.obj", {"0 0 0", "2 0 0", "0 -1 0", "0 0 3"});
+    tent("x.obj", {"0 0 0", "0 -2 0", "0 0 1", "3 0 0"});
+    const std::string cpu = " --backend=cpu";
+    const demo::Image framed = picture("y.obj" + cpu);
+    EXPECT_EQ(share_unlike(picture("z.obj --up=z" + cpu), framed, 1), 0.0);
+    EXPECT_EQ(share_unlike(picture("x.obj --up=x" + cpu), framed, 1), 0.0);
+    EXPECT_GT(share_unlike(picture("z.obj" + cpu), framed, 1), 0.05);
+    // The camera and the lights stay in the file's coordinates.
+    EXPECT_EQ(share_unlike(
+                  picture("y.obj --eye=4,5,6 --target=0,1,0 --light=-2,3,1,0" + cpu),
+                  picture("z.obj --up=z --eye=4,-6,5 --target=0,0,1 --light=-2,-1,3,0" + cpu), 1),
+              0.0);
+}
+
+TEST_F(Render, MapCoordinatesCastTheSameShadow) {
+    for (const std::string& backend : backends) {
+        const demo::Image local = picture("post-local.obj" + backend);
+        const demo::Image local_mask = image("mask.png");
+        EXPECT_GT(std::count(local_mask.pixels.begin(), local_mask.pixels.end(), 0), 30);
+        EXPECT_LT(share_unlike(picture("post-utm.obj" + backend), local, 2), 0.001);
+        EXPECT_LT(share_unlike(image("mask.png"), local_mask, 0), 0.0002);
+    }
+}
+
+TEST_F(Render, RefusesToOverwriteAnInputOrAnotherOutput) {
+    const std::string before = text("dot.obj");
+    std::filesystem::create_symlink("dot.obj", folder / "soft.png");
+    std::filesystem::create_hard_link(folder / "dot.obj", folder / "hard.png");
+    std::filesystem::create_symlink("out.png", folder / "ahead.png");
+    for (const std::string flags :
+         {"--out=dot.obj", "--out=./dot.obj", "--out=soft.png", "--out=out.png --mask=hard.png"}) {
+        expect_refusal("upper.stl dot.obj " + flags, "overwrite the input dot.obj");
+    }
+    expect_refusal("dot.obj --out=out.png --mask=./out.png", "same file as --out");
+    expect_refusal("dot.obj --out=out.png --mask=ahead.png", "same file as --out");
+    EXPECT_EQ(text("dot.obj"), before);
+}
+
+#ifdef WITH_GL
+TEST_F(Render, BothBackendsDrawTheSamePicture) {
+    // The built-in scene has lamps with ranges and a spot light.
+    const demo::Image gl = picture("", "LIBGL_ALWAYS_SOFTWARE=1");
+    const demo::Image gl_mask = image("mask.png");
+    EXPECT_TRUE(holds("stdout", "backend: gl, on "));
+    EXPECT_EQ(bool(holds("stderr", "--backend=cpu is faster")), bool(holds("stdout", "pipe")));
+    EXPECT_LT(share_unlike(picture("--backend=cpu"), gl, 12), 0.02);
+    EXPECT_LT(share_unlike(image("mask.png"), gl_mask, 0), 0.002);
+}
+
 TEST_F(Render, ReportsAndHighlightsDefects) {
     write("open.obj", triangle_obj);
     ASSERT_EQ(run("open.obj --out=plain.png --size=160x90"), 0);
@@ -113,6 +171,7 @@ TEST_F(Render, ReportsAndHighlightsDefects) {
         EXPECT_NE(image("out.png").pixels, image("plain.png").pixels);
     }
 }
+#endif
 
 TEST_F(Render, RefusesBadFilesInOneLine) {
     write("lines.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nl 1 2 3\n");
@@ -121,8 +180,9 @@ TEST_F(Render, RefusesBadFilesInOneLine) {
     write("good.obj", triangle_obj);
     expect_refusal("missing.obj --out=out.png", "missing.obj: cannot read it");
     expect_refusal("noise.ply --out=out.png", "noise.ply: cannot read it");
+    expect_refusal("cut.ply --out=out.png", "cut.ply: cannot read it: the file ends early");
     expect_refusal("lines.obj --out=out.png", "no triangles");
-    expect_refusal("nan.obj --out=out.png", "nan");
+    expect_refusal("nan.obj --out=out.png", "vertex 2, which is nan");
     expect_refusal("good.obj --size=8x8 --out=nowhere/out.png", "cannot write it");
 }
 
@@ -131,7 +191,8 @@ TEST_F(Render, RefusesBadFlagsInOneLine) {
     for (const std::string flag :
          {"--light=1,2,3", "--light=0,0,0,0", "--light=1,inf,1,1", "--eye=a,b,c", "--size=0x10",
           "--size=640", "--fov=180", "--near=0", "--method=fast", "--threads=-1", "--debug=walls",
-          "--colour=red"}) {
+          "--colour=red", "--backend=gpu", "--up=w", "--sun-radius=-1", "--sun-radius=90",
+          "--sun-radius=1 --backend=gl", "--debug=all --backend=cpu"}) {
         expect_refusal("--out=out.png " + flag, flag.substr(0, flag.find('=')).c_str());
     }
     expect_refusal("--out=out.png --eye=1,1,1 --target=1,1,1", "target");

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace sunlight {
+
+/// The rows of a CSV file with columns x, y and z.
+struct VectorTable {
+    std::vector<std::array<double, 3>> vectors;
+    std::vector<std::array<double, 3>> normals; ///< From nx, ny and nz, if it has those too.
+    std::vector<std::size_t> lines;             ///< Where each row is in the file, from 1.
+};
+
+/// Throws with the file, the line and the cause. There is at least one row, and all are finite.
+VectorTable read_vectors(const std::string& path);
+
+} // namespace sunlight

@@ -1,0 +1,204 @@
+// Both programs read models through load_model().
+
+#include "common/model.hpp"
+#include "examples/program.hpp"
+
+#include <numbers>
+#include <random>
+
+namespace test {
+namespace {
+
+using Corner = shadowvol::Vector3d;
+
+double area_of(const demo::Mesh& mesh) {
+    double area = 0.0;
+    for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
+        const Corner& a = mesh.points[mesh.indices[i]];
+        area += (mesh.points[mesh.indices[i + 1]] - a)
+                    .cross(mesh.points[mesh.indices[i + 2]] - a)
+                    .norm();
+    }
+    return area / 2;
+}
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+    for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+        text.replace(at, from.size(), to);
+    }
+    return text;
+}
+
+std::string ply_header(const std::string& format, const std::string& number, const char* faces) {
+    return "ply\nformat " + format + " 1.0\nelement vertex 3\nproperty " + number +
+           " x\nproperty " + number + " y\nproperty " + number + " z\n" + faces +
+           " vertex_indices\nend_header\n";
+}
+
+template <class... Numbers>
+std::string bytes_of(Numbers... numbers) {
+    return (std::string(reinterpret_cast<const char*>(&numbers), sizeof numbers) + ...);
+}
+
+/// One triangle in map coordinates, in each text format.
+const std::vector<std::pair<std::string, std::string>> far_triangles{
+    {"a.obj", "v 500000.1 0.5 5400000.1\nv 500000.3 0.5 5400000.1\nv 500000.1 0.5 5400000.2\n"
+              "f 1 2 3\n"},
+    {"a.OFF", "OFF\n3 1 0\n500000.1 0.5 5400000.1\n500000.3 0.5 5400000.1\n500000.1 0.5 5400000.2\n"
+              "3 0 1 2\n"},
+    {"a.ply", ply_header("ascii", "float", "element face 1\nproperty list uchar int") +
+                  "500000.1 0.5 5400000.1\n500000.3 0.5 5400000.1\n500000.1 0.5 5400000.2\n"
+                  "3 0 1 2\n"},
+    {"a.stl", "solid a\nfacet normal nan nan nan\nouter loop\nvertex 500000.1 0.5 5400000.1\n"
+              "vertex 500000.3 0.5 5400000.1\nvertex 500000.1 0.5 5400000.2\nendloop\nendfacet\n"
+              "endsolid a\n"}};
+
+class ModelFiles : public ProgramTest {
+protected:
+    ModelFiles() : ProgramTest(render) {}
+
+    [[nodiscard]] demo::Model read(const std::string& name) const {
+        return demo::load_model(folder / name, demo::Axes::own);
+    }
+    [[nodiscard]] demo::Model read(const std::string& name, const std::string& contents) const {
+        write(name, contents);
+        return read(name);
+    }
+
+    void expect_far_triangle(const std::string& name, const std::string& contents) const {
+        SCOPED_TRACE(contents);
+        const demo::Mesh mesh = read(name, contents).flattened();
+        ASSERT_EQ(mesh.triangles(), 1U);
+        EXPECT_LT((mesh.points[mesh.indices[0]] - Corner(500000.1, 0.5, 5400000.1)).norm(), 1e-8);
+        EXPECT_NEAR(area_of(mesh), 0.01, 1e-8);
+    }
+
+    void expect_error(const std::string& name, const std::string& contents,
+                      const std::string& cause) const {
+        try {
+            static_cast<void>(read(name, contents));
+            ADD_FAILURE() << "it read " << contents;
+        } catch (const std::runtime_error& error) {
+            EXPECT_NE(std::string(error.what()).find(cause), std::string::npos) << error.what();
+        }
+    }
+};
+
+TEST_F(ModelFiles, ReadsTheSamples) {
+    for (const char* name : {"bom-spare.obj", "comment-inline.obj", "bom.ply", "blank-first.stl",
+                             "upper.stl", "bin-trail.stl"}) {
+        const demo::Mesh mesh = read(name).flattened();
+        EXPECT_EQ(mesh.triangles(), 4U) << name;
+        EXPECT_TRUE(mesh.points[mesh.indices[0]].isApprox(Corner(-0.75, 0.25, -0.5))) << name;
+        EXPECT_NEAR(area_of(mesh), 4.487307, 1e-6) << name;
+    }
+    EXPECT_EQ(read("indent-some.obj").flattened().triangles(), 4U);
+    EXPECT_EQ(read("dot.obj").flattened().points[0], Corner(0.5, 0, 0));
+    EXPECT_NEAR(area_of(read("post-utm.obj").flattened()), 2.48, 1e-7);
+    EXPECT_EQ(read("two.stl", "solid none\nendsolid none\n" + text("upper.stl")).parts,
+              std::vector<std::string>{"PART"});
+}
+
+TEST_F(ModelFiles, ReadsTextHoweverItIsSaved) {
+    for (const auto& [name, plain] : far_triangles) {
+        std::string wide = "\xff\xfe";
+        std::string upper;
+        for (const char c : plain) {
+            wide += {c, '\0'};
+            upper += static_cast<char>(std::toupper(c));
+        }
+        for (const std::string& contents :
+             {plain, wide, upper, "\xef\xbb\xbf" + plain, plain + '\x1a',
+              plain.substr(0, plain.size() - 1), "\n  " + replaced(plain, "\n", " \n\n\t"),
+              replaced(plain, "\n", "\r\n"), replaced(plain, "\n", "\r"),
+              replaced(plain, "0.5 ", "+.5 "), replaced(plain, "0.5 ", "5E-1\t"),
+              replaced(plain, "0.", "0,"), replaced(plain, ".2\n", ".2 # note\n")}) {
+            expect_far_triangle(name, contents);
+        }
+    }
+    expect_far_triangle("a.obj", replaced(far_triangles[0].second, "1 2 3", "-3/1 -2//1 \\\n-1"));
+    expect_far_triangle("a.off", replaced(far_triangles[1].second, "OFF\n", "OFF"));
+}
+
+TEST_F(ModelFiles, ReadsBinaryPlyOfAnyTypes) {
+    const std::string points =
+        bytes_of(500000.1, 0.5, 5400000.1, 500000.3, 0.5, 5400000.1, 500000.1, 0.5, 5400000.2);
+    const std::string format = "binary_little_endian";
+    const std::string whole =
+        ply_header(format, "double", "element face 1\nproperty list uchar ushort") + points +
+        bytes_of<std::uint8_t, std::uint16_t, std::uint16_t, std::uint16_t>(3, 0, 1, 2);
+    expect_far_triangle("a.ply", whole);
+    expect_far_triangle("a.ply",
+                        ply_header(format, "double", "element tristrips 1\nproperty list int int") +
+                            points + bytes_of(4, 0, 1, 2, -1));
+    for (const std::size_t lost : {1, 7, 20}) {
+        expect_error("a.ply", whole.substr(0, whole.size() - lost), "the file ends early");
+    }
+}
+
+TEST_F(ModelFiles, RefusesWhatIsCutShortOrMistyped) {
+    for (const char* name : {"cut.ply", "cut.off", "bin-cut.stl"}) {
+        expect_error(name, text(name), "the file ends early");
+    }
+    for (const auto& [name, plain] : far_triangles) {
+        expect_error(name, plain.substr(0, plain.size() - (name == "a.stl" ? 12 : 3)),
+                     "ends early");
+        expect_error(name, replaced(plain, "500000.3", "500,000.3"),
+                     "\"500,000.3\" is not a number");
+        expect_error(name, replaced(plain, "500000.3 0.5", "500000.3"), "a number");
+        expect_error(name, replaced(plain, "500000.3", "inf"), "nan or infinite");
+    }
+    expect_error("a.obj", replaced(far_triangles[0].second, "f 1", "f 4"), "uses vertex 4");
+    expect_error("a.off", far_triangles[1].second + "3 2 1 0\n", "more rows");
+    expect_error("a.ply", far_triangles[2].second + "3 2 1 0\n", "more rows");
+    expect_error("a.gltf", R"({"extensionsUsed": ["EXT_mesh_gpu_instancing"]})",
+                 "EXT_mesh_gpu_instancing is not supported");
+}
+
+TEST_F(ModelFiles, CutsConcaveFacesIntoTheirOwnArea) {
+    std::mt19937 random(7);
+    for (int corners = 4; corners < 60; ++corners) {
+        // A star, in a plane that leans and whose side changes.
+        const double step = (corners % 2 == 0 ? 2 : -2) * std::numbers::pi / corners;
+        std::vector<double> radii(corners);
+        std::generate(radii.begin(), radii.end(), [&] { return 1.0 + random() % 9; });
+        std::ostringstream obj;
+        obj.precision(17);
+        std::string face = "f";
+        double area = 0.0;
+        for (int i = 0; i < corners; ++i) {
+            const double u = radii[i] * std::cos(i * step);
+            obj << "v " << 0.6 * u << ' ' << radii[i] * std::sin(i * step) << ' ' << 0.8 * u
+                << '\n';
+            face += ' ' + std::to_string(i + 1);
+            area += radii[i] * radii[(i + 1) % corners] * std::abs(std::sin(step)) / 2;
+        }
+        const demo::Mesh mesh = read("star.obj", obj.str() + face).flattened();
+        EXPECT_EQ(mesh.triangles(), corners - 2U);
+        EXPECT_NEAR(area_of(mesh), area, 1e-9) << corners;
+    }
+    EXPECT_NEAR(
+        area_of(read("dart.obj", "v 0 0 0\nv 9 1 0\nv 0 2 0\nv 8 1 0\nf 1 2 3 4").flattened()), 1.0,
+        1e-12);
+}
+
+TEST_F(ModelFiles, KeepsColladasOwnAxesAndUnit) {
+    const demo::Model model = read("inches.dae");
+    EXPECT_EQ(model.up, 2);
+    EXPECT_EQ(model.parts, std::vector<std::string>{"mast"});
+    EXPECT_TRUE(demo::bounds_of(model.flattened()).max().isApprox(Corner(11, 2, 3), 1e-6));
+    EXPECT_TRUE(model.warnings.empty());
+    const demo::Mesh turned = demo::load_model(folder / "inches.dae").flattened();
+    EXPECT_TRUE(demo::bounds_of(turned).max().isApprox(0.0254 * Corner(11, 3, 0), 1e-6));
+    EXPECT_EQ(
+        read("far.dae", replaced(text("inches.dae"), "10 0 0", "5400000 0 0")).warnings.size(), 1U);
+}
+
+TEST_F(ModelFiles, KnowsTheFormatsThatAreZUp) {
+    for (const char* name : {"3DS/test1.3ds", "ASE/ThreeCubesGreen.ASE", "DXF/wuson.dxf"}) {
+        EXPECT_EQ(demo::load_model(std::string("/usr/share/assimp/models/") + name).up, 2) << name;
+    }
+}
+
+} // namespace
+} // namespace test
