@@ -130,12 +130,9 @@ private:
             shut &= receiver_.mates[face_][i].face == other ? ~(1U << i) : ~0U;
         }
         if (!strokes_.empty() || shut != 0) {
-            found_.push_back({{down.x, down.y},
-                              {up.x, up.y},
-                              face_,
-                              other,
-                              strokes_.empty() ? Contact::Kind::gate : Contact::Kind::cut,
-                              side,
+            const Stroke stroke = strokes_.empty() ? Stroke{} : strokes_[0];
+            found_.push_back({stroke.a, stroke.b, face_, other,
+                              strokes_.empty() ? Contact::Kind::gate : Contact::Kind::cut, side,
                               static_cast<std::uint8_t>(shut)});
         }
     }

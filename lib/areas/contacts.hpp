@@ -16,8 +16,9 @@ constexpr double relative_lift = 0x1p-46;
 /// A line on a receiving face.
 struct Contact {
     enum class Kind : std::uint8_t {
-        cut,   ///< `other` passes through the lifted plane, and has its upper part on the left.
-        gate,  ///< Such a cut misses the face, but shuts a gate.
+        cut,  ///< A stroke where `other` passes through the lifted face, as its upper part's border
+              ///< runs.
+        gate, ///< Such a cut misses the face, but shuts a gate.
         cover, ///< An edge, anticlockwise, of a polygon where an earlier face lies in this one.
     };
 

@@ -81,6 +81,11 @@ inline Float4 greater(Float4 a, Float4 b) {
     return a > b ? a : b;
 }
 
+inline bool is_clear(Mask4 mask) {
+    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(mask);
+    return (halves[0] | halves[1]) == 0;
+}
+
 /// A box in four dimensions. It starts empty.
 struct Box {
     Float4 low = splat(endless);
@@ -92,9 +97,11 @@ struct Box {
     }
 
     [[nodiscard]] bool meets(const Box& other) const {
-        const Mask4 apart = (low > other.high) | (other.low > high);
-        const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(apart);
-        return (halves[0] | halves[1]) == 0;
+        return is_clear((low > other.high) | (other.low > high));
+    }
+
+    [[nodiscard]] bool holds(const Box& other) const {
+        return is_clear((low > other.low) | (other.high > high));
     }
 };
 

@@ -5,6 +5,7 @@ core_sources += files(
   'disc.cpp',
   'incidence.cpp',
   'receiver.cpp',
+  'screens.cpp',
   'stage.cpp',
   'strokes.cpp',
   'surface.cpp',

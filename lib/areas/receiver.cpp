@@ -33,6 +33,8 @@ Tally Receiver::measure(const Setting& setting, std::uint32_t first, std::uint32
     results_ = results;
     tally_ = {};
     find_exposed(end);
+    box_faces();
+    drop_screened();
     if (exposed_.empty()) {
         return tally_;
     }
@@ -74,7 +76,7 @@ void Receiver::find_exposed(std::uint32_t end) {
     const bool seen_within = setting_->seen_within;
     const double grazing = grazing_height(body) - body.blur;
     exposed_.resize(end - first_);
-    places_.resize(end - first_);
+    places_.assign(end - first_, none);
     std::uint32_t count = 0;
     double total = 0.0;
     for (std::uint32_t face = first_; face < end; ++face) {
@@ -85,7 +87,6 @@ void Receiver::find_exposed(std::uint32_t end) {
         const double back = seen_within || enclosed[face] == 0 ? -height : height;
         const bool open = area > 0.0 && std::max(height, back) > grazing;
         exposed_[count].face = face;
-        places_[face - first_] = open ? count : none;
         count += open ? 1 : 0;
     }
     tally_.area = total;
@@ -93,11 +94,16 @@ void Receiver::find_exposed(std::uint32_t end) {
 }
 
 void Receiver::list_touches(std::uint32_t end) {
+    for (std::uint32_t i = 0; i < exposed_.size(); ++i) {
+        places_[exposed_[i].face - first_] = i;
+    }
+    const std::int8_t* facing = setting_->body->facing.data();
     touch_store_.clear();
     for (const Caster& caster : setting_->casters) {
         for (auto contact = std::ranges::lower_bound(caster.contacts, first_, {}, &Contact::face);
              contact != caster.contacts.end() && contact->face < end; ++contact) {
-            if (places_[contact->face - first_] != none) {
+            if (places_[contact->face - first_] != none &&
+                contact->side * facing[contact->face] >= 0) {
                 touch_store_.push_back({&*contact, &caster, nullptr});
             }
         }
@@ -108,7 +114,7 @@ void Receiver::list_touches(std::uint32_t end) {
     }
 }
 
-void Receiver::group_boxes() {
+void Receiver::box_faces() {
     const Body& body = *setting_->body;
     const Face* faces = body.surface().faces.data();
     const Float4* spots = setting_->spots.data();
@@ -120,6 +126,41 @@ void Receiver::group_boxes() {
                                              body.base[3]);
         boxes_[i] = {box.low - body.rounding, box.high + body.rounding};
     }
+}
+
+void Receiver::drop_screened() {
+    Box all;
+    for (const Box& box : boxes_) {
+        all.extend(box);
+    }
+    constexpr std::size_t most_screens = 128;
+    screens_.clear();
+    for (const Screen& screen : setting_->screens) {
+        if (screens_.size() < most_screens && screen.box.meets(all)) {
+            screens_.push_back(&screen);
+        }
+    }
+    if (screens_.empty()) {
+        return;
+    }
+    const Surface& surface = setting_->body->surface();
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < exposed_.size(); ++i) {
+        const auto found = std::ranges::find_if(screens_, [&](const Screen* screen) {
+            return screen->box.holds(boxes_[i]) && screen->hides(surface, exposed_[i].face);
+        });
+        if (found != screens_.end()) {
+            std::iter_swap(screens_.begin(), found); // It probably hides the next face too.
+        } else {
+            exposed_[kept].face = exposed_[i].face;
+            boxes_[kept++] = boxes_[i];
+        }
+    }
+    exposed_.resize(kept);
+    boxes_.resize(kept);
+}
+
+void Receiver::group_boxes() {
     levels_.assign({0, boxes_.size()});
     for (std::size_t first = 0; boxes_.size() - first > 1; levels_.push_back(boxes_.size())) {
         for (const std::size_t end = boxes_.size(); first < end;) {
@@ -162,7 +203,7 @@ void Receiver::descend(std::size_t level, std::size_t index, std::size_t first, 
     }
 }
 
-void Receiver::draw(Exposed& exposed, std::span<const std::uint32_t> shaders) {
+void Receiver::draw(Exposed& exposed, std::span<std::uint32_t> shaders) {
     const Body& body = *setting_->body;
     const std::uint32_t face = exposed.face;
     const auto first_stroke = static_cast<std::uint32_t>(strokes_.size());
@@ -170,7 +211,7 @@ void Receiver::draw(Exposed& exposed, std::span<const std::uint32_t> shaders) {
     unsigned shut = 0;
     if (!shaders.empty() || touches != nullptr) {
         Pen pen(*setting_, face, body.light, body.facing[face], {}, strokes_);
-        for (const std::uint32_t index : shaders) {
+        for (const std::uint32_t index : shaders.first(pen.sift(setting_->shaders, shaders))) {
             pen.draw(setting_->shaders[index], setting_->shaders[index].weight);
         }
         pen.draw(touches,

@@ -50,10 +50,12 @@ private:
     };
 
     void find_exposed(std::uint32_t end);
+    void box_faces();
+    void drop_screened();
     void list_touches(std::uint32_t end);
     void group_boxes();
     void descend(std::size_t level, std::size_t index, std::size_t first, std::size_t end);
-    void draw(Exposed& exposed, std::span<const std::uint32_t> shaders);
+    void draw(Exposed& exposed, std::span<std::uint32_t> shaders);
     void spread(Known start);
     [[nodiscard]] Target target(std::size_t index) const;
     [[nodiscard]] double world_area(std::uint32_t face) const;
@@ -70,6 +72,7 @@ private:
     std::vector<const Touch*> touches_; ///< The head of each face's list.
     std::vector<Touch> touch_store_;
     std::vector<std::uint32_t> casters_;
+    std::vector<const Screen*> screens_;
     /// The exposed faces' boxes, and then levels of boxes around groups of them.
     std::vector<Box> boxes_;
     std::vector<std::size_t> levels_;  ///< Where each starts, and where the last ends.

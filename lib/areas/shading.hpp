@@ -53,6 +53,31 @@ public:
         lean_ = {raised.x * rate, raised.y * rate, light.w * rate};
     }
 
+    /// Moves to the front those of `list` that may leave a stroke or shut a gate, and counts them.
+    /// Most do not, and no predictor could tell which, so there is no branch.
+    std::size_t sift(std::span<const Shader> shaders, std::span<std::uint32_t> list) const {
+        const Vec3 up = side_ * chart_.normal;
+        std::size_t kept = 0;
+        for (const std::uint32_t index : list) {
+            const Shader& shader = shaders[index];
+            const Pair x = Pair{shader.a.x(), shader.b.x()} - chart_.origin.x();
+            const Pair y = Pair{shader.a.y(), shader.b.y()} - chart_.origin.y();
+            const Pair z = Pair{shader.a.z(), shader.b.z()} - chart_.origin.z();
+            const auto along = [&](const Vec3& v) { return v.x() * x + v.y() * y + v.z() * z; };
+            const Pair height = along(up) - shader.lift;
+            const Pair w = 1.0 - height * lean_.w;
+            const Pair u = along(chart_.along_x) - height * lean_.x;
+            const Pair v = along(chart_.along_y) - height * lean_.y;
+            const Pair margin = 2.0 * gate_width * w;
+            const auto most = [](Pair pair) { return std::max(pair[0], pair[1]); };
+            const double inside = std::min(std::min(most(height), most(u + margin)),
+                                           std::min(most(v + margin), most(w - u - v + margin)));
+            list[kept] = index;
+            kept += inside > 0.0 ? 1 : 0;
+        }
+        return kept;
+    }
+
     /// The shadow of an edge whose faces' facings sum to `weight`.
     void draw(const Shader& shader, int weight) {
         Raised a = chart_.raise(shader.a, side_, shader.lift);
@@ -73,9 +98,15 @@ public:
                 continue;
             }
             shut |= contact.gates;
-            if (contact.kind != Contact::Kind::gate) {
-                line({contact.a.x, contact.a.y, 1.0}, {contact.b.x, contact.b.y, 1.0},
-                     cover ? 1 : side_ * caster.handedness * facing(*caster.body, contact.other));
+            if (contact.kind == Contact::Kind::gate) {
+                continue;
+            }
+            const int weight =
+                cover ? 1 : side_ * caster.handedness * facing(*caster.body, contact.other);
+            if (cover || scale_ != 1.0) {
+                line({contact.a.x, contact.a.y, 1.0}, {contact.b.x, contact.b.y, 1.0}, weight);
+            } else {
+                strokes_.push_back({contact.a, contact.b, weight});
             }
         }
     }
@@ -83,6 +114,8 @@ public:
     unsigned shut = 0; ///< A bit for each gate.
 
 private:
+    using Pair = double __attribute__((vector_size(16)));
+
     [[nodiscard]] Cast cast(const Raised& p) const {
         return {p.x - p.height * lean_.x, p.y - p.height * lean_.y, 1.0 - p.height * lean_.w};
     }

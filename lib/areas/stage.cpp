@@ -314,6 +314,40 @@ void Stage::add_shaders(std::uint32_t index) {
     }
 }
 
+void Stage::add_screens(const Caster& caster) {
+    const Body& body = *caster.body;
+    const Body& receiver = *setting_.body;
+    const Surface& surface = body.surface();
+    // Only a face that is much larger than the receiver's is likely to hide many.
+    const double scale = std::abs(receiver.determinant / body.determinant);
+    const double least =
+        32.0 * receiver.surface().median_area * (scale == 1.0 ? 1.0 : std::cbrt(scale * scale));
+    for (const std::uint32_t face : surface.largest) {
+        if (surface.faces[face].area < least) {
+            break;
+        }
+        if (surface.faces[face].closed && body.facing[face] <= 0) {
+            continue;
+        }
+        Box box;
+        std::array<Vec3, 3> corners;
+        for (std::size_t i = 0; i < 3; ++i) {
+            const Float4 spot = body.spot(setting_.space, surface.corner(face, i));
+            box.extend({spot, spot});
+            corners[i] = caster.relation.to_receiver(surface.corner(face, i));
+        }
+        box = as_received(body, setting_.space.hull(box, body.base[3]));
+        if (!box.meets(receiver.box)) {
+            continue;
+        }
+        if (auto screen =
+                Screen::make(corners, receiver.light, receiver.blur, receiver.surface().reach)) {
+            screen->box = box;
+            setting_.screens.push_back(*screen);
+        }
+    }
+}
+
 const Setting* Stage::aim_at(const Frame& frame, std::size_t receiver, Team& team) {
     const Body& body = bodies_[receiver];
     if (body.prepared == nullptr) {
@@ -351,11 +385,14 @@ const Setting* Stage::aim_at(const Frame& frame, std::size_t receiver, Team& tea
         setting_.casters.push_back(
             {&other, relation, mirrored ? -1 : 1, touching, as_received(other, other.box)});
     }
+    setting_.screens.clear();
     setting_.shaders.clear();
     setting_.shader_boxes.clear();
     for (std::uint32_t i = body.casts ? 0 : 1; i < setting_.casters.size(); ++i) {
         add_shaders(i);
+        add_screens(setting_.casters[i]);
     }
+    std::ranges::sort(setting_.screens, std::greater(), &Screen::size);
 
     setting_.spots.resize(surface.points.size());
     team.run(divide_up(surface.points.size(), stage_batch), [&](std::size_t job, std::size_t) {

@@ -2,6 +2,7 @@
 
 #include "areas/contacts.hpp"
 #include "areas/light_space.hpp"
+#include "areas/screens.hpp"
 
 #include <optional>
 #include <unordered_map>
@@ -87,6 +88,7 @@ struct Setting {
     std::vector<Caster> casters;
     std::vector<Shader> shaders;
     std::vector<Box> shader_boxes; ///< Like Caster::box.
+    std::vector<Screen> screens;   ///< The largest first.
 };
 
 /// Finds what may shade each occluder. It keeps what does not depend on the light between frames.
@@ -115,7 +117,8 @@ private:
     void outline(Body& body) const;
     std::span<const Contact> contacts(const Frame& frame, std::size_t receiver, std::size_t caster,
                                       const Relation& relation, Team& team);
-    void add_shaders(std::uint32_t caster);
+    void add_shaders(std::uint32_t index);
+    void add_screens(const Caster& caster);
     [[nodiscard]] Box as_received(const Body& body, const Box& box) const;
 
     std::uint64_t frame_key_ = 0;

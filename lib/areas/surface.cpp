@@ -2,6 +2,9 @@
 
 #include "mesh/mesh_data.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 namespace shadowvol::detail::areas {
 namespace {
 
@@ -58,6 +61,20 @@ void join_faces(const MeshData& data, std::span<const std::uint32_t> places, Sur
     }
 }
 
+void rank_faces(Surface& surface) {
+    std::vector<std::uint32_t> order(surface.faces.size());
+    std::iota(order.begin(), order.end(), 0U);
+    const auto is_larger = [&](std::uint32_t a, std::uint32_t b) {
+        return std::pair(surface.faces[a].area, a) > std::pair(surface.faces[b].area, b);
+    };
+    const auto count = static_cast<std::ptrdiff_t>(order.size());
+    std::nth_element(order.begin(), order.begin() + count / 2, order.end(), is_larger);
+    surface.median_area = surface.faces[order[count / 2]].area;
+    const auto last = order.begin() + std::min({count, 32 + count / 32, std::ptrdiff_t{2048}});
+    std::partial_sort(order.begin(), last, order.end(), is_larger);
+    surface.largest.assign(order.begin(), last);
+}
+
 } // namespace
 
 Surface::Surface(const FrameMesh& mesh) : bounds(mesh.bounds.cast<double>()) {
@@ -99,6 +116,7 @@ Surface::Surface(const FrameMesh& mesh) : bounds(mesh.bounds.cast<double>()) {
         faces[face].closed = triangle >= data.open_triangles;
     }
     join_faces(data, places, *this);
+    rank_faces(*this);
 }
 
 } // namespace shadowvol::detail::areas

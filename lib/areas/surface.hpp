@@ -44,6 +44,7 @@ struct Face {
 
 /// One shape of one mesh, in doubles and with neighbours together. It depends on no pose or light.
 struct Surface {
+    /// The mesh must have a triangle.
     explicit Surface(const FrameMesh& mesh);
 
     [[nodiscard]] const Vec3& corner(std::uint32_t face, std::size_t i) const {
@@ -80,6 +81,8 @@ struct Surface {
     std::vector<Plane> planes;
     std::vector<std::array<Mate, 3>> mates;
     std::vector<Edge> edges;
+    std::vector<std::uint32_t> largest; ///< A few of the faces, the largest first.
+    double median_area = 0.0;
     BoxTree tree;
     Eigen::AlignedBox3d bounds;
     double reach = 0.0; ///< No point is further than this from zero.
