@@ -90,13 +90,7 @@ Model read_by_extension(const std::string& path, Axes axes) {
         const bool binary = !marked && bytes.find('\0') < 134;
         return binary ? read_binary_stl(bytes) : from_polygons(read_text_stl(text));
     }
-    if ((extension == ".gltf" || extension == ".glb") &&
-        read_file(path).find("\"EXT_mesh_gpu_instancing\"") != std::string::npos) {
-        // Assimp would place one instance of each mesh, and say nothing.
-        throw std::runtime_error("EXT_mesh_gpu_instancing is not supported: export it with a node "
-                                 "for each instance");
-    }
-    return read_with_assimp(path, axes);
+    return read_with_assimp(path, extension, axes);
 }
 
 } // namespace

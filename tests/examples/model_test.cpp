@@ -5,11 +5,14 @@
 
 #include <numbers>
 #include <random>
+#include <sstream>
 
 namespace test {
 namespace {
 
 using Corner = shadowvol::Vector3d;
+
+const std::string samples = "/usr/share/assimp/models/";
 
 double area_of(const demo::Mesh& mesh) {
     double area = 0.0;
@@ -151,8 +154,22 @@ TEST_F(ModelFiles, RefusesWhatIsCutShortOrMistyped) {
     expect_error("a.obj", replaced(far_triangles[0].second, "f 1", "f 4"), "uses vertex 4");
     expect_error("a.off", far_triangles[1].second + "3 2 1 0\n", "more rows");
     expect_error("a.ply", far_triangles[2].second + "3 2 1 0\n", "more rows");
-    expect_error("a.gltf", R"({"extensionsUsed": ["EXT_mesh_gpu_instancing"]})",
-                 "EXT_mesh_gpu_instancing is not supported");
+    for (const std::string name : {"IFC/AC14-FZK-Haus.ifc", "DXF/PinkEggFromLW.dxf"}) {
+        const std::string whole = text(samples + name);
+        expect_error("a" + name.substr(name.size() - 4), whole.substr(0, whole.size() / 2),
+                     "the file ends early");
+    }
+}
+
+TEST_F(ModelFiles, NamesTheGltfExtensionsThatItCannotRead) {
+    const std::string box = text(samples + "glTF2/BoxTextured-glTF-Embedded/BoxTextured.gltf");
+    const auto with = [&](const std::string& extension) {
+        return R"({"extensionsUsed": [")" + extension + "\"]," + box.substr(1);
+    };
+    EXPECT_TRUE(read("a.gltf", box).warnings.empty());
+    expect_error("a.gltf", with("EXT_mesh_gpu_instancing"), "EXT_mesh_gpu_instancing is not");
+    const demo::Model model = read("a.gltf", with("KHR_mesh_quantization"));
+    EXPECT_NE(model.warnings.at(0).find("KHR_mesh_quantization"), std::string::npos);
 }
 
 TEST_F(ModelFiles, CutsConcaveFacesIntoTheirOwnArea) {
@@ -196,7 +213,7 @@ TEST_F(ModelFiles, KeepsColladasOwnAxesAndUnit) {
 
 TEST_F(ModelFiles, KnowsTheFormatsThatAreZUp) {
     for (const char* name : {"3DS/test1.3ds", "ASE/ThreeCubesGreen.ASE", "DXF/wuson.dxf"}) {
-        EXPECT_EQ(demo::load_model(std::string("/usr/share/assimp/models/") + name).up, 2) << name;
+        EXPECT_EQ(demo::load_model(samples + name).up, 2) << name;
     }
 }
 

@@ -1,11 +1,14 @@
 #include "common/readers/assimp.hpp"
 
+#include "common/text.hpp"
+
 #include <assimp/DefaultIOSystem.h>
 #include <assimp/Importer.hpp>
 #include <assimp/commonMetaData.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
 
+#include <algorithm>
 #include <cstring>
 #include <sstream>
 
@@ -97,6 +100,27 @@ void warn_of_rounding(Model& model) {
     }
 }
 
+/// Throws on the files that Assimp would misread in silence. Returns warnings.
+std::vector<std::string> screen(const std::string& path, std::string_view extension) {
+    if (extension == ".ifc" || extension == ".dxf") {
+        const std::string last = extension == ".ifc" ? "END-ISO-10303-21" : "EOF";
+        if (decoded(read_file(path)).rfind(last) == std::string::npos) {
+            throw std::runtime_error("the file ends early, before " + last);
+        }
+    } else if (extension == ".gltf" || extension == ".glb") {
+        const std::string bytes = read_file(path);
+        if (bytes.find("\"EXT_mesh_gpu_instancing\"") != std::string::npos) {
+            throw std::runtime_error("EXT_mesh_gpu_instancing is not supported: export it with a "
+                                     "node for each instance");
+        }
+        if (bytes.find("\"KHR_mesh_quantization\"") != std::string::npos) {
+            return {"KHR_mesh_quantization is not supported, so positions that are integers are "
+                    "misread: export them as floats"};
+        }
+    }
+    return {};
+}
+
 Model model_of(const aiScene* scene, const Assimp::Importer& importer, Axes axes) {
     if (scene == nullptr) {
         throw std::runtime_error(importer.GetErrorString());
@@ -122,7 +146,8 @@ Model model_of(const aiScene* scene, const Assimp::Importer& importer, Axes axes
 
 } // namespace
 
-Model read_with_assimp(const std::string& path, Axes axes) {
+Model read_with_assimp(const std::string& path, std::string_view extension, Axes axes) {
+    const std::vector<std::string> warnings = screen(path, extension);
     std::vector<std::string> opened;
     Assimp::Importer importer;
     importer.SetIOHandler(std::make_unique<NotingFiles>(opened).release());
@@ -131,6 +156,7 @@ Model read_with_assimp(const std::string& path, Axes axes) {
     importer.SetPropertyBool(AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, true);
     Model model = model_of(importer.ReadFile(path, assimp_steps), importer, axes);
     model.files = opened;
+    model.warnings.insert(model.warnings.end(), warnings.begin(), warnings.end());
     return model;
 }
 
