@@ -17,8 +17,9 @@ bool stays_text(const std::string& name) {
     const std::string lower = demo::lower_case(name);
     const std::string word = lower.substr(0, lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz"));
     if (word.empty()) {
-        // Beyond ASCII, only the full-width forms from U+FF00 hold signs and digits that count.
-        return name[0] == '_' || (static_cast<unsigned char>(name[0]) > 0x7f && name[0] != '\xef');
+        // In UTF-8, these three bytes begin the signs, the currencies and the full-width digits.
+        return name[0] == '_' || (static_cast<unsigned char>(name[0]) > 0x7f &&
+                                  name.find_first_of("\xc2\xe2\xef") != 0);
     }
     constexpr std::array<std::string_view, 12> months{
         "january", "february", "march",     "april",   "may",      "june",
@@ -34,10 +35,7 @@ bool stays_text(const std::string& name) {
 } // namespace
 
 CsvOutput::CsvOutput(std::string path, const std::string& header)
-    : path_(std::move(path)), file_(path_, std::ios::binary) {
-    file_ << header << '\n';
-    check();
-}
+    : path_(std::move(path)), row_(header + '\n') {}
 
 template <class Number>
 CsvOutput& CsvOutput::add(Number number) {
@@ -67,6 +65,9 @@ CsvOutput& CsvOutput::operator<<(const std::string& name) {
 }
 
 void CsvOutput::end_row() {
+    if (!file_.is_open()) {
+        file_.open(path_, std::ios::binary);
+    }
     row_.back() = '\n';
     file_ << row_;
     row_.clear();

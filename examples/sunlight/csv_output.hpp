@@ -5,7 +5,8 @@
 
 namespace sunlight {
 
-/// Writes a table, a cell at a time. It throws, naming the file, once it cannot.
+/// Writes a table, a cell at a time. An older file stands until the first row ends. It throws,
+/// naming the file, once it cannot write.
 class CsvOutput {
 public:
     CsvOutput(std::string path, const std::string& header);

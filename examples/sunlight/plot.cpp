@@ -106,7 +106,7 @@ void add_scale(double low, double high, Drawing& drawing) {
         value << std::lerp(high, low, i / 4.0);
         drawing.labels.push_back({left + 28, map_top + i * map_height / 4, value.str()});
     }
-    drawing.labels.push_back({left - 20, map_top - 24, "projected area"});
+    drawing.labels.push_back({left - 32, map_top - 24, "projected area"});
 }
 
 } // namespace

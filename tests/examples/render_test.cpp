@@ -125,6 +125,27 @@ TEST_F(Render, StandsAModelOnTheAxisThatIsUp) {
               0.0);
 }
 
+TEST_F(Render, APenumbraIsAsWideAsTheSunMakesIt) {
+    // From under a roof's edge, looking down on 0.4 of the floor, which is 1 below the roof.
+    const std::string scene = "awning.obj --no-ground --light=0,1,0,0 --eye=1,0.9,0.001 "
+                              "--target=1,0,0 --fov=14.25 --backend=cpu";
+    const auto half_lit = [](const demo::Image& image) {
+        const auto red = [&](int x) { return image.pixels[std::size_t{3} * (45 * 160 + x)]; };
+        int count = 0;
+        for (int x = 0; x < 160; ++x) {
+            count += red(x) > red(0) + 4 && red(x) < red(159) - 4 ? 1 : 0;
+        }
+        return count;
+    };
+    EXPECT_LE(half_lit(picture(scene)), 2);
+    const demo::Image hard_mask = image("mask.png");
+    // 2 tan(5 degrees) is 70 pixels, whose ends are too faint to count.
+    const int penumbra = half_lit(picture(scene + " --sun-radius=5"));
+    EXPECT_GT(penumbra, 54);
+    EXPECT_LE(penumbra, 70);
+    EXPECT_EQ(image("mask.png").pixels, hard_mask.pixels);
+}
+
 TEST_F(Render, MapCoordinatesCastTheSameShadow) {
     for (const std::string& backend : backends) {
         const demo::Image local = picture("post-local.obj" + backend);

@@ -103,13 +103,13 @@ TEST_F(Sunlight, SweepsTheSphereEvenlyAndPlotsIt) {
 TEST_F(Sunlight, NamesStayText) {
     std::string obj = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";
     for (const char* name :
-         {"=1+2", "@a", "-x", "007", "Sept2", "true", "a,\"b\"", "mars", "=1+2"}) {
+         {"=1+2", "@a", "-x", "007", "Sept2", "true", "a,\"b\"", "mars", "€5", "=1+2"}) {
         obj.append("o ").append(name) += "\nf 1 2 3\n";
     }
     write("names.obj", obj);
-    EXPECT_EQ(table("names.obj --sun=0,0,1 --per=part", "sun,part," + areas).size(), 8U);
+    EXPECT_EQ(table("names.obj --sun=0,0,1 --per=part", "sun,part," + areas).size(), 9U);
     for (const char* cell : {R"("'=1+2",1,)", R"("'@a")", R"("'-x")", R"("'007")", R"("'Sept2")",
-                             R"("'true")", R"("a,""b""")", R"("mars")"}) {
+                             R"("'true")", R"("a,""b""")", R"("mars")", R"("'€5")"}) {
         EXPECT_TRUE(holds("table.csv", cell));
     }
 }
