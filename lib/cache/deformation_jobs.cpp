@@ -8,6 +8,9 @@ constexpr std::uint32_t frames_to_settle = 32;
 constexpr std::uint32_t most_doublings = 3;
 /// By this many frames after a mesh settled, its trees have paid for themselves.
 constexpr std::uint64_t frames_to_forgive = 512;
+/// Settling a triangle costs as much as searching it for many frames. So a frame settles only one
+/// part in this many of the deformed triangles that it searches, or one mesh.
+constexpr std::size_t settling_parts = 32;
 
 } // namespace
 
@@ -25,6 +28,7 @@ DeformationJobs::Patience DeformationJobs::patience_of(std::uint32_t mesh_slot) 
 
 Jobs DeformationJobs::plan(const JobQueue& queue) {
     std::size_t total_words = 0;
+    std::size_t searched_triangles = 0;
     queue.for_each_deformed([&](std::uint32_t slot) {
         const Deformation& deformation = deformation_of(slot);
         if (deformation.settled) {
@@ -33,6 +37,7 @@ Jobs DeformationJobs::plan(const JobQueue& queue) {
         resize_with_room(patience_, context_->scene->meshes.slot_count());
         make_room(searched_, patience_.size());
         searched_.push_back(slot);
+        searched_triangles += context_->scene->mesh_in(slot).triangle_count();
         if (context_->config->streams.cache &&
             deformation.searched_frames >= frames_to_settle << patience_of(slot).doublings) {
             settling_.push_back({slot, nullptr});
@@ -46,8 +51,19 @@ Jobs DeformationJobs::plan(const JobQueue& queue) {
         }
         total_words += words;
     });
+    limit_settling(searched_triangles / settling_parts);
     return {settling_.size() + ranges_.size(),
             !settling_.empty() || total_words > plane_words_per_job};
+}
+
+void DeformationJobs::limit_settling(std::size_t most_triangles) {
+    // By slot, so that the choice does not depend on which worker listed a mesh.
+    std::ranges::sort(settling_, {}, &Settling::mesh_slot);
+    std::size_t count = 0;
+    for (std::size_t triangles = 0; count < settling_.size() && triangles <= most_triangles;) {
+        triangles += context_->scene->mesh_in(settling_[count++].mesh_slot).triangle_count();
+    }
+    settling_.resize(count);
 }
 
 void DeformationJobs::run(std::size_t job) {

@@ -38,6 +38,8 @@ private:
 
     [[nodiscard]] Deformation& deformation_of(std::uint32_t mesh_slot) const;
     [[nodiscard]] Patience patience_of(std::uint32_t mesh_slot) const;
+    /// Leaves the meshes beyond about this many triangles for later frames.
+    void limit_settling(std::size_t most_triangles);
 
     const FrameContext* context_;
     BigVector<std::uint32_t> searched_; ///< Mesh slots.

@@ -199,6 +199,23 @@ TEST(Deformation, GetsATreeOfItsOwnOnceItKeepsStill) {
     }
 }
 
+TEST(Deformation, ACrowdThatStopsTogetherGetsItsTreesOverSeveralFrames) {
+    BentTorus crowd;
+    crowd.service.deform(crowd.mesh, crowd.bent);
+    for (int i = 1; i < 8; ++i) {
+        const sv::MeshId mesh = crowd.service.add_mesh(crowd.source.build());
+        crowd.service.deform(mesh, crowd.bent);
+        crowd.service.add_occluder({mesh});
+    }
+    for (int step = 0; step <= 40; ++step) {
+        const sv::Frame frame = crowd.step();
+        const auto with_trees = std::ranges::count_if(frame.volumes(), [](const auto& volume) {
+            return !std::ranges::is_sorted(volume.edges);
+        });
+        ASSERT_EQ(with_trees, std::max(step - 32, 0));
+    }
+}
+
 TEST(Deformation, KeepsItsDetailFarFromTheRestPose) {
     const demo::Mesh torus = demo::torus(24, 12);
     const auto moved = [&](double x) {
