@@ -86,6 +86,14 @@ TEST_F(PoseCases, MeshesModelledFarFromTheirOwnOrigin) {
     expect_match(scene, trial);
 }
 
+TEST_F(PoseCases, MeshBuiltFarAwayAndDeformedToNearTheOrigin) {
+    Object ring{demo::torus(24, 12)};
+    for (const sv::Vector3d& point : ring.mesh.points) {
+        ring.rest.emplace_back(point + sv::Vector3d::Constant(1e6));
+    }
+    expect_match(on_floor({ring}));
+}
+
 TEST_F(PoseCases, TheSunAsAPoint) {
     const sv::Light distant = sv::Light::point(1.5e11 * sun.position.head<3>().normalized());
     expect_match(still_life(), {.lights = {distant}});
