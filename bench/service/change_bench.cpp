@@ -7,7 +7,7 @@
 namespace bench {
 namespace {
 
-enum class Change { nothing, camera, lamp, lamps, occluders };
+enum class Change { nothing, camera, walk, lamp, lamps, occluders };
 
 struct TownPlan {
     std::size_t occluders = 100'000;
@@ -38,13 +38,15 @@ public:
         const sv::View map{.pose = sv::look_at({0, 2000, 1}, {0, 0, 0}),
                            .projection = sv::perspective({})};
         view_ = service_.add_view(plan.from_above ? map : street);
+        stride_ = std::copysign(0.25, -lamp.x());
     }
 
     void edit(Change change) {
         const double millimetre = ++step_ / 2 % 2 == 0 ? 1e-3 : -1e-3;
-        if (change == Change::camera) {
+        if (change == Change::camera || change == Change::walk) {
             sv::View view = service_.view(view_);
-            view.pose.translation().x() += millimetre;
+            // A walk is always to new ground, so volumes keep coming into view.
+            view.pose.translation().x() += change == Change::walk ? stride_ : millimetre;
             service_.set_view(view_, view);
         } else if (change == Change::occluders) {
             for (std::size_t i = 0; i < bodies_.size(); ++i) {
@@ -79,6 +81,7 @@ private:
     std::vector<sv::LightId> lamps_;
     sv::ViewId view_;
     std::size_t step_ = 0;
+    double stride_ = 0.0; ///< Toward the middle of the town.
 };
 
 /// Each iteration changes one thing in a hundred frames, or everything in four, so that the ratios
@@ -86,8 +89,10 @@ private:
 void run_changes(benchmark::State& state) {
     const sv::ServiceConfig config{.jobs = {.executor = std::make_shared<InlineExecutor>()}};
     Town still({}, config);
+    Town walked({}, config);
     Town moving({}, config);
     still.warm_up(Change::camera);
+    walked.warm_up(Change::walk);
     moving.warm_up(Change::occluders);
     const auto time = [&](const char* name, Town& town, Change change, int frames) {
         double seconds = 0.0;
@@ -101,6 +106,7 @@ void run_changes(benchmark::State& state) {
     for ([[maybe_unused]] auto iteration : state) {
         time("still_us", still, Change::nothing, 100);
         time("camera_us", still, Change::camera, 100);
+        time("walk_us", walked, Change::walk, 100);
         time("lamp_us", still, Change::lamp, 100);
         time("all_us", moving, Change::occluders, 4);
     }
@@ -155,13 +161,17 @@ void run_serial_share(benchmark::State& state, const TownPlan& plan, Change chan
     state.counters["serial_percent"] = 100.0 * (1.0 - executor->shared_seconds / all);
 }
 
-enum class Bending { never, and_back, once };
+enum class Bending { never, and_back, once, when_built };
 
 /// One mesh under moving lights, on one core, a while after its last deform().
 void run_after_bending(benchmark::State& state, Bending bending) {
     const Subject& torus = subject("torus-200000");
     sv::Service service({.jobs = {.executor = std::make_shared<InlineExecutor>()}});
-    const sv::MeshId mesh = service.add_mesh(torus.edge_set);
+    const std::vector<sv::Vector3f> bent = deformations(torus)[0];
+    const sv::MeshId mesh =
+        service.add_mesh(bending == Bending::when_built
+                             ? sv::EdgeSet::build({.positions = bent, .indices = torus.indices})
+                             : torus.edge_set);
     service.add_occluder({mesh});
     service.add_view({.pose = sv::look_at({0, 20, 20}, {0, 0, 0}),
                       .projection = sv::perspective({}),
@@ -176,8 +186,8 @@ void run_after_bending(benchmark::State& state, Bending bending) {
         service.submit();
         return service.frames().acquire().stats().sides;
     };
-    if (bending != Bending::never) {
-        service.deform(mesh, deformations(torus)[0]);
+    if (bending == Bending::and_back || bending == Bending::once) {
+        service.deform(mesh, bent);
         frame();
     }
     if (bending == Bending::and_back) {
@@ -228,7 +238,8 @@ void add_change_benchmarks() {
                Change::lamps);
     for (const auto& [name, bending] : {std::pair("never", Bending::never),
                                         {"and-back", Bending::and_back},
-                                        {"once", Bending::once}}) {
+                                        {"once", Bending::once},
+                                        {"when-built", Bending::when_built}}) {
         add(std::string("change/bent-") + name, [bending = bending](benchmark::State& state) {
             run_after_bending(state, bending);
         })->Iterations(512);
@@ -239,6 +250,8 @@ void add_change_benchmarks() {
 void print_changes(const Table& table) {
     Table::row("100,000 moving / a moved camera",
                table.ratio("change/town:all_us", "change/town:camera_us"), 20);
+    Table::row("100,000 moving / a camera that walks on",
+               table.ratio("change/town:all_us", "change/town:walk_us"), 20);
     Table::row("100,000 moving / one moved lamp",
                table.ratio("change/town:all_us", "change/town:lamp_us"), 20);
     Table::row("% serial: 100,000 moving, all seen", table.value("serial/town:serial_percent"),
@@ -249,8 +262,8 @@ void print_changes(const Table& table) {
                table.value("serial/lamps:serial_percent"));
     Table::row("deformed and put back / never deformed",
                table.ratio("change/bent-and-back", "change/bent-never"));
-    Table::row("deformed and left / never deformed",
-               table.ratio("change/bent-once", "change/bent-never"));
+    Table::row("deformed and left / built in that shape",
+               table.ratio("change/bent-once", "change/bent-when-built"));
     Table::row("sides drawn after the camera has passed through / before",
                table.ratio("change/fly-through:after", "change/fly-through:before"), none, 1);
 }
