@@ -1,5 +1,8 @@
 #pragma once
 
 // The whole core library. It needs no GL; for drawing, see <shadowvol/gl.hpp>.
+#include <shadowvol/area_query.hpp>
+#include <shadowvol/point_query.hpp>
+#include <shadowvol/sensor.hpp>
 #include <shadowvol/service.hpp>
 #include <shadowvol/volume.hpp>
