@@ -3,13 +3,23 @@
 #include "simd/dispatch.hpp"
 #include "support/fail.hpp"
 
+namespace shadowvol::detail::areas {
+namespace {
+
+const AreaKernels& kernels_for(InstructionSet set) {
+    return SHADOWVOL_SELECT_KERNELS(set, area_kernels);
+}
+
+} // namespace
+} // namespace shadowvol::detail::areas
+
 namespace shadowvol {
 
 struct AreaQuery::State {
     explicit State(const QueryConfig& config)
         : tolerance(0.1 * config.disc_tolerance),
           team("QueryConfig.max_threads", config.max_threads, config.executor),
-          receivers(team.size()) {}
+          stage(detail::areas::kernels_for(config.instruction_set)), receivers(team.size()) {}
 
     OccluderAreas measure(const Frame& frame, const FrameLight& light,
                           const FrameOccluder& occluder) {
@@ -58,7 +68,6 @@ AreaQuery::AreaQuery(const QueryConfig& config) {
         detail::reject("QueryConfig.disc_tolerance is ", config.disc_tolerance,
                        ": give 0.0001 to 0.25");
     }
-    detail::resolve(config.instruction_set);
     state_ =
         detail::allocating("making an area query", [&] { return std::make_unique<State>(config); });
 }

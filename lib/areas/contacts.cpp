@@ -233,7 +233,7 @@ Receptor::Receptor(const Surface& surface, Team& team)
             }
             const Source behind{-surface.planes[face].normal, 0.0};
             int winding = 0;
-            surface.cross(surface.point_at(face, probe) + lift * behind.xyz, behind,
+            surface.cross(surface.point_at(face, probe) + lift * behind.xyz, behind, nullptr,
                           [&](std::uint32_t other) {
                               winding += parts[other] == parts[face]
                                              ? surface.planes[other].facing(behind)

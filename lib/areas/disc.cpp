@@ -1,6 +1,7 @@
 #include "areas/disc.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 namespace shadowvol::detail::areas {
 
@@ -65,8 +66,8 @@ DiscIntegral::Disc DiscIntegral::disc_over(const Window& window) const {
 double DiscIntegral::unrest(const Shader& shader, const Window& window, const Disc& disc,
                             int side) const {
     const Chart& chart = setting_->body->prepared->receptor->charts[target_->face];
-    Raised a = chart.raise(shader.a, side, shader.lift);
-    Raised b = chart.raise(shader.b, side, shader.lift);
+    Raised a = chart.raise(Vec3(shader.a), side, shader.lift);
+    Raised b = chart.raise(Vec3(shader.b), side, shader.lift);
     if (!keep_above(a, b)) {
         return -1.0;
     }
@@ -118,9 +119,10 @@ Exposure DiscIntegral::from_point(const Window& window, const Vec3& offset, std:
     if (std::abs(height) <= grazing_height(body) || (height < 0.0 && back_is_dark_)) {
         return {};
     }
-    const auto facing = [&](const Body& owner, std::uint32_t face) -> int {
-        return owner.facing[face] != 0
-                   ? owner.facing[face]
+    const auto facing = [&](const Caster& caster, std::uint32_t face) -> int {
+        const Body& owner = *caster.body;
+        return caster.facing[face] != unsure
+                   ? caster.facing[face]
                    : owner.surface().planes[face].facing(owner.light_at(offset));
     };
     const int side = height > 0.0 ? 1 : -1;
@@ -129,15 +131,16 @@ Exposure DiscIntegral::from_point(const Window& window, const Vec3& offset, std:
     for (const std::uint32_t index : std::span(shaders_).subspan(first)) {
         const Shader& shader = setting.shaders[index];
         const Caster& caster = setting.casters[shader.caster];
-        const int weight = facing(*caster.body, shader.edge->faces[0]) +
-                           shader.edge->sign * facing(*caster.body, shader.edge->faces[1]);
+        const int weight = facing(caster, shader.edge->faces[0]) +
+                           shader.edge->sign * facing(caster, shader.edge->faces[1]);
         if (weight != 0) {
             pen.draw(shader, caster.handedness * weight);
         }
     }
     pen.draw(target_->touches, facing);
     const int layers = count_layers(setting, *target_, window(probe), side, offset);
-    return expose(setting, target_->face, window, offset, sweep_.lit(strokes_, probe, layers));
+    return expose(setting, target_->face, window, offset, strokes_, probe,
+                  layers - layers_at(strokes_, probe), sweep_);
 }
 
 Exposure DiscIntegral::over_window(const Window& window, std::size_t first, std::size_t end) {
@@ -184,7 +187,7 @@ Exposure DiscIntegral::over_window(const Window& window, std::size_t first, std:
     Exposure sum;
     if (shaders_.size() == end && !on_horizon) {
         sum = from_point(window, Vec3::Zero(), end);
-        sum.projected.add(Moments(sum.projected), -0.5 * disc.fall); // The disc's mean cosine.
+        add_to(sum.projected, Moments(sum.projected), -0.5 * disc.fall); // The disc's mean cosine.
         return sum;
     }
 

@@ -3,8 +3,11 @@
 // The small types of the area query. Products are written out, so that they round alike on every
 // machine.
 
+#include "areas/lines.hpp"
+
 #include <shadowvol/math.hpp>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -54,16 +57,6 @@ struct Source {
     [[nodiscard]] Vec3 seen_from(const Vec3& point) const { return xyz - w * point; }
 };
 
-/// A point in a triangle's own coordinates, in which its corners are (0, 0), (1, 0) and (0, 1).
-struct Point {
-    double x;
-    double y;
-};
-
-/// Where a triangle's layers are counted. No simple fraction is near, so an edge that was modelled
-/// or aligned on purpose does not pass through it.
-constexpr Point probe{0.31830988618379067, 0.34657359027997264};
-
 using Float4 = float __attribute__((vector_size(16)));
 using Mask4 = std::int32_t __attribute__((vector_size(16)));
 
@@ -71,14 +64,6 @@ constexpr float endless = std::numeric_limits<float>::infinity();
 
 inline Float4 splat(float value) {
     return Float4{value, value, value, value};
-}
-
-inline Float4 lesser(Float4 a, Float4 b) {
-    return a < b ? a : b;
-}
-
-inline Float4 greater(Float4 a, Float4 b) {
-    return a > b ? a : b;
 }
 
 inline bool is_clear(Mask4 mask) {

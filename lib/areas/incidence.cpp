@@ -1,6 +1,7 @@
 #include "areas/incidence.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 namespace shadowvol::detail::areas {
 namespace {
@@ -28,7 +29,7 @@ public:
         along_x_ = times(body.linear, surface.corner(face, 1) - first);
         along_y_ = times(body.linear, surface.corner(face, 2) - first);
         height_ = std::abs(surface.planes[face].height(body.light_at(offset))) /
-                  length(world_normal(body, face));
+                  normal_stretch(body, face);
         has_cone_ = light_.half_angle < std::numbers::pi;
         if (has_cone_ || std::isfinite(light_.range)) {
             sine_ = std::sin(light_.half_angle);
@@ -114,10 +115,10 @@ private:
     void integrate(const Piece& p) {
         const double share = share_of(p);
         const Point centre{(p[0].x + p[1].x + p[2].x) / 3.0, (p[0].y + p[1].y + p[2].y) / 3.0};
-        exposure.lit.add({1.0, centre.x, centre.y}, share);
+        add_to(exposure.lit, {1.0, centre.x, centre.y}, share);
         const auto sample = [&](const Point& point, double weight) {
             const double cosine = height_ / std::max(length(at(point) - offset_), height_);
-            exposure.projected.add({1.0, point.x, point.y}, share * weight * cosine);
+            add_to(exposure.projected, {1.0, point.x, point.y}, share * weight * cosine);
         };
         sample(centre, 9.0 / 40.0);
         const double root = std::sqrt(15.0);
@@ -142,13 +143,16 @@ private:
 } // namespace
 
 Exposure expose(const Setting& setting, std::uint32_t face, const Window& window,
-                const Vec3& offset, std::span<const Trapezoid> lit) {
-    if (lit.empty()) {
+                const Vec3& offset, std::span<const Stroke> strokes, const Point& known, int base,
+                Sweep& sweep) {
+    if (strokes.empty() && base > 0) {
         return {};
     }
+    const auto swept = [&] { return sweep.lit(strokes, known, base + layers_at(strokes, known)); };
     if (!setting.space.directional()) {
         LampIntegral integral(setting, face, offset);
-        for (const auto& [x, low, high] : lit) {
+        for (const auto& [x, low, high] :
+             strokes.empty() ? std::span(&whole_triangle, 1) : swept()) {
             const Point first = window({x[0], low[0]});
             const Point opposite = window({x[1], high[1]});
             if (high[0] > low[0]) {
@@ -161,23 +165,20 @@ Exposure expose(const Setting& setting, std::uint32_t face, const Window& window
         return integral.exposure;
     }
 
-    Moments sum;
-    for (const auto& [x, low, high] : lit) {
-        // As two triangles on one diagonal.
-        const double left = (x[1] - x[0]) * std::max(high[0] - low[0], 0.0);
-        const double right = (x[1] - x[0]) * std::max(high[1] - low[1], 0.0);
-        sum.sum += left + right;
-        sum.x += (left + right) * (x[0] + x[1]) + left * x[0] + right * x[1];
-        sum.y += (left + right) * (low[0] + high[1]) + left * high[0] + right * low[1];
+    Moments sum = whole_face;
+    if (!strokes.empty() && (strokes.size() > most_traced ||
+                             !setting.kernels->trace(strokes.data(), strokes.size(), base, sum))) {
+        sum = moments_of(swept());
     }
     const Body& body = *setting.body;
     const double cosine = std::abs(body.surface().planes[face].height(body.light_at(offset))) /
-                          length(world_normal(body, face));
+                          normal_stretch(body, face);
     Exposure exposure;
-    exposure.lit.add({sum.sum, window.origin.x * sum.sum + window.scale * sum.x / 3.0,
-                      window.origin.y * sum.sum + window.scale * sum.y / 3.0},
-                     window.scale * window.scale);
-    exposure.projected.add(exposure.lit, cosine);
+    add_to(exposure.lit,
+           {sum.sum, window.origin.x * sum.sum + window.scale * sum.x,
+            window.origin.y * sum.sum + window.scale * sum.y},
+           window.scale * window.scale);
+    add_to(exposure.projected, exposure.lit, cosine);
     return exposure;
 }
 

@@ -6,23 +6,16 @@
 
 namespace shadowvol::detail::areas {
 
-/// An integral over part of a face, and its first moments. The whole face has a `sum` of 1.
-struct Moments {
-    void add(const Moments& other, double weight) {
-        sum += weight * other.sum;
-        x += weight * other.x;
-        y += weight * other.y;
-    }
+constexpr Moments whole_face{1.0, 1.0 / 3.0, 1.0 / 3.0};
 
-    double sum = 0.0;
-    double x = 0.0;
-    double y = 0.0;
-};
+inline void add_to(Moments& sum, const Moments& other, double weight) {
+    sum = {sum.sum + weight * other.sum, sum.x + weight * other.x, sum.y + weight * other.y};
+}
 
 struct Exposure {
     void add(const Exposure& other, double weight) {
-        lit.add(other.lit, weight);
-        projected.add(other.projected, weight);
+        add_to(lit, other.lit, weight);
+        add_to(projected, other.projected, weight);
     }
 
     Moments lit;
@@ -56,9 +49,16 @@ inline Vec3 world_normal(const Body& body, std::uint32_t face) {
             dot(body.inverse.col(2), normal)};
 }
 
-/// Sums the `lit` parts of a window, less what is outside the light's range and cone. They are lit
-/// from the point of the light that is `offset` from its centre, in the world.
+/// The length of world_normal().
+inline double normal_stretch(const Body& body, std::uint32_t face) {
+    return body.even_stretch > 0.0 ? body.even_stretch : length(world_normal(body, face));
+}
+
+/// Sums the part of a window that has no layers, less what is outside the light's range and cone.
+/// It is lit from the point of the light that is `offset` from its centre, in the world. `base` is
+/// the constant that layers_at() leaves out, and no stroke is near `known`.
 Exposure expose(const Setting& setting, std::uint32_t face, const Window& window,
-                const Vec3& offset, std::span<const Trapezoid> lit);
+                const Vec3& offset, std::span<const Stroke> strokes, const Point& known, int base,
+                Sweep& sweep);
 
 } // namespace shadowvol::detail::areas

@@ -9,4 +9,6 @@ core_sources += files(
   'stage.cpp',
   'strokes.cpp',
   'surface.cpp',
+  'survey.cpp',
 )
+kernel_sources += files('kernels.cpp')

@@ -1,12 +1,9 @@
 #include "areas/receiver.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace shadowvol::detail::areas {
 namespace {
-
-constexpr std::size_t group_size = 4;
 
 Vec3 to_world(const Body& body, const Vec3& point) {
     return body.translation + times(body.linear, body.origin + point);
@@ -33,8 +30,6 @@ Tally Receiver::measure(const Setting& setting, std::uint32_t first, std::uint32
     results_ = results;
     tally_ = {};
     find_exposed(end);
-    box_faces();
-    drop_screened();
     if (exposed_.empty()) {
         return tally_;
     }
@@ -47,122 +42,85 @@ Tally Receiver::measure(const Setting& setting, std::uint32_t first, std::uint32
         }
     }
 
-    const std::size_t shaders = setting.shaders.size();
-    lists_.resize(std::max(lists_.size(), levels_.size() * shaders + 1));
-    std::iota(lists_.data(), lists_.data() + shaders, 0U);
+    lists_.resize(std::max(lists_.size(), levels_.size()));
     strokes_.clear();
-    descend(levels_.size() - 2, 0, 0, shaders);
+    descend(levels_.size() - 2, 0, setting.shadows.list);
 
     // One ray counts the layers over a whole patch.
     for (std::uint32_t i = 0; i < exposed_.size() && !setting.soft; ++i) {
         if (!exposed_[i].counted) {
             const std::int8_t side = setting.body->facing[exposed_[i].face];
-            spread({i, count_layers(setting, target(i), probe, side, Vec3::Zero()), probe});
+            spread({i, count_layers(setting, target(i), probe, side, Vec3::Zero()), 3});
         }
     }
     return tally_;
 }
 
-double Receiver::world_area(std::uint32_t face) const {
-    const Body& body = *setting_->body;
-    return body.surface().faces[face].area * std::abs(body.determinant) *
-           length(world_normal(body, face));
-}
-
 void Receiver::find_exposed(std::uint32_t end) {
     const Body& body = *setting_->body;
     const Surface& surface = body.surface();
-    const std::uint8_t* enclosed = body.prepared->receptor->enclosed.data();
-    const bool seen_within = setting_->seen_within;
-    const double grazing = grazing_height(body) - body.blur;
-    exposed_.resize(end - first_);
-    places_.assign(end - first_, none);
+    const std::int8_t* facing = setting_->facing.data();
+    const double volume = std::abs(body.determinant);
+    places_.resize(end - first_);
     std::uint32_t count = 0;
     double total = 0.0;
     for (std::uint32_t face = first_; face < end; ++face) {
-        const double area = world_area(face);
+        const double area = surface.faces[face].area * volume * normal_stretch(body, face);
         results_[surface.faces[face].source] = {.area = area};
         total += area;
-        const double height = surface.planes[face].height(body.light);
-        const double back = seen_within || enclosed[face] == 0 ? -height : height;
-        const bool open = area > 0.0 && std::max(height, back) > grazing;
-        exposed_[count].face = face;
-        count += open ? 1 : 0;
+        places_[count] = face;
+        count += facing[face] != 0 ? 1 : 0;
     }
     tally_.area = total;
+
+    const double grazing = grazing_height(body) - body.blur;
     exposed_.resize(count);
+    count = 0;
+    for (const std::uint32_t face : std::span(places_).first(exposed_.size())) {
+        exposed_[count].face = face;
+        if (results_[surface.faces[face].source].area > 0.0 &&
+            std::abs(surface.planes[face].height(body.light)) > grazing) {
+            ++count;
+        }
+    }
+    exposed_.resize(count);
+    boxes_.resize(count);
+    std::ranges::fill(places_, none);
+    for (std::uint32_t i = 0; i < count; ++i) {
+        places_[exposed_[i].face - first_] = i;
+        boxes_[i] = setting_->face_boxes[exposed_[i].face];
+    }
 }
 
 void Receiver::list_touches(std::uint32_t end) {
-    for (std::uint32_t i = 0; i < exposed_.size(); ++i) {
-        places_[exposed_[i].face - first_] = i;
-    }
-    const std::int8_t* facing = setting_->body->facing.data();
-    touch_store_.clear();
+    const std::int8_t* facing = setting_->facing.data();
+    std::size_t count = 0;
     for (const Caster& caster : setting_->casters) {
-        for (auto contact = std::ranges::lower_bound(caster.contacts, first_, {}, &Contact::face);
-             contact != caster.contacts.end() && contact->face < end; ++contact) {
-            if (places_[contact->face - first_] != none &&
-                contact->side * facing[contact->face] >= 0) {
-                touch_store_.push_back({&*contact, &caster, nullptr});
-            }
+        const std::span contacts(
+            std::ranges::lower_bound(caster.contacts, first_, {}, &Contact::face),
+            std::ranges::lower_bound(caster.contacts, end, {}, &Contact::face));
+        touch_store_.resize(std::max(touch_store_.size(), count + contacts.size()));
+        Touch* store = touch_store_.data();
+        for (const Contact& contact : contacts) {
+            // A cover has no side, and counts whether or not its face is left out.
+            const int casting = static_cast<int>(caster.facing[contact.other] != 0) |
+                                static_cast<int>(contact.side == 0);
+            store[count].contact = &contact;
+            store[count].caster = &caster;
+            count += casting & static_cast<int>(places_[contact.face - first_] != none) &
+                     static_cast<int>(contact.side != -facing[contact.face]);
         }
     }
     touches_.assign(exposed_.size(), nullptr);
-    for (Touch& touch : touch_store_) {
+    for (Touch& touch : std::span(touch_store_).first(count)) {
         touch.next = std::exchange(touches_[places_[touch.contact->face - first_]], &touch);
     }
 }
 
-void Receiver::box_faces() {
-    const Body& body = *setting_->body;
-    const Face* faces = body.surface().faces.data();
-    const Float4* spots = setting_->spots.data();
-    boxes_.resize(exposed_.size());
-    for (std::size_t i = 0; i < exposed_.size(); ++i) {
-        const auto [a, b, c] = faces[exposed_[i].face].corners;
-        const Box box = setting_->space.hull({lesser(lesser(spots[a], spots[b]), spots[c]),
-                                              greater(greater(spots[a], spots[b]), spots[c])},
-                                             body.base[3]);
-        boxes_[i] = {box.low - body.rounding, box.high + body.rounding};
-    }
-}
-
-void Receiver::drop_screened() {
-    Box all;
-    for (const Box& box : boxes_) {
-        all.extend(box);
-    }
-    constexpr std::size_t most_screens = 128;
-    screens_.clear();
-    for (const Screen& screen : setting_->screens) {
-        if (screens_.size() < most_screens && screen.box.meets(all)) {
-            screens_.push_back(&screen);
-        }
-    }
-    if (screens_.empty()) {
-        return;
-    }
-    const Surface& surface = setting_->body->surface();
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < exposed_.size(); ++i) {
-        const auto found = std::ranges::find_if(screens_, [&](const Screen* screen) {
-            return screen->box.holds(boxes_[i]) && screen->hides(surface, exposed_[i].face);
-        });
-        if (found != screens_.end()) {
-            std::iter_swap(screens_.begin(), found); // It probably hides the next face too.
-        } else {
-            exposed_[kept].face = exposed_[i].face;
-            boxes_[kept++] = boxes_[i];
-        }
-    }
-    exposed_.resize(kept);
-    boxes_.resize(kept);
-}
-
 void Receiver::group_boxes() {
     levels_.assign({0, boxes_.size()});
-    for (std::size_t first = 0; boxes_.size() - first > 1; levels_.push_back(boxes_.size())) {
+    for (std::size_t first = 0; first == 0 || boxes_.size() - first > 1;
+         levels_.push_back(boxes_.size())) {
         for (const std::size_t end = boxes_.size(); first < end;) {
             Box group;
             for (const std::size_t stop = std::min(first + group_size, end); first < stop;
@@ -178,45 +136,78 @@ Target Receiver::target(std::size_t index) const {
     return {exposed_[index].face, touches_[index], casters_, boxes_[index]};
 }
 
-/// Hands down those of the shaders in lists_[first, end) that meet a box.
-void Receiver::descend(std::size_t level, std::size_t index, std::size_t first, std::size_t end) {
-    const Box box = boxes_[levels_[level] + index];
-    const Box* shader_boxes = setting_->shader_boxes.data();
-    std::uint32_t* lists = lists_.data();
-    std::size_t kept = end;
-    for (std::size_t i = first; i < end; ++i) {
-        const std::uint32_t shader = lists[i];
-        lists[kept] = shader;
-        kept += shader_boxes[shader].meets(box) ? 1 : 0;
+/// Hands down those of the shaders that meet a box. Level 1 has the boxes of the groups.
+void Receiver::descend(std::size_t level, std::size_t index, const ShaderList& above) {
+    lists_[level].reset(above.count);
+    ShaderList& list = lists_[level].list;
+    setting_->kernels->sift(above, std::bit_cast<Extent>(boxes_[levels_[level] + index]), list);
+    const std::size_t first = group_size * index;
+    const std::size_t end = std::min(first + group_size, levels_[level] - levels_[level - 1]);
+    if (level == 1 && !setting_->soft) {
+        draw_group(first, end - first, pick(list, first, end - first));
+        return;
     }
-    if (level > 0) {
-        const std::size_t stop =
-            std::min(group_size * (index + 1), levels_[level] - levels_[level - 1]);
-        for (std::size_t child = group_size * index; child < stop; ++child) {
-            descend(level - 1, child, end, kept);
+    for (std::size_t child = first; child < end; ++child) {
+        if (level > 1) {
+            descend(level - 1, child, list);
+        } else {
+            record(exposed_[child].face,
+                   disc_.measure(*setting_, target(child), pick(list, child, 1), tolerance_));
         }
-    } else if (setting_->soft) {
-        record(exposed_[index].face,
-               disc_.measure(*setting_, target(index), {lists + end, lists + kept}, tolerance_));
-    } else {
-        draw(exposed_[index], {lists + end, lists + kept});
     }
 }
 
-void Receiver::draw(Exposed& exposed, std::span<std::uint32_t> shaders) {
+/// The shaders that meet any of a run of exposed faces. They last until the next call.
+std::span<const std::uint32_t> Receiver::pick(const ShaderList& list, std::size_t first,
+                                              std::size_t count) {
+    std::array<Extent, group_size> boxes;
+    for (std::size_t i = 0; i < count; ++i) {
+        boxes[i] = std::bit_cast<Extent>(boxes_[first + i]);
+    }
+    picked_.resize(std::max(picked_.size(), list.count + list_slack));
+    return {picked_.data(), setting_->kernels->pick(list, boxes.data(), count, picked_.data())};
+}
+
+void Receiver::draw_group(std::size_t first, std::size_t count,
+                          std::span<const std::uint32_t> shaders) {
     const Body& body = *setting_->body;
-    const std::uint32_t face = exposed.face;
-    const auto first_stroke = static_cast<std::uint32_t>(strokes_.size());
-    const Touch* touches = touches_[places_[face - first_]];
-    unsigned shut = 0;
-    if (!shaders.empty() || touches != nullptr) {
-        Pen pen(*setting_, face, body.light, body.facing[face], {}, strokes_);
-        for (const std::uint32_t index : shaders.first(pen.sift(setting_->shaders, shaders))) {
-            pen.draw(setting_->shaders[index], setting_->shaders[index].weight);
+    group_strokes_.resize(std::max(group_strokes_.size(), group_size * shaders.size()));
+    GroupStrokes drawn{group_strokes_.data(), shaders.size(), {}, {}};
+    if (!shaders.empty()) {
+        for (std::size_t lane = 0; lane < count; ++lane) {
+            const std::uint32_t face = exposed_[first + lane].face;
+            const Chart& chart = body.prepared->receptor->charts[face];
+            for (int i = 0; i < 3; ++i) {
+                group_.origin[i][lane] = chart.origin[i];
+                group_.normal[i][lane] = chart.normal[i];
+                group_.along_x[i][lane] = chart.along_x[i];
+                group_.along_y[i][lane] = chart.along_y[i];
+                group_.gates[i][lane] = gate_place(body.surface().faces[face], i);
+            }
         }
-        pen.draw(touches,
-                 [](const Body& owner, std::uint32_t other) { return owner.facing[other]; });
-        shut = pen.shut;
+        std::copy_n(body.light.xyz.data(), 3, group_.light);
+        group_.light[3] = body.light.w;
+        group_.faces = count;
+        setting_->kernels->draw(group_, setting_->shaders.data(), shaders.data(), shaders.size(),
+                                drawn);
+    }
+    for (std::size_t lane = 0; lane < count; ++lane) {
+        finish_face(first + lane, {drawn.strokes + lane * drawn.stride, drawn.counts[lane]},
+                    drawn.shut[lane]);
+    }
+}
+
+/// Keeps the shadows of edges on a face, and adds its contacts.
+void Receiver::finish_face(std::size_t index, std::span<const Stroke> shadows, unsigned shut) {
+    const Body& body = *setting_->body;
+    const std::uint32_t face = exposed_[index].face;
+    const auto first_stroke = static_cast<std::uint32_t>(strokes_.size());
+    strokes_.insert(strokes_.end(), shadows.begin(), shadows.end());
+    if (touches_[index] != nullptr) {
+        Pen pen(*setting_, face, body.light, body.facing[face], {}, strokes_);
+        pen.draw(touches_[index],
+                 [](const Caster& caster, std::uint32_t other) { return caster.facing[other]; });
+        shut |= pen.shut;
     }
     // On a sliver, or under a grazing light, the lift moves shadows by more than a gate allows for.
     const Chart& chart = body.prepared->receptor->charts[face];
@@ -225,8 +216,9 @@ void Receiver::draw(Exposed& exposed, std::span<std::uint32_t> shaders) {
         0.1 * gate_width * std::abs(dot(chart.normal, toward))) {
         shut = 7;
     }
-    exposed = {face, first_stroke, static_cast<std::uint32_t>(strokes_.size()) - first_stroke,
-               static_cast<std::uint8_t>(shut), false};
+    exposed_[index] = {face, first_stroke,
+                       static_cast<std::uint32_t>(strokes_.size()) - first_stroke,
+                       static_cast<std::uint8_t>(shut), false};
 }
 
 /// Measures a face, and all that can be reached from it through open gates.
@@ -240,15 +232,24 @@ void Receiver::spread(Known start) {
         const Exposed& exposed = exposed_[known.index];
         const std::uint32_t face = exposed.face;
         const auto strokes = std::span(strokes_).subspan(exposed.first_stroke, exposed.strokes);
-        const int base = known.layers - layers_at(strokes, known.at);
+        // A face with no stroke has the same layers everywhere.
+        std::array<int, 3> at_gates{known.layers, known.layers, known.layers};
         if (!strokes.empty()) {
-            record(face, expose(*setting_, face, {}, Vec3::Zero(),
-                                sweep_.lit(strokes, known.at, known.layers)));
-        } else if (base <= 0) {
-            record(face, expose(*setting_, face, {}, Vec3::Zero(), {&whole_triangle, 1}));
+            const Gates gates = gates_of(surface.faces[face]);
+            Soundings soundings{{gates[0].x, gates[1].x, gates[2].x, probe.x},
+                                {gates[0].y, gates[1].y, gates[2].y, probe.y},
+                                {}};
+            setting_->kernels->sound(strokes.data(), strokes.size(), soundings);
+            const int base = known.layers - static_cast<int>(soundings.layers[known.at]);
+            for (std::size_t i = 0; i < 3; ++i) {
+                at_gates[i] = base + static_cast<int>(soundings.layers[i]);
+            }
+            const Point at{soundings.x[known.at], soundings.y[known.at]};
+            record(face, expose(*setting_, face, {}, Vec3::Zero(), strokes, at, base, sweep_));
+        } else if (known.layers <= 0) {
+            record(face, expose(*setting_, face, {}, Vec3::Zero(), {}, probe, 0, sweep_));
         }
 
-        const Gates gates = gates_of(surface.faces[face]);
         for (unsigned i = 0; i < 3; ++i) {
             const Mate& mate = surface.mates[face][i];
             const std::uint32_t place =
@@ -260,8 +261,7 @@ void Receiver::spread(Known start) {
             if (!next.counted && ((exposed.shut >> i | next.shut >> mate.corner) & 1U) == 0 &&
                 body.facing[face] + mate.sign * body.facing[mate.face] == 0) {
                 next.counted = true;
-                known_.push_back({place, base + layers_at(strokes, gates[i]),
-                                  gates_of(surface.faces[mate.face])[mate.corner]});
+                known_.push_back({place, at_gates[i], mate.corner});
             }
         }
     }

@@ -46,21 +46,22 @@ private:
     struct Known {
         std::uint32_t index;
         int layers;
-        Point at;
+        std::uint32_t at; ///< A gate, or 3 for the probe.
     };
 
     void find_exposed(std::uint32_t end);
-    void box_faces();
-    void drop_screened();
     void list_touches(std::uint32_t end);
     void group_boxes();
-    void descend(std::size_t level, std::size_t index, std::size_t first, std::size_t end);
-    void draw(Exposed& exposed, std::span<std::uint32_t> shaders);
+    void descend(std::size_t level, std::size_t index, const ShaderList& above);
+    std::span<const std::uint32_t> pick(const ShaderList& list, std::size_t first,
+                                        std::size_t count);
+    void draw_group(std::size_t first, std::size_t count, std::span<const std::uint32_t> shaders);
+    void finish_face(std::size_t index, std::span<const Stroke> shadows, unsigned shut);
     void spread(Known start);
     [[nodiscard]] Target target(std::size_t index) const;
-    [[nodiscard]] double world_area(std::uint32_t face) const;
     void record(std::uint32_t face, const Exposure& exposure);
 
+    FaceGroup group_{};
     const Setting* setting_ = nullptr;
     std::uint32_t first_ = 0;
     double tolerance_ = 0.0;
@@ -72,11 +73,12 @@ private:
     std::vector<const Touch*> touches_; ///< The head of each face's list.
     std::vector<Touch> touch_store_;
     std::vector<std::uint32_t> casters_;
-    std::vector<const Screen*> screens_;
     /// The exposed faces' boxes, and then levels of boxes around groups of them.
     std::vector<Box> boxes_;
-    std::vector<std::size_t> levels_;  ///< Where each starts, and where the last ends.
-    std::vector<std::uint32_t> lists_; ///< A stack: the shaders that meet each box on the way down.
+    std::vector<std::size_t> levels_; ///< Where each starts, and where the last ends.
+    std::vector<ShaderStore> lists_;  ///< For each level, the shaders that meet its current box.
+    std::vector<std::uint32_t> picked_;
+    std::vector<Stroke> group_strokes_;
     std::vector<Stroke> strokes_;
     std::vector<Known> known_;
     Sweep sweep_;

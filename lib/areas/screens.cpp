@@ -20,10 +20,13 @@ std::optional<Screen> Screen::make(const std::array<Vec3, 3>& corners, const Sou
     screen.size = area * std::abs(height) / distance;
     // Far more than the rounding of any wall.
     const double margin = 1e-10 * (reach + length(corners[0]) + sides);
+    const auto set_wall = [&](Eigen::Index row, const Vec3& normal, const Vec3& point) {
+        screen.walls_.row(row) << normal.x(), normal.y(), normal.z(), dot(normal, point) + margin;
+    };
     const double side = height > 0.0 ? 1.0 : -1.0;
     const Vec3 down = (-side / area) * across;
-    screen.walls_[3] = {down, dot(down, corners[0]) + margin};
-    for (std::size_t i = 0; i < 3; ++i) {
+    set_wall(3, down, corners[0]);
+    for (int i = 0; i < 3; ++i) {
         const Vec3 edge = corners[(i + 1) % 3] - corners[i];
         const Vec3 along = edge * (side / length(edge));
         const Vec3 inward = light.seen_from(corners[i]).cross(along);
@@ -32,7 +35,7 @@ std::optional<Screen> Screen::make(const std::array<Vec3, 3>& corners, const Sou
         const double sine = blur / away;
         const Vec3 normal =
             (std::sqrt(1.0 - sine * sine) * inward + sine * along.cross(inward)) / away;
-        screen.walls_[i] = {normal, dot(normal, corners[i]) + margin};
+        set_wall(i, normal, corners[i]);
     }
     return screen;
 }

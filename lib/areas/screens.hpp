@@ -1,8 +1,5 @@
 #pragma once
 
-// In a building or a machine, most faces lie wholly behind some one large face. Finding that first
-// saves drawing all the shadows that fall on them in the dark.
-
 #include "areas/surface.hpp"
 
 #include <optional>
@@ -18,21 +15,20 @@ public:
                                       double blur, double reach);
 
     [[nodiscard]] bool hides(const Surface& surface, std::uint32_t face) const {
-        double least = 1.0;
+        Eigen::Array4d least = Eigen::Array4d::Ones();
         for (std::size_t i = 0; i < 3; ++i) {
-            const Vec3& point = surface.corner(face, i);
-            for (const Plane& wall : walls_) {
-                least = std::min(least, dot(wall.normal, point) - wall.offset);
-            }
+            const Vec3& p = surface.corner(face, i);
+            least = least.min(walls_.col(0) * p.x() + walls_.col(1) * p.y() +
+                              walls_.col(2) * p.z() - walls_.col(3));
         }
-        return least > 0.0;
+        return least.minCoeff() > 0.0;
     }
 
     Box box;           ///< Like Caster::box.
     double size = 0.0; ///< In proportion to its area as the light sees it.
 
 private:
-    std::array<Plane, 4> walls_{}; ///< They face inward.
+    Eigen::Array44d walls_; ///< A row for each: its inward normal, and its offset.
 };
 
 } // namespace shadowvol::detail::areas

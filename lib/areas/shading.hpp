@@ -53,41 +53,16 @@ public:
         lean_ = {raised.x * rate, raised.y * rate, light.w * rate};
     }
 
-    /// Moves to the front those of `list` that may leave a stroke or shut a gate, and counts them.
-    /// Most do not, and no predictor could tell which, so there is no branch.
-    std::size_t sift(std::span<const Shader> shaders, std::span<std::uint32_t> list) const {
-        const Vec3 up = side_ * chart_.normal;
-        std::size_t kept = 0;
-        for (const std::uint32_t index : list) {
-            const Shader& shader = shaders[index];
-            const Pair x = Pair{shader.a.x(), shader.b.x()} - chart_.origin.x();
-            const Pair y = Pair{shader.a.y(), shader.b.y()} - chart_.origin.y();
-            const Pair z = Pair{shader.a.z(), shader.b.z()} - chart_.origin.z();
-            const auto along = [&](const Vec3& v) { return v.x() * x + v.y() * y + v.z() * z; };
-            const Pair height = along(up) - shader.lift;
-            const Pair w = 1.0 - height * lean_.w;
-            const Pair u = along(chart_.along_x) - height * lean_.x;
-            const Pair v = along(chart_.along_y) - height * lean_.y;
-            const Pair margin = 2.0 * gate_width * w;
-            const auto most = [](Pair pair) { return std::max(pair[0], pair[1]); };
-            const double inside = std::min(std::min(most(height), most(u + margin)),
-                                           std::min(most(v + margin), most(w - u - v + margin)));
-            list[kept] = index;
-            kept += inside > 0.0 ? 1 : 0;
-        }
-        return kept;
-    }
-
     /// The shadow of an edge whose faces' facings sum to `weight`.
     void draw(const Shader& shader, int weight) {
-        Raised a = chart_.raise(shader.a, side_, shader.lift);
-        Raised b = chart_.raise(shader.b, side_, shader.lift);
+        Raised a = chart_.raise(Vec3(shader.a), side_, shader.lift);
+        Raised b = chart_.raise(Vec3(shader.b), side_, shader.lift);
         if (keep_above(a, b)) {
-            line(cast(a), cast(b), side_ * weight);
+            line(cast(a, lean_), cast(b, lean_), side_ * weight);
         }
     }
 
-    /// A face's contacts. facing(caster's body, face) gives Plane::facing().
+    /// A face's contacts. facing(caster, face) gives Plane::facing().
     template <class Facing>
     void draw(const Touch* touch, const Facing& facing) {
         for (; touch != nullptr; touch = touch->next) {
@@ -102,7 +77,7 @@ public:
                 continue;
             }
             const int weight =
-                cover ? 1 : side_ * caster.handedness * facing(*caster.body, contact.other);
+                cover ? 1 : side_ * caster.handedness * facing(caster, contact.other);
             if (cover || scale_ != 1.0) {
                 line({contact.a.x, contact.a.y, 1.0}, {contact.b.x, contact.b.y, 1.0}, weight);
             } else {
@@ -114,23 +89,13 @@ public:
     unsigned shut = 0; ///< A bit for each gate.
 
 private:
-    using Pair = double __attribute__((vector_size(16)));
-
-    [[nodiscard]] Cast cast(const Raised& p) const {
-        return {p.x - p.height * lean_.x, p.y - p.height * lean_.y, 1.0 - p.height * lean_.w};
-    }
-
     void line(Cast a, Cast b, int weight) {
         if (scale_ != 1.0) {
             for (Cast* p : {&a, &b}) {
                 *p = {(p->x - origin_.x * p->w) / scale_, (p->y - origin_.y * p->w) / scale_, p->w};
             }
         }
-        const double inside = std::min(
-            {std::max(a.x + gate_width * a.w, b.x + gate_width * b.w),
-             std::max(a.y + gate_width * a.w, b.y + gate_width * b.w),
-             std::max((1.0 + gate_width) * a.w - a.x - a.y, (1.0 + gate_width) * b.w - b.x - b.y)});
-        if (inside > 0.0) {
+        if (overlap(a, b) > 0.0) {
             shut |= add_stroke(a, b, weight, gates_, strokes_);
         }
     }
@@ -148,9 +113,9 @@ private:
 inline int count_layers(const Setting& setting, const Target& target, const Point& at, int side,
                         const Vec3& offset) {
     const Surface& surface = setting.body->surface();
-    constexpr double inner = 1.0 - Chart::rim_x - Chart::rim_y - Chart::rim_far;
-    const Vec3 start = surface.point_at(
-        target.face, {inner * (at.x + Chart::rim_x), inner * (at.y + Chart::rim_y)});
+    constexpr double inner = 1.0 - rim_x - rim_y - rim_far;
+    const Vec3 start =
+        surface.point_at(target.face, {inner * (at.x + rim_x), inner * (at.y + rim_y)});
     int layers = 0;
     for (const std::uint32_t index : target.casters) {
         const Caster& caster = setting.casters[index];
@@ -158,7 +123,7 @@ inline int count_layers(const Setting& setting, const Target& target, const Poin
             const Vec3 lifted =
                 start + (side * caster.relation.lift) * surface.planes[target.face].normal;
             caster.body->surface().cross(caster.relation.to_caster(lifted),
-                                         caster.body->light_at(offset),
+                                         caster.body->light_at(offset), caster.facing,
                                          [&](std::uint32_t) { ++layers; });
         }
     }

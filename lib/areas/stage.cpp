@@ -1,5 +1,6 @@
 #include "areas/stage.hpp"
 
+#include "areas/survey.hpp"
 #include "scene/placement.hpp"
 #include "support/sizes.hpp"
 
@@ -11,7 +12,8 @@ namespace {
 /// The contacts of two occluders are dropped after this many frames without use.
 constexpr std::uint64_t meeting_lifetime = 16;
 /// Less work than this many faces or points is not worth waking a thread for.
-constexpr std::size_t stage_batch = 16'384;
+constexpr std::size_t stage_batch = 4096;
+constexpr std::size_t most_screens = 512;
 
 const FrameMesh& mesh_of(const Frame& frame, std::size_t occluder) {
     return frame.mesh(frame.occluders()[occluder].mesh);
@@ -26,6 +28,17 @@ double most_stretch(const Mat3& m) {
                                std::abs(dot(m.col(i), m.col(2))));
     }
     return std::sqrt(most);
+}
+
+/// What a map multiplies every length by, or 0 if that depends on the direction.
+double even_stretch(const Mat3& m) {
+    const double square = dot(m.col(0), m.col(0));
+    double uneven = 0.0;
+    for (int i = 0; i < 3; ++i) {
+        uneven += std::abs(dot(m.col(i), m.col(i)) - square) +
+                  std::abs(dot(m.col(i), m.col((i + 1) % 3)));
+    }
+    return uneven < 1e-14 * square ? std::sqrt(square) : 0.0;
 }
 
 /// From one body's space to another's. Positions are subtracted first, and parts that share a pose
@@ -64,6 +77,45 @@ Box rebased(const Body& body, const Spot& base, double margin) {
     const Vec3 shift = (body.base - base).head<3>();
     const auto corner = [&](Float4 at) -> Vec3 { return shift + Vec3(at[0], at[1], at[2]); };
     return box_around({corner(body.box.low), corner(body.box.high)}, margin);
+}
+
+void find_facing(Body& body) {
+    const Surface& surface = body.surface();
+    body.facing.resize(surface.planes.size());
+    const Source light = body.light;
+    const double blur = body.blur;
+    std::transform(
+        surface.planes.begin(), surface.planes.end(), body.facing.begin(), [=](const Plane& plane) {
+            const double height = plane.height(light);
+            return static_cast<std::int8_t>(unsure +
+                                            (1 - unsure) * static_cast<int>(height > blur) -
+                                            (1 + unsure) * static_cast<int>(height <= -blur));
+        });
+    body.faced = true;
+}
+
+int weight_of(const Edge& edge, const std::int8_t* facing) {
+    return facing[edge.faces[0]] + edge.sign * facing[edge.faces[1]];
+}
+
+/// Lists the edges whose weight may not be zero.
+void find_silhouette(const Surface& surface, const std::int8_t* facing,
+                     std::vector<std::uint32_t>& silhouette) {
+    silhouette.clear();
+    std::array<std::uint32_t, 256> found;
+    for (std::size_t first = 0; first < surface.edges.size(); first += found.size()) {
+        const std::size_t end = std::min(surface.edges.size(), first + found.size());
+        std::size_t count = 0;
+        for (std::size_t i = first; i < end; ++i) {
+            const Edge& edge = surface.edges[i];
+            found[count] = static_cast<std::uint32_t>(i);
+            count +=
+                (weight_of(edge, facing) | static_cast<int>(facing[edge.faces[0]] == unsure)) != 0
+                    ? 1
+                    : 0;
+        }
+        silhouette.insert(silhouette.end(), found.begin(), found.begin() + count);
+    }
 }
 
 } // namespace
@@ -121,6 +173,7 @@ void Stage::place(const Frame& frame) {
             body.prepared = &shapes_[mesh.points_key];
             body.inverse = body.linear.inverse();
             body.determinant = body.linear.determinant();
+            body.even_stretch = even_stretch(body.inverse);
             body.translation = frame.occluders()[i].pose.translation();
             body.origin = mesh.edge_set.origin();
             body.centre = mesh.bounds.cast<double>().center();
@@ -137,6 +190,7 @@ void Stage::shine(const Frame& frame, const Vec3& nudge) {
     top_ = -std::numeric_limits<double>::infinity();
     for (std::uint32_t i = 0; i < bodies_.size(); ++i) {
         Body& body = bodies_[i];
+        body.faced = false;
         body.outlined = false;
         body.casts = body.prepared != nullptr && (frame.occluders()[i].layers & light.layers) != 0;
         if (body.prepared == nullptr) {
@@ -151,6 +205,9 @@ void Stage::shine(const Frame& frame, const Vec3& nudge) {
                          : Source{-times(body.inverse, position) - body.origin, 1.0};
         body.blur = setting_.soft ? blur * most_stretch(body.inverse) : 0.0;
         body.base = space.spot(body.anchor);
+        for (int axis = 0; axis < 3; ++axis) {
+            body.axes[axis] = space.spot(body.linear.col(axis));
+        }
 
         const Eigen::AlignedBox3f& bounds = mesh_of(frame, i).bounds;
         Box box;
@@ -178,14 +235,13 @@ void Stage::shine(const Frame& frame, const Vec3& nudge) {
     tree_.build(casting_boxes_);
 }
 
-/// Takes a box from a body's base to the receiver's, and widens it by its penumbra.
-Box Stage::as_received(const Body& body, const Box& box) const {
-    const Body& receiver = *setting_.body;
-    const Float4 shift = narrowed(body.base - receiver.base);
+Box Setting::as_received(const Body& caster, const Box& box) const {
+    const Body& receiver = *body;
+    const Float4 shift = narrowed(caster.base - receiver.base);
     Float4 margin = 3e-7F * greater(shift, -shift);
-    if (setting_.soft) {
-        const auto spread = static_cast<float>(setting_.space.penumbra(
-            body.base[3] + box.high[3], receiver.base[3] + receiver.box.low[3]));
+    if (soft) {
+        const auto spread = static_cast<float>(
+            space.penumbra(caster.base[3] + box.high[3], receiver.base[3] + receiver.box.low[3]));
         margin += Float4{spread, spread, spread, 0.0F};
     }
     Box moved{box.low + shift - margin, box.high + shift + margin};
@@ -201,7 +257,8 @@ void Stage::find_casters(std::size_t receiver) {
         casting_.empty() ? 0.0 : setting_.space.penumbra(top_, body.base[3] + body.box.low[3]);
     tree_.near_box(rebased(body, tree_base_, spread), [&](std::uint32_t place) {
         const std::uint32_t other = casting_[tree_.order()[place]];
-        if (other != receiver && as_received(bodies_[other], bodies_[other].box).meets(body.box)) {
+        if (other != receiver &&
+            setting_.as_received(bodies_[other], bodies_[other].box).meets(body.box)) {
             near_.push_back(other);
         }
     });
@@ -209,34 +266,15 @@ void Stage::find_casters(std::size_t receiver) {
 
 void Stage::outline(Body& body) const {
     const Surface& surface = body.surface();
-    body.facing.resize(surface.planes.size());
-    const Source light = body.light;
-    const double blur = body.blur;
-    std::transform(surface.planes.begin(), surface.planes.end(), body.facing.begin(),
-                   [&](const Plane& plane) {
-                       const double height = plane.height(light);
-                       return static_cast<std::int8_t>(static_cast<int>(height > blur) -
-                                                       static_cast<int>(height <= -blur));
-                   });
-    body.silhouette.clear();
-    std::array<std::uint32_t, 256> found;
-    for (std::size_t first = 0; first < surface.edges.size(); first += found.size()) {
-        const std::size_t end = std::min(surface.edges.size(), first + found.size());
-        std::size_t count = 0;
-        for (std::size_t i = first; i < end; ++i) {
-            const Edge& edge = surface.edges[i];
-            found[count] = static_cast<std::uint32_t>(i);
-            count +=
-                body.facing[edge.faces[0]] * body.facing[edge.faces[1]] * edge.sign >= 0 ? 1 : 0;
-        }
-        body.silhouette.insert(body.silhouette.end(), found.begin(), found.begin() + count);
+    if (!body.faced) {
+        find_facing(body);
     }
+    find_silhouette(surface, body.facing.data(), body.silhouette);
     body.silhouette_boxes.clear();
     for (const std::uint32_t i : body.silhouette) {
         const Float4 a = body.spot(setting_.space, surface.points[surface.edges[i].a]);
         const Float4 b = body.spot(setting_.space, surface.points[surface.edges[i].b]);
-        const Box box = setting_.space.hull({lesser(a, b), greater(a, b)}, body.base[3]);
-        body.silhouette_boxes.push_back({box.low - body.rounding, box.high + body.rounding});
+        body.silhouette_boxes.push_back(body.around(setting_.space, {lesser(a, b), greater(a, b)}));
     }
     body.outlined = true;
 }
@@ -259,9 +297,12 @@ void Stage::prepare_casters(const Frame& frame, std::size_t receiver, Team& team
         own.receptor.emplace(*own.surface, team);
     }
 
+    if (!bodies_[receiver].faced) {
+        find_facing(bodies_[receiver]);
+    }
     pending_.clear();
     std::size_t faces = 0;
-    for (const std::uint32_t i : near_) {
+    for (const std::uint32_t i : std::span(near_).subspan(1)) {
         if (!bodies_[i].outlined) {
             pending_.push_back(i);
             faces += bodies_[i].surface().faces.size();
@@ -298,54 +339,64 @@ void Stage::add_shaders(std::uint32_t index) {
     const Caster& caster = setting_.casters[index];
     const Body& body = *caster.body;
     const Surface& surface = body.surface();
-    for (std::size_t i = 0; i < body.silhouette.size(); ++i) {
-        const Box box = as_received(body, body.silhouette_boxes[i]);
-        if (!box.meets(setting_.body->box)) {
-            continue;
+    const auto add = [&](const Edge& edge, const Vec3& a, const Vec3& b, const Box& box) {
+        setting_.shadows.add(static_cast<std::uint32_t>(setting_.shaders.size()), box);
+        setting_.shaders.push_back({{a.x(), a.y(), a.z()},
+                                    {b.x(), b.y(), b.z()},
+                                    caster.relation.lift,
+                                    &edge,
+                                    index,
+                                    caster.handedness * weight_of(edge, caster.facing)});
+    };
+    if (index == 0) {
+        for (const std::uint32_t i : own_silhouette_) {
+            const Edge& edge = surface.edges[i];
+            const Float4 a = setting_.spots[edge.a];
+            const Float4 b = setting_.spots[edge.b];
+            const Box box = body.around(setting_.space, {lesser(a, b), greater(a, b)});
+            add(edge, surface.points[edge.a], surface.points[edge.b],
+                setting_.soft ? setting_.as_received(body, box) : box);
         }
-        const Edge& edge = surface.edges[body.silhouette[i]];
-        const auto point = [&](std::uint32_t p) {
-            return index == 0 ? surface.points[p] : caster.relation.to_receiver(surface.points[p]);
-        };
-        const int weight = body.facing[edge.faces[0]] + edge.sign * body.facing[edge.faces[1]];
-        setting_.shaders.push_back({point(edge.a), point(edge.b), caster.relation.lift, &edge,
-                                    index, caster.handedness * weight});
-        setting_.shader_boxes.push_back(box);
+        return;
+    }
+    const Map& map = caster.relation.to_receiver;
+    for (std::size_t i = 0; i < body.silhouette.size(); ++i) {
+        const Box box = setting_.as_received(body, body.silhouette_boxes[i]);
+        if (box.meets(setting_.body->box)) {
+            const Edge& edge = surface.edges[body.silhouette[i]];
+            add(edge, map(surface.points[edge.a]), map(surface.points[edge.b]), box);
+        }
     }
 }
 
-void Stage::add_screens(const Caster& caster) {
-    const Body& body = *caster.body;
-    const Body& receiver = *setting_.body;
+void Stage::survey_receiver(Team& team) {
+    const Body& body = *setting_.body;
     const Surface& surface = body.surface();
-    // Only a face that is much larger than the receiver's is likely to hide many.
-    const double scale = std::abs(receiver.determinant / body.determinant);
-    const double least =
-        32.0 * receiver.surface().median_area * (scale == 1.0 ? 1.0 : std::cbrt(scale * scale));
-    for (const std::uint32_t face : surface.largest) {
-        if (surface.faces[face].area < least) {
-            break;
-        }
-        if (surface.faces[face].closed && body.facing[face] <= 0) {
-            continue;
-        }
-        Box box;
-        std::array<Vec3, 3> corners;
-        for (std::size_t i = 0; i < 3; ++i) {
-            const Float4 spot = body.spot(setting_.space, surface.corner(face, i));
-            box.extend({spot, spot});
-            corners[i] = caster.relation.to_receiver(surface.corner(face, i));
-        }
-        box = as_received(body, setting_.space.hull(box, body.base[3]));
-        if (!box.meets(receiver.box)) {
-            continue;
-        }
-        if (auto screen =
-                Screen::make(corners, receiver.light, receiver.blur, receiver.surface().reach)) {
-            screen->box = box;
-            setting_.screens.push_back(*screen);
-        }
+    setting_.screens.clear();
+    for (const Caster& caster : std::span(setting_.casters).subspan(body.casts ? 0 : 1)) {
+        add_screens(setting_, caster);
     }
+    std::ranges::sort(setting_.screens, std::greater(), &Screen::size);
+    setting_.screens.resize(std::min(setting_.screens.size(), most_screens));
+
+    const auto in_batches = [&](std::size_t count, const auto& work) {
+        team.run(divide_up(count, stage_batch), [&](std::size_t job, std::size_t) {
+            work(static_cast<std::uint32_t>(job * stage_batch),
+                 static_cast<std::uint32_t>(std::min(count, (job + 1) * stage_batch)));
+        });
+    };
+    setting_.spots.resize(surface.points.size());
+    in_batches(surface.points.size(), [&](std::uint32_t first, std::uint32_t end) {
+        for (std::uint32_t i = first; i < end; ++i) {
+            setting_.spots[i] = body.spot(setting_.space, surface.points[i]);
+        }
+    });
+    setting_.face_boxes.resize(std::max(setting_.face_boxes.size(), surface.faces.size()));
+    in_batches(surface.faces.size(), [&](std::uint32_t first, std::uint32_t end) {
+        for (; first < end; first += survey_run) {
+            survey(setting_, first, std::min(end, first + survey_run));
+        }
+    });
 }
 
 const Setting* Stage::aim_at(const Frame& frame, std::size_t receiver, Team& team) {
@@ -364,11 +415,13 @@ const Setting* Stage::aim_at(const Frame& frame, std::size_t receiver, Team& tea
 
     const double own_lift = relative_lift * surface.reach;
     setting_.most_lift = own_lift;
+    setting_.facing.resize(surface.faces.size());
     setting_.casters.assign(1, {&body,
                                 {{}, {}, own_lift},
                                 1,
                                 body.prepared->receptor->contacts,
-                                as_received(body, body.box)});
+                                setting_.as_received(body, body.box),
+                                setting_.facing.data()});
     for (const std::uint32_t i : std::span(near_).subspan(1)) {
         const Body& other = bodies_[i];
         Relation relation{between(other, body), between(body, other), lift_between(other, body),
@@ -382,25 +435,24 @@ const Setting* Stage::aim_at(const Frame& frame, std::size_t receiver, Team& tea
             relation.lift = own_lift;
         }
         const bool mirrored = (other.determinant < 0.0) != (body.determinant < 0.0);
-        setting_.casters.push_back(
-            {&other, relation, mirrored ? -1 : 1, touching, as_received(other, other.box)});
+        setting_.casters.push_back({&other, relation, mirrored ? -1 : 1, touching,
+                                    setting_.as_received(other, other.box), other.facing.data()});
     }
-    setting_.screens.clear();
-    setting_.shaders.clear();
-    setting_.shader_boxes.clear();
-    for (std::uint32_t i = body.casts ? 0 : 1; i < setting_.casters.size(); ++i) {
-        add_shaders(i);
-        add_screens(setting_.casters[i]);
-    }
-    std::ranges::sort(setting_.screens, std::greater(), &Screen::size);
+    survey_receiver(team);
 
-    setting_.spots.resize(surface.points.size());
-    team.run(divide_up(surface.points.size(), stage_batch), [&](std::size_t job, std::size_t) {
-        const std::size_t end = std::min(surface.points.size(), (job + 1) * stage_batch);
-        for (std::size_t i = job * stage_batch; i < end; ++i) {
-            setting_.spots[i] = body.spot(setting_.space, surface.points[i]);
-        }
-    });
+    own_silhouette_.clear();
+    if (body.casts) {
+        find_silhouette(surface, setting_.facing.data(), own_silhouette_);
+    }
+    std::size_t most_shaders = own_silhouette_.size();
+    for (const Caster& caster : std::span(setting_.casters).subspan(1)) {
+        most_shaders += caster.body->silhouette.size();
+    }
+    setting_.shaders.clear();
+    setting_.shadows.reset(most_shaders);
+    for (std::uint32_t i = 0; i < setting_.casters.size(); ++i) {
+        add_shaders(i);
+    }
     return &setting_;
 }
 

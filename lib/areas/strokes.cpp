@@ -3,40 +3,6 @@
 #include <algorithm>
 
 namespace shadowvol::detail::areas {
-namespace {
-
-/// Moves whichever end has no positive `value` to where that is zero. It steps from the nearer end,
-/// since under a grazing light the other may be very far away.
-template <class Value, class Settle>
-bool keep_positive(Cast& a, Cast& b, const Value& value, const Settle& settle) {
-    const double at_a = value(a);
-    const double at_b = value(b);
-    if ((at_a > 0.0) == (at_b > 0.0)) {
-        return at_a > 0.0;
-    }
-    const bool from_a = std::abs(at_a) < std::abs(at_b);
-    const Cast& from = from_a ? a : b;
-    const Cast& to = from_a ? b : a;
-    const double t = (from_a ? at_a : -at_b) / (at_a - at_b);
-    Cast cut{from.x + t * (to.x - from.x), from.y + t * (to.y - from.y),
-             from.w + t * (to.w - from.w)};
-    settle(cut);
-    (at_a > 0.0 ? b : a) = cut;
-    return true;
-}
-
-/// Whether a line that runs through a gate, if extended, also reaches it.
-bool reaches(const Cast& a, const Cast& b, const Point& gate) {
-    const auto spans = [&](double at_a, double at_b, double value) {
-        const double low = value - 2.0 * gate_width;
-        const double high = value + 2.0 * gate_width;
-        return (at_a >= low * a.w || at_b >= low * b.w) &&
-               (at_a <= high * a.w || at_b <= high * b.w);
-    };
-    return spans(a.x, b.x, gate.x) && spans(a.y, b.y, gate.y);
-}
-
-} // namespace
 
 Chart::Chart(const Surface& surface, std::uint32_t face)
     : origin(surface.corner(face, 0)), normal(surface.planes[face].normal) {
@@ -48,45 +14,42 @@ Chart::Chart(const Surface& surface, std::uint32_t face)
 }
 
 unsigned add_stroke(Cast a, Cast b, int weight, const Gates& gates, std::vector<Stroke>& strokes) {
-    const Vec3 line = Vec3(a.x, a.y, a.w).cross(Vec3(b.x - a.x, b.y - a.y, b.w - a.w));
-    const double width = gate_width * (std::abs(line.x()) + std::abs(line.y()));
-    const double least = line.z() + std::min({0.0, line.x(), line.y()});
-    const double most = line.z() + std::max({0.0, line.x(), line.y()});
-    if (least >= width || most <= -width) {
+    const Ribbon<double> ribbon = ribbon_through(a, b);
+    if (!(overlap(ribbon) > 0.0)) {
         return 0;
     }
     unsigned shut = 0;
     for (unsigned i = 0; i < 3; ++i) {
-        const Point& gate = gates[i];
-        if (std::abs(line.x() * gate.x + line.y() * gate.y + line.z()) < width &&
-            reaches(a, b, gate)) {
+        const auto [x, y] = gates[i];
+        if (overlap(ribbon, x, y) > 0.0 && reach_of(a, b, x, y) > 0.0) {
             shut |= 1U << i;
         }
     }
-    if (keep_positive(
-            a, b, [](const Cast& p) { return p.y; }, [](Cast& p) { p.y = 0.0; }) &&
-        keep_positive(
-            a, b, [](const Cast& p) { return p.x; }, [](Cast& p) { p.x = 0.0; }) &&
-        keep_positive(
-            a, b, [](const Cast& p) { return p.w - p.x - p.y; }, [](Cast&) {}) &&
-        a.w > 0.0 && b.w > 0.0) {
+    if (trim(a, b) > 0.0) {
         strokes.push_back({{a.x / a.w, a.y / a.w}, {b.x / b.w, b.y / b.w}, weight});
     }
     return shut;
 }
 
-// It walks along the floor, and then up to the point.
 int layers_at(std::span<const Stroke> strokes, const Point& point, double floor) {
-    int layers = 0;
-    for (const auto& [a, b, weight] : strokes) {
-        const int past_a = static_cast<int>(a.x <= point.x);
-        const int past_b = static_cast<int>(b.x <= point.x);
-        const double left = (b.x - a.x) * (point.y - a.y) - (b.y - a.y) * (point.x - a.x);
-        const int above = static_cast<int>((left > 0.0) == (past_a != 0));
-        layers += weight * (past_b * static_cast<int>(b.y == floor) -
-                            past_a * static_cast<int>(a.y == floor) + (past_a - past_b) * above);
+    double layers = 0.0;
+    for (const Stroke& stroke : strokes) {
+        layers += layers_from(stroke, point.x, point.y, floor);
     }
-    return layers;
+    return static_cast<int>(layers);
+}
+
+Moments moments_of(std::span<const Trapezoid> trapezoids) {
+    Moments sum;
+    for (const auto& [x, low, high] : trapezoids) {
+        // As two triangles on one diagonal.
+        const double left = (x[1] - x[0]) * std::max(high[0] - low[0], 0.0);
+        const double right = (x[1] - x[0]) * std::max(high[1] - low[1], 0.0);
+        sum.sum += left + right;
+        sum.x += (left + right) * (x[0] + x[1]) + left * x[0] + right * x[1];
+        sum.y += (left + right) * (low[0] + high[1]) + left * high[0] + right * low[1];
+    }
+    return {sum.sum, sum.x / 3.0, sum.y / 3.0};
 }
 
 std::span<const Trapezoid> Sweep::lit(std::span<const Stroke> strokes, const Point& known,

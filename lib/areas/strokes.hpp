@@ -4,35 +4,12 @@
 // where another surface cuts it (Appel, "The notion of quantitative invisibility", 1967). Those
 // lines, in the triangle's own coordinates, are its strokes. It is lit where the number is zero.
 
+#include "areas/kernels.hpp"
 #include "areas/surface.hpp"
 
 namespace shadowvol::detail::areas {
 
-/// There are `weight` more layers on its left than on its right.
-struct Stroke {
-    Point a;
-    Point b;
-    int weight;
-};
-
-/// A point over a triangle's plane: where it stands, and how high.
-struct Raised {
-    double x;
-    double y;
-    double height;
-};
-
-/// Where the line from a point that is not above the plane to one that is leaves it. Cuts and the
-/// shadows of edges both end here, on the same bits, so that no gap opens between them.
-inline Raised surfacing(const Raised& low, const Raised& high) {
-    const double t = low.height / (low.height - high.height);
-    return {low.x + t * (high.x - low.x), low.y + t * (high.y - low.y), 0.0};
-}
-
 /// From a mesh's space to a triangle's own coordinates.
-///
-/// These leave out a rim of about 2e-8 of the triangle. So its neighbours, and shadows that run
-/// exactly along its edges, leave no stroke on it.
 struct Chart {
     Chart() = default;
     Chart(const Surface& surface, std::uint32_t face);
@@ -50,11 +27,6 @@ struct Chart {
                 side * dot(normal, d)};
     }
 
-    // Unequal, so that no median runs through a corner.
-    static constexpr double rim_x = 1.7320508e-8;
-    static constexpr double rim_y = 2.2360680e-8;
-    static constexpr double rim_far = 1.4142136e-8;
-
     Vec3 origin;
     Vec3 normal;
     Vec3 along_x;
@@ -65,27 +37,19 @@ struct Chart {
 /// A point on each edge of a triangle, at which it hands its count of layers to its neighbour.
 using Gates = std::array<Point, 3>;
 
-/// A stroke that passes this near a gate shuts it.
-constexpr double gate_width = 2e-6;
-
-inline Gates gates_of(const Face& face) {
-    // Both faces of an edge measure from its lower point.
-    const auto along = [&](std::size_t i) {
-        constexpr double fraction = 0.43429448190325182;
-        return face.corners[i] < face.corners[(i + 1) % 3] ? fraction : 1.0 - fraction;
-    };
-    return {{{along(0), 0.0}, {1.0 - along(1), along(1)}, {0.0, 1.0 - along(2)}}};
+/// How far along one of a face's edges its gate is. Both faces measure from the edge's lower point.
+inline double gate_place(const Face& face, std::size_t edge) {
+    static constexpr std::array places{0.43429448190325182, 1.0 - 0.43429448190325182};
+    return places[face.corners[edge] < face.corners[(edge + 1) % 3] ? 0 : 1];
 }
 
-/// A homogeneous point in a triangle's coordinates.
-struct Cast {
-    double x;
-    double y;
-    double w;
-};
+inline Gates gates_of(const Face& face) {
+    const double far = gate_place(face, 1);
+    return {{{gate_place(face, 0), 0.0}, {1.0 - far, far}, {0.0, 1.0 - gate_place(face, 2)}}};
+}
 
-/// Adds what lies in the triangle of the line from `a` to `b`. An end that is on the side y = 0 is
-/// exactly so. Returns a bit for each gate that the line shuts.
+/// Adds what lies in the triangle of the line from `a` to `b`. Returns a bit for each gate that the
+/// line shuts.
 unsigned add_stroke(Cast a, Cast b, int weight, const Gates& gates, std::vector<Stroke>& strokes);
 
 /// The number of layers at a point, less a constant. The strokes are all at y >= `floor`.
@@ -99,6 +63,9 @@ struct Trapezoid {
 };
 
 constexpr Trapezoid whole_triangle{{0.0, 1.0}, {0.0, 0.0}, {1.0, 0.0}};
+
+/// The integral of 1 over some trapezoids.
+Moments moments_of(std::span<const Trapezoid> trapezoids);
 
 /// Finds where a triangle has no layers, by sweeping a vertical line across its strokes. Rounding
 /// can misorder only strokes that all but coincide, so it costs no more area than lies between

@@ -56,12 +56,15 @@ struct Surface {
         return a + at.x * (corner(face, 1) - a) + at.y * (corner(face, 2) - a);
     }
 
-    /// Calls visit(face) for each face between a point and a light.
+    /// Calls visit(face) for each face between a point and a light, but none whose entry in
+    /// `present` is zero. That may be null.
     template <class Visit>
-    void cross(const Vec3& start, const Source& light, const Visit& visit) const {
+    void cross(const Vec3& start, const Source& light, const std::int8_t* present,
+               const Visit& visit) const {
         const Vec3 toward = light.seen_from(start);
         tree.near_ray(start, toward, reach, [&](std::uint32_t face) {
-            if (planes[face].facing({start, 1.0}) == planes[face].facing(light)) {
+            if ((present != nullptr && present[face] == 0) ||
+                planes[face].facing({start, 1.0}) == planes[face].facing(light)) {
                 return;
             }
             int turns = 0;
