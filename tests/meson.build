@@ -44,6 +44,9 @@ subdir('c')
 if with_gl
   subdir('gl')
 endif
+if get_option('b_sanitize') == 'thread'
+  subdir('gl/thread')
+endif
 subdir('examples')
 
 if get_option('fuzzer')

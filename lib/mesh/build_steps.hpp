@@ -34,6 +34,9 @@ void weld(const MeshSource& source, std::vector<std::uint32_t>& corners, MeshDat
 /// Drops degenerate and repeated triangles, and pairs the half-edges of the rest.
 Topology pair_edges(std::vector<std::uint32_t> corners, MeshData& mesh);
 
+/// Drops the triangles that share no edge and are too narrow for floats to draw.
+void drop_lone_needles(Topology& topology, MeshData& mesh);
+
 /// Finds the parts, and marks the triangles that must flip and those in closed parts.
 void orient(Topology& topology, MeshData& mesh);
 

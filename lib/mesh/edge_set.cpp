@@ -22,6 +22,9 @@ void build_edges(const MeshSource& source, MeshData& mesh) {
     std::vector<std::uint32_t> corners = read_corners(source);
     weld(source, corners, mesh);
     Topology topology = pair_edges(std::move(corners), mesh);
+    if (source.weld) {
+        drop_lone_needles(topology, mesh);
+    }
     orient(topology, mesh);
     const std::vector<std::uint32_t> mates = arrange_triangles(topology, mesh);
     topology = {};

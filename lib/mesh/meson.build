@@ -2,6 +2,7 @@ core_sources += files(
   'arrange.cpp',
   'edge_set.cpp',
   'edge_tree.cpp',
+  'needles.cpp',
   'orient.cpp',
   'pair_edges.cpp',
   'plane_sort.cpp',

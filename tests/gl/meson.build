@@ -11,20 +11,24 @@ rig_dep = declare_dependency(
 gl_tests = executable(
   'gl-tests',
   files(
+    'fill_test.cpp',
+    'guest_test.cpp',
+    'host_depth_test.cpp',
     'shadow_mask_test.cpp',
     'stencil_pass_test.cpp',
     'submission_thread_test.cpp',
     'target_cases_test.cpp',
+    'thread/hand_over_test.cpp',
   ),
   dependencies: [cases_dep, rig_dep, egl],
   override_options: quickest,
 )
-# The 2,000,000-triangle mesh and the CAD engine take minutes under a sanitizer.
-too_slow = get_option('b_sanitize') == 'none' ? '' : '-*.TwoMillionTriangles:*RealFiles.*/2'
+too_slow = sanitized ? '-' + largest_cases : ''
 # In parts, which run side by side.
 foreach name, filter : {
   'meshes': 'MeshCases.*' + too_slow,
   'files': '*RealFiles.*' + too_slow,
+  'layers': 'LayerCases.*' + too_slow,
   'poses': 'PoseCases.*',
   'cameras': 'CameraCases.*:TargetCases.*',
   'passes': '-*Cases.*:*RealFiles.*:OldGl.*',

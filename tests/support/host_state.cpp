@@ -25,7 +25,7 @@ const std::vector switches{NAMED(GL_DEPTH_TEST),
                            NAMED(GL_FRAMEBUFFER_SRGB)};
 
 const std::vector old_switches{NAMED(GL_ALPHA_TEST), NAMED(GL_POLYGON_STIPPLE), NAMED(GL_LIGHTING),
-                               NAMED(GL_FOG)};
+                               NAMED(GL_FOG), NAMED(GL_STENCIL_TEST_TWO_SIDE_EXT)};
 
 const std::vector values{NAMED(GL_MULTISAMPLE),
                          NAMED(GL_CURRENT_PROGRAM),
@@ -76,6 +76,7 @@ const std::vector values{NAMED(GL_MULTISAMPLE),
                          NAMED(GL_PACK_ALIGNMENT),
                          NAMED(GL_PACK_ROW_LENGTH),
                          NAMED(GL_PACK_SKIP_ROWS),
+                         NAMED(GL_PACK_INVERT_MESA),
                          NAMED(GL_PACK_SWAP_BYTES)};
 
 const std::vector indexed_values{NAMED(GL_COLOR_WRITEMASK), NAMED(GL_SCISSOR_BOX),
@@ -106,7 +107,7 @@ GlState capture_state(bool compatibility) {
     }
     glGetDoublei_v(GL_SAMPLE_MASK_VALUE, 0, state["GL_SAMPLE_MASK_VALUE"].data());
     const auto active = static_cast<GLenum>(state["GL_ACTIVE_TEXTURE"][0]);
-    for (GLuint i = 0; i < 4; ++i) {
+    for (GLuint i = 0; i < 5; ++i) {
         for (const auto& [name, key] : indexed_values) {
             glGetDoublei_v(key, i, state[name + std::to_string(i)].data());
         }
@@ -135,7 +136,7 @@ AwkwardState::AwkwardState(bool compatibility)
     glGenBuffers(1, &buffer_);
     glGenSamplers(1, &sampler_);
     glSamplerParameteri(sampler_, GL_TEXTURE_COMPARE_MODE, GL_COMPARE_REF_TO_TEXTURE);
-    for (GLuint unit = 0; unit < 4; ++unit) {
+    for (GLuint unit = 0; unit < 5; ++unit) {
         glActiveTexture(GL_TEXTURE0 + unit);
         glBindTexture(GL_TEXTURE_2D, textures_[0]);
         glBindTexture(GL_TEXTURE_2D_ARRAY, textures_[1]);
@@ -172,6 +173,7 @@ AwkwardState::AwkwardState(bool compatibility)
     glClipControl(GL_LOWER_LEFT, GL_ZERO_TO_ONE);
     glPixelStorei(GL_PACK_ROW_LENGTH, 9999);
     glPixelStorei(GL_PACK_SKIP_ROWS, 3);
+    glPixelStorei(GL_PACK_INVERT_MESA, GL_TRUE);
     glPixelStorei(GL_PACK_SWAP_BYTES, GL_TRUE);
 }
 
@@ -180,7 +182,8 @@ AwkwardState::~AwkwardState() {
     glDeleteTextures(3, textures_.data());
     glDeleteBuffers(1, &buffer_);
     glDeleteSamplers(1, &sampler_);
-    for (const GLenum setting : {GL_PACK_ROW_LENGTH, GL_PACK_SKIP_ROWS, GL_PACK_SWAP_BYTES}) {
+    for (const GLenum setting :
+         {GL_PACK_ROW_LENGTH, GL_PACK_SKIP_ROWS, GL_PACK_SWAP_BYTES, GL_PACK_INVERT_MESA}) {
         glPixelStorei(setting, 0);
     }
 }

@@ -151,6 +151,8 @@ Referee::~Referee() = default;
 
 Score Referee::judge(const demo::Image& stencil) const {
     Score score;
+    if (getenv("XV")) { static int n; FILE* f = fopen(("/tmp/gl-img" + std::to_string(n++) + ".ppm").c_str(), "w"); int h = verdicts_.size() / width_; fprintf(f, "P6 %d %d 255\n", width_, h);
+      for (int y = h; y--;) for (int x = 0; x < width_; ++x) { size_t i = y * width_ + x; int v = (int)verdicts_[i]; bool l = stencil.pixels[i] == 0; unsigned char c[3] = {0,0,80}; if (v) { c[0]=c[1]=c[2]= l ? 200 : 60; if (l != (v == 1)) { c[0] = l ? 255 : 0; c[1] = l ? 0 : 255; c[2] = 0; } } fwrite(c, 1, 3, f); } fclose(f); }
     for (std::size_t i = 0; i < verdicts_.size(); ++i) {
         if (verdicts_[i] == Verdict::unjudged) {
             continue;
@@ -175,6 +177,7 @@ Score Referee::judge(const demo::Image& stencil) const {
             const Verdict nearby = tracer_->verdict(centre.array() + (spot.array() - 0.5) / 4);
             firm = nearby != Verdict::unjudged && (nearby == Verdict::lit) == lit;
         }
+        if (firm && getenv("XV")) printf("firm %zu %zu verdict %d got %d depth %g\n", i % width_, i / width_, (int)verdicts_[i], stencil.pixels[i], depth_[i]);
         score.firm += firm ? 1 : 0;
     }
     return score;

@@ -6,7 +6,12 @@ namespace {
 constexpr const char* depth_vertex = R"(#version 330 core
 layout(location = 0) in vec3 point;
 uniform mat4 projection, view, model;
-void main() { gl_Position = projection * (view * (model * vec4(point, 1.0))); })";
+out float d;
+void main() {
+    vec4 from_eye = view * (model * vec4(point, 1.0));
+    d = -from_eye.z;
+    gl_Position = projection * from_eye;
+})";
 
 constexpr const char* white_fragment = R"(#version 330 core
 out vec4 colour;
@@ -45,7 +50,8 @@ CurrentContext::CurrentContext(sv::gl::HeadlessConfig config) {
     fail_on_gl_errors();
 }
 
-DepthPass::DepthPass(const Scene& scene) : scene_(&scene), program_(depth_vertex, white_fragment) {
+DepthPass::DepthPass(const Scene& scene, const char* fragment)
+    : scene_(&scene), program_(depth_vertex, fragment != nullptr ? fragment : white_fragment) {
     for (const Object& object : scene.objects) {
         std::vector<sv::Vector3f> points;
         points.reserve(object.mesh.points.size());

@@ -26,7 +26,8 @@ private:
 /// matrices in another order than the library does.
 class DepthPass {
 public:
-    explicit DepthPass(const Scene& scene);
+    /// A fragment shader is given `in float d`, the distance along the view's axis. Null is white.
+    explicit DepthPass(const Scene& scene, const char* fragment = nullptr);
     /// Clears and draws the bound framebuffer.
     void draw(const sv::View& view) const;
 

@@ -4,6 +4,31 @@
 
 namespace shadowvol::gl {
 
+/// What the numbers in a DepthTexture mean. The distance is along the view's axis, in the units of
+/// its eye space.
+enum class DepthFormula {
+    /// What the rasteriser writes under View::projection and the current depth range.
+    window,
+    /// The distance. Zero, infinity, or the far plane's distance or more means no surface.
+    linear,
+    /// log(1 + c (distance - near)) / log(1 + c (far - near)). One means no surface.
+    logarithmic,
+};
+
+/// A host's depth, for ShadowMask::draw().
+struct DepthTexture {
+    /// A GL_TEXTURE_2D of the mask's size: 24 bits of depth or more, or 32-bit floats in red.
+    std::uint32_t name = 0;
+    /// How to read it.
+    DepthFormula formula = DepthFormula::window;
+    /// The logarithmic formula's `far`, which it needs.
+    double log_far = 0.0;
+    /// Its `near`: 0, unless the host subtracts one.
+    double log_near = 0.0;
+    /// Its `c`.
+    double log_c = 1.0;
+};
+
 /// A texture that tells, for each pixel of a view, which lights reach it: for deferred renderers
 /// and camera sensors.
 ///
@@ -13,7 +38,8 @@ namespace shadowvol::gl {
 /// StencilPass does. To draw one frame while another is still being read, use two.
 class SHADOWVOL_API ShadowMask {
 public:
-    /// Throws Error on a size that the context cannot draw.
+    /// Throws Error on a size that the context cannot draw. Its memory is taken by draw(), which
+    /// throws Error if there is too little.
     ShadowMask(int width, int height);
     /// Takes over the other's GL objects. The other may then only be destroyed or assigned to.
     ShadowMask(ShadowMask&& other) noexcept;
@@ -25,8 +51,11 @@ public:
     /// Draws the mask from the host's depth: a GL_TEXTURE_2D of the mask's size with 24 bits or
     /// more, which the view filled. The texture is only read, and needs no stencil.
     void draw(StencilPass& pass, const Frame& frame, ViewId view, std::uint32_t depth_texture);
+    /// The same from depth of any formula. Throws Error on a field that is out of range.
+    void draw(StencilPass& pass, const Frame& frame, ViewId view, const DepthTexture& depth);
     /// Draws the mask of a scene whose only surfaces are the view's occluders, less those that are
-    /// not Occluder::in_depth_buffer. The host needs no depth pass.
+    /// not Occluder::in_depth_buffer. The host needs no depth pass, and the precision is that of
+    /// reversed float depth whatever View::depth is.
     void draw(StencilPass& pass, const Frame& frame, ViewId view);
 
     /// The texture's GL name, which never changes.

@@ -5,8 +5,22 @@
 namespace shadowvol::gl {
 
 namespace detail {
-class VolumeRenderer;
+struct PassCore;
 } // namespace detail
+
+/// How often the library asks GL for the host's state, to put it back afterwards. Each question may
+/// stall a driver that works on a thread of its own.
+enum class StateSaving {
+    /// At every call. A mask is one call, however many lights it has.
+    each_call,
+    /// At the first StencilPass::draw() for a frame and a view. The draws for its other lights put
+    /// back that same state, and use the same framebuffer and viewport. Masks are as above.
+    each_frame,
+    /// Never, for a host that sets all that it needs. What a draw changes is left at OpenGL's
+    /// initial values. The framebuffer and the viewport are read as under `each_frame`; after a
+    /// mask, framebuffer 0 is bound and the viewport is the mask's.
+    none,
+};
 
 /// Everything that tunes a StencilPass.
 struct StencilConfig {
@@ -25,6 +39,8 @@ struct StencilConfig {
     bool time_lights = false;
     /// Callbacks around the stages from `upload` on.
     Profiler profiler{};
+    /// For StencilPass::draw(), and for ShadowMask::draw() with this pass.
+    StateSaving state_saving = StateSaving::each_call;
 };
 
 /// A rectangle of window pixels, as glScissor takes it.
@@ -69,8 +85,9 @@ struct LightTime {
 /// Draws frames' volumes into the stencil buffer, and keeps their meshes and streams on the GPU.
 ///
 /// It belongs to the context that is current when it is made, which must be current for every
-/// call and for its destruction. Every call restores the GL state that it changes. Use one for
-/// each Service: it drops whatever the newest frame does not list.
+/// call. Destroyed under another context or none, it leaves its GL objects to their context. Every
+/// call restores the GL state that it changes. Use one for each Service: it drops whatever the
+/// newest frame does not list.
 class SHADOWVOL_API StencilPass {
 public:
     /// Throws Error on a bad config, with no current context, or on OpenGL older than 3.3.
@@ -100,7 +117,8 @@ public:
 
 private:
     friend class ShadowMask;
-    [[nodiscard]] detail::VolumeRenderer& renderer();
+    /// Throws Error unless its context is current.
+    [[nodiscard]] detail::PassCore& core();
 
     struct State;
     std::unique_ptr<State> state_;

@@ -28,6 +28,9 @@ struct Passes {
 /// Call it from one thread at a time, and never from its own Passes. It and the Service may be
 /// destroyed in either order. An error ends the thread, and is thrown by the service's next
 /// submit(), and by finish() and stop().
+///
+/// When the main thread returns or calls exit(), one that is still alive is stopped and its Context
+/// destroyed before any static object is, because the driver's own may go first.
 class SHADOWVOL_API SubmissionThread {
 public:
     /// Starts the thread and waits for Passes::start. Throws whatever went wrong until then.

@@ -1,3 +1,4 @@
+#include "gl/device/owner.hpp"
 #include "support/fail.hpp"
 
 #include <shadowvol/gl/context.hpp>
@@ -6,11 +7,39 @@
 #include <EGL/eglext.h>
 
 #include <array>
+#include <vector>
 
 namespace shadowvol::gl {
 namespace {
 
 using shadowvol::detail::fail;
+
+/// Makes OpenGL the thread's EGL API, and then the host's again.
+class OpenGlApi {
+public:
+    OpenGlApi() : hosts_(eglQueryAPI()) { eglBindAPI(EGL_OPENGL_API); }
+    OpenGlApi(const OpenGlApi&) = delete;
+    OpenGlApi& operator=(const OpenGlApi&) = delete;
+    ~OpenGlApi() { eglBindAPI(hosts_); }
+
+private:
+    EGLenum hosts_;
+};
+
+/// EGL 1.4 has all of these from EGL_KHR_create_context, but for 1.5's name for a debug context.
+std::vector<EGLint> context_attributes(const HeadlessConfig& config, EGLint version, bool egl_1_5) {
+    const EGLint profile = config.compatibility ? EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT
+                                                : EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT;
+    std::vector<EGLint> attributes{EGL_CONTEXT_MAJOR_VERSION,       version / 10,
+                                   EGL_CONTEXT_MINOR_VERSION,       version % 10,
+                                   EGL_CONTEXT_OPENGL_PROFILE_MASK, profile};
+    if (config.debug) {
+        attributes.push_back(egl_1_5 ? EGL_CONTEXT_OPENGL_DEBUG : EGL_CONTEXT_FLAGS_KHR);
+        attributes.push_back(egl_1_5 ? EGL_TRUE : EGL_CONTEXT_OPENGL_DEBUG_BIT_KHR);
+    }
+    attributes.push_back(EGL_NONE);
+    return attributes;
+}
 
 // Displays are never terminated: EGL gives the whole process one for each device, and the host may
 // be using it too.
@@ -20,6 +49,10 @@ public:
         : display_(display), context_(context) {}
 
     ~HeadlessContext() override {
+        if (detail::forked()) {
+            return; // The driver would wait for threads that only the parent has.
+        }
+        const OpenGlApi api;
         if (eglGetCurrentContext() == context_) {
             release();
         }
@@ -27,7 +60,8 @@ public:
     }
 
     void make_current() override {
-        eglBindAPI(EGL_OPENGL_API);
+        detail::require_own_process();
+        const OpenGlApi api;
         if (eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context_) == EGL_FALSE) {
             fail(ErrorCode::unsupported, "eglMakeCurrent failed with error 0x", std::hex,
                  eglGetError(), ": release the context on its last thread first");
@@ -35,39 +69,31 @@ public:
     }
 
     void release() noexcept override {
-        eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+        if (!detail::forked()) {
+            const OpenGlApi api;
+            eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+        }
     }
 
     /// Null if the display cannot make one.
     static std::unique_ptr<Context> create(EGLDisplay display, EGLContext share,
                                            const HeadlessConfig& config) {
-        if (eglInitialize(display, nullptr, nullptr) == EGL_FALSE) {
+        EGLint major = 0;
+        EGLint minor = 0;
+        if (eglInitialize(display, &major, &minor) == EGL_FALSE) {
             return nullptr;
         }
-        const EGLenum hosts_api = eglQueryAPI();
-        eglBindAPI(EGL_OPENGL_API);
-        const EGLint profile = config.compatibility ? EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT
-                                                    : EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT;
-        EGLContext context = EGL_NO_CONTEXT;
+        const OpenGlApi api;
         // Some drivers give exactly the version that is asked for.
         for (const EGLint version : {46, 45, 33}) {
-            const std::array<EGLint, 9> attributes{EGL_CONTEXT_MAJOR_VERSION,
-                                                   version / 10,
-                                                   EGL_CONTEXT_MINOR_VERSION,
-                                                   version % 10,
-                                                   EGL_CONTEXT_OPENGL_PROFILE_MASK,
-                                                   profile,
-                                                   EGL_CONTEXT_OPENGL_DEBUG,
-                                                   config.debug ? EGL_TRUE : EGL_FALSE,
-                                                   EGL_NONE};
-            context = eglCreateContext(display, EGL_NO_CONFIG_KHR, share, attributes.data());
+            EGLContext context = eglCreateContext(
+                display, EGL_NO_CONFIG_KHR, share,
+                context_attributes(config, version, major > 1 || minor >= 5).data());
             if (context != EGL_NO_CONTEXT) {
-                break;
+                return std::make_unique<HeadlessContext>(display, context);
             }
         }
-        eglBindAPI(hosts_api);
-        return context == EGL_NO_CONTEXT ? nullptr
-                                         : std::make_unique<HeadlessContext>(display, context);
+        return nullptr;
     }
 
     [[nodiscard]] std::unique_ptr<Context> create_shared(const HeadlessConfig& config) const {
@@ -82,8 +108,12 @@ private:
 std::unique_ptr<Context> create_on_device(const HeadlessConfig& config) {
     std::array<EGLDeviceEXT, 64> devices{};
     EGLint count = 0;
-    if (const auto query =
-            reinterpret_cast<PFNEGLQUERYDEVICESEXTPROC>(eglGetProcAddress("eglQueryDevicesEXT"))) {
+    const auto query =
+        reinterpret_cast<PFNEGLQUERYDEVICESEXTPROC>(eglGetProcAddress("eglQueryDevicesEXT"));
+    // The one without the suffix needs EGL 1.5.
+    const auto display_of = reinterpret_cast<PFNEGLGETPLATFORMDISPLAYEXTPROC>(
+        eglGetProcAddress("eglGetPlatformDisplayEXT"));
+    if (query != nullptr && display_of != nullptr) {
         query(devices.size(), devices.data(), &count);
     }
     if (config.device < -1 || config.device >= count) {
@@ -92,8 +122,7 @@ std::unique_ptr<Context> create_on_device(const HeadlessConfig& config) {
     }
     for (EGLint i = 0; i < count; ++i) {
         if (config.device == -1 || config.device == i) {
-            EGLDisplay display =
-                eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, devices[i], nullptr);
+            EGLDisplay display = display_of(EGL_PLATFORM_DEVICE_EXT, devices[i], nullptr);
             if (auto context = HeadlessContext::create(display, EGL_NO_CONTEXT, config)) {
                 return context;
             }
@@ -105,6 +134,7 @@ std::unique_ptr<Context> create_on_device(const HeadlessConfig& config) {
 } // namespace
 
 std::unique_ptr<Context> headless_context(const HeadlessConfig& config) {
+    detail::require_own_process();
     const auto* share = dynamic_cast<const HeadlessContext*>(config.share_with);
     if (share == nullptr && config.share_with != nullptr) {
         shadowvol::detail::reject("HeadlessConfig.share_with is the host's own context: give one "

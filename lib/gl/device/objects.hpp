@@ -2,30 +2,10 @@
 
 #include <GL/glew.h>
 
+#include <string_view>
 #include <utility>
 
 namespace shadowvol::gl::detail {
-
-/// What the current context can do.
-struct Capabilities {
-    bool compatibility = false;
-    bool buffer_storage = false;
-    bool multi_draw_indirect = false;
-    bool depth_bounds = false;
-    bool clip_control = false;
-    bool viewport_array = false;
-    bool indexed_blend = false;
-    bool offset_clamp = false;
-    GLint draw_buffers = 0;
-    GLint clip_distances = 0;
-    GLint buffer_texels = 0;
-};
-
-/// Loads GL's functions. Throws Error with no current context, or one older than 3.3.
-Capabilities load_gl();
-
-/// Throws Error if the calling thread has no current context.
-void require_context();
 
 inline GLint get_integer(GLenum name) {
     GLint value = 0;
@@ -67,7 +47,15 @@ private:
 
 using Program = Object<Kind::program>;
 
-Program link_program(const char* vertex_source, const char* fragment_source);
+/// `defines` is put after the first line of each source.
+Program link_program(std::string_view vertex_source, std::string_view fragment_source,
+                     std::string_view defines = "");
+
+/// Gives a GL_TEXTURE_2D of depth or colour one level, and leaves it bound to the active unit.
+void allocate_texture(GLuint texture, GLenum format, GLint width, GLint height);
+
+/// Throws Error unless the buffer that is bound to `binding` got its memory.
+void require_buffer(GLenum binding, std::size_t bytes);
 
 /// Owns a fence. A default one is null, and counts as passed.
 class Fence {

@@ -1,6 +1,8 @@
-#include "gl/device/objects.hpp"
+#include "gl/device/owner.hpp"
 
 #include <shadowvol/gl/context.hpp>
+
+#include <GL/glew.h>
 
 namespace shadowvol::gl {
 

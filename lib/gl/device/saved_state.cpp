@@ -3,9 +3,10 @@
 namespace shadowvol::gl::detail {
 namespace {
 
-constexpr std::array<GLenum, 5> pack_settings{GL_PACK_ALIGNMENT, GL_PACK_ROW_LENGTH,
-                                              GL_PACK_SKIP_ROWS, GL_PACK_SKIP_PIXELS,
-                                              GL_PACK_SWAP_BYTES};
+/// The last is there only with its extension.
+constexpr std::array<GLenum, 6> pack_settings{GL_PACK_ALIGNMENT,  GL_PACK_ROW_LENGTH,
+                                              GL_PACK_SKIP_ROWS,  GL_PACK_SKIP_PIXELS,
+                                              GL_PACK_SWAP_BYTES, GL_PACK_INVERT_MESA};
 
 /// A full mask is clamped when read as a 32-bit integer.
 GLint get_mask(GLenum name) {
@@ -14,11 +15,14 @@ GLint get_mask(GLenum name) {
     return static_cast<GLint>(value);
 }
 
-std::array<GLint, 3> stencil_test(GLenum side) {
-    const bool front = side == GL_FRONT;
-    return {get_integer(front ? GL_STENCIL_FUNC : GL_STENCIL_BACK_FUNC),
-            get_integer(front ? GL_STENCIL_REF : GL_STENCIL_BACK_REF),
-            get_mask(front ? GL_STENCIL_VALUE_MASK : GL_STENCIL_BACK_VALUE_MASK)};
+/// A program that the host deleted while it was in use goes when another takes its place.
+GLint program_to_restore() {
+    const GLint program = get_integer(GL_CURRENT_PROGRAM);
+    GLint deleted = GL_FALSE;
+    if (program != 0) {
+        glGetProgramiv(program, GL_DELETE_STATUS, &deleted);
+    }
+    return deleted == GL_FALSE ? program : 0;
 }
 
 } // namespace
@@ -42,59 +46,67 @@ void set_viewport(const Capabilities& gl, const std::array<GLfloat, 4>& box) {
     }
 }
 
+void set_depth_range(const Capabilities& gl, const std::array<GLdouble, 2>& range) {
+    if (gl.viewport_array) {
+        glDepthRangeIndexed(0, range[0], range[1]);
+    } else {
+        glDepthRange(range[0], range[1]);
+    }
+}
+
 Rect get_rect(GLenum name) {
     std::array<GLint, 4> box{};
     glGetIntegerv(name, box.data());
     return {box[0], box[1], box[2], box[3]};
 }
 
-void SavedDrawState::force(GLenum capability, bool on) {
-    switches_.at(switch_count_++) = {capability, glIsEnabled(capability) == GL_TRUE};
-    set_enabled(capability, on);
-}
-
-void SavedDrawState::save_switches() {
+DrawState::DrawState(const Capabilities& gl) : gl_(&gl) {
+    const auto add = [&](GLenum capability, bool on = false) {
+        switches_.at(switch_count_++) = {capability, on, on};
+    };
     for (const GLenum capability :
          {GL_DEPTH_TEST, GL_STENCIL_TEST, GL_CULL_FACE, GL_DEPTH_CLAMP, GL_POLYGON_OFFSET_FILL,
           GL_RASTERIZER_DISCARD, GL_SAMPLE_ALPHA_TO_COVERAGE, GL_SAMPLE_ALPHA_TO_ONE,
           GL_SAMPLE_COVERAGE, GL_SAMPLE_MASK, GL_POLYGON_SMOOTH, GL_LINE_SMOOTH, GL_COLOR_LOGIC_OP,
           GL_PRIMITIVE_RESTART}) {
-        force(capability, false);
+        add(capability);
     }
-    force(GL_MULTISAMPLE, true);
-    for (GLint i = 0; i < std::min(gl_->clip_distances, 32); ++i) {
-        force(GL_CLIP_DISTANCE0 + i, false);
+    add(GL_MULTISAMPLE, true);
+    for (GLint i = 0; i < std::min(gl.clip_distances, 32); ++i) {
+        add(GL_CLIP_DISTANCE0 + i);
     }
-    if (gl_->compatibility) {
+    if (gl.compatibility) {
         for (const GLenum capability : {GL_ALPHA_TEST, GL_POLYGON_STIPPLE, GL_LINE_STIPPLE}) {
-            force(capability, false);
+            add(capability);
         }
     }
-    if (gl_->depth_bounds) {
+    if (gl.depth_bounds) {
         // Never used: with it on, Mesa 26's llvmpipe applies each stencil increment twice.
-        force(GL_DEPTH_BOUNDS_TEST_EXT, false);
+        add(GL_DEPTH_BOUNDS_TEST_EXT);
+    }
+    colour_masks_.fill({GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE});
+    if (gl.clip_control) {
+        clip_origin_ = get_integer(GL_CLIP_ORIGIN);
+        clip_depth_ = get_integer(GL_CLIP_DEPTH_MODE);
     }
 }
 
-SavedDrawState::SavedDrawState(const Capabilities& gl)
-    : gl_(&gl), scissor_(get_rect(GL_SCISSOR_BOX)),
-      scissor_on_(glIsEnabled(GL_SCISSOR_TEST) == GL_TRUE),
-      program_(get_integer(GL_CURRENT_PROGRAM)),
-      vertex_array_(get_integer(GL_VERTEX_ARRAY_BINDING)),
-      active_texture_(get_integer(GL_ACTIVE_TEXTURE)),
-      read_buffer_(get_integer(GL_COPY_READ_BUFFER)),
-      write_buffer_(get_integer(GL_COPY_WRITE_BUFFER)), depth_function_(get_integer(GL_DEPTH_FUNC)),
-      depth_mask_(get_integer(GL_DEPTH_WRITEMASK)), front_face_(get_integer(GL_FRONT_FACE)),
-      clear_stencil_(get_integer(GL_STENCIL_CLEAR_VALUE)),
-      provoking_vertex_(get_integer(GL_PROVOKING_VERTEX)) {
-    save_switches();
-    stencil_[0] = {stencil_test(GL_FRONT), get_mask(GL_STENCIL_WRITEMASK),
-                   get_integer(GL_STENCIL_FAIL), get_integer(GL_STENCIL_PASS_DEPTH_FAIL),
-                   get_integer(GL_STENCIL_PASS_DEPTH_PASS)};
-    stencil_[1] = {stencil_test(GL_BACK), get_mask(GL_STENCIL_BACK_WRITEMASK),
-                   get_integer(GL_STENCIL_BACK_FAIL), get_integer(GL_STENCIL_BACK_PASS_DEPTH_FAIL),
-                   get_integer(GL_STENCIL_BACK_PASS_DEPTH_PASS)};
-    for (GLint i = 0; i < std::min(gl.draw_buffers, most_draw_buffers); ++i) {
+void DrawState::read() {
+    for (Switch& entry : std::span(switches_).first(switch_count_)) {
+        entry.hosts = glIsEnabled(entry.capability) == GL_TRUE;
+    }
+    scissor_ = get_rect(GL_SCISSOR_BOX);
+    scissor_on_ = glIsEnabled(GL_SCISSOR_TEST) == GL_TRUE;
+    program_ = program_to_restore();
+    vertex_array_ = get_integer(GL_VERTEX_ARRAY_BINDING);
+    active_texture_ = get_integer(GL_ACTIVE_TEXTURE);
+    read_buffer_ = get_integer(GL_COPY_READ_BUFFER);
+    write_buffer_ = get_integer(GL_COPY_WRITE_BUFFER);
+    depth_function_ = get_integer(GL_DEPTH_FUNC);
+    depth_mask_ = get_integer(GL_DEPTH_WRITEMASK);
+    front_face_ = get_integer(GL_FRONT_FACE);
+    provoking_vertex_ = get_integer(GL_PROVOKING_VERTEX);
+    for (GLint i = 0; i < std::min(gl_->draw_buffers, most_draw_buffers); ++i) {
         glGetBooleani_v(GL_COLOR_WRITEMASK, i, colour_masks_[i].data());
     }
     for (const GLint unit : {mesh_unit, stream_unit}) {
@@ -104,40 +116,31 @@ SavedDrawState::SavedDrawState(const Capabilities& gl)
     glGetIntegerv(GL_POLYGON_MODE, polygon_modes_.data());
     glGetFloatv(GL_POLYGON_OFFSET_FACTOR, offset_.data());
     glGetFloatv(GL_POLYGON_OFFSET_UNITS, &offset_[1]);
-    if (gl.offset_clamp) {
+    if (gl_->offset_clamp) {
         glGetFloatv(GL_POLYGON_OFFSET_CLAMP, &offset_[2]);
     }
-    if (gl.multi_draw_indirect) {
+    if (gl_->multi_draw_indirect) {
         indirect_buffer_ = get_integer(GL_DRAW_INDIRECT_BUFFER_BINDING);
     }
-    if (gl.clip_control) {
-        clip_origin_ = get_integer(GL_CLIP_ORIGIN);
-        clip_depth_ = get_integer(GL_CLIP_DEPTH_MODE);
-    }
+}
 
-    set_scissor(gl, false, scissor_);
+void DrawState::neutralise() const {
+    for (const Switch& entry : std::span(switches_).first(switch_count_)) {
+        set_enabled(entry.capability, entry.neutral);
+    }
+    set_scissor(*gl_, false, scissor_);
     glColorMask(GL_FALSE, GL_FALSE, GL_FALSE, GL_FALSE);
     glDepthMask(GL_FALSE);
     glFrontFace(GL_CCW);
     glPolygonMode(GL_FRONT_AND_BACK, GL_FILL);
-    glClearStencil(0);
     // Mesa interpolates depth from the provoking end of a triangle. A side is a long sliver, and
     // needs its precision at the mesh, where its first vertex is.
     glProvokingVertex(GL_FIRST_VERTEX_CONVENTION);
 }
 
-SavedDrawState::~SavedDrawState() {
-    for (const Switch& saved : std::span(switches_).first(switch_count_)) {
-        set_enabled(saved.capability, saved.was_on);
-    }
-    for (const GLenum side : {GL_FRONT, GL_BACK}) {
-        const StencilFace& face = stencil_[side == GL_FRONT ? 0 : 1];
-        // Where there is no stencil buffer the reference reads as 0, and must be left alone.
-        if (stencil_test(side) != face.test) {
-            glStencilFuncSeparate(side, face.test[0], face.test[1], face.test[2]);
-        }
-        glStencilOpSeparate(side, face.fail, face.depth_fail, face.pass);
-        glStencilMaskSeparate(side, face.write_mask);
+void DrawState::restore() const {
+    for (const Switch& entry : std::span(switches_).first(switch_count_)) {
+        set_enabled(entry.capability, entry.hosts);
     }
     for (GLint i = 0; i < std::min(gl_->draw_buffers, most_draw_buffers); ++i) {
         const std::array<GLboolean, 4>& mask = colour_masks_[i];
@@ -163,8 +166,7 @@ SavedDrawState::~SavedDrawState() {
         glClipControl(clip_origin_, clip_depth_);
     }
     set_scissor(*gl_, scissor_on_, scissor_);
-    // A program that the host deleted while it was in use went when another took its place.
-    glUseProgram(glIsProgram(program_) == GL_TRUE ? program_ : 0);
+    glUseProgram(program_);
     glBindVertexArray(vertex_array_);
     glActiveTexture(active_texture_);
     glBindBuffer(GL_COPY_READ_BUFFER, read_buffer_);
@@ -172,31 +174,78 @@ SavedDrawState::~SavedDrawState() {
     glDepthFunc(depth_function_);
     glDepthMask(static_cast<GLboolean>(depth_mask_));
     glFrontFace(front_face_);
-    glClearStencil(clear_stencil_);
     glProvokingVertex(provoking_vertex_);
 }
 
-SavedBlendState::SavedBlendState(const Capabilities& gl)
-    : gl_(&gl),
-      was_on_(glIsEnabledi(GL_BLEND, 0) == GL_TRUE), blend_{get_integer(GL_BLEND_SRC_RGB),
-                                                            get_integer(GL_BLEND_DST_RGB),
-                                                            get_integer(GL_BLEND_SRC_ALPHA),
-                                                            get_integer(GL_BLEND_DST_ALPHA),
-                                                            get_integer(GL_BLEND_EQUATION_RGB),
-                                                            get_integer(GL_BLEND_EQUATION_ALPHA)} {
+void StencilState::read() {
+    if (gl_->stencil_two_side) {
+        two_side_ = glIsEnabled(GL_STENCIL_TEST_TWO_SIDE_EXT) == GL_TRUE;
+        active_face_ = get_integer(GL_ACTIVE_STENCIL_FACE_EXT);
+        glActiveStencilFaceEXT(GL_FRONT); // Or the next would be the extension's own back face.
+    }
+    faces_[0] = {get_integer(GL_STENCIL_FUNC),           get_integer(GL_STENCIL_REF),
+                 get_mask(GL_STENCIL_VALUE_MASK),        get_mask(GL_STENCIL_WRITEMASK),
+                 get_integer(GL_STENCIL_FAIL),           get_integer(GL_STENCIL_PASS_DEPTH_FAIL),
+                 get_integer(GL_STENCIL_PASS_DEPTH_PASS)};
+    faces_[1] = {
+        get_integer(GL_STENCIL_BACK_FUNC),           get_integer(GL_STENCIL_BACK_REF),
+        get_mask(GL_STENCIL_BACK_VALUE_MASK),        get_mask(GL_STENCIL_BACK_WRITEMASK),
+        get_integer(GL_STENCIL_BACK_FAIL),           get_integer(GL_STENCIL_BACK_PASS_DEPTH_FAIL),
+        get_integer(GL_STENCIL_BACK_PASS_DEPTH_PASS)};
+    clear_value_ = get_integer(GL_STENCIL_CLEAR_VALUE);
+}
+
+void StencilState::neutralise() const {
+    if (gl_->stencil_two_side) {
+        glDisable(GL_STENCIL_TEST_TWO_SIDE_EXT);
+        glActiveStencilFaceEXT(GL_FRONT);
+    }
+    glClearStencil(0);
+}
+
+void StencilState::restore() const {
+    for (const GLenum side : {GL_FRONT, GL_BACK}) {
+        const Face& face = faces_[side == GL_FRONT ? 0 : 1];
+        glStencilFuncSeparate(side, face.function, face.reference, face.value_mask);
+        glStencilOpSeparate(side, face.fail, face.depth_fail, face.pass);
+        glStencilMaskSeparate(side, face.write_mask);
+    }
+    glClearStencil(clear_value_);
+    if (gl_->stencil_two_side) {
+        set_enabled(GL_STENCIL_TEST_TWO_SIDE_EXT, two_side_);
+        glActiveStencilFaceEXT(active_face_);
+    }
+}
+
+void BlendState::read() {
+    on_ = glIsEnabledi(GL_BLEND, 0) == GL_TRUE;
+    blend_ = {get_integer(GL_BLEND_SRC_RGB),      get_integer(GL_BLEND_DST_RGB),
+              get_integer(GL_BLEND_SRC_ALPHA),    get_integer(GL_BLEND_DST_ALPHA),
+              get_integer(GL_BLEND_EQUATION_RGB), get_integer(GL_BLEND_EQUATION_ALPHA)};
     glGetFloatv(GL_LINE_WIDTH, &line_width_);
-    glLineWidth(1.0F);
-    apply(true, {GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE, GL_FUNC_ADD, GL_FUNC_ADD});
+    if (gl_->compatibility) {
+        clamp_ = get_integer(GL_CLAMP_FRAGMENT_COLOR);
+    }
 }
 
-SavedBlendState::~SavedBlendState() {
+void BlendState::neutralise() const {
+    BlendState adding(*gl_);
+    adding.on_ = true;
+    adding.blend_ = {GL_ONE, GL_ONE, GL_ONE, GL_ONE, GL_FUNC_ADD, GL_FUNC_ADD};
+    adding.restore();
+}
+
+void BlendState::restore() const {
+    (on_ ? glEnablei : glDisablei)(GL_BLEND, 0);
+    set(*gl_, blend_);
     glLineWidth(line_width_);
-    apply(was_on_, blend_);
+    if (gl_->compatibility) {
+        glClampColor(GL_CLAMP_FRAGMENT_COLOR, clamp_);
+    }
 }
 
-void SavedBlendState::apply(bool enabled, const Blend& blend) const {
-    (enabled ? glEnablei : glDisablei)(GL_BLEND, 0);
-    if (gl_->indexed_blend) {
+void BlendState::set(const Capabilities& gl, const Blend& blend) {
+    if (gl.indexed_blend) {
         glBlendFuncSeparateiARB(0, blend[0], blend[1], blend[2], blend[3]);
         glBlendEquationSeparateiARB(0, blend[4], blend[5]);
     } else {
@@ -205,45 +254,75 @@ void SavedBlendState::apply(bool enabled, const Blend& blend) const {
     }
 }
 
-SavedTargetState::SavedTargetState(const Capabilities& gl)
-    : gl_(&gl), draw_framebuffer_(get_integer(GL_DRAW_FRAMEBUFFER_BINDING)),
-      read_framebuffer_(get_integer(GL_READ_FRAMEBUFFER_BINDING)),
-      renderbuffer_(get_integer(GL_RENDERBUFFER_BINDING)),
-      pack_buffer_(get_integer(GL_PIXEL_PACK_BUFFER_BINDING)),
-      unpack_buffer_(get_integer(GL_PIXEL_UNPACK_BUFFER_BINDING)),
-      logic_op_(get_integer(GL_LOGIC_OP_MODE)), active_texture_(get_integer(GL_ACTIVE_TEXTURE)) {
-    glGetFloatv(GL_VIEWPORT, viewport_.data());
-    for (std::size_t i = 0; i < pack_settings.size(); ++i) {
-        packing_[i] = get_integer(pack_settings[i]);
-        glPixelStorei(pack_settings[i], pack_settings[i] == GL_PACK_ALIGNMENT ? 4 : 0);
+void TargetState::read() {
+    draw_framebuffer_ = get_integer(GL_DRAW_FRAMEBUFFER_BINDING);
+    read_framebuffer_ = get_integer(GL_READ_FRAMEBUFFER_BINDING);
+    renderbuffer_ = get_integer(GL_RENDERBUFFER_BINDING);
+    unpack_buffer_ = get_integer(GL_PIXEL_UNPACK_BUFFER_BINDING);
+    glGetFloatv(GL_VIEWPORT, viewport_.emplace().data());
+    glGetInteger64i_v(GL_SAMPLE_MASK_VALUE, 0, &sample_mask_);
+    for (const GLint unit : {depth_unit, bits_unit, counts_unit}) {
+        glActiveTexture(GL_TEXTURE0 + unit);
+        units_[unit - depth_unit] = {get_integer(GL_TEXTURE_BINDING_2D),
+                                     get_integer(GL_SAMPLER_BINDING)};
     }
-    glActiveTexture(GL_TEXTURE0 + depth_unit);
-    texture_ = get_integer(GL_TEXTURE_BINDING_2D);
     texture_array_ = get_integer(GL_TEXTURE_BINDING_2D_ARRAY);
     multisample_texture_ = get_integer(GL_TEXTURE_BINDING_2D_MULTISAMPLE);
-    sampler_ = get_integer(GL_SAMPLER_BINDING);
-    glGetInteger64i_v(GL_SAMPLE_MASK_VALUE, 0, &sample_mask_);
+}
+
+void TargetState::neutralise() const {
+    for (std::size_t i = 0; i < units_.size(); ++i) {
+        glBindSampler(depth_unit + i, 0);
+    }
     glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
 }
 
-SavedTargetState::~SavedTargetState() {
-    set_viewport(*gl_, viewport_);
-    for (std::size_t i = 0; i < pack_settings.size(); ++i) {
-        glPixelStorei(pack_settings[i], packing_[i]);
+void TargetState::restore() const {
+    if (viewport_) {
+        set_viewport(*gl_, *viewport_);
     }
-    glActiveTexture(GL_TEXTURE0 + depth_unit);
-    glBindTexture(GL_TEXTURE_2D, texture_);
+    for (const GLint unit : {depth_unit, bits_unit, counts_unit}) {
+        glActiveTexture(GL_TEXTURE0 + unit);
+        glBindTexture(GL_TEXTURE_2D, units_[unit - depth_unit].texture);
+        glBindSampler(unit, units_[unit - depth_unit].sampler);
+    }
     glBindTexture(GL_TEXTURE_2D_ARRAY, texture_array_);
     glBindTexture(GL_TEXTURE_2D_MULTISAMPLE, multisample_texture_);
-    glBindSampler(depth_unit, sampler_);
     glSampleMaski(0, static_cast<GLbitfield>(sample_mask_));
-    glActiveTexture(active_texture_);
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, draw_framebuffer_);
     glBindFramebuffer(GL_READ_FRAMEBUFFER, read_framebuffer_);
     glBindRenderbuffer(GL_RENDERBUFFER, renderbuffer_);
-    glBindBuffer(GL_PIXEL_PACK_BUFFER, pack_buffer_);
     glBindBuffer(GL_PIXEL_UNPACK_BUFFER, unpack_buffer_);
-    glLogicOp(logic_op_);
+}
+
+void PackState::read() {
+    framebuffer_ = get_integer(GL_READ_FRAMEBUFFER_BINDING);
+    buffer_ = get_integer(GL_PIXEL_PACK_BUFFER_BINDING);
+    for (std::size_t i = 0; i < settings_.size() - (gl_->pack_invert ? 0 : 1); ++i) {
+        settings_[i] = get_integer(pack_settings[i]);
+    }
+}
+
+void PackState::neutralise() const {
+    PackState(*gl_).restore();
+}
+
+void PackState::restore() const {
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer_);
+    glBindBuffer(GL_PIXEL_PACK_BUFFER, buffer_);
+    for (std::size_t i = 0; i < settings_.size() - (gl_->pack_invert ? 0 : 1); ++i) {
+        glPixelStorei(pack_settings[i], settings_[i]);
+    }
+}
+
+void QueryState::read() {
+    buffer_ = gl_->query_buffer ? get_integer(GL_QUERY_BUFFER_BINDING) : 0;
+}
+
+void QueryState::restore() const {
+    if (gl_->query_buffer) {
+        glBindBuffer(GL_QUERY_BUFFER, buffer_);
+    }
 }
 
 } // namespace shadowvol::gl::detail

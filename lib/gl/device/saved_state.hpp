@@ -1,107 +1,203 @@
 #pragma once
 
-// Guards that save the host's GL state, make it neutral, and put it back.
+// Groups of the host's GL state. Each starts as OpenGL's initial values, can read() the host's
+// instead, neutralise() what the library depends on, and restore() what it holds. Only read() asks
+// GL anything, and it must be followed by the other two.
 
-#include "gl/device/objects.hpp"
+#include "gl/device/loader.hpp"
 
 #include <shadowvol/gl/stencil_pass.hpp>
 
 #include <array>
+#include <optional>
 
 namespace shadowvol::gl::detail {
 
-/// The texture units that the library uses.
-enum Unit : GLint { mesh_unit = 0, stream_unit = 1, depth_unit = 2 };
+/// The texture units that the library uses. The first two hold buffer textures.
+enum Unit : GLint { mesh_unit, stream_unit, depth_unit, counts_unit, bits_unit };
 
 // These change only viewport 0 where there are several.
 void set_scissor(const Capabilities& gl, bool enabled, const Rect& box);
 void set_viewport(const Capabilities& gl, const std::array<GLfloat, 4>& box);
+void set_depth_range(const Capabilities& gl, const std::array<GLdouble, 2>& range);
 Rect get_rect(GLenum name);
 
 inline void set_enabled(GLenum capability, bool enabled) {
     (enabled ? glEnable : glDisable)(capability);
 }
 
-/// All that drawing volumes changes or depends on. Within it, every test and colour write is off.
-class SavedDrawState {
+/// All that any draw changes or depends on. Neutral, every test and colour write is off.
+class DrawState {
 public:
-    explicit SavedDrawState(const Capabilities& gl);
-    SavedDrawState(const SavedDrawState&) = delete;
-    SavedDrawState& operator=(const SavedDrawState&) = delete;
-    ~SavedDrawState();
+    /// Reads clip control, which is the host's under any StateSaving.
+    explicit DrawState(const Capabilities& gl);
+    void read();
+    void neutralise() const;
+    void restore() const;
+
+    [[nodiscard]] bool upper_left() const { return clip_origin_ == GL_UPPER_LEFT; }
 
 private:
     struct Switch {
         GLenum capability;
-        bool was_on;
-    };
-
-    struct StencilFace {
-        std::array<GLint, 3> test; ///< Function, reference and mask.
-        GLint write_mask, fail, depth_fail, pass;
+        bool neutral;
+        bool hosts;
     };
 
     static constexpr GLint most_draw_buffers = 16;
 
-    void force(GLenum capability, bool on);
-    void save_switches();
-
     const Capabilities* gl_;
     std::array<Switch, 64> switches_{};
     std::size_t switch_count_ = 0;
-    std::array<StencilFace, 2> stencil_{};
     std::array<std::array<GLboolean, 4>, most_draw_buffers> colour_masks_{};
     std::array<GLint, 2> buffer_textures_{};
-    std::array<GLint, 2> polygon_modes_{};
+    std::array<GLint, 2> polygon_modes_{GL_FILL, GL_FILL};
     std::array<GLfloat, 3> offset_{};
-    Rect scissor_;
-    bool scissor_on_;
-    GLint program_, vertex_array_, active_texture_, read_buffer_, write_buffer_;
-    GLint depth_function_, depth_mask_, front_face_, clear_stencil_, provoking_vertex_;
+    Rect scissor_{};
+    bool scissor_on_ = false;
+    GLint program_ = 0;
+    GLint vertex_array_ = 0;
+    GLint active_texture_ = GL_TEXTURE0;
+    GLint read_buffer_ = 0;
+    GLint write_buffer_ = 0;
     GLint indirect_buffer_ = 0;
-    GLint clip_origin_ = 0;
-    GLint clip_depth_ = 0;
+    GLint depth_function_ = GL_LESS;
+    GLint depth_mask_ = GL_TRUE;
+    GLint front_face_ = GL_CCW;
+    GLint provoking_vertex_ = GL_LAST_VERTEX_CONVENTION;
+    GLint clip_origin_ = GL_LOWER_LEFT;
+    GLint clip_depth_ = GL_NEGATIVE_ONE_TO_ONE;
 };
 
-/// Blends by source alpha into draw buffer 0, with thin lines.
-class SavedBlendState {
+/// Read it only with a stencil buffer bound: without one, the reference reads as 0.
+class StencilState {
 public:
-    explicit SavedBlendState(const Capabilities& gl);
-    SavedBlendState(const SavedBlendState&) = delete;
-    SavedBlendState& operator=(const SavedBlendState&) = delete;
-    ~SavedBlendState();
+    explicit StencilState(const Capabilities& gl) : gl_(&gl) {}
+    void read();
+    void neutralise() const;
+    void restore() const;
 
 private:
+    struct Face {
+        GLint function = GL_ALWAYS;
+        GLint reference = 0;
+        GLint value_mask = -1;
+        GLint write_mask = -1;
+        GLint fail = GL_KEEP;
+        GLint depth_fail = GL_KEEP;
+        GLint pass = GL_KEEP;
+    };
+
+    const Capabilities* gl_;
+    std::array<Face, 2> faces_{};
+    GLint clear_value_ = 0;
+    bool two_side_ = false;
+    GLint active_face_ = GL_FRONT;
+};
+
+/// What writing colours depends on. Neutral, draw buffer 0 adds without clamping, and lines are
+/// thin.
+class BlendState {
+public:
     /// Source and destination for colour, the same for alpha, then the two equations.
     using Blend = std::array<GLint, 6>;
-    void apply(bool enabled, const Blend& blend) const;
 
-    const Capabilities* gl_;
-    bool was_on_;
-    Blend blend_{};
-    GLfloat line_width_ = 1.0F;
-};
+    explicit BlendState(const Capabilities& gl) : gl_(&gl) {}
+    void read();
+    void neutralise() const;
+    void restore() const;
 
-/// What drawing into, and reading from, the library's own framebuffers changes. Within
-/// it, `depth_unit` is the active texture unit.
-class SavedTargetState {
-public:
-    explicit SavedTargetState(const Capabilities& gl);
-    SavedTargetState(const SavedTargetState&) = delete;
-    SavedTargetState& operator=(const SavedTargetState&) = delete;
-    ~SavedTargetState();
+    /// Changes only draw buffer 0 where each has its own.
+    static void set(const Capabilities& gl, const Blend& blend);
 
 private:
     const Capabilities* gl_;
-    std::array<GLfloat, 4> viewport_{};
-    std::array<GLint, 5> packing_{};
-    GLint draw_framebuffer_, read_framebuffer_, renderbuffer_, pack_buffer_, unpack_buffer_;
-    GLint logic_op_, active_texture_;
-    GLint texture_ = 0;
-    GLint texture_array_ = 0;
-    GLint multisample_texture_ = 0;
-    GLint sampler_ = 0;
-    GLint64 sample_mask_ = 0;
+    bool on_ = false;
+    Blend blend_{GL_ONE, GL_ZERO, GL_ONE, GL_ZERO, GL_FUNC_ADD, GL_FUNC_ADD};
+    GLfloat line_width_ = 1.0F;
+    GLint clamp_ = GL_FIXED_ONLY;
+};
+
+/// What making, drawing into and sampling the library's own textures changes. Neutral, the units
+/// from `depth_unit` on have no sampler.
+class TargetState {
+public:
+    explicit TargetState(const Capabilities& gl) : gl_(&gl) {}
+    void read();
+    void neutralise() const;
+    void restore() const;
+
+private:
+    struct Binding {
+        GLint texture = 0;
+        GLint sampler = 0;
+    };
+
+    const Capabilities* gl_;
+    std::optional<std::array<GLfloat, 4>> viewport_;
+    std::array<Binding, 3> units_{};
+    GLint draw_framebuffer_ = 0;
+    GLint read_framebuffer_ = 0;
+    GLint renderbuffer_ = 0;
+    GLint unpack_buffer_ = 0;
+    GLint texture_array_ = 0;       ///< On `counts_unit`.
+    GLint multisample_texture_ = 0; ///< Likewise.
+    GLint64 sample_mask_ = -1;
+};
+
+/// What reading pixels into a buffer depends on.
+class PackState {
+public:
+    explicit PackState(const Capabilities& gl) : gl_(&gl) {}
+    void read();
+    void neutralise() const;
+    void restore() const;
+
+private:
+    const Capabilities* gl_;
+    std::array<GLint, 6> settings_{4};
+    GLint framebuffer_ = 0;
+    GLint buffer_ = 0;
+};
+
+/// With a query buffer bound, results go there and not to the caller.
+class QueryState {
+public:
+    explicit QueryState(const Capabilities& gl) : gl_(&gl) {}
+    void read();
+    void neutralise() const { QueryState(*gl_).restore(); }
+    void restore() const;
+
+private:
+    const Capabilities* gl_;
+    GLint buffer_ = 0;
+};
+
+/// A group as the host has it, or with its initial values under StateSaving::none.
+template <class State>
+State hosts(const Capabilities& gl, StateSaving saving = StateSaving::each_call) {
+    State state(gl);
+    if (saving != StateSaving::none) {
+        state.read();
+    }
+    return state;
+}
+
+/// Keeps a group neutral for as long as it lives. Put a DrawState outside the others.
+template <class State>
+class Saved {
+public:
+    explicit Saved(const State& state) : state_(state) { state_.neutralise(); }
+    explicit Saved(const Capabilities& gl, StateSaving saving = StateSaving::each_call)
+        : Saved(hosts<State>(gl, saving)) {}
+    Saved(const Saved&) = delete;
+    Saved& operator=(const Saved&) = delete;
+    ~Saved() { state_.restore(); }
+
+    const State* operator->() const { return &state_; }
+
+private:
+    State state_;
 };
 
 } // namespace shadowvol::gl::detail

@@ -16,8 +16,10 @@ void draw_debug_parts(VolumeRenderer& renderer, const Target& target, const Fram
             renderer.add(batch, part, draw.volume,
                          renderer.record_for(frame.volumes()[draw.volume]));
         }
-        renderer.draw(batch, part == Part::silhouette ? GL_LINES : GL_TRIANGLES, target.bias(bias),
-                      colour);
+        renderer.draw(
+            batch, {.mode = static_cast<GLenum>(part == Part::silhouette ? GL_LINES : GL_TRIANGLES),
+                    .bias = bias,
+                    .colour = colour});
     };
     draw_part(parts.boot, Part::boot, 4.0F, {1.0F, 0.5F, 0.1F, 0.35F});
     draw_part(parts.cap, Part::cap, -64.0F, {0.1F, 1.0F, 0.3F, 0.35F});
@@ -34,7 +36,7 @@ void draw_debug_parts(VolumeRenderer& renderer, const Target& target, const Fram
                                    frame.mesh(occluder.mesh).edge_set.report().*edges);
             }
         }
-        renderer.draw(batch, GL_LINES, {}, colour);
+        renderer.draw(batch, {.mode = GL_LINES, .colour = colour});
     };
     if (parts.defects) {
         draw_defects(&MeshReport::border_edges, {1.0F, 0.0F, 0.0F, 1.0F});

@@ -36,6 +36,7 @@ void DrawBatch::add(const Record& record, std::size_t vertices) {
 void DrawBatch::clear() {
     records_.clear();
     counts_.clear();
+    large_runs_.clear();
     vertices_ = 0;
 }
 

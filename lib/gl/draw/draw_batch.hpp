@@ -16,6 +16,8 @@ enum RecordFlags : std::uint32_t {
     at_infinity = 16,
     as_lines = 32,
     ends_near = 64,
+    as_quads = 128,
+    cut_short = 256,
 };
 
 /// All that the vertex shader needs to draw one part of one volume.
@@ -27,28 +29,44 @@ struct Record {
     std::uint32_t triangles;
     std::uint32_t first_vertex;
     std::uint32_t flags;
-    std::uint32_t two_sided_triangles;
+    std::uint32_t
+        boundary; ///< The two-sided triangles of a cap, or the first side that is doubled.
     float extrusion_scale;
     float extrusion_w;
+    std::array<float, 4> end_plane; ///< Where sides that are `cut_short` end.
+    /// The centre of projection, scaled so that one over its distance from a point is the depth
+    /// that the rasteriser's rounding spans there.
+    std::array<float, 4> eye;
 };
 
-static_assert(sizeof(Record) == 7 * GpuHeap::texel_bytes);
+static_assert(sizeof(Record) == 9 * GpuHeap::texel_bytes);
 
 /// Records that share GL state, drawn with one multi-draw for every 255 of them.
 ///
 /// OpenGL 3.3 has no draw number, so each draw starts at a vertex number that encodes its record.
 class DrawBatch {
 public:
+    /// Compact sides that are many enough to be worth a draw of their own.
+    struct LargeRun {
+        Record record;
+        std::size_t first;
+        std::size_t count;
+    };
+
     void add(const Record& record, std::size_t vertices);
+    void add(const LargeRun& run) { large_runs_.push_back(run); }
     void clear();
     [[nodiscard]] std::size_t vertices() const { return vertices_; }
 
-    /// The volume program must be in use.
+    [[nodiscard]] std::span<const LargeRun> large_runs() const { return large_runs_; }
+
+    /// Draws all but the large runs. The program for records must be in use.
     void draw(GLenum mode, GpuHeap& heap, GLint first_record_uniform, StencilStats& stats) const;
 
 private:
     std::vector<Record> records_;
     std::vector<GLsizei> counts_;
+    std::vector<LargeRun> large_runs_;
     std::size_t vertices_ = 0;
 };
 

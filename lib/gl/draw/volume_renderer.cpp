@@ -1,8 +1,12 @@
 #include "gl/draw/volume_renderer.hpp"
 
+#include "clusters/eye_probe.hpp"
+#include "gl/draw/extrusion.hpp"
 #include "gl/shaders.hpp"
 #include "support/depth_convention.hpp"
 #include "support/profiled.hpp"
+
+#include <numeric>
 
 namespace shadowvol::gl::detail {
 
@@ -11,61 +15,66 @@ using namespace shadowvol::detail;
 namespace {
 
 constexpr std::uint32_t texel_words = GpuHeap::texel_bytes / sizeof(std::uint32_t);
+constexpr std::size_t least_large_run = 256;
+/// Their indices stay below 0xffff, which may restart a primitive.
+constexpr std::size_t quads_per_call = 16'000;
 
-/// Chooses how a volume's vertices at infinity are written, so that clipping keeps its precision.
-void set_extrusion(Record& record, const Eigen::AlignedBox3f& bounds, bool orthographic) {
-    const Eigen::Matrix4d clip =
-        Eigen::Matrix4f::Map(record.clip_from_points.data()).cast<double>();
-    const Eigen::Vector4d light = Eigen::Vector4f::Map(record.light.data()).cast<double>();
-    const Eigen::Vector4d centre = bounds.center().cast<double>().homogeneous();
-    const Eigen::Vector4d size = clip.leftCols<3>().cwiseAbs() * bounds.sizes().cast<double>();
-
-    // Such a vertex may have any length, but clipping interpolates between it and a finite one, so
-    // they should be of a size. The Sun as a point would be 1e11 times too long.
-    const double finite = (clip * centre).lpNorm<1>() + size.sum();
-    const double infinite =
-        (clip * (centre * light.w() - light)).lpNorm<1>() + size.sum() * light.w();
-    const double scale = std::clamp(finite / std::max(infinite, 1e-300), 1e-30, 1e30);
-    record.extrusion_scale = static_cast<float>(scale);
-    if (!orthographic) {
-        return;
-    }
-
-    // An orthographic view cannot draw infinity, where z-fail needs a volume to end. A near light's
-    // volume ends at its cap magnified about the light: as much as clipping it still leaves the
-    // viewport covered. Any other ends a million views away, which bends it by a millionth.
-    const double magnification =
-        std::clamp(1e4 * clip(3, 3) / size.head<2>().maxCoeff(), 300.0, 1e6);
-    const double nearness = light.w() * scale / magnification;
-    constexpr double far_away = 1e-6;
-    record.flags |= nearness > far_away ? ends_near : 0U;
-    record.extrusion_w = static_cast<float>(nearness > far_away ? nearness : far_away * clip(3, 3));
+void set_record(GLint uniform, const Record& record) {
+    const auto words = std::bit_cast<std::array<GLuint, sizeof(Record) / sizeof(GLuint)>>(record);
+    glUniform4uiv(uniform, words.size() / texel_words, words.data());
 }
 
 } // namespace
 
+VolumeRenderer::VolumeProgram::VolumeProgram(const std::string& defines)
+    : program(link_program(shaders::volume_vert, shaders::volume_frag, defines)),
+      first_record(glGetUniformLocation(program, "first_record")),
+      record(glGetUniformLocation(program, "record")),
+      depth_bias(glGetUniformLocation(program, "depth_bias")),
+      onward(glGetUniformLocation(program, "onward")),
+      clip_planes(glGetUniformLocation(program, "clip_planes")),
+      colour(glGetUniformLocation(program, "colour")),
+      depth_terms(glGetUniformLocation(program, "depth_terms")) {
+    glUseProgram(program);
+    glUniform1i(glGetUniformLocation(program, "meshes"), mesh_unit);
+    glUniform1i(glGetUniformLocation(program, "streams"), stream_unit);
+}
+
 VolumeRenderer::VolumeRenderer(const Capabilities& gl, const StencilConfig& config)
-    : config_(&config), volume_program_(link_program(shaders::volume_vert, shaders::flat_frag)),
-      screen_program_(link_program(shaders::screen_vert, shaders::flat_frag)),
-      first_record_(glGetUniformLocation(volume_program_, "first_record")),
-      depth_bias_(glGetUniformLocation(volume_program_, "depth_bias")),
-      near_plane_(glGetUniformLocation(volume_program_, "near_plane")),
-      colour_(glGetUniformLocation(volume_program_, "colour")),
+    : config_(&config), rounding_(std::ldexp(std::sqrt(0.5), -std::max(gl.subpixel_bits, 8))), screen_program_(link_program(shaders::screen_vert, shaders::volume_frag)),
       stats_{.persistent = config.use_extensions && gl.buffer_storage,
              .indirect = config.use_extensions && gl.multi_draw_indirect},
       residency_(gl, stats_.persistent) {
-    glUseProgram(volume_program_);
-    glUniform1i(glGetUniformLocation(volume_program_, "meshes"), mesh_unit);
-    glUniform1i(glGetUniformLocation(volume_program_, "streams"), stream_unit);
+    std::vector<GLushort> indices;
+    for (std::size_t quad = 0; quad < quads_per_call; ++quad) {
+        for (const std::size_t corner : {0, 1, 2, 0, 2, 3}) {
+            indices.push_back(static_cast<GLushort>(4 * quad + corner));
+        }
+    }
+    const GLint hosts_buffer = get_integer(GL_ARRAY_BUFFER_BINDING);
+    glBindVertexArray(vertex_array_);
+    glBindBuffer(GL_ARRAY_BUFFER, quad_indices_);
+    glBufferData(GL_ARRAY_BUFFER, std::ssize(as_bytes(std::span(indices))), indices.data(),
+                 GL_STATIC_DRAW);
+    if (gl.compatibility) {
+        // That profile need emit no vertex without attribute 0. The divisor makes every vertex
+        // take the same four bytes, which no shader reads.
+        glVertexAttribPointer(0, 1, GL_FLOAT, GL_FALSE, 0, nullptr);
+        glVertexAttribDivisor(0, 1);
+        glEnableVertexAttribArray(0);
+    }
+    glBindBuffer(GL_ARRAY_BUFFER, hosts_buffer);
 }
 
-void VolumeRenderer::begin(const Frame& frame, const FrameView& view) {
+void VolumeRenderer::begin(const Frame& frame, const FrameView& view, const Target& target) {
     frame_ = &frame;
     view_ = &view;
+    target_ = &target;
+    centre_ = centre_of_projection(view);
+    eye_from_clip_ = target.projection.inverse();
     // A projection normally changes handedness. Reversing z changes it back, but moves no pixel.
     view_mirrored_ = ((view.projection.determinant() > 0.0) != is_reversed(view.depth)) !=
                      (view.pose.linear().determinant() < 0.0);
-    orthographic_ = view.projection.row(3).head<3>().isZero(0.0);
 
     if (residency_.holds(frame)) {
         residency_.streams().checkpoint(false); // A host may draw one frame for ever.
@@ -75,10 +84,7 @@ void VolumeRenderer::begin(const Frame& frame, const FrameView& view) {
                  [&] { residency_.adopt(frame); });
     }
     residency_.bind();
-    glBindVertexArray(no_attributes_);
-    glUseProgram(volume_program_);
-    const float onward = is_reversed(view.depth) ? -1.0F : 1.0F;
-    glUniform2f(near_plane_, onward, -onward * static_cast<float>(near_z(view.depth)));
+    glBindVertexArray(vertex_array_);
 }
 
 Record VolumeRenderer::record_for(const FrameOccluder& occluder) {
@@ -86,7 +92,7 @@ Record VolumeRenderer::record_for(const FrameOccluder& occluder) {
     const Residency::MeshPlace& place = residency_.place_of(*frame_, mesh);
     Record record{};
     Eigen::Matrix4f::Map(record.clip_from_points.data()) =
-        (view_->projection * model_view(*view_, occluder.pose, mesh.edge_set.origin()))
+        (target_->projection * model_view(*view_, occluder.pose, mesh.edge_set.origin()))
             .cast<float>();
     record.points = place.points;
     record.triangles = place.triangles;
@@ -98,13 +104,19 @@ Record VolumeRenderer::record_for(const FrameVolume& volume) {
     const FrameOccluder& occluder = frame_->occluder(volume.occluder);
     Record record = record_for(occluder);
     Eigen::Vector4f::Map(record.light.data()) = volume.local_light;
-    record.two_sided_triangles = volume.two_sided_triangles;
+    set_extrusion(record, frame_->mesh(occluder.mesh).bounds, is_orthographic(*view_));
 
-    set_extrusion(record, frame_->mesh(occluder.mesh).bounds, orthographic_);
+    const Eigen::Affine3d eye_from_points(model_view(*view_, occluder.pose, frame_->mesh(occluder.mesh).edge_set.origin()));
+    const Vector4d eye = eye_from_points.inverse().matrix() * centre_;
+    const Eigen::RowVector3d y = target_->projection.row(1).head<3>() * eye_from_points.linear();
+    const double pixel = 2.0 / (y.norm() * target_->viewport.height); // Where w is 1.
+    const double depth = rounding_ * pixel * std::abs(target_->projection.row(2).dot(centre_));
+    Eigen::Vector4f::Map(record.eye.data()) = (eye / depth).cast<float>();
     return record;
 }
 
-void VolumeRenderer::add(DrawBatch& batch, Part part, std::size_t index, Record record) const {
+void VolumeRenderer::add(DrawBatch& batch, Part part, std::size_t index, Record record,
+                         bool alone) const {
     const FrameVolume& volume = frame_->volumes()[index];
     const Residency::VolumePlace& place = residency_.place_of(index);
     const bool compact = frame_->layout() == StreamLayout::compact;
@@ -113,11 +125,17 @@ void VolumeRenderer::add(DrawBatch& batch, Part part, std::size_t index, Record 
     if (part != Part::cap && part != Part::boot) {
         const std::size_t sides =
             compact ? volume.edges.size() : volume.sides.size() / (directional ? 3 : 4);
-        const std::size_t side_vertices = directional ? 3 : 6;
+        const bool quads = !directional || (record.flags & cut_short) != 0;
+        const std::size_t side_vertices = quads ? 6 : 3;
         record.stream_word = texel_words * place.sides;
-        record.flags |= (compact ? compact_sides : vertex_sides);
-        const std::size_t skipped = part == Part::doubled_sides ? sides - volume.doubled_sides : 0;
-        record.flags |= part == Part::silhouette ? as_lines : 0U;
+        record.boundary = static_cast<std::uint32_t>(sides - volume.doubled_sides);
+        record.flags |= (compact ? compact_sides : vertex_sides) | (quads ? as_quads : 0U) |
+                        (part == Part::silhouette ? as_lines : 0U);
+        const std::size_t skipped = part == Part::doubled_sides ? record.boundary : 0;
+        if (alone && compact && sides >= least_large_run) {
+            batch.add({.record = record, .first = skipped, .count = sides - skipped});
+            return;
+        }
         record.first_vertex = static_cast<std::uint32_t>(skipped * side_vertices);
         batch.add(record, (sides - skipped) * (part == Part::silhouette ? 2 : side_vertices));
     } else if (volume.caps_key != 0 && (part == Part::cap || !directional)) {
@@ -129,6 +147,7 @@ void VolumeRenderer::add(DrawBatch& batch, Part part, std::size_t index, Record 
         }
         record.stream_word =
             texel_words * place.caps + static_cast<std::uint32_t>(boot ? volume.cap.size() : 0);
+        record.boundary = volume.two_sided_triangles;
         record.flags |= (compact ? compact_caps : index_list) | (boot ? at_infinity : 0U);
         batch.add(record, vertices);
     }
@@ -140,45 +159,96 @@ void VolumeRenderer::add_lines(DrawBatch& batch, const FrameOccluder& occluder,
         return;
     }
     Record record = record_for(occluder);
-    const std::uint32_t texel = residency_.streams().add_transient(lines.size_bytes());
-    residency_.streams().write(texel, as_bytes(lines));
-    record.stream_word = texel_words * texel;
+    record.stream_word = texel_words * residency_.place_of(frame_->mesh(occluder.mesh), lines);
     record.flags = index_list | as_lines;
     batch.add(record, 2 * lines.size());
 }
 
-void VolumeRenderer::draw(const DrawBatch& batch, GLenum mode, std::array<float, 2> bias,
-                          std::array<float, 4> colour) {
-    if (batch.vertices() == 0) {
-        return;
+const VolumeRenderer::VolumeProgram& VolumeRenderer::use_program(Source source,
+                                                                 const Style& style) {
+    std::optional<VolumeProgram>& slot =
+        programs_.at(4 * source + (style.counting ? 2 : 0) + (target_->shader_depth ? 1 : 0));
+    if (!slot) {
+        constexpr std::array sources{"", "#define ONE_VOLUME\n", "#define ONE_MESH\n"};
+        slot.emplace(std::string(sources.at(source)) +
+                     (style.counting ? "#define COUNTING\n" : "") +
+                     (target_->shader_depth ? "#define SHADER_DEPTH\n" : ""));
     }
-    glUseProgram(volume_program_);
-    glUniform2fv(depth_bias_, 1, bias.data());
-    glUniform4fv(colour_, 1, colour.data());
+    const std::array<float, 2> bias = target_->bias(style.bias);
+    glUseProgram(slot->program);
+    glUniform2fv(slot->depth_bias, 1, bias.data());
+    const float onward = is_reversed(target_->depth) ? -1.0F : 1.0F;
+    glUniform1f(slot->onward, style.bias > 0.0F ? onward : 0.0F);
+    glUniform4fv(slot->colour, 1, style.colour.data());
+    glUniform2f(slot->depth_terms, static_cast<float>(target_->projection(2, 3)) * (1.0F + bias[0]),
+                style.slope_bias);
+    set_enabled(GL_POLYGON_OFFSET_FILL, style.slope_bias != 0.0F);
+    glPolygonOffset(target_->away() * style.slope_bias, 0.0F);
+
     // Depth clamp keeps what is beyond the far plane. It would also keep what is nearer than the
     // near plane, whose huge z spoils the interpolation of the rest.
+    Eigen::Matrix<double, 2, 4> planes;
+    planes << near_plane(*view_), far_plane(*view_);
+    if (style.near_share < 1.0) {
+        planes(0, 3) -= (1.0 - style.near_share) * planes.row(0).dot(centre_);
+    }
+    const Eigen::Matrix<float, 4, 2> in_clip_space =
+        (planes * eye_from_clip_).rowwise().normalized().transpose().cast<float>();
+    glUniform4fv(slot->clip_planes, 2, in_clip_space.data());
     glEnable(GL_DEPTH_CLAMP);
     glEnable(GL_CLIP_DISTANCE0);
-    batch.draw(mode, residency_.streams(), first_record_, stats_);
+    set_enabled(GL_CLIP_DISTANCE1, style.far_plane && !planes.row(1).head<3>().isZero(0.0));
+    return *slot;
+}
+
+void VolumeRenderer::draw(const DrawBatch& batch, const Style& style) {
+    if (batch.vertices() > 0) {
+        const GLint first_record = use_program(records, style).first_record;
+        batch.draw(style.mode, residency_.streams(), first_record, stats_);
+    }
+    if (!batch.large_runs().empty()) {
+        const VolumeProgram& program = use_program(one_volume, style);
+        glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, quad_indices_);
+        for (const DrawBatch::LargeRun& run : batch.large_runs()) {
+            draw_large_run(run, program);
+        }
+    }
+}
+
+void VolumeRenderer::draw_large_run(const DrawBatch::LargeRun& run, const VolumeProgram& program) {
+    set_record(program.record, run.record);
+    const bool quads = (run.record.flags & as_quads) != 0;
+    for (std::size_t done = 0; done < run.count; done += quads_per_call) {
+        const auto first = static_cast<GLint>(run.first + done);
+        const auto count = static_cast<GLsizei>(std::min(quads_per_call, run.count - done));
+        if (quads) {
+            glDrawElementsBaseVertex(GL_TRIANGLES, 6 * count, GL_UNSIGNED_SHORT, nullptr,
+                                     4 * first);
+        } else {
+            glDrawArrays(GL_TRIANGLES, 3 * first, 3 * count);
+        }
+        ++stats_.draw_calls;
+    }
+    stats_.vertices += run.count * (quads ? 6 : 3);
+}
+
+void VolumeRenderer::draw_indexed(const Record& record, GLuint buffer,
+                                  std::span<const GLsizei> counts,
+                                  std::span<const void* const> offsets, const Style& style) {
+    set_record(use_program(one_mesh, style).record, record);
+    glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, buffer);
+    glMultiDrawElements(GL_TRIANGLES, counts.data(), GL_UNSIGNED_INT, offsets.data(),
+                        static_cast<GLsizei>(counts.size()));
+    ++stats_.draw_calls;
+    stats_.vertices += std::accumulate(counts.begin(), counts.end(), std::size_t{0});
 }
 
 void VolumeRenderer::draw_screen(GLuint program) {
     glUseProgram(program != 0 ? program : GLuint{screen_program_});
-    glDisable(GL_CLIP_DISTANCE0);
-    glDrawArrays(GL_TRIANGLES, 0, 3);
-}
-
-void VolumeRenderer::draw_occluders() {
-    occluders_.clear();
-    for (const FrameOccluder& occluder : frame_->occluders()) {
-        const std::size_t vertices = frame_->mesh(occluder.mesh).edge_set.triangles().size();
-        if (occluder.in_depth_buffer && (occluder.layers & view_->layers) != 0 && vertices > 0) {
-            Record record = record_for(occluder);
-            record.flags = whole_mesh;
-            occluders_.add(record, vertices);
-        }
+    for (const GLenum capability : {GL_CLIP_DISTANCE0, GL_CLIP_DISTANCE1, GL_POLYGON_OFFSET_FILL}) {
+        glDisable(capability);
     }
-    draw(occluders_, GL_TRIANGLES, {});
+    glDrawArrays(GL_TRIANGLES, 0, 3);
 }
 
 StencilStats VolumeRenderer::stats() const {

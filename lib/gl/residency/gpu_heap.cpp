@@ -38,11 +38,10 @@ void GpuHeap::grow(std::size_t texels) {
     } else {
         glBufferData(GL_COPY_WRITE_BUFFER, bytes, nullptr, GL_DYNAMIC_DRAW);
     }
-    GLint64 granted = 0;
-    glGetBufferParameteri64v(GL_COPY_WRITE_BUFFER, GL_BUFFER_SIZE, &granted);
-    if (granted != bytes || (mapped_ && mapping == nullptr)) {
-        fail(ErrorCode::out_of_memory, "GL could not allocate a buffer of ", bytes,
-             " bytes: free GPU memory, or use a smaller scene");
+    require_buffer(GL_COPY_WRITE_BUFFER, capacity * texel_bytes);
+    if (mapped_ && mapping == nullptr) {
+        fail(ErrorCode::out_of_memory, "GL could not map a buffer of ", bytes,
+             " bytes: free memory, or use a smaller scene");
     }
     if (used_ > 0) {
         glBindBuffer(GL_COPY_READ_BUFFER, buffer_);
@@ -63,7 +62,11 @@ GpuHeap::Range GpuHeap::allocate(std::size_t bytes) {
     const std::size_t size_class =
         shadowvol::detail::size_class(shadowvol::detail::divide_up(bytes, texel_bytes));
     std::size_t texel = used_;
-    if (std::vector<std::uint32_t>& list = free_[size_class]; !list.empty()) {
+    std::vector<std::uint32_t>& list = free_[size_class];
+    if (list.empty() && used_ + class_size(size_class) > limit_) {
+        recycle_everything();
+    }
+    if (!list.empty()) {
         texel = list.back();
         list.pop_back();
     } else {
@@ -128,8 +131,18 @@ void GpuHeap::recycle(Fenced& fenced) {
     fenced.fence = {};
 }
 
+void GpuHeap::recycle_everything() {
+    checkpoint(true);
+    for (Fenced& fenced : fenced_) {
+        fenced.fence.wait();
+        recycle(fenced);
+    }
+}
+
 void GpuHeap::checkpoint(bool always) {
-    constexpr std::size_t most_transient_bytes = std::size_t{8} << 20U;
+    // OpenGL 3.3 promises a buffer texture of only 1 MiB.
+    const std::size_t most_transient_bytes =
+        std::min(std::size_t{8} << 20U, limit_ * texel_bytes / 16);
     if (unfenced_.empty() || (!always && transient_bytes_ < most_transient_bytes)) {
         return;
     }

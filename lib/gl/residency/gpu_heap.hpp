@@ -5,14 +5,16 @@
 
 #include <memory_resource>
 #include <optional>
+#include <span>
 #include <unordered_map>
+#include <vector>
 
 namespace shadowvol::gl::detail {
 
 /// One GL buffer that shaders read as a texture of 16-byte texels, and the keyed data in it.
 ///
 /// Space that is freed is reused only after a fence shows that the GPU is done with it. So a mapped
-/// heap is written with plain stores, and nothing ever waits for a draw in progress.
+/// heap is written with plain stores, and waits for a draw in progress only when it is full.
 class GpuHeap {
 public:
     static constexpr std::size_t texel_bytes = 16;
@@ -25,7 +27,7 @@ public:
     void keep(std::uint64_t key);
     /// Makes room for a key's data.
     std::uint32_t add(std::uint64_t key, std::size_t bytes);
-    /// Makes room for data that only the commands before the next checkpoint() will read.
+    /// Makes room for data that only the commands before the next call will read.
     std::uint32_t add_transient(std::size_t bytes);
     void write(std::uint32_t texel, std::span<const std::byte> data, std::size_t offset = 0);
 
@@ -59,6 +61,7 @@ private:
     Range allocate(std::size_t bytes);
     void grow(std::size_t texels);
     void recycle(Fenced& fenced);
+    void recycle_everything();
 
     Unit unit_;
     bool mapped_;

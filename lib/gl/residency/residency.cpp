@@ -85,6 +85,13 @@ std::uint32_t Residency::upload_triples(std::uint64_t key, std::span<const std::
     return texel;
 }
 
+std::uint32_t Residency::place_of(const FrameMesh& mesh, std::span<const Segment> defects) {
+    // Keys count up from 1, so none has these bits.
+    const bool borders = defects.data() == mesh.edge_set.report().border_edges.data();
+    return upload_stream(mesh.triangles_key | std::uint64_t{borders ? 1U : 2U} << 62U,
+                         as_bytes(defects));
+}
+
 const Residency::MeshPlace& Residency::place_of(const Frame& frame, const FrameMesh& mesh) {
     MeshPlace& place = meshes_[&mesh - frame.meshes().data()];
     if (!place.uploaded) {

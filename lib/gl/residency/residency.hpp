@@ -2,6 +2,8 @@
 
 #include "gl/residency/gpu_heap.hpp"
 
+#include <shadowvol/frame.hpp>
+
 namespace shadowvol::gl::detail {
 
 /// Keeps one frame's meshes and streams on the GPU, uploading only those with new keys.
@@ -29,6 +31,9 @@ public:
     /// Uploads the mesh if this is its first use.
     const MeshPlace& place_of(const Frame& frame, const FrameMesh& mesh);
     [[nodiscard]] const VolumePlace& place_of(std::size_t volume) const { return volumes_[volume]; }
+
+    /// The texel in the stream heap of a list in a mesh's report. It stays for this frame.
+    std::uint32_t place_of(const FrameMesh& mesh, std::span<const Segment> defects);
 
     GpuHeap& streams() { return streams_; }
     void bind() const;

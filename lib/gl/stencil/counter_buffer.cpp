@@ -6,112 +6,90 @@
 namespace shadowvol::gl::detail {
 
 CounterBuffer::Storage::Storage(GLenum depth_format, GLint sample_count, GLint columns, GLint rows)
-    : format(depth_format), samples(sample_count), width(columns), height(rows) {
+    : format(depth_format), samples(sample_count), width(columns), height(rows),
+      where_counted(link_program(shaders::screen_vert, shaders::where_counted_frag,
+                                 samples > 0 ? "#define MULTISAMPLED\n" : "")),
+      which_sample(glGetUniformLocation(where_counted, "which")) {
+    glUseProgram(where_counted);
+    glUniform1i(glGetUniformLocation(where_counted, "counts"), counts_unit);
+    glActiveTexture(GL_TEXTURE0 + counts_unit);
     if (samples > 0) {
-        glBindTexture(GL_TEXTURE_2D_MULTISAMPLE, marks);
-        glTexImage2DMultisample(GL_TEXTURE_2D_MULTISAMPLE, samples, GL_R8, width, height, GL_TRUE);
+        glBindTexture(GL_TEXTURE_2D_MULTISAMPLE, counts);
+        glTexImage2DMultisample(GL_TEXTURE_2D_MULTISAMPLE, samples, GL_R32F, width, height,
+                                GL_TRUE);
     } else {
-        glBindTexture(GL_TEXTURE_2D, marks);
-        glTexImage2D(GL_TEXTURE_2D, 0, GL_R8, width, height, 0, GL_RED, GL_UNSIGNED_BYTE, nullptr);
-        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+        allocate_texture(counts, GL_R32F, width, height);
     }
-    glBindRenderbuffer(GL_RENDERBUFFER, depth_stencil);
+    glBindRenderbuffer(GL_RENDERBUFFER, depth);
     glRenderbufferStorageMultisample(GL_RENDERBUFFER, samples, format, width, height);
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer);
-    glFramebufferTexture(GL_DRAW_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, marks, 0);
+    glFramebufferTexture(GL_DRAW_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, counts, 0);
     glFramebufferRenderbuffer(GL_DRAW_FRAMEBUFFER, GL_DEPTH_STENCIL_ATTACHMENT, GL_RENDERBUFFER,
-                              depth_stencil);
+                              depth);
     if (glCheckFramebufferStatus(GL_DRAW_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE) {
         shadowvol::detail::fail(ErrorCode::unsupported, "the driver refused a ", width, "x", height,
                                 " buffer of ", samples, " samples to count in: make ",
-                                "StencilConfig.stencil_mask 0x3f, 0x7f or 0xff, which need none");
+                                "StencilConfig.stencil_mask 0xff, and split meshes of many layers");
     }
 }
 
-CounterBuffer::CounterBuffer(const Capabilities& gl, VolumeRenderer& renderer)
-    : gl_(&gl), renderer_(&renderer),
-      pixel_program_(link_program(shaders::screen_vert, shaders::where_set_frag)),
-      sample_program_(link_program(shaders::screen_vert, shaders::where_sample_set_frag)) {
-    for (const Program* program : {&pixel_program_, &sample_program_}) {
-        glUseProgram(*program);
-        glUniform1i(glGetUniformLocation(*program, "marks"), depth_unit);
-    }
-}
-
-void CounterBuffer::prepare(const Target& target, const Rect& reach) {
-    const GLint samples = get_integer(GL_SAMPLES);
-    const GLenum format = target.packed_format();
+bool CounterBuffer::can_copy(const Target& target) {
     // A window's samples need not lie where a texture's do.
-    if (format == GL_NONE || (samples > 0 && get_integer(GL_DRAW_FRAMEBUFFER_BINDING) == 0)) {
+    return (target.float_depth || target.depth_bits == 24) &&
+           (target.samples == 0 || target.framebuffer != 0);
+}
+
+void CounterBuffer::prepare(const Target& target) {
+    if (!can_copy(target)) {
         shadowvol::detail::fail(
             ErrorCode::unsupported,
             "the draw framebuffer is a multisampled window, or its depth is neither 24-bit nor "
             "float, so it cannot be copied: make StencilConfig.stencil_mask 0x3f, 0x7f or 0xff");
     }
+    const GLenum format = target.float_depth ? GL_DEPTH32F_STENCIL8 : GL_DEPTH24_STENCIL8;
     // Pixels keep their coordinates, as a multisampled copy requires.
-    const Rect viewport = get_rect(GL_VIEWPORT);
-    GLint width = std::max(viewport.x + viewport.width, reach.x + reach.width);
-    GLint height = std::max(viewport.y + viewport.height, reach.y + reach.height);
-    if (storage_ && storage_->format == format && storage_->samples == samples) {
+    GLint width = target.viewport.x + target.viewport.width;
+    GLint height = target.viewport.y + target.viewport.height;
+    if (storage_ && storage_->format == format && storage_->samples == target.samples) {
         if (storage_->width >= width && storage_->height >= height) {
             return;
         }
         width = std::max(width, storage_->width);
         height = std::max(height, storage_->height);
     }
-    storage_.emplace(format, samples, std::max(width, 1), std::max(height, 1));
+    storage_.emplace(format, target.samples, std::max(width, 1), std::max(height, 1));
 }
 
-void CounterBuffer::mark(const Target& target, const Rect& reach, std::uint32_t mask,
-                         const std::function<void()>& count) {
-    const SavedTargetState saved(*gl_);
-    const GLint hosts = get_integer(GL_DRAW_FRAMEBUFFER_BINDING);
-    prepare(target, reach);
-    glBindFramebuffer(GL_READ_FRAMEBUFFER, hosts);
-    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, storage_->framebuffer);
+void CounterBuffer::mark(const LightJob& job) {
+    prepare(job.target);
+    const Rect reach = job.target.reach(job.list);
     const GLint right = reach.x + reach.width;
     const GLint top = reach.y + reach.height;
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, job.target.framebuffer);
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, storage_->framebuffer);
     glBlitFramebuffer(reach.x, reach.y, right, top, reach.x, reach.y, right, top,
                       GL_DEPTH_BUFFER_BIT, GL_NEAREST);
-    count();
-    paint_marks();
-    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, hosts);
-    write_marks(mask);
+    core_->counter.count_in_floats(job, core_->plan);
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, job.target.framebuffer);
+    write_marks();
 }
 
-/// OpenGL 3.3 cannot sample a stencil buffer, so its verdict goes through a colour.
-void CounterBuffer::paint_marks() {
-    constexpr std::array<GLfloat, 4> unset{};
-    glColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE);
-    glClearBufferfv(GL_COLOR, 0, unset.data());
-    glDisable(GL_DEPTH_TEST);
-    glStencilFunc(GL_NOTEQUAL, 0, 0xff);
-    glStencilOp(GL_KEEP, GL_KEEP, GL_KEEP);
-    glEnable(GL_COLOR_LOGIC_OP); // It overrides the host's blending.
-    glLogicOp(GL_SET);
-    renderer_->draw_screen();
+void CounterBuffer::write_marks() {
     glColorMask(GL_FALSE, GL_FALSE, GL_FALSE, GL_FALSE);
-}
-
-void CounterBuffer::write_marks(std::uint32_t mask) {
-    glStencilMask(mask);
+    glStencilMask(core_->config.stencil_mask);
     glClear(GL_STENCIL_BUFFER_BIT);
+    glEnable(GL_STENCIL_TEST);
     glStencilFunc(GL_ALWAYS, 0xff, 0);
     glStencilOp(GL_KEEP, GL_KEEP, GL_REPLACE);
-    glActiveTexture(GL_TEXTURE0 + depth_unit); // A heap that grew has chosen another.
-    glBindSampler(depth_unit, 0);
-    if (storage_->samples == 0) {
-        glBindTexture(GL_TEXTURE_2D, storage_->marks);
-        renderer_->draw_screen(pixel_program_);
-        return;
-    }
-    glBindTexture(GL_TEXTURE_2D_MULTISAMPLE, storage_->marks);
-    glUseProgram(sample_program_);
-    glEnable(GL_SAMPLE_MASK);
-    for (GLint sample = 0; sample < std::min(storage_->samples, 32); ++sample) {
+    const bool multisampled = storage_->samples > 0;
+    glActiveTexture(GL_TEXTURE0 + counts_unit);
+    glBindTexture(multisampled ? GL_TEXTURE_2D_MULTISAMPLE : GL_TEXTURE_2D, storage_->counts);
+    glUseProgram(storage_->where_counted);
+    set_enabled(GL_SAMPLE_MASK, multisampled);
+    for (GLint sample = 0; sample < std::clamp(storage_->samples, 1, 32); ++sample) {
         glSampleMaski(0, 1U << static_cast<unsigned>(sample));
-        glUniform1i(glGetUniformLocation(sample_program_, "which"), sample);
-        renderer_->draw_screen(sample_program_);
+        glUniform1i(storage_->which_sample, sample);
+        core_->renderer.draw_screen(storage_->where_counted);
     }
 }
 

@@ -1,28 +1,21 @@
 #pragma once
 
-#include "gl/stencil/stencil_counter.hpp"
-
-#include <optional>
+#include "gl/count/pass_core.hpp"
 
 namespace shadowvol::gl::detail {
 
-/// A copy of the host's depth with eight stencil bits of the library's own.
-///
-/// The hardware counts only from bit 0, and few bits wrap soon. For any other mask, volumes are
-/// counted here, and only the verdict is written to the host's bits.
+/// A copy of the host's depth, with a float to count in for each sample. It serves where the host's
+/// stencil bits cannot count, or could wrap. Only the verdict is written to them.
 class CounterBuffer {
 public:
-    /// Whether a mask is fit to count in directly.
-    static bool can_count_in(std::uint32_t mask) {
-        return mask == 0x3f || mask == 0x7f || mask == 0xff;
-    }
+    /// Whether a target's depth can be copied.
+    static bool can_copy(const Target& target);
 
-    CounterBuffer(const Capabilities& gl, VolumeRenderer& renderer);
+    explicit CounterBuffer(PassCore& core) : core_(&core) {}
 
-    /// Calls `count` with this buffer bound. Then, within `reach`, sets the target's masked bits
-    /// where the count is not zero and clears them elsewhere.
-    void mark(const Target& target, const Rect& reach, std::uint32_t mask,
-              const std::function<void()>& count);
+    /// Counts the core's plan. Then, within the light's reach, sets the target's masked bits where
+    /// the count is not zero and clears them elsewhere. Every group of state must be neutral.
+    void mark(const LightJob& job);
 
 private:
     struct Storage {
@@ -32,19 +25,17 @@ private:
         GLint samples;
         GLint width;
         GLint height;
-        Object<Kind::texture> marks;
-        Object<Kind::renderbuffer> depth_stencil;
+        Program where_counted;
+        GLint which_sample;
+        Object<Kind::texture> counts;
+        Object<Kind::renderbuffer> depth;
         Object<Kind::framebuffer> framebuffer;
     };
 
-    void prepare(const Target& target, const Rect& reach);
-    void paint_marks();
-    void write_marks(std::uint32_t mask);
+    void prepare(const Target& target);
+    void write_marks();
 
-    const Capabilities* gl_;
-    VolumeRenderer* renderer_;
-    Program pixel_program_;
-    Program sample_program_;
+    PassCore* core_;
     std::optional<Storage> storage_;
 };
 

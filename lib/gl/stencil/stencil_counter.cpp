@@ -1,89 +1,66 @@
 #include "gl/stencil/stencil_counter.hpp"
 
 namespace shadowvol::gl::detail {
-namespace {
 
-/// How much one volume can add to a counter, by estimate.
-std::size_t layers_of(const Frame& frame, const FrameVolume& volume) {
-    const EdgeSet& edge_set = frame.mesh(frame.occluder(volume.occluder).mesh).edge_set;
-    return edge_set.report().layers / (volume.two_sided_triangles == 0 ? 2 : 1);
+bool StencilCounter::prepare(const Frame& frame) {
+    const std::span<const LightPlan::Member> members = core_->plan.members();
+    const std::size_t most = core_->config.stencil_mask - 1; // A folded counter may hold one.
+    folds_.clear();
+    std::size_t total = 0;
+    for (const LightPlan::Member& member : members) {
+        total += LayerBounds::loose(frame, frame.volumes()[member.draw.volume]);
+    }
+    if (total <= most) {
+        return true;
+    }
+
+    bool safe = true;
+    grid_.lay_out(frame, members);
+    for (std::size_t i = 0; i < members.size(); ++i) {
+        const std::size_t layers = bounds_.tight(frame, members[i].draw.volume, core_->eye_count);
+        safe = safe && layers <= most;
+        if (!grid_.try_add(i, std::min(layers, most), most)) {
+            // A fold would lose the count at the eye before all its sides had undone it.
+            safe = safe && members[i].method != LightPlan::from_eye;
+            folds_.push_back(&members[i]);
+            grid_.clear();
+            grid_.try_add(i, std::min(layers, most), most);
+        }
+    }
+    return safe;
 }
 
-} // namespace
-
-void StencilCounter::count(const Frame& frame, const View& view, const DrawList& list,
-                           const Target& target) {
-    glStencilMask(mask_);
+void StencilCounter::count(const LightJob& job) {
+    const Rect reach = job.target.reach(job.list);
+    VolumeCounter& counter = core_->counter;
+    set_scissor(core_->gl, true, reach);
+    glStencilMask(core_->config.stencil_mask);
+    glClearStencil(core_->plan.layers_at_eye());
     glClear(GL_STENCIL_BUFFER_BIT);
     glEnable(GL_STENCIL_TEST);
-    glDepthFunc(target.nearer());
-    glPolygonOffset(target.away() * config_->cap_slope_bias, 0.0F);
-    clear_batches(); // The last call may have thrown.
+    counter.begin(VolumeCounter::Into::stencil);
 
-    std::size_t layers = 0;
-    for (const ScissorGroups::Group& group : groups_.arrange(frame, view, list, target)) {
-        for (const ScissorGroups::Member& member : group.members) {
-            const std::size_t more = layers_of(frame, frame.volumes()[member.draw.volume]);
-            // A folded counter may hold one already.
-            if (layers > 0 && 1 + layers + more > mask_) {
-                flush(target, group.scissor);
-                fold(target.reach(list));
-                layers = 0;
+    auto next_fold = folds_.begin();
+    for (const LightPlan::Group& group : core_->plan.groups()) {
+        for (const LightPlan::Member& member : group.members) {
+            if (next_fold != folds_.end() && *next_fold == &member) {
+                counter.flush(job.target, group.scissor);
+                fold(reach);
+                ++next_fold;
             }
-            layers += more;
-            add(frame, member.draw);
+            counter.add(job.frame, member);
         }
-        flush(target, group.scissor);
-    }
-    set_scissor(*gl_, true, target.reach(list));
-}
-
-void StencilCounter::add(const Frame& frame, const VolumeDraw& draw) {
-    Batches& batches = batches_[draw.z_fail ? 1 : 0];
-    const Record record = renderer_->record_for(frame.volumes()[draw.volume]);
-    renderer_->add(batches.walls, Part::sides, draw.volume, record);
-    renderer_->add(batches.walls, Part::doubled_sides, draw.volume, record);
-    if (draw.boot) {
-        renderer_->add(batches.walls, Part::boot, draw.volume, record);
-    }
-    if (draw.cap) {
-        renderer_->add(batches.caps, Part::cap, draw.volume, record);
-    }
-}
-
-void StencilCounter::flush(const Target& target, const Rect& scissor) {
-    set_scissor(*gl_, true, scissor);
-    glEnable(GL_DEPTH_TEST);
-    glStencilFunc(GL_ALWAYS, 0, 0);
-    for (const bool z_fail : {false, true}) {
-        const Batches& batches = batches_[z_fail ? 1 : 0];
-        glStencilOpSeparate(GL_FRONT, GL_KEEP, z_fail ? GL_DECR_WRAP : GL_KEEP,
-                            z_fail ? GL_KEEP : GL_INCR_WRAP);
-        glStencilOpSeparate(GL_BACK, GL_KEEP, z_fail ? GL_INCR_WRAP : GL_KEEP,
-                            z_fail ? GL_KEEP : GL_DECR_WRAP);
-        renderer_->draw(batches.walls, GL_TRIANGLES, target.bias(config_->depth_bias));
-        // Only caps lie in the host's surfaces. A slope bias on sides would move shadow edges.
-        glEnable(GL_POLYGON_OFFSET_FILL);
-        renderer_->draw(batches.caps, GL_TRIANGLES, target.bias(config_->depth_bias));
-        glDisable(GL_POLYGON_OFFSET_FILL);
-    }
-    clear_batches();
-}
-
-void StencilCounter::clear_batches() {
-    for (Batches& batches : batches_) {
-        batches.walls.clear();
-        batches.caps.clear();
+        counter.flush(job.target, group.scissor);
     }
 }
 
 void StencilCounter::fold(const Rect& reach) {
-    set_scissor(*gl_, true, reach);
+    set_scissor(core_->gl, true, reach);
     glDisable(GL_DEPTH_TEST);
-    glStencilFunc(GL_LESS, 1, mask_);
+    glStencilFunc(GL_LESS, 1, core_->config.stencil_mask);
     glStencilOp(GL_KEEP, GL_KEEP, GL_REPLACE);
-    renderer_->draw_screen();
-    renderer_->count_fold();
+    core_->renderer.draw_screen();
+    core_->renderer.count_fold();
 }
 
 } // namespace shadowvol::gl::detail

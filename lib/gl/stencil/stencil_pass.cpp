@@ -1,7 +1,6 @@
 #include "gl/draw/debug_draw.hpp"
 #include "gl/stencil/counter_buffer.hpp"
-#include "gl/stencil/light_timer.hpp"
-#include "support/profiled.hpp"
+#include "gl/stencil/stencil_counter.hpp"
 
 namespace shadowvol::gl {
 
@@ -22,44 +21,78 @@ StencilConfig validated(const StencilConfig& config) {
     if (!(config.cap_slope_bias >= 0.0F && config.cap_slope_bias <= 16.0F)) {
         reject("StencilConfig.cap_slope_bias is ", config.cap_slope_bias, ": give 0 to 16");
     }
+    shadowvol::detail::require_enumerator("StencilConfig.state_saving", config.state_saving,
+                                          StateSaving::none);
     return config;
 }
+
+/// What GL has been asked, for the draws of one frame and view.
+struct Visit {
+    Visit(const PassCore& core, const Frame& frame, const FrameView& seen, LightId light)
+        : frame_key(frame.key()), view(seen.id), first_light(light), draw(core.gl),
+          target(bound_target(seen, core.config.stencil_mask, draw.upper_left())),
+          stencil(core.gl) {
+        if (core.config.state_saving != StateSaving::none) {
+            draw.read();
+            stencil.read();
+        }
+    }
+
+    /// Drawing the first light again starts another visit: a host may draw one frame for ever.
+    [[nodiscard]] bool continues(const Frame& frame, ViewId seen, LightId light) const {
+        return frame.key() == frame_key && seen == view && light != first_light;
+    }
+
+    std::uint64_t frame_key;
+    ViewId view;
+    LightId first_light;
+    DrawState draw;
+    Target target;
+    StencilState stencil;
+    // Only the counter buffer needs these.
+    std::optional<TargetState> targets;
+    std::optional<BlendState> blend;
+};
 
 } // namespace
 
 struct StencilPass::State {
-    State(const StencilConfig& given, const Capabilities& capabilities)
-        : config(given), gl(capabilities), renderer(gl, config),
-          counter(gl, renderer, config,
-                  CounterBuffer::can_count_in(config.stencil_mask) ? config.stencil_mask : 0xff) {
-        if (!CounterBuffer::can_count_in(config.stencil_mask)) {
-            counter_buffer.emplace(gl, renderer);
-        }
-    }
+    State(const StencilConfig& config, const Capabilities& gl) : core(config, gl) {}
+    State(const State&) = delete;
+    State& operator=(const State&) = delete;
+    ~State() { core.owner.before_destruction(); }
 
-    void draw_light(const Frame& frame, const View& view, const DrawList& list,
-                    const Target& target) {
-        set_scissor(gl, true, target.reach(list));
-        const auto count = [&] { counter.count(frame, view, list, target); };
-        if (counter_buffer) {
-            counter_buffer->mark(target, target.reach(list), config.stencil_mask, std::ref(count));
+    void draw_light(const LightJob& job) {
+        core.plan.make(job, &core.eye_count);
+        const bool direct = StencilCounter::can_count_in(core.config.stencil_mask);
+        if (direct && stencil_counter.prepare(job.frame)) {
+            stencil_counter.count(job);
+        } else if (direct && !CounterBuffer::can_copy(job.target)) {
+            // The best that is left: a counter wraps only where one volume alone fills it.
+            core.plan.make(job, nullptr);
+            stencil_counter.prepare(job.frame);
+            stencil_counter.count(job);
         } else {
-            count();
+            if (!visit->targets) {
+                visit->targets = hosts<TargetState>(core.gl);
+                visit->blend = hosts<BlendState>(core.gl, core.config.state_saving);
+            }
+            const Saved<TargetState> targets(*visit->targets);
+            const Saved<BlendState> blend(*visit->blend);
+            counter_buffer.mark(job);
         }
     }
 
-    StencilConfig config;
-    Capabilities gl;
-    VolumeRenderer renderer;
-    LightTimer timer;
-    StencilCounter counter;
-    std::optional<CounterBuffer> counter_buffer;
+    PassCore core;
+    StencilCounter stencil_counter{core};
+    CounterBuffer counter_buffer{core};
+    std::optional<Visit> visit;
 };
 
 StencilPass::StencilPass(const StencilConfig& config) {
     const StencilConfig& valid = validated(config);
     const Capabilities gl = load_gl();
-    const SavedDrawState saved(gl);
+    const Saved<DrawState> saved(gl);
     allocating("making a stencil pass", [&] { state_ = std::make_unique<State>(valid, gl); });
 }
 
@@ -68,21 +101,22 @@ StencilPass& StencilPass::operator=(StencilPass&& other) noexcept = default;
 StencilPass::~StencilPass() = default;
 
 Rect StencilPass::draw(const Frame& frame, ViewId view, LightId light) {
-    State& state = *state_;
     const DrawList& list = frame.draw_list(view, light);
-    require_context();
-    const SavedDrawState saved(state.gl);
-    const Target target(state.gl, frame.view(view), state.config.stencil_mask);
+    const FrameView& seen = frame.view(view);
+    PassCore& shared = core();
+    std::optional<Visit>& visit = state_->visit;
+    if (shared.config.state_saving == StateSaving::each_call || !visit ||
+        !visit->continues(frame, view, light)) {
+        visit.emplace(shared, frame, seen, light);
+    }
+    const Saved<DrawState> saved(visit->draw);
+    const Saved<StencilState> saved_stencil(visit->stencil);
+    const Target& target = visit->target;
+    target.use(shared.gl);
     allocating("drawing volumes", [&] {
-        state.renderer.begin(frame, frame.view(view));
-        shadowvol::detail::profiled(state.config.profiler, Stage::stencil, frame.number(), [&] {
-            if (state.config.time_lights) {
-                state.timer.begin({.frame = frame.number(), .view = view, .light = light});
-            }
-            state.draw_light(frame, frame.view(view), list, target);
-            if (state.config.time_lights) {
-                state.timer.end();
-            }
+        shared.renderer.begin(frame, seen, target);
+        shared.measured(frame, view, light, [&] {
+            state_->draw_light({frame, seen, list, target, seen.receivers});
         });
     });
     return target.reach(list);
@@ -91,27 +125,33 @@ Rect StencilPass::draw(const Frame& frame, ViewId view, LightId light) {
 void StencilPass::draw_debug(const Frame& frame, ViewId view, LightId light,
                              const DebugParts& parts) {
     const DrawList& list = frame.draw_list(view, light);
-    require_context();
-    const SavedDrawState saved(state_->gl);
-    const SavedBlendState blending(state_->gl);
-    const Target target(state_->gl, frame.view(view), 0);
+    PassCore& shared = core();
+    const Saved<DrawState> saved(shared.gl);
+    const Saved<BlendState> saved_blend(shared.gl);
+    BlendState::set(shared.gl, {GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE, GL_FUNC_ADD,
+                                GL_FUNC_ADD});
+    const Target target = bound_target(frame.view(view), 0, saved->upper_left());
+    target.use(shared.gl);
     allocating("drawing debug geometry", [&] {
-        state_->renderer.begin(frame, frame.view(view));
-        draw_debug_parts(state_->renderer, target, frame, frame.view(view), list, parts);
+        shared.renderer.begin(frame, frame.view(view), target);
+        draw_debug_parts(shared.renderer, target, frame, frame.view(view), list, parts);
     });
 }
 
 StencilStats StencilPass::stats() const {
-    return state_->renderer.stats();
+    StencilStats stats = state_->core.renderer.stats();
+    stats.buffer_bytes += state_->core.occluders.buffer_bytes();
+    return stats;
 }
 
 std::vector<LightTime> StencilPass::take_light_times() {
-    require_context();
-    return state_->timer.take_finished();
+    PassCore& shared = core();
+    return shared.timer.take_finished(shared.gl);
 }
 
-VolumeRenderer& StencilPass::renderer() {
-    return state_->renderer;
+PassCore& StencilPass::core() {
+    state_->core.owner.require("StencilPass");
+    return state_->core;
 }
 
 } // namespace shadowvol::gl

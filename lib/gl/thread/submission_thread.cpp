@@ -1,4 +1,6 @@
 #include "gl/device/objects.hpp"
+#include "gl/device/owner.hpp"
+#include "gl/thread/before_exit.hpp"
 #include "support/profiled.hpp"
 
 #include <shadowvol/gl/submission_thread.hpp>
@@ -6,6 +8,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <thread>
+#include <tuple>
 
 namespace shadowvol::gl {
 
@@ -35,7 +38,10 @@ struct SubmissionThread::State {
 
     State(const State&) = delete;
     State& operator=(const State&) = delete;
-    ~State() { join(); }
+    ~State() {
+        before_exit.cancel();
+        join();
+    }
 
     void draw_view(const Frame& frame, const FrameView& view, StencilPass& pass) const {
         profiled(config.profiler, Stage::depth_pass, frame.number(),
@@ -155,14 +161,22 @@ struct SubmissionThread::State {
                                    [&] { return ended || (!requested && !error); }));
     }
 
-    void refuse_own_thread() const {
+    void require_other_thread() const {
+        detail::require_own_process();
         if (this == running_here) {
             reject("the submission thread would wait for itself: do not call finish() or stop() "
                    "from its Passes");
         }
     }
 
+    /// Ends all use of the driver while it is still whole.
+    void end_with_the_process() {
+        join();
+        context.reset();
+    }
+
     void join() {
+        const std::lock_guard lock(joining);
         if (thread.joinable()) {
             drain(true);
             thread.join();
@@ -188,11 +202,14 @@ struct SubmissionThread::State {
     bool requested = false;
     bool stopping = false;
     bool ended = false;
+    std::mutex joining;
     std::thread thread;
+    detail::BeforeExit before_exit{[this] { end_with_the_process(); }};
 };
 
 SubmissionThread::SubmissionThread(const Service& service, std::unique_ptr<Context> context,
                                    Passes passes, const StencilConfig& config) {
+    detail::require_own_process();
     if (!context) {
         reject("context is null: give headless_context(), or the host's own");
     }
@@ -211,17 +228,28 @@ SubmissionThread::SubmissionThread(const Service& service, std::unique_ptr<Conte
 }
 
 SubmissionThread::SubmissionThread(SubmissionThread&& other) noexcept = default;
-SubmissionThread& SubmissionThread::operator=(SubmissionThread&& other) noexcept = default;
-SubmissionThread::~SubmissionThread() = default;
+
+SubmissionThread& SubmissionThread::operator=(SubmissionThread&& other) noexcept {
+    SubmissionThread replaced(std::move(other));
+    std::swap(state_, replaced.state_);
+    return *this;
+}
+
+SubmissionThread::~SubmissionThread() {
+    if (detail::forked()) {
+        // Only the parent has the thread, so it can neither be joined nor give up its locks.
+        std::ignore = state_.release();
+    }
+}
 
 void SubmissionThread::finish() {
-    state_->refuse_own_thread();
+    state_->require_other_thread();
     state_->drain(false);
     state_->rethrow();
 }
 
 void SubmissionThread::stop() {
-    state_->refuse_own_thread();
+    state_->require_other_thread();
     state_->join();
     state_->rethrow();
 }

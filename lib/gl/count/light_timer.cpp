@@ -1,4 +1,4 @@
-#include "gl/stencil/light_timer.hpp"
+#include "gl/count/light_timer.hpp"
 
 namespace shadowvol::gl::detail {
 
@@ -17,7 +17,8 @@ void LightTimer::end() {
     glQueryCounter(ring_[ended_++ % capacity].stop, GL_TIMESTAMP);
 }
 
-std::vector<LightTime> LightTimer::take_finished() {
+std::vector<LightTime> LightTimer::take_finished(const Capabilities& gl) {
+    const Saved<QueryState> saved(gl);
     std::vector<LightTime> times;
     for (; taken_ < ended_; ++taken_) {
         const Measurement& measurement = ring_[taken_ % capacity];

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gl/device/objects.hpp"
+#include "gl/device/saved_state.hpp"
 
 #include <shadowvol/gl/stencil_pass.hpp>
 
@@ -11,7 +11,7 @@ class LightTimer {
 public:
     void begin(const LightTime& what);
     void end();
-    std::vector<LightTime> take_finished();
+    std::vector<LightTime> take_finished(const Capabilities& gl);
 
 private:
     struct Measurement {

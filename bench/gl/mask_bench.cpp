@@ -1,0 +1,170 @@
+// The whole time from poses to a mask that is read back, beside a shadow map's.
+
+#include "gl/shadow_map.hpp"
+#include "sensor/embree_camera.hpp"
+#include "table.hpp"
+
+#include <shadowvol/gl.hpp>
+
+#include <numeric>
+
+namespace bench::masking {
+namespace {
+
+constexpr int width = 1280;
+constexpr int height = 720;
+constexpr std::size_t steps = 3;
+
+/// A service and a mask, as a simulator would hold them. A context must be current.
+struct Drawn {
+    explicit Drawn(const Scene& given) : scene(&given), staged(given, width, height) {}
+
+    /// Returns the seconds taken.
+    double draw(std::size_t step) {
+        const std::vector<sv::Pose> poses = scene->poses(step);
+        const std::vector<sv::Light> lights = scene->lights(step);
+        return seconds_of([&] {
+            mask.draw(pass, staged.frame(poses, lights), staged.view);
+            mask.start_read();
+            words = mask.finish_read();
+        });
+    }
+
+    /// Every fragment of a mask but for its depth pass: against the sky, all pass the depth test.
+    double fragments() {
+        const demo::Framebuffer sky({width, height});
+        glClear(GL_DEPTH_BUFFER_BIT);
+        GLuint query = 0;
+        GLuint64 count = 0;
+        glGenQueries(1, &query);
+        glBeginQuery(GL_SAMPLES_PASSED, query);
+        mask.draw(pass, staged.frame(scene->poses(0), scene->lights(0)), staged.view,
+                  sky.depth_texture());
+        glEndQuery(GL_SAMPLES_PASSED);
+        glGetQueryObjectui64v(query, GL_QUERY_RESULT, &count);
+        glDeleteQueries(1, &query);
+        return static_cast<double>(count);
+    }
+
+    const Scene* scene;
+    StagedScene staged;
+    sv::gl::StencilPass pass;
+    sv::gl::ShadowMask mask{width, height};
+    std::span<const std::uint32_t> words;
+};
+
+/// Embree's image of the last step.
+struct Traced {
+    explicit Traced(const Scene& scene)
+        : traced(scene, 2), camera(traced, scene.view(width, height), width, height, 2) {
+        traced.set_poses(scene.poses(steps));
+        camera.find_surfaces();
+        camera.find_shadows(scene.lights(steps));
+    }
+
+    [[nodiscard]] double wrong(std::span<const std::uint32_t> words) const {
+        return std::transform_reduce(words.begin(), words.end(), camera.mask.begin(), 0.0,
+                                     std::plus(), std::not_equal_to());
+    }
+
+    EmbreeScene traced;
+    sensing::EmbreeCamera camera;
+};
+
+void run_mask(benchmark::State& state, const std::string& kind) {
+    const Scene scene = make_scene(kind);
+    const auto context = sv::gl::headless_context();
+    context->make_current();
+    Drawn drawn(scene);
+    drawn.draw(0);
+    state.counters["Mfragments"] = drawn.fragments() / 1e6;
+    std::size_t step = 0;
+    for ([[maybe_unused]] auto iteration : state) {
+        state.SetIterationTime(drawn.draw(++step));
+    }
+    state.counters["wrong"] = Traced(scene).wrong(drawn.words);
+}
+
+void run_map(benchmark::State& state, const std::string& kind) {
+    const Scene scene = make_scene(kind);
+    const Traced reference(scene);
+    const auto context = sv::gl::headless_context();
+    context->make_current();
+    const sv::gl::StencilPass loads_glew;
+    ShadowMap map(scene, width, height, reference.camera.depth);
+    std::span<const std::uint32_t> words;
+    const auto draw = [&](std::size_t step) {
+        const std::vector<sv::Pose> poses = scene.poses(step);
+        std::vector<sv::Matrix4d> lights;
+        for (const sv::Light& light : scene.lights(step)) {
+            lights.push_back(map.fit(light));
+        }
+        return seconds_of([&] { words = map.draw(poses, lights); });
+    };
+    draw(0);
+    std::size_t step = 0;
+    for ([[maybe_unused]] auto iteration : state) {
+        state.SetIterationTime(draw(++step));
+    }
+    state.counters["wrong"] = reference.wrong(words);
+}
+
+/// A camera two units above the terrain's lowest point in its near half, which the sun does not
+/// reach. Forcing z-pass there gives what the same view would cost in the light.
+void run_in_shadow(benchmark::State& state) {
+    Scene scene = make_scene("terrain");
+    sv::Vector3d eye = sv::Vector3d::Constant(HUGE_VAL);
+    for (const sv::Vector3f& point : scene.meshes[0]->points) {
+        const sv::Vector3d spot = scene.poses(0)[0] * point.cast<double>() + sv::Vector3d(0, 2, 0);
+        eye = spot.z() > 0 && std::abs(spot.x()) < 250 && spot.y() < eye.y() ? spot : eye;
+    }
+    scene.camera = sv::look_at(eye, eye + sv::Vector3d(0, 0, -1));
+    const auto context = sv::gl::headless_context();
+    context->make_current();
+    Drawn shadowed(scene);
+    Drawn as_if_lit(scene);
+    sv::View view = scene.view(width, height);
+    view.method = sv::StencilMethod::z_pass;
+    as_if_lit.staged.service.set_view(as_if_lit.staged.view, view);
+    shadowed.draw(0);
+    as_if_lit.draw(0);
+    std::vector<double> ratios;
+    for ([[maybe_unused]] auto iteration : state) {
+        const double time = shadowed.draw(ratios.size() + 1);
+        ratios.push_back(time / as_if_lit.draw(ratios.size() + 1));
+        state.SetIterationTime(time);
+    }
+    const Traced reference(scene);
+    state.counters["over_lit"] = median(ratios);
+    state.counters["wrong"] = reference.wrong(shadowed.words);
+    state.counters["z_pass_wrong"] = reference.wrong(as_if_lit.words);
+}
+
+void add_mask_benchmarks() {
+    const auto timed = [](const std::string& name, std::function<void(benchmark::State&)> body) {
+        add(name, std::move(body))->UseManualTime()->Iterations(steps);
+    };
+    for (const std::string& kind : scene_kinds) {
+        timed("gl-mask/" + kind, [kind](benchmark::State& state) { run_mask(state, kind); });
+        timed("gl-map/" + kind, [kind](benchmark::State& state) { run_map(state, kind); });
+    }
+    timed("gl-mask/in-shadow", run_in_shadow);
+}
+
+void print_masks(const Table& table) {
+    for (const std::string& kind : scene_kinds) {
+        Table::row("GL mask / shadow map, " + kind + ": time",
+                   table.ratio("gl-mask/" + kind, "gl-map/" + kind));
+        Table::row("  wrong pixels of the mask", table.value("gl-mask/" + kind + ":wrong"));
+        Table::row("  wrong pixels of the map", table.value("gl-map/" + kind + ":wrong"));
+        Table::row("  millions of fragments in the mask",
+                   table.value("gl-mask/" + kind + ":Mfragments"));
+    }
+    Table::row("GL mask: camera in shadow / in the light",
+               table.value("gl-mask/in-shadow:over_lit"), none, 1.3);
+}
+
+const Suite mask_suite(add_mask_benchmarks, print_masks);
+
+} // namespace
+} // namespace bench::masking
