@@ -96,7 +96,9 @@ public:
             add_page(pool, worker);
         }
         LogPage& page = *newest();
-        new (page.items<Item>().data() + page.size) Item(item);
+        const Item* placed = new (page.items<Item>().data() + page.size) Item(item);
+        // A page has usually left the cache since it was last used.
+        __builtin_prefetch(reinterpret_cast<const char*>(placed) + 128, 1);
         ++page.size;
         return page;
     }

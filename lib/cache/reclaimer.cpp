@@ -13,8 +13,10 @@ Jobs Reclaimer::plan(std::span<const std::uint64_t> readable) {
     return {pages == 0 || context_->moving_pool ? 0 : bins_.size(), pages >= pages_worth_sharing};
 }
 
-void Reclaimer::run(std::size_t job, std::size_t worker) {
+void Reclaimer::run(std::size_t job) {
     StreamPool& pool = *context_->pool;
+    // Blocks go back to the worker that used them. No other job of this phase touches the pool.
+    const std::size_t worker = job;
     bins_[job].spent.release_all(pool, worker);
     bins_[job].waiting.release_if(pool, worker, [&](LogPage& page) {
         // If any readable frame has one of these blocks, the newest from before they retired does.

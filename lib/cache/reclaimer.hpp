@@ -24,7 +24,7 @@ public:
 
     /// `readable` lists the earlier frames that a consumer has, or may yet get, in ascending order.
     Jobs plan(std::span<const std::uint64_t> readable);
-    void run(std::size_t job, std::size_t worker);
+    void run(std::size_t job);
 
     void commit() noexcept;
     void roll_back() noexcept;

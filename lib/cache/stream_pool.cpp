@@ -3,6 +3,7 @@
 #include "support/assert.hpp"
 #include "support/big_vector.hpp"
 #include "support/large_arrays.hpp"
+#include "support/prefetch.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -29,14 +30,29 @@ std::size_t StreamPool::chain_length(std::size_t size_class) {
     return lengths[size_class];
 }
 
-StreamPool::Chain StreamPool::take_chain(std::size_t size_class) {
-    const std::size_t length = chain_length(size_class);
-    const std::lock_guard lock(mutex_);
-    if (FreeBlock* head = full_chains_[size_class]) {
-        full_chains_[size_class] = head->next_chain;
-        return {head, length};
+StreamPool::FreeBlock* StreamPool::Shelf::take_full_chain(std::size_t size_class) {
+    const std::lock_guard lock(mutex);
+    FreeBlock* head = full_chains[size_class];
+    if (head != nullptr) {
+        full_chains[size_class] = head->next_chain;
+        __builtin_prefetch(head->next_chain);
     }
+    return head;
+}
 
+StreamPool::FreeBlock* StreamPool::take_chain(std::size_t size_class, std::size_t worker) {
+    Shelf& mine = shelves_[worker];
+    FreeBlock* head = mine.take_full_chain(size_class);
+    for (std::size_t tries = 0; head == nullptr && tries < shelves_.size(); ++tries) {
+        head = shelves_[mine.lender].take_full_chain(size_class);
+        mine.lender = head != nullptr ? mine.lender : (mine.lender + 1) % shelves_.size();
+    }
+    return head != nullptr ? head : carve_chain(size_class);
+}
+
+StreamPool::FreeBlock* StreamPool::carve_chain(std::size_t size_class) {
+    const std::size_t length = chain_length(size_class);
+    const std::lock_guard lock(carving_);
     const std::size_t lines = class_size(size_class);
     if (uncarved_.size() < length * lines) {
         constexpr std::size_t smallest_slab = 65'536;
@@ -47,13 +63,13 @@ StreamPool::Chain StreamPool::take_chain(std::size_t size_class) {
         uncarved_ = {slabs_.back().get(), size};
         advise_huge_pages(uncarved_.data(), uncarved_.size_bytes());
     }
-    Chain chain{nullptr, length};
+    FreeBlock* head = nullptr;
     for (std::size_t i = length; i-- > 0;) {
-        chain.head = new (&uncarved_[i * lines]) FreeBlock{chain.head, nullptr};
+        head = new (&uncarved_[i * lines]) FreeBlock{head, nullptr};
     }
     uncarved_ = uncarved_.subspan(length * lines);
     carved_lines_ += length * lines;
-    return chain;
+    return head;
 }
 
 std::span<std::uint32_t> StreamPool::allocate(std::size_t words, std::size_t worker) {
@@ -63,12 +79,16 @@ std::span<std::uint32_t> StreamPool::allocate(std::size_t words, std::size_t wor
     const std::size_t size_class = class_of(words);
     Chain& chain = shelves_[worker].chains[size_class];
     if (chain.length == 0) {
-        chain = take_chain(size_class);
+        chain = {take_chain(size_class, worker), chain_length(size_class)};
     }
     shelves_[worker].used_lines += class_size(size_class);
     FreeBlock* block = chain.head;
     chain = {block->next, chain.length - 1};
-    __builtin_prefetch(chain.head, 1);
+    if (chain.head != nullptr) {
+        constexpr std::size_t most_lines = 16;
+        prefetch(reinterpret_cast<const Line*>(chain.head),
+                 std::min(class_size(size_class), most_lines));
+    }
     return {new (block) std::uint32_t[words], words};
 }
 
@@ -82,12 +102,12 @@ void StreamPool::release(std::span<std::uint32_t> block, std::size_t worker) noe
 }
 
 void StreamPool::shelve(void* block, std::size_t size_class, std::size_t worker) noexcept {
-    Chain& chain = shelves_[worker].chains[size_class];
+    Shelf& shelf = shelves_[worker];
+    Chain& chain = shelf.chains[size_class];
     chain = {new (block) FreeBlock{chain.head, nullptr}, chain.length + 1};
     if (chain.length == chain_length(size_class)) {
-        const std::lock_guard lock(mutex_);
-        chain.head->next_chain = full_chains_[size_class];
-        full_chains_[size_class] = chain.head;
+        const std::lock_guard lock(shelf.mutex);
+        chain.head->next_chain = std::exchange(shelf.full_chains[size_class], chain.head);
         chain = {};
     }
 }
@@ -115,8 +135,11 @@ void StreamPool::drop_slabs(std::size_t count) noexcept {
     };
     // Take every free list apart, and shelve again the blocks that stay.
     for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
-        FreeBlock* chains = std::exchange(full_chains_[size_class], nullptr);
+        FreeBlock* chains = nullptr;
         for (Shelf& shelf : shelves_) {
+            while (FreeBlock* head = shelf.take_full_chain(size_class)) {
+                head->next_chain = std::exchange(chains, head);
+            }
             if (FreeBlock* head = std::exchange(shelf.chains[size_class], {}).head) {
                 head->next_chain = std::exchange(chains, head);
             }

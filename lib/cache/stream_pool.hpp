@@ -13,9 +13,10 @@ namespace shadowvol::detail {
 
 /// The memory of the cache: free lists by size, carved from slabs.
 ///
-/// Each worker has lists of its own, and trades whole chains of blocks with the rest, so it rarely
-/// locks. A block only ever serves one size, and a few survivors can pin every slab, so a pool does
-/// not shrink. The cache moves to a new one instead, and this one goes with the last of its frames.
+/// Each worker has lists of its own. One that runs out takes a whole chain of blocks from another,
+/// so workers rarely meet at a lock. A block only ever serves one size, and a few survivors can pin
+/// every slab, so a pool does not shrink. The cache moves to a new one instead, and this one goes
+/// with the last of its frames.
 class StreamPool {
 public:
     /// No slab is larger than `largest_slab` bytes, unless one block is, or that is very small.
@@ -68,18 +69,27 @@ private:
         /// Taken less released. It may wrap, since a block can be released by any worker.
         std::size_t used_lines = 0;
         std::array<Chain, size_classes> chains;
+        /// Whose full chain it last took.
+        std::size_t lender = 0;
+
+        // Other workers may take these.
+        alignas(64) std::mutex mutex;
+        std::array<FreeBlock*, size_classes> full_chains{};
+
+        /// Null if there is none.
+        FreeBlock* take_full_chain(std::size_t size_class);
     };
 
     static constexpr std::size_t class_of(std::size_t words) {
         return size_class(divide_up(words * sizeof(std::uint32_t), sizeof(Line)));
     }
     static std::size_t chain_length(std::size_t size_class);
-    Chain take_chain(std::size_t size_class);
+    FreeBlock* take_chain(std::size_t size_class, std::size_t worker);
+    FreeBlock* carve_chain(std::size_t size_class);
     void shelve(void* block, std::size_t size_class, std::size_t worker) noexcept;
 
     std::vector<Shelf> shelves_;
-    std::mutex mutex_;
-    std::array<FreeBlock*, size_classes> full_chains_{};
+    std::mutex carving_;
     std::vector<Slab> slabs_;
     std::span<Line> uncarved_;
     std::size_t carved_lines_ = 0;

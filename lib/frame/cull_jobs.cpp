@@ -9,6 +9,8 @@ constexpr std::size_t pairs_per_occluder = 4;
 constexpr std::size_t pairs_per_range = 256;
 /// A frame may take this much, and twice what the last did, before it is weighed.
 constexpr std::size_t unweighed_bytes = std::size_t{8} << 20U;
+/// How much of an occluder's cached volumes is loaded while it is being culled.
+constexpr std::size_t prefetched_words = 256;
 constexpr std::size_t never_pause = ~std::size_t{0};
 
 std::size_t bytes_needed_by(const Verdict& verdict) {
@@ -55,8 +57,6 @@ void CullJobs::fetch(std::span<const std::size_t> slots) const {
             prefetch(occluder);
             prefetch(&occluder->id);
         }
-        const CacheEntry& entry = cache_->entry(slot);
-        prefetch(entry.block, std::min<std::size_t>(entry.block_words(), 64));
     }
 }
 
@@ -89,6 +89,8 @@ void CullJobs::run(std::size_t job, std::size_t worker) {
         if (pause_above_ != never_pause && context_->budget->used() > pause_above_) {
             return false;
         }
+        const CacheEntry& old = cache_->entry(slot);
+        prefetch(old.block, std::min(old.block_words(), prefetched_words));
         Verdict& verdict = cullers_[worker].cull(slot);
         tab.charge(bytes_needed_by(verdict));
         if (verdict.mesh != nullptr) {

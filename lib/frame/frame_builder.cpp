@@ -121,7 +121,7 @@ void FrameBuilder::run_job(std::size_t job, std::size_t worker) {
     switch (phase_) {
     case Phase::prepare:
         return job < reclaim_jobs_
-                   ? reclaimer_.run(job, worker)
+                   ? reclaimer_.run(job)
                    : lights_and_views_.prepare_lists(frame_->scene, job - reclaim_jobs_);
     case Phase::select: return selector_.run(job);
     case Phase::cull:

@@ -1,6 +1,7 @@
 #include "mesh/build_steps.hpp"
 #include "mesh/source_reader.hpp"
 #include "support/large_arrays.hpp"
+#include "support/prefetch.hpp"
 
 #include <bit>
 
@@ -40,7 +41,7 @@ public:
 
     /// Starts loading what weld() will read first. A large table misses the cache on every point.
     void prefetch(const Vector3f& position) const {
-        __builtin_prefetch(&slots_[hash_of(position.cast<double>()) & (slots_.size() - 1)]);
+        detail::prefetch(&slots_[hash_of(position.cast<double>()) & (slots_.size() - 1)]);
     }
 
 private:

@@ -11,6 +11,8 @@ void prefetch(const T* objects, std::size_t count = 1) {
     for (std::size_t offset = 0; offset < count * sizeof(T); offset += line) {
         __builtin_prefetch(reinterpret_cast<const char*>(objects) + offset);
     }
+    // GCC takes a function that only prefetches to have no effect, and drops the calls to it.
+    asm volatile("");
 }
 
 } // namespace shadowvol::detail
