@@ -7,7 +7,7 @@
 namespace bench {
 namespace {
 
-enum class Change { nothing, camera, walk, lamp, lamps, occluders };
+enum class Change { nothing, camera, walk, lamp, lamps, occluders, everything };
 
 struct TownPlan {
     std::size_t occluders = 100'000;
@@ -42,22 +42,25 @@ public:
     }
 
     void edit(Change change) {
+        using enum Change;
         const double millimetre = ++step_ / 2 % 2 == 0 ? 1e-3 : -1e-3;
-        if (change == Change::camera || change == Change::walk) {
+        if (change == camera || change == walk || change == everything) {
             sv::View view = service_.view(view_);
             // A walk is always to new ground, so volumes keep coming into view.
-            view.pose.translation().x() += change == Change::walk ? stride_ : millimetre;
+            view.pose.translation().x() += change == walk ? stride_ : millimetre;
             service_.set_view(view_, view);
-        } else if (change == Change::occluders) {
+        }
+        if (change == occluders || change == everything) {
             for (std::size_t i = 0; i < bodies_.size(); ++i) {
                 service_.set_pose(occluders_[i], bodies_[i].pose(step_));
             }
-        } else if (change != Change::nothing) {
+        }
+        if (change == lamp || change == lamps || change == everything) {
             for (const sv::LightId id :
-                 std::span(lamps_).first(change == Change::lamp ? 1 : lamps_.size())) {
-                sv::Light lamp = service_.light(id);
-                lamp.position.x() += millimetre;
-                service_.set_light(id, lamp);
+                 std::span(lamps_).first(change == lamp ? 1 : lamps_.size())) {
+                sv::Light light = service_.light(id);
+                light.position.x() += millimetre;
+                service_.set_light(id, light);
             }
         }
     }
@@ -231,8 +234,8 @@ void add_change_benchmarks() {
             ->UseManualTime()
             ->Iterations(10);
     };
-    add_serial("street", {}, Change::occluders);
-    add_serial("town", {.from_above = true}, Change::occluders);
+    add_serial("street", {}, Change::everything);
+    add_serial("town", {.from_above = true}, Change::everything);
     add_serial("lamps",
                {.occluders = 50, .lamps = 4096, .range = sv::Light::unlimited, .from_above = true},
                Change::lamps);

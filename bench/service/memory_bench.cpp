@@ -105,8 +105,9 @@ void weigh_refusal(benchmark::State& state) {
     state.counters["MB"] = world.megabytes();
 }
 
-/// Frames of four fifths of the budget, whose streams are all new and keep changing size, with one
-/// frame held and another waiting.
+/// Frames of four fifths of the budget, whose streams are all new and keep changing size. A
+/// consumer that lags holds one frame while another waits.
+template <bool Lagging>
 void weigh_growth(benchmark::State& state) {
     constexpr std::size_t budget = 64 * megabyte;
     Weighed world({.layout = sv::StreamLayout::homogeneous, .budget_bytes = budget});
@@ -123,11 +124,15 @@ void weigh_growth(benchmark::State& state) {
         ids = world.add_occluders(1);
         const std::size_t each = world.frame().stats().stream_bytes + 500;
         std::ranges::copy(world.add_occluders(budget * 4 / 5 / each), std::back_inserter(ids));
-        held = world.frame();
-        for (int i = 0; i < 2; ++i) {
+        for (int i = 0; i < 3; ++i) {
             world.move_lamps();
             world.service.wait(world.service.submit());
             most = std::max(most, world.megabytes());
+            if (!Lagging) {
+                static_cast<void>(world.service.frames().acquire());
+            } else if (i == 0) {
+                held = world.service.frames().acquire();
+            }
         }
     }
     state.counters["MB"] = most;
@@ -176,7 +181,8 @@ void weigh_held_frames(benchmark::State& state) {
 
 void add_memory_benchmarks() {
     for (const auto& [name, weigh] : {std::pair("views", &weigh_views),
-                                      {"growth", &weigh_growth},
+                                      {"growth", &weigh_growth<false>},
+                                      {"growth-lagging", &weigh_growth<true>},
                                       {"refusal", &weigh_refusal},
                                       {"crowd", &weigh_crowd},
                                       {"held", &weigh_held_frames}}) {
@@ -193,6 +199,8 @@ void print_memory(const Table& table) {
                none, 32);
     Table::row("budgets taken by ever larger meshes", table.value("memory/growth:budgets"), none,
                8);
+    Table::row("the same, with a consumer that lags", table.value("memory/growth-lagging:budgets"),
+               none, 8);
     Table::row("MB left by a refused frame of 60,000,000 pairs", table.value("memory/refusal:MB"));
     Table::row("% of memory back after 300,000 occluders have left",
                table.value("memory/crowd:percent_back"), 90);
