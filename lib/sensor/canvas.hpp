@@ -21,8 +21,62 @@ struct Span {
     std::int32_t left, right, bottom, top;
 };
 
+/// The part of a pixel's test that triangles of all small sizes share. Edges are measured from the
+/// pixel, which gives two neighbours exactly opposite values.
+struct Coverage {
+    /// `dx` and `dy` lead from the pixel to each corner.
+    template <class Value>
+    Coverage(const Floats (&dx)[3], const Floats (&dy)[3], const Value (&corner_q)[3]) {
+        const Floats a = dx[1] * dy[2] - dy[1] * dx[2];
+        const Floats b = dx[2] * dy[0] - dy[2] * dx[0];
+        const Floats c = dx[0] * dy[1] - dy[0] * dx[1];
+        inside = (min(min(a, b), c) >= 0.0F) ^ (max(max(a, b), c) <= 0.0F);
+        q = corner_q[0] +
+            (b * (corner_q[1] - corner_q[0]) + c * (corner_q[2] - corner_q[0])) / (a + b + c);
+    }
+
+    Ints inside;
+    Floats q;
+};
+
+/// A Span for each of sixteen boxes or triangles.
+struct alignas(64) Spans {
+    std::int32_t first[2][lanes];
+    std::int32_t last[2][lanes];
+
+    [[nodiscard]] Span operator[](std::size_t i) const {
+        return {first[0][i], last[0][i], first[1][i], last[1][i]};
+    }
+
+    /// Sets one axis to the pixels from `low` to `high`, which are measured from the block's first.
+    /// Returns which lanes have any.
+    Ints set(int axis, std::size_t lane, Floats low, Floats high) {
+        // The slack is for the rounding of these sums.
+        constexpr float size = block_size;
+        const Ints from = static_cast<std::int32_t>(block_size) -
+                          to_ints((size + 0x1p-14F) - min(max(low, all(0.0F)), all(size)));
+        const Ints to =
+            to_ints(min(max(high, all(-1.0F)), all(size - 1.0F)) + (1.0F + 0x1p-14F)) - 1;
+        store(first[axis] + lane, from);
+        store(last[axis] + lane, to);
+        return from <= to;
+    }
+};
+
+/// A cluster's triangles on the screen: by corner, then triangle.
+struct alignas(64) Projected {
+    float x[3][lanes];
+    float y[3][lanes];
+    float q[3][lanes];
+    Spans spans;
+};
+
+/// Each fill tells which triangles won a pixel. Those must then be given to add_face(), in order.
 class Canvas {
 public:
+    /// The most pixels in the span of a triangle for fill_tiny().
+    static constexpr std::int32_t tiny_area = 16;
+
     Canvas(const RasterView& view, const Block& block, RasterScratch& scratch)
         : view_(view), scratch_(scratch), x_(block.x), y_(block.y) {
         scratch.faces[0] = {{0.0F, 0.0F, 0.0F}, ~0U, ~0U};
@@ -65,12 +119,60 @@ public:
         }
     }
 
-    /// Where to describe the triangle that is filled next.
-    Face& next_face() { return scratch_.faces[faces_]; }
+    void add_face(const Face& face) { scratch_.faces[faces_++] = face; }
 
-    /// A triangle whose corners are all near the block. Edges are measured from the pixel, which
-    /// gives two neighbours exactly opposite values.
-    void fill_small(const float (&x)[3], const float (&y)[3], const float (&q)[3], Span span) {
+    /// Whether any pixel of the span shows something further away than `q`.
+    [[nodiscard]] bool any_behind(Span span, float q) const {
+        for (std::int32_t left = span.left & -strip; left <= span.right; left += strip) {
+            const Ints column = left + (lane_numbers() & 3);
+            const Ints in_columns = (column >= span.left) & (column <= span.right);
+            for (std::int32_t low = span.bottom & -patch_rows; low <= span.top; low += patch_rows) {
+                const Ints row = low + (lane_numbers() >> 2);
+                if (bits((load(scratch_.q + place(left, low)) < q) & in_columns &
+                         (row >= span.bottom) & (row <= span.top)) != 0) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /// Some of a cluster's triangles, a lane to each. All step through their own spans together.
+    std::uint32_t fill_tiny(const Projected& triangles, std::uint32_t pending) {
+        const Spans& spans = triangles.spans;
+        Fragments found; // NOLINT(*-member-init)
+        std::size_t total = 0;
+        alignas(64) std::int32_t next[2][lanes];
+        __builtin_memcpy(next, spans.first, sizeof next);
+        while (pending != 0) {
+            for (std::size_t lane = 0; lane < lanes; lane += width) {
+                const Ints column = load(next[0] + lane);
+                const Ints row = load(next[1] + lane);
+                const auto from = [&](const float (&corner)[3][lanes], Floats origin) {
+                    return Corners{{load(corner[0] + lane) - origin, load(corner[1] + lane) - origin,
+                                    load(corner[2] + lane) - origin}};
+                };
+                const Coverage pixel(from(triangles.x, x_ + to_floats(column)).at,
+                                     from(triangles.y, y_ + to_floats(row)).at,
+                                     from(triangles.q, Floats{}).at);
+                const std::uint32_t keep = bits(pixel.inside) & pending >> lane;
+                const Ints at = (column >> 2 << 8) + (row << 2) + (column & 3);
+                store(found.q + total, packed(keep, pixel.q));
+                store(found.word + total,
+                      packed(keep, (at << 4) + lane_numbers() + static_cast<std::int32_t>(lane)));
+                total += count(keep);
+
+                const Ints wraps = column >= load(spans.last[0] + lane);
+                store(next[0] + lane, wraps ? load(spans.first[0] + lane) : column + 1);
+                store(next[1] + lane, row - wraps);
+                pending &= ~(bits(row - wraps > load(spans.last[1] + lane)) << lane);
+            }
+        }
+        return plot(found, total);
+    }
+
+    /// A triangle whose corners are all near the block.
+    bool fill_small(const float (&x)[3], const float (&y)[3], const float (&q)[3], Span span) {
         Ints won{};
         for (std::int32_t left = span.left & -strip; left <= span.right; left += strip) {
             const Ints column = left + (lane_numbers() & 3);
@@ -80,22 +182,18 @@ public:
             for (std::int32_t low = span.bottom & -patch_rows; low <= span.top; low += patch_rows) {
                 const Ints row = low + (lane_numbers() >> 2);
                 const Floats py = y_ + to_floats(row);
-                const Floats dy[3] = {y[0] - py, y[1] - py, y[2] - py};
-                const Floats a = dx[1] * dy[2] - dy[1] * dx[2];
-                const Floats b = dx[2] * dy[0] - dy[2] * dx[0];
-                const Floats c = dx[0] * dy[1] - dy[0] * dx[1];
-                const Ints inside = ((min(min(a, b), c) >= 0.0F) ^ (max(max(a, b), c) <= 0.0F)) &
-                                    in_columns & (row >= span.bottom) & (row <= span.top);
-                won |= plot(place(left, low), inside,
-                            q[0] + (b * (q[1] - q[0]) + c * (q[2] - q[0])) / (a + b + c));
+                const Coverage pixels(dx, {y[0] - py, y[1] - py, y[2] - py}, q);
+                won |= plot(place(left, low),
+                            pixels.inside & in_columns & (row >= span.bottom) & (row <= span.top),
+                            pixels.q);
             }
         }
-        faces_ += bits(won) != 0 ? 1 : 0;
+        return bits(won) != 0;
     }
 
     /// Any triangle, from its corners (x, y, q, weight) in screen space. It may reach behind the
     /// eye.
-    void fill_large(const double (&corner)[3][4], Span span) {
+    bool fill_large(const double (&corner)[3][4], Span span) {
         double edge[3][3];
         for (int i = 0; i < 3; ++i) {
             const double* a = corner[(i + 1) % 3];
@@ -107,7 +205,7 @@ public:
         const double volume =
             corner[0][0] * edge[0][0] + corner[0][1] * edge[0][1] + corner[0][3] * edge[0][2];
         if (volume == 0.0) {
-            return;
+            return false;
         }
         // From here on, planes are measured from the block's first pixel.
         double nearness[3] = {};
@@ -123,10 +221,39 @@ public:
                 sides[i][k] = static_cast<float>(edge[i][k] * scale + (k == 2 ? 0x1p-15 : 0.0));
             }
         }
-        fill_planes(sides, nearness, span);
+        return fill_planes(sides, nearness, span);
     }
 
 private:
+    struct Corners {
+        Floats at[3];
+    };
+
+    struct Fragments {
+        float q[(tiny_area + 1) * lanes];
+        std::int32_t word[(tiny_area + 1) * lanes]; ///< The pixel's place << 4 | the lane.
+    };
+
+    std::uint32_t plot(Fragments& fragments, std::size_t total) {
+        std::uint32_t won = 0;
+        std::size_t winners = 0;
+        for (std::size_t i = 0; i < total; ++i) {
+            const std::int32_t word = fragments.word[i];
+            const float before = scratch_.q[word >> 4];
+            const auto wins = static_cast<std::uint32_t>(fragments.q[i] > before);
+            scratch_.q[word >> 4] = max(all(fragments.q[i]), all(before))[0];
+            fragments.word[winners] = word;
+            winners += wins;
+            won |= wins << (word & 15);
+        }
+        for (std::size_t i = 0; i < winners; ++i) {
+            const std::int32_t word = fragments.word[i];
+            scratch_.face[word >> 4] =
+                static_cast<std::int32_t>(faces_ + count(won & ((1U << (word & 15)) - 1)));
+        }
+        return won;
+    }
+
     [[nodiscard]] Floats plane_at(const float* plane, std::int32_t x, std::int32_t y) const {
         return (x_ + to_floats(x + (lane_numbers() & 3))) * plane[0] +
                (y_ + to_floats(y + (lane_numbers() >> 2))) * plane[1] + plane[2];
@@ -159,7 +286,7 @@ private:
                 static_cast<std::int32_t>(top)};
     }
 
-    void fill_planes(const float (&sides)[3][3], const double (&nearness)[3], Span whole) {
+    bool fill_planes(const float (&sides)[3][3], const double (&nearness)[3], Span whole) {
         Ints won{};
         for (std::int32_t left = whole.left & -strip; left <= whole.right; left += strip) {
             const Span span = rows_inside(sides, left, whole);
@@ -185,7 +312,7 @@ private:
                 won |= plot(place(left, low), inside, q);
             }
         }
-        faces_ += bits(won) != 0 ? 1 : 0;
+        return bits(won) != 0;
     }
 
     const RasterView view_;

@@ -108,10 +108,14 @@ void CastVolume::prepare_rays() {
     copy_rows(1e-6 * along, rays_.spread[2]);
 }
 
-void CastVolume::probe(const ClusterTree& tree) {
+void CastVolume::probe(const ClusterTree& tree, bool counting) {
     tree_ = &tree;
     prepare_rays();
     find_axes();
+    if (!counting) {
+        wedge_count_ = 0;
+        return;
+    }
     if (wedge_count_ > 1) {
         const std::optional<std::int32_t> layers =
             layers_at_eye(tree, *volume_, placing_.eye_from_points, camera_->eye);

@@ -15,11 +15,12 @@ public:
     /// Around the shadow of the mesh's bounds.
     [[nodiscard]] const Hull& hull() const { return hull_; }
 
-    /// Looks at the triangles near the eye. Call it before any of the following.
-    void probe(const ClusterTree& tree);
+    /// Looks at the triangles near the eye. Call it before any of the following. Without
+    /// `counting`, every pixel is left to rays.
+    void probe(const ClusterTree& tree, bool counting);
 
     /// One if the mesh lies to one side of the line through the eye and the light, or else three.
-    /// Zero if counting cannot be trusted for any pixel.
+    /// Zero if no pixel is counted for.
     [[nodiscard]] std::size_t wedge_count() const { return wedge_count_; }
     [[nodiscard]] Wedge wedge(std::size_t number) const;
     /// Where a wedge's pixels can be dark, given the box around its sides if that is known.

@@ -150,7 +150,7 @@ struct Judged {
         }
         doubt =
             edge_angle * (abs(field[SideList::u_from] - from * slope[0]) + abs(slope[0]) + 1.0F);
-        const Floats margin = doubt * stretch(box);
+        margin = doubt * stretch(box);
         const Ints matters = (from <= box.high[0]) &
                              (max(at[0][0], at[0][1]) - box.low[1] > -margin) &
                              (min(at[1][0], at[1][1]) < box.high[2]);
@@ -158,6 +158,7 @@ struct Judged {
                             (max(at[1][0], at[1][1]) < box.low[2]);
         weight = to_ints(matters ? field[SideList::weight] : Floats{});
         entering = passed & ~has_end[0] & weight;
+        weight &= ~passed;
         tested = bits(matters & ~passed);
         for (int end = 0; end < 2; ++end) {
             steps[end] = tested & bits(has_end[end] & (at[0][end] > box.high[1]) &
@@ -165,10 +166,25 @@ struct Judged {
         }
     }
 
+    void append_to(Lines& lines) const {
+        const std::size_t at = lines.count;
+        store(lines.from + at, field[SideList::from]);
+        store(lines.to + at, field[SideList::to]);
+        store(lines.u + at, field[SideList::u_from]);
+        store(lines.u_slope + at, slope[0]);
+        store(lines.u_to + at, field[SideList::u_to]);
+        store(lines.v + at, field[SideList::v_from]);
+        store(lines.v_slope + at, slope[1]);
+        store(lines.doubt + at, doubt);
+        store(lines.margin + at, margin);
+        store(lines.weight + at, weight);
+        lines.count = at + width;
+    }
+
     Floats field[SideList::fields];
     Floats slope[2];
-    Floats doubt;
-    Ints weight;
+    Floats doubt, margin;
+    Ints weight; ///< Of those that are tested.
     Ints entering;
     std::uint32_t tested;
     std::uint32_t steps[2]; ///< Those whose first, or second, end may meet a passed side.
@@ -181,31 +197,30 @@ void count_in_cell(const List& all_sides, const CountJob& job, CountScratch& scr
     SiftedSides& sides = scratch.near_cell;
     sides.count = 0;
     sift<true>(all_sides, cell.box, job.wedge->edge_angle, sides, &cell.base);
+    const auto counter = [&] {
+        return CellCounter(job, scratch, cell, more ? SideList::capacity : sides.count);
+    };
+    const WedgeBox box = cell.box;
+    const float edge_angle = job.wedge->edge_angle;
     Ints entering{};
+    Lines lines; // NOLINT(*-member-init)
+    lines.count = 0;
     for (std::size_t first = 0; first < sides.count; first += width) {
-        const Judged judged(sides, first, cell.box, job.wedge->edge_angle);
+        const Judged judged(sides, first, box, edge_angle);
         entering += judged.entering;
-        if (judged.tested == 0) {
-            continue;
-        }
-        CellCounter counter(job, scratch, cell, more ? SideList::capacity : sides.count);
-        const auto& field = judged.field;
-        const Ints bins[2] = {counter.bin_of(field[SideList::from]),
-                              counter.bin_of(field[SideList::to])};
-        for (std::uint32_t tested = judged.tested; tested != 0;) {
-            const std::uint32_t i = pop(tested);
-            counter.add({field[SideList::from][i], field[SideList::to][i],
-                         field[SideList::u_from][i], judged.slope[0][i], field[SideList::u_to][i],
-                         field[SideList::v_from][i], judged.slope[1][i], judged.doubt[i],
-                         judged.weight[i]},
-                        bins[0][i], bins[1][i]);
+        if (judged.tested != 0) {
+            judged.append_to(lines);
         }
         for (int end = 0; end < 2; ++end) {
             for (std::uint32_t steps = judged.steps[end]; steps != 0;) {
-                const std::uint32_t i = pop(steps);
-                counter.add_step(field[end][i], bins[end][i],
-                                 end == 0 ? -judged.weight[i] : judged.weight[i]);
+                const std::size_t side = first + pop(steps);
+                const auto weight = static_cast<std::int32_t>(sides.field[SideList::weight][side]);
+                counter().add_step(sides.field[end][side], end == 0 ? -weight : weight);
             }
+        }
+        if (lines.count == Lines::capacity || (lines.count > 0 && first + width >= sides.count)) {
+            counter().add(lines);
+            lines.count = 0;
         }
     }
     cell.base += sum_of(entering);

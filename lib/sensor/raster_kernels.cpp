@@ -1,6 +1,6 @@
-// Finds the surfaces in one block. Each occluder's tree is culled against the block, and its
-// clusters are projected sixteen triangles at a time. Most small triangles cover no pixel's centre,
-// and go no further.
+// Finds the surfaces in one block. Each occluder's tree is walked from near to far, past the boxes
+// that are outside the block, between its pixels or hidden. Clusters are projected sixteen
+// triangles at a time. Most small triangles cover no pixel's centre, and go no further.
 
 #include "sensor/canvas.hpp"
 
@@ -20,12 +20,9 @@ public:
             for (int row = 0; row < 4; ++row) {
                 matrix_[row][k] = static_cast<float>(rows[row][k]);
             }
-            // Half a pixel outside the block's pixel centres, which is far more than any rounding.
             for (int axis = 0; axis < 2; ++axis) {
-                const double low = (axis == 0 ? canvas.x() : canvas.y()) - 0.5;
-                walls_[axis][k] = static_cast<float>(rows[axis][k] - low * rows[3][k]);
-                walls_[2 + axis][k] =
-                    static_cast<float>((low + block_size) * rows[3][k] - rows[axis][k]);
+                const double middle = (axis == 0 ? canvas.x() : canvas.y()) + 0.5 * last_pixel;
+                from_middle_[axis][k] = static_cast<float>(rows[axis][k] - middle * rows[3][k]);
             }
         }
         const auto least = [](float slope, float first) {
@@ -36,49 +33,101 @@ public:
 
     void draw(std::uint32_t level, std::size_t node) {
         const ClusterTree& tree = *item_.tree;
-        for (std::uint32_t found = in_block(tree.level[level][node]); found != 0;) {
-            const std::size_t child = node * lanes + pop(found);
+        Boxes boxes; // NOLINT(*-member-init)
+        const std::size_t total = find_boxes(tree.level[level][node], boxes);
+        for (std::size_t rank = 0; rank < total; ++rank) {
+            const std::size_t i = boxes.order[rank];
+            if (!canvas_.any_behind(boxes.spans[i], boxes.nearest[i])) {
+                continue;
+            }
             if (level + 1 < tree.levels) {
-                draw(level + 1, child);
+                draw(level + 1, node * lanes + i);
             } else {
-                draw_cluster(child);
+                draw_cluster(node * lanes + i);
             }
         }
     }
 
 private:
-    [[nodiscard]] std::uint32_t in_block(const BoxNode& node) const {
+    /// A node's boxes on the screen.
+    struct Boxes {
+        Spans spans;
+        float nearest[lanes];       ///< No q in the box is greater.
+        std::uint32_t order[lanes]; ///< Those that may cover a pixel, nearest first.
+    };
+
+    /// The values of a linear form over some boxes.
+    struct Range {
+        Floats middle, reach;
+    };
+
+    [[nodiscard]] Range range_of(const float* form, const BoxNode& node, std::size_t lane) const {
+        Range range{all(form[3]), Floats{}};
+        for (int axis = 0; axis < 3; ++axis) {
+            range.middle += (load(node.centre[axis] + lane) - item_.anchor[axis]) * form[axis];
+            range.reach += load(node.half[axis] + lane) * __builtin_fabsf(form[axis]);
+        }
+        return range;
+    }
+
+    /// Returns how many may cover a pixel.
+    [[gnu::flatten]] std::size_t find_boxes(const BoxNode& node, Boxes& boxes) const {
+        constexpr float middle = 0.5F * last_pixel;
+        constexpr float slack = 1.0F / 16; // In pixels, and far more than any rounding.
+        alignas(64) std::int32_t keys[lanes];
         std::uint32_t found = 0;
         for (std::size_t lane = 0; lane < lanes; lane += width) {
-            Ints inside = all(-1);
-            for (const float* wall : walls_) {
-                Floats most = all(wall[3]);
-                for (int axis = 0; axis < 3; ++axis) {
-                    most += (load(node.centre[axis] + lane) - item_.anchor[axis]) * wall[axis] +
-                            load(node.half[axis] + lane) * __builtin_fabsf(wall[axis]);
-                }
-                inside &= most >= 0.0F;
+            const Range weight = range_of(matrix_[3], node, lane);
+            const Floats least = weight.middle - weight.reach * (1.0F + 0x1p-20F);
+            const Floats most = weight.middle + weight.reach;
+            const Ints ahead = least > 0x1p-8F * most;
+            const Floats scale[2] = {1.0F / least, 1.0F / most};
+            Ints covers = most > 0.0F;
+            for (int axis = 0; axis < 2; ++axis) {
+                const Range at = range_of(from_middle_[axis], node, lane);
+                const Floats low = at.middle - at.reach;
+                const Floats high = at.middle + at.reach;
+                covers &= (max(low, -high) <= (middle + 0.5F) * most) &
+                          boxes.spans.set(
+                              axis, lane,
+                              ahead ? min(low * scale[0], low * scale[1]) + (middle - slack)
+                                    : Floats{},
+                              ahead ? max(high * scale[0], high * scale[1]) + (middle + slack)
+                                    : all(1e9F));
             }
-            found |= bits(inside) << lane;
+            Floats nearest = ahead ? scale[0] : all(__builtin_inff());
+            Floats distance = weight.middle;
+            if (!view_.perspective) {
+                const Range q = range_of(matrix_[2], node, lane);
+                nearest = q.middle + q.reach;
+                distance = -q.middle;
+            }
+            store(boxes.nearest + lane, nearest + abs(nearest) * 0x1p-18F);
+            const Ints number = lane_numbers() + static_cast<std::int32_t>(lane);
+            store(keys + lane, covers ? (as_ints(max(distance, Floats{})) & -16) | number
+                                      : all(0x7fffffff));
+            found |= bits(covers) << lane;
         }
-        return found;
+        for (std::uint32_t rest = found; rest != 0;) {
+            const std::uint32_t i = pop(rest);
+            std::uint32_t nearer = 0;
+            for (std::size_t lane = 0; lane < lanes; lane += width) {
+                nearer |= bits(load(keys + lane) < keys[i]) << lane;
+            }
+            boxes.order[count(nearer)] = i;
+        }
+        return count(found);
     }
 
-    /// The first and last pixels from `low` to `high`, which are measured from the block's first.
-    static Ints pixels_between(Floats low, Floats high, std::int32_t* first, std::int32_t* last) {
-        // The slack is for the rounding of these sums.
-        constexpr float size = block_size;
-        const Ints from = static_cast<std::int32_t>(block_size) -
-                          to_ints((size + 0x1p-14F) - min(max(low, all(0.0F)), all(size)));
-        const Ints to =
-            to_ints(min(max(high, all(-1.0F)), all(size - 1.0F)) + (1.0F + 0x1p-14F)) - 1;
-        store(first, from);
-        store(last, to);
-        return from <= to;
-    }
+    /// Sets of a cluster's triangles.
+    struct Sizes {
+        std::uint32_t any; ///< Those that may cover a pixel.
+        std::uint32_t tiny;
+        std::uint32_t large;
+    };
 
-    /// Projects one register of triangles. Returns those that may cover a pixel.
-    std::uint32_t project(const Cluster& cluster, std::size_t lane, std::uint32_t& large) {
+    /// Projects one register of triangles.
+    void project(const Cluster& cluster, std::size_t lane, Sizes& sizes) {
         Floats x[3];
         Floats y[3];
         Floats nearest = all(-__builtin_inff());
@@ -97,13 +146,14 @@ private:
             const Floats q = view_.perspective ? inverse : times(matrix_[2]);
             x[c] = times(matrix_[0]) * inverse;
             y[c] = times(matrix_[1]) * inverse;
-            store(x_[c] + lane, x[c]);
-            store(y_[c] + lane, y[c]);
-            store(q_[c] + lane, q);
+            store(projected_.x[c] + lane, x[c]);
+            store(projected_.y[c] + lane, y[c]);
+            store(projected_.q[c] + lane, q);
             nearest = max(nearest, q);
             all_ahead &= weight > 0.0F;
             any_ahead |= weight > 0.0F;
         }
+        Spans& spans = projected_.spans;
         Ints covers = any_ahead;
         Ints small = all_ahead & (nearest < nearest_);
         for (int axis = 0; axis < 2; ++axis) {
@@ -111,11 +161,15 @@ private:
             const float first = axis == 0 ? canvas_.x() : canvas_.y();
             const Floats low = all_ahead ? min(min(at[0], at[1]), at[2]) - first : all(0.0F);
             const Floats high = all_ahead ? max(max(at[0], at[1]), at[2]) - first : all(1e9F);
-            covers &= pixels_between(low, high, first_[axis] + lane, last_[axis] + lane);
+            covers &= spans.set(axis, lane, low, high);
             small &= high - low < small_triangle;
         }
-        large |= bits(~small) << lane;
-        return bits(covers);
+        const auto size = [&](int axis) {
+            return to_floats(load(spans.last[axis] + lane) - load(spans.first[axis] + lane) + 1);
+        };
+        sizes.any |= bits(covers) << lane;
+        sizes.tiny |= bits(covers & small & (size(0) * size(1) <= float{Canvas::tiny_area})) << lane;
+        sizes.large |= bits(~small) << lane;
     }
 
     void find_normals(const Cluster& cluster, std::size_t lane) {
@@ -152,7 +206,7 @@ private:
         }
     }
 
-    [[gnu::noinline]] void draw_large(const Cluster& cluster, std::size_t lane, Span span) {
+    [[gnu::noinline]] bool draw_large(const Cluster& cluster, std::size_t lane, Span span) {
         double corners[3][4];
         for (int c = 0; c < 3; ++c) {
             double* corner = corners[c];
@@ -165,42 +219,48 @@ private:
                 }
             }
             // A corner that a small triangle could share must be rounded as it would be there.
-            if (corner[3] > 0.0 && (q_[c][lane] > 0.0F || !view_.perspective) &&
-                __builtin_fabsf(x_[c][lane]) < view_.half_size[0] + 2 * small_triangle &&
-                __builtin_fabsf(y_[c][lane]) < view_.half_size[1] + 2 * small_triangle) {
-                corner[0] = x_[c][lane] * corner[3];
-                corner[1] = y_[c][lane] * corner[3];
+            if (corner[3] > 0.0 && (projected_.q[c][lane] > 0.0F || !view_.perspective) &&
+                __builtin_fabsf(projected_.x[c][lane]) < view_.half_size[0] + 2 * small_triangle &&
+                __builtin_fabsf(projected_.y[c][lane]) < view_.half_size[1] + 2 * small_triangle) {
+                corner[0] = projected_.x[c][lane] * corner[3];
+                corner[1] = projected_.y[c][lane] * corner[3];
             }
         }
-        canvas_.fill_large(corners, span);
+        return canvas_.fill_large(corners, span);
     }
 
     [[gnu::flatten]] void draw_cluster(std::size_t index) {
         const Cluster& cluster = item_.tree->clusters[index];
-        std::uint32_t large = 0;
-        std::uint32_t found = 0;
+        Sizes sizes{};
         for (std::size_t lane = 0; lane < lanes; lane += width) {
-            found |= project(cluster, lane, large) << lane;
+            project(cluster, lane, sizes);
         }
-        if (found == 0) {
+        canvas_.make_room();
+        std::uint32_t won = canvas_.fill_tiny(projected_, sizes.tiny);
+        std::uint32_t rest = sizes.any & ~sizes.tiny;
+        if ((won | rest) == 0) {
             return;
         }
         for (std::size_t lane = 0; lane < lanes; lane += width) {
             find_normals(cluster, lane);
         }
-        canvas_.make_room();
         const std::uint32_t* triangles = item_.tree->triangles + index * lanes;
-        while (found != 0) {
-            const std::uint32_t i = pop(found);
-            canvas_.next_face() = {{normal_[0][i], normal_[1][i], normal_[2][i]},
-                                   item_.occluder,
-                                   item_.source_triangles[triangles[i]]};
-            const Span span{first_[0][i], last_[0][i], first_[1][i], last_[1][i]};
-            if ((large >> i & 1U) != 0) {
-                draw_large(cluster, i, span);
-            } else {
-                canvas_.fill_small({x_[0][i], x_[1][i], x_[2][i]}, {y_[0][i], y_[1][i], y_[2][i]},
-                                   {q_[0][i], q_[1][i], q_[2][i]}, span);
+        const auto add_face = [&](std::uint32_t i) {
+            canvas_.add_face({{normal_[0][i], normal_[1][i], normal_[2][i]},
+                              item_.occluder,
+                              item_.source_triangles[triangles[i]]});
+        };
+        while (won != 0) {
+            add_face(pop(won));
+        }
+        const auto& [x, y, q, spans] = projected_;
+        while (rest != 0) {
+            const std::uint32_t i = pop(rest);
+            if ((sizes.large >> i & 1U) != 0
+                    ? draw_large(cluster, i, spans[i])
+                    : canvas_.fill_small({x[0][i], x[1][i], x[2][i]}, {y[0][i], y[1][i], y[2][i]},
+                                         {q[0][i], q[1][i], q[2][i]}, spans[i])) {
+                add_face(i);
             }
         }
     }
@@ -209,20 +269,16 @@ private:
     const RasterView& view_;
     Canvas& canvas_;
     float matrix_[4][4];
-    float walls_[4][4];
+    float from_middle_[2][4]; ///< The first two rows, measured from the middle of the block.
     float nearest_; ///< No q below this is cut by the near plane, anywhere in the block.
 
-    // The current cluster: by corner or by axis, then by triangle.
-    alignas(64) float x_[3][lanes];
-    float y_[3][lanes];
-    float q_[3][lanes];
+    // The current cluster.
+    Projected projected_;
     float normal_[3][lanes];
-    std::int32_t first_[2][lanes];
-    std::int32_t last_[2][lanes];
 };
 
 /// Turns the scratch block's q into depths, and writes the block's own.
-void finish_depths(const RasterView& view, const Window& window, RasterScratch& scratch,
+[[gnu::noinline]] void finish_depths(const RasterView& view, const Window& window, RasterScratch& scratch,
                    Block& block) {
     for (std::int32_t x = 0; x <= last_pixel; x += strip) {
         const Ints in_image = x + (lane_numbers() & 3) < static_cast<std::int32_t>(window.columns);
@@ -246,7 +302,7 @@ void finish_depths(const RasterView& view, const Window& window, RasterScratch& 
     }
 }
 
-void write_images(const RasterView& given, const Window& window, const RasterScratch& scratch) {
+[[gnu::noinline]] void write_images(const RasterView& given, const Window& window, const RasterScratch& scratch) {
     const RasterView view = given;
     const std::size_t columns = window.columns;
     for (std::size_t y = 0; y < window.rows; ++y) {

@@ -97,10 +97,7 @@ void Rasteriser::draw(const Frame& frame, const Camera& camera, float bias, Surf
     view.normals = images_.normals.data()->data();
     view.occluders = images_.occluders.data();
     view.triangles = images_.triangles.data();
-    team_->run(surfaces.blocks().size(), [&](std::size_t job, std::size_t worker) {
-        // Down each column, so that threads do not write the same cache lines at once.
-        const std::size_t rows = surfaces.blocks().size() / surfaces.block_columns();
-        const std::size_t index = job % rows * surfaces.block_columns() + job / rows;
+    team_->run(surfaces.blocks().size(), [&](std::size_t index, std::size_t worker) {
         const std::size_t first = index == 0 ? 0 : list_ends_[index - 1];
         surfaces.fill(index, [&](Block& block) {
             kernels_->draw(listed_.data() + first, list_ends_[index] - first, view,

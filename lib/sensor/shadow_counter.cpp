@@ -8,6 +8,9 @@ namespace {
 /// Large volumes are finished in rounds of about this many lists, which bounds their memory.
 constexpr std::size_t lists_per_round = 512;
 
+/// With more sides than this for each tile that its shadow may touch, a volume is left to rays.
+constexpr std::size_t most_sides_per_tile = 384;
+
 /// A block's four cells, as sets of tiles.
 constexpr std::array<std::uint64_t, 4> quarters{0x0f0f0f0fULL, 0xf0f0f0f0ULL, 0x0f0f0f0fULL << 32U,
                                                 0xf0f0f0f0ULL << 32U};
@@ -46,8 +49,9 @@ void ShadowCounter::count(const Frame& frame, const Camera& camera, std::span<st
             reserve_spare(draws_, draws_.size() + listed.size());
             for (const VolumeDraw& draw : listed) {
                 const FrameVolume& volume = frame.volumes()[draw.volume];
-                draws_.push_back({&volume, light});
-                trees_->want(frame.mesh(frame.occluder(volume.occluder).mesh));
+                const FrameMesh& mesh = frame.mesh(frame.occluder(volume.occluder).mesh);
+                draws_.push_back({&mesh, &volume, light});
+                trees_->want(mesh);
             }
         }
         trees_->prepare(*team_);
@@ -58,6 +62,9 @@ void ShadowCounter::count(const Frame& frame, const Camera& camera, std::span<st
 
 void ShadowCounter::count_layer(const Frame& frame, const Camera& camera) {
     // Volumes of one mesh go together, so that its triangles stay in cache.
+    std::sort(draws_.begin(), draws_.end(), [](const Draw& a, const Draw& b) {
+        return std::tie(a.mesh, a.volume) < std::tie(b.mesh, b.volume);
+    });
     large_.clear();
     const std::size_t each = 1 + draws_.size() / (64 * team_->size());
     team_->run(divide_up(draws_.size(), each), [&](std::size_t job, std::size_t worker) {
@@ -100,7 +107,8 @@ void ShadowCounter::start(const Frame& frame, const Camera& camera, const Draw& 
     if (tiles == 0) {
         return;
     }
-    volume.probe(trees_->tree(volume.mesh()));
+    volume.probe(trees_->tree(volume.mesh()),
+                 tiles > CountJob::most_tiles || volume.side_count() <= most_sides_per_tile * tiles);
     for (std::size_t number = 0; number < std::max<std::size_t>(volume.wedge_count(), 1);
          ++number) {
         casting.wedge = volume.wedge(number);

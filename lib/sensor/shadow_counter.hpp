@@ -20,6 +20,7 @@ public:
 private:
     /// A volume, and its light's index in the current layer.
     struct Draw {
+        const FrameMesh* mesh;
         const FrameVolume* volume;
         std::size_t light;
     };

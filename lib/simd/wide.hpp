@@ -157,6 +157,16 @@ static inline Ints packed(std::uint32_t keep, Ints values) {
 #endif
 }
 
+/// table[index] for each lane.
+static inline Ints gather(const std::int32_t* table, Ints index) {
+    Ints result{};
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < width; ++i) {
+        result[i] = table[index[i]];
+    }
+    return result;
+}
+
 // NOLINTEND(portability-simd-intrinsics)
 
 static inline Floats packed(std::uint32_t keep, Floats values) {
