@@ -19,17 +19,21 @@ struct alignas(64) BoxNode {
     float half[3][lanes];
 };
 
-/// Enough for max_triangles.
-constexpr std::uint32_t max_cluster_levels = 6;
+/// Enough for 2^32 items.
+constexpr std::uint32_t max_box_levels = 8;
 
-/// An implicit 16-wide tree in the space of FrameMesh::points. Child c of node n is element
-/// 16 n + c of the next level, and the level after the last is `clusters`. The first has one node.
-struct ClusterTree {
+/// An implicit 16-wide tree. Child c of node n is element 16 n + c of the next level. The first
+/// level has one node, and the last holds the boxes of the items.
+struct BoxLevels {
+    const BoxNode* level[max_box_levels];
+    std::uint32_t levels; ///< Zero if there are no items.
+};
+
+/// A tree whose items are clusters, in the space of FrameMesh::points.
+struct ClusterTree : BoxLevels {
     const Cluster* clusters;
     /// For each lane of each cluster, its triangle's number in EdgeSet::triangles().
     const std::uint32_t* triangles;
-    const BoxNode* level[max_cluster_levels];
-    std::uint32_t levels; ///< Zero if the mesh has no triangles.
 };
 
 } // namespace shadowvol::detail

@@ -1,6 +1,7 @@
 // One shadow ray against sixteen boxes or triangles at a time. The triangle test is that of Woop,
 // Benthin and Wald, "Watertight Ray/Triangle Intersection" (2013).
 
+#include "clusters/descend.hpp"
 #include "clusters/rays.hpp"
 #include "simd/wide.hpp"
 
@@ -129,30 +130,10 @@ private:
 
 [[gnu::flatten]] bool blocked(const ClusterTree& tree, const RaySource& source,
                               const RayStart& start) {
-    if (tree.levels == 0) {
-        return false;
-    }
     const Ray ray(source, start);
-    std::uint32_t pending[max_cluster_levels];
-    std::uint32_t level = 0;
-    std::size_t node = 0;
-    pending[0] = ray.meets(tree.level[0][0]);
-    while (pending[level] != 0 || level > 0) {
-        if (pending[level] == 0) {
-            --level;
-            node /= lanes;
-            continue;
-        }
-        const std::size_t child = node * lanes + pop(pending[level]);
-        if (level + 1 < tree.levels) {
-            node = child;
-            ++level;
-            pending[level] = ray.meets(tree.level[level][node]);
-        } else if (ray.hits(tree.clusters[child])) {
-            return true;
-        }
-    }
-    return false;
+    return descend(
+        tree, [&](const BoxNode& node) { return ray.meets(node); },
+        [&](std::uint32_t cluster) { return ray.hits(tree.clusters[cluster]); });
 }
 
 } // namespace

@@ -56,31 +56,9 @@ std::vector<std::uint32_t> spatial_order(const MeshData& mesh) {
 
 /// Sizes the arrays, and points the tree at them.
 void lay_out(std::span<const std::uint32_t> order, Clusters& out) {
-    std::array<std::size_t, max_cluster_levels> sizes{};
-    std::uint32_t levels = 0;
-    std::size_t total = 0;
-    for (std::size_t size = order.size() / lanes; size > (levels == 0 ? 0 : 1); total += size) {
-        size = sizes[levels++] = divide_up(size, lanes);
-    }
     resize_large(out.clusters, order.size() / lanes);
-    BoxNode empty{};
-    Eigen::Array<float, 3, lanes>::Map(empty.centre[0]).fill(std::nanf(""));
-    out.nodes.assign(total, empty);
-    out.tree = {
-        .clusters = out.clusters.data(), .triangles = order.data(), .level = {}, .levels = levels};
-    const BoxNode* next = out.nodes.data();
-    for (std::uint32_t level = 0; level < levels; ++level) {
-        out.tree.level[level] = next;
-        next += sizes[levels - 1 - level];
-    }
-}
-
-/// Sets the box of one child of a level's nodes.
-void set_box(Clusters& out, std::uint32_t level, std::size_t child, int axis, float low,
-             float high) {
-    BoxNode& node = out.nodes[out.tree.level[level] - out.nodes.data() + child / lanes];
-    node.centre[axis][child % lanes] = 0.5F * (low + high);
-    node.half[axis][child % lanes] = 0.5F * (high - low) + 0x1p-21F * std::max(-low, high);
+    out.boxes.begin(out.clusters.size());
+    out.tree = {out.boxes.levels(), out.clusters.data(), order.data()};
 }
 
 void fill_piece(const MeshData& mesh, std::span<const Vector3f> points, std::size_t piece,
@@ -98,33 +76,15 @@ void fill_piece(const MeshData& mesh, std::span<const Vector3f> points, std::siz
                 }
             }
         }
+        Eigen::AlignedBox3f box;
         for (int axis = 0; axis < 3; ++axis) {
             const auto row = [&](int c) {
                 return Eigen::Array<float, lanes, 1>::Map(cluster.corner[c][axis]);
             };
-            set_box(out, out.tree.levels - 1, i, axis, row(0).min(row(1)).min(row(2)).minCoeff(),
-                    row(0).max(row(1)).max(row(2)).maxCoeff());
+            box.min()[axis] = row(0).min(row(1)).min(row(2)).minCoeff();
+            box.max()[axis] = row(0).max(row(1)).max(row(2)).maxCoeff();
         }
-    }
-}
-
-void fill_upper_levels(Clusters& out) {
-    std::size_t count = out.clusters.size();
-    for (std::uint32_t level = out.tree.levels; level-- > 1;) {
-        count = divide_up(count, lanes);
-        for (std::size_t i = 0; i < count; ++i) {
-            const BoxNode& node = out.tree.level[level][i];
-            for (int axis = 0; axis < 3; ++axis) {
-                float low = std::numeric_limits<float>::infinity();
-                float high = -low;
-                // With the new value second, these pass over an unused lane's NaN.
-                for (std::size_t lane = 0; lane < lanes; ++lane) {
-                    low = std::min(low, node.centre[axis][lane] - node.half[axis][lane]);
-                    high = std::max(high, node.centre[axis][lane] + node.half[axis][lane]);
-                }
-                set_box(out, level - 1, i, axis, low, high);
-            }
-        }
+        out.boxes.set(i, box);
     }
 }
 
@@ -143,9 +103,9 @@ const Clusters& at_rest(const MeshData& mesh) {
         for (std::size_t piece = 0; piece < piece_count(*built); ++piece) {
             fill_piece(mesh, mesh.rest.points, piece, *built);
         }
-        fill_upper_levels(*built);
+        built->boxes.finish();
         slot.bytes = std::span(built->triangles).size_bytes() +
-                     std::span(built->clusters).size_bytes() + std::span(built->nodes).size_bytes();
+                     std::span(built->clusters).size_bytes() + built->boxes.bytes();
         slot.clusters = std::move(built);
     }
     return *slot.clusters;
@@ -184,7 +144,7 @@ void ShapeTree::refit(const FrameMesh& mesh, std::size_t piece) {
 
 void ShapeTree::finish(const FrameMesh& mesh) {
     if (std::exchange(refitting_, false)) {
-        clustering::fill_upper_levels(deformed_);
+        deformed_.boxes.finish();
         deformed_key_ = mesh.points_key;
     }
 }

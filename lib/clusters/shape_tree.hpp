@@ -1,6 +1,6 @@
 #pragma once
 
-#include "clusters/layout.hpp"
+#include "clusters/box_tree.hpp"
 
 #include <shadowvol/frame.hpp>
 
@@ -14,7 +14,7 @@ struct MeshData;
 struct Clusters {
     std::vector<std::uint32_t> triangles; ///< Empty in a deformed copy, which shares the order.
     std::vector<Cluster> clusters;
-    std::vector<BoxNode> nodes;
+    BoxTree boxes;
     ClusterTree tree{};
 };
 

@@ -13,13 +13,6 @@ namespace shadowvol::detail::points {
 
 /// The most points in a batch. A set of them is one 64-bit word.
 constexpr std::size_t batch_size = 64;
-constexpr std::uint32_t max_box_levels = 8;
-
-/// An implicit 16-wide tree, as a ClusterTree is, whose last level holds the boxes of items.
-struct BoxLevels {
-    const BoxNode* level[max_box_levels];
-    std::uint32_t levels; ///< Zero if there are no items.
-};
 
 /// Which way a triangle faces, over all of a light's disc. Or'ed together, those of an edge's two
 /// triangles have both bits of `unsure` exactly if the edge can be on a silhouette.
@@ -80,24 +73,26 @@ struct Run {
     float offset[3]; ///< The batch's origin, from the occluder's centre.
     float lift;      ///< How far this occluder sees points raised off their surfaces.
     const EdgeBlock* blocks;
+    const BoxNode* boxes; ///< Of the blocks.
     const FacePair* faces;
 };
 
-/// An edge that may cross the disc of some point in a batch.
-struct Candidate {
-    float end[2][3];
-    float layers;
-    std::uint32_t run;
-    const FacePair* faces;
+/// Sixteen edges that may cross the disc of some point in a batch, with their FacePair and Run.
+struct alignas(64) Candidates {
+    /// The low and the high half of the set of points that each may shade. Zero in unused lanes.
+    std::int32_t points[2][lanes];
+    float end[2][3][lanes];
+    float normal[2][3][lanes];
+    float corner[2][3][lanes];
+    float layers[lanes];
+    float offset[3][lanes];
+    float lift[lanes];
 };
 
 struct CandidateList {
-    Candidate* candidates;
-    /// For each candidate, the low and the high half of the set of points that it may shade. Each
-    /// array needs `lanes` to spare.
-    std::int32_t* points[2];
-    std::size_t count;
-    std::uint64_t shaded; ///< The union of those sets.
+    Candidates* blocks;
+    std::size_t count;    ///< Of edges.
+    std::uint64_t shaded; ///< The points that any may shade.
 };
 
 /// Edges as measured from one point, a row to each of: the start's x, y and z, the end's, and how
@@ -120,13 +115,12 @@ struct BeamKernels {
                   BatchPoints& out, float (&box)[2][3]);
     /// Lists the items whose boxes the beam meets, in ascending order, and returns how many.
     std::size_t (*walk)(const BoxLevels& tree, const Beam& beam, std::uint32_t* out);
-    /// Appends the candidates in some of the blocks of run `number`.
-    void (*gather)(const Run& run, std::uint32_t number, const std::uint32_t* blocks,
-                   std::size_t count, const Beam& beam, const BeamPoints& points,
-                   CandidateList& list);
+    /// Appends the candidates in some of a run's blocks.
+    void (*gather)(const Run& run, const std::uint32_t* blocks, std::size_t count, const Beam& beam,
+                   const BeamPoints& points, CandidateList& list);
     /// Appends the candidates that are on a silhouette from point `number`.
-    void (*collect)(const CandidateList& list, const Run* runs, std::uint32_t number,
-                    const float* position, const float* up, SeenEdges& out);
+    void (*collect)(const CandidateList& list, std::uint32_t number, const float* position,
+                    const float* up, SeenEdges& out);
 };
 
 SHADOWVOL_DECLARE_KERNELS(BeamKernels, beam_kernels);

@@ -1,3 +1,4 @@
+#include "clusters/descend.hpp"
 #include "points/beam.hpp"
 #include "simd/wide.hpp"
 
@@ -11,6 +12,13 @@ constexpr std::uint32_t all_lanes = (1U << width) - 1;
 
 Floats dot(const float* row, const Floats (&vector)[3]) {
     return vector[0] * row[0] + vector[1] * row[1] + vector[2] * row[2];
+}
+
+/// How far a box of these half sizes reaches along a row.
+Floats absolute_dot(const float* row, const Floats (&half)[3]) {
+    const float size[3] = {__builtin_fabsf(row[0]), __builtin_fabsf(row[1]),
+                           __builtin_fabsf(row[2])};
+    return dot(size, half);
 }
 
 std::uint32_t lanes_of(std::uint64_t set, std::size_t first) {
@@ -87,10 +95,8 @@ std::uint32_t meets(const Beam& beam, const BoxNode& node) {
                                  load(node.half[2] + lane)};
         Floats half[3];
         for (int axis = 0; axis < 3; ++axis) {
-            const float* row = beam.axes[axis];
-            const float size[3] = {__builtin_fabsf(row[0]), __builtin_fabsf(row[1]),
-                                   __builtin_fabsf(row[2])};
-            half[axis] = (parallel ? given[axis] : dot(size, given)) + (beam.half[axis] + beam.pad);
+            half[axis] = (parallel ? given[axis] : absolute_dot(beam.axes[axis], given)) +
+                         (beam.half[axis] + beam.pad);
         }
         const Floats top = centre[2] + half[2];
         const Floats outside = max(abs(centre[0]) - half[0], abs(centre[1]) - half[1]);
@@ -103,36 +109,19 @@ std::uint32_t meets(const Beam& beam, const BoxNode& node) {
     return found;
 }
 
-template <bool parallel>
-std::size_t walk_in(const BoxLevels& tree, const Beam& beam, std::uint32_t* out) {
+[[gnu::flatten]] std::size_t walk(const BoxLevels& tree, const Beam& given, std::uint32_t* out) {
+    const Beam beam = given;
     std::size_t found = 0;
-    std::uint32_t pending[max_box_levels];
-    std::uint32_t level = 0;
-    std::uint32_t node = 0;
-    pending[0] = meets<parallel>(beam, tree.level[0][0]);
-    while (pending[level] != 0 || level > 0) {
-        if (pending[level] == 0) {
-            --level;
-            node /= lanes;
-            continue;
-        }
-        const std::uint32_t child = node * lanes + pop(pending[level]);
-        if (level + 1 == tree.levels) {
-            out[found++] = child;
-        } else {
-            node = child;
-            ++level;
-            pending[level] = meets<parallel>(beam, tree.level[level][node]);
-        }
-    }
+    descend(
+        tree,
+        [&](const BoxNode& node) {
+            return beam.parallel ? meets<true>(beam, node) : meets<false>(beam, node);
+        },
+        [&](std::uint32_t item) {
+            out[found++] = item;
+            return false;
+        });
     return found;
-}
-
-[[gnu::flatten]] std::size_t walk(const BoxLevels& tree, const Beam& beam, std::uint32_t* out) {
-    if (tree.levels == 0) {
-        return 0;
-    }
-    return beam.parallel ? walk_in<true>(tree, beam, out) : walk_in<false>(tree, beam, out);
 }
 
 /// Which edges, in a beam's space, may pass through it.
@@ -147,42 +136,151 @@ std::uint32_t crossing(const Beam& beam, const Floats (&a)[3], const Floats (&b)
                 (abs(a[0] * dy - a[1] * dx) <= abs(dx) * reach_y + abs(dy) * reach_x));
 }
 
-/// The points through whose own cones an edge, from `a` along `step`, may pass.
-template <bool parallel>
-std::uint64_t shaded_by(const Beam& beam, const BeamPoints& points, const float (&a)[3],
-                        const float (&step)[3]) {
-    const float rise = (step[2] > 0.0F ? step[2] : 0.0F) + beam.pad;
+/// Points in a beam's space. Either these or the edges that they meet are the same in every lane.
+struct PointLanes {
+    Floats at[3];
+    Floats slope[2];
+};
+
+struct EdgeLanes {
+    Floats middle[3];
+    Floats half[3]; ///< From the middle to the end.
+};
+
+/// read(row) makes a register from a row of numbers, one for each point.
+template <bool parallel, class Read>
+PointLanes read_points(const BeamPoints& points, const Read& read) {
+    const auto& at = points.points->position;
+    PointLanes lanes{{read(at[0]), read(at[1]), read(at[2])}, {}};
+    if (!parallel) {
+        lanes.slope[0] = read(points.slopes->position[0]);
+        lanes.slope[1] = read(points.slopes->position[1]);
+    }
+    return lanes;
+}
+
+/// Whether an edge may pass through a point's own cone. If `is_box`, it stands for its whole box.
+template <bool parallel, bool is_box = false>
+Ints may_shade(const Beam& beam, const EdgeLanes& edge, const PointLanes& point) {
+    Floats x = edge.middle[0] - point.at[0];
+    Floats y = edge.middle[1] - point.at[1];
+    Floats dx = edge.half[0];
+    Floats dy = edge.half[1];
+    if (!parallel) {
+        const Floats z = edge.middle[2] - point.at[2];
+        x -= point.slope[0] * z;
+        y -= point.slope[1] * z;
+        dx -= (is_box ? -abs(point.slope[0]) : point.slope[0]) * edge.half[2];
+        dy -= (is_box ? -abs(point.slope[1]) : point.slope[1]) * edge.half[2];
+    }
+    const Floats top = (edge.middle[2] + abs(edge.half[2]) + beam.pad) - point.at[2];
+    const Floats reach = top * beam.spread + beam.pad;
+    const Ints near = (top >= 0.0F) & (max(abs(x) - abs(dx), abs(y) - abs(dy)) <= reach);
+    // This is never less than the half's length, and at most a twelfth more.
+    const Floats length = max(abs(dx), abs(dy)) + 0.415F * min(abs(dx), abs(dy));
+    return is_box ? near : near & (abs(x * dy - y * dx) <= reach * length);
+}
+
+/// The active points that one edge, or box, may shade.
+template <bool parallel, bool is_box = false>
+std::uint64_t shaded_by(const Beam& beam, const BeamPoints& points, const EdgeLanes& edge) {
     std::uint64_t found = 0;
     for (std::size_t i = 0; i < batch_size && (points.active >> i) != 0; i += width) {
-        Floats x = a[0] - load(points.points->position[0] + i);
-        Floats y = a[1] - load(points.points->position[1] + i);
-        const Floats z = a[2] - load(points.points->position[2] + i);
-        Floats dx = all(step[0]);
-        Floats dy = all(step[1]);
-        if (!parallel) {
-            const Floats slope_x = load(points.slopes->position[0] + i);
-            const Floats slope_y = load(points.slopes->position[1] + i);
-            x -= slope_x * z;
-            y -= slope_y * z;
-            dx -= slope_x * step[2];
-            dy -= slope_y * step[2];
-        }
-        const Floats top = z + rise;
-        const Floats reach = top * beam.spread + beam.pad;
-        const Floats outside = max(abs(x + 0.5F * dx) - 0.5F * abs(dx), //
-                                   abs(y + 0.5F * dy) - 0.5F * abs(dy));
-        // This is never less than the edge's length, and at most a twelfth more.
-        const Floats length = max(abs(dx), abs(dy)) + 0.415F * min(abs(dx), abs(dy));
-        const Ints hit =
-            (top >= 0.0F) & (outside <= reach) & (abs(x * dy - y * dx) <= reach * length);
-        found |= std::uint64_t{bits(hit)} << i;
+        const PointLanes point =
+            read_points<parallel>(points, [&](const float* row) { return load(row + i); });
+        found |= std::uint64_t{bits(may_shade<parallel, is_box>(beam, edge, point))} << i;
     }
     return found & points.active;
 }
 
+/// The active points that anything in a block may shade.
 template <bool parallel>
-void gather_block(const Run& run, std::uint32_t number, const EdgeBlock& block, const Beam& beam,
+std::uint64_t under_block(const Run& run, std::uint32_t block, const Beam& beam,
+                          const BeamPoints& points) {
+    const BoxNode& node = run.boxes[block / lanes];
+    Floats centre[3];
+    Floats half[3];
+    for (int axis = 0; axis < 3; ++axis) {
+        centre[axis] = all(node.centre[axis][block % lanes] - beam.origin[axis]);
+        half[axis] = all(node.half[axis][block % lanes]);
+    }
+    EdgeLanes box;
+    for (int axis = 0; axis < 3; ++axis) {
+        box.middle[axis] =
+            (parallel ? centre[axis] : dot(beam.axes[axis], centre)) + points.centre[axis];
+        box.half[axis] = parallel ? half[axis] : absolute_dot(beam.axes[axis], half);
+    }
+    return shaded_by<parallel, true>(beam, points, box);
+}
+
+/// For each of a register of edges, the low and the high half of the set of points it may shade.
+struct Shaded {
+    std::int32_t half[2][width];
+};
+
+template <bool parallel>
+Shaded edge_by_edge(const Beam& beam, const BeamPoints& points, const EdgeLanes& edges,
+                    std::uint32_t wanted) {
+    Shaded shaded{};
+    while (wanted != 0) {
+        const std::uint32_t i = pop(wanted);
+        EdgeLanes edge;
+        for (int axis = 0; axis < 3; ++axis) {
+            edge.middle[axis] = all(edges.middle[axis][i]);
+            edge.half[axis] = all(edges.half[axis][i]);
+        }
+        const std::uint64_t found = shaded_by<parallel>(beam, points, edge);
+        shaded.half[0][i] = static_cast<std::int32_t>(found);
+        shaded.half[1][i] = static_cast<std::int32_t>(found >> 32U);
+    }
+    return shaded;
+}
+
+/// The same bits, sooner if there are many edges and few points.
+template <bool parallel>
+Shaded point_by_point(const Beam& beam, const BeamPoints& points, const EdgeLanes& edges) {
+    Shaded shaded;
+    for (std::size_t half = 0; half < 2; ++half) {
+        Ints found{};
+        for (auto left = static_cast<std::uint32_t>(points.active >> (32 * half)); left != 0;) {
+            const auto bit = static_cast<std::int32_t>(left & (0U - left));
+            const std::size_t i = 32 * half + pop(left);
+            const PointLanes point =
+                read_points<parallel>(points, [&](const float* row) { return all(row[i]); });
+            found |= may_shade<parallel>(beam, edges, point) & bit;
+        }
+        store(shaded.half[half], found);
+    }
+    return shaded;
+}
+
+void add_candidate(const Run& run, const EdgeBlock& block, std::size_t lane, const Shaded& shaded,
+                   CandidateList& list) {
+    static constexpr FacePair sure{};
+    const FacePair& faces = block.faces[lane] == 0 ? sure : run.faces[block.faces[lane] - 1];
+    Candidates& out = list.blocks[list.count / lanes];
+    const std::size_t place = list.count++ % lanes;
+    if (place == 0) {
+        __builtin_memset(out.points, 0, sizeof out.points);
+    }
+    for (std::size_t i = 0; i < 2; ++i) {
+        for (int axis = 0; axis < 3; ++axis) {
+            out.end[i][axis][place] = block.end[i][axis][lane];
+            out.normal[i][axis][place] = faces.normal[i][axis];
+            out.corner[i][axis][place] = faces.corner[i][axis];
+            out.offset[axis][place] = run.offset[axis];
+        }
+        const std::int32_t set = out.points[i][place] = shaded.half[i][lane % width];
+        list.shaded |= std::uint64_t{static_cast<std::uint32_t>(set)} << (32 * i);
+    }
+    out.layers[place] = block.layers[lane];
+    out.lift[place] = run.lift;
+}
+
+template <bool parallel>
+void gather_block(const Run& run, const EdgeBlock& block, const Beam& beam,
                   const BeamPoints& points, CandidateList& list) {
+    const auto point_count = static_cast<std::size_t>(__builtin_popcountll(points.active));
     for (std::size_t first = 0; first < lanes; first += width) {
         Floats ends[2][3];
         enter<parallel>(beam, block.end[0], first, ends[0]);
@@ -191,96 +289,94 @@ void gather_block(const Run& run, std::uint32_t number, const EdgeBlock& block, 
         if (found == 0) {
             continue;
         }
-        float starts[3][width];
-        float steps[3][width];
+        EdgeLanes edges;
         for (int axis = 0; axis < 3; ++axis) {
-            store(starts[axis], ends[0][axis] + points.centre[axis]);
-            store(steps[axis], ends[1][axis] - ends[0][axis]);
+            edges.half[axis] = 0.5F * (ends[1][axis] - ends[0][axis]);
+            edges.middle[axis] = ends[0][axis] + edges.half[axis] + points.centre[axis];
         }
+        const Shaded shaded = point_count < count(found) * (batch_size / width + 4)
+                                  ? point_by_point<parallel>(beam, points, edges)
+                                  : edge_by_edge<parallel>(beam, points, edges, found);
+        found &= bits((load(shaded.half[0]) | load(shaded.half[1])) != 0);
         while (found != 0) {
-            const std::uint32_t i = pop(found);
-            const std::uint64_t shaded =
-                shaded_by<parallel>(beam, points, {starts[0][i], starts[1][i], starts[2][i]},
-                                    {steps[0][i], steps[1][i], steps[2][i]});
-            const std::size_t lane = first + i;
-            Candidate& candidate = list.candidates[list.count];
-            for (int axis = 0; axis < 3; ++axis) {
-                candidate.end[0][axis] = block.end[0][axis][lane];
-                candidate.end[1][axis] = block.end[1][axis][lane];
-            }
-            candidate.layers = block.layers[lane];
-            candidate.run = number;
-            candidate.faces = block.faces[lane] == 0 ? nullptr : run.faces + block.faces[lane] - 1;
-            list.points[0][list.count] = static_cast<std::int32_t>(shaded);
-            list.points[1][list.count] = static_cast<std::int32_t>(shaded >> 32U);
-            list.count += shaded != 0 ? 1 : 0;
-            list.shaded |= shaded;
+            add_candidate(run, block, first + pop(found), shaded, list);
         }
     }
 }
 
-[[gnu::flatten]] void gather(const Run& run, std::uint32_t number, const std::uint32_t* blocks,
-                             std::size_t count, const Beam& given, const BeamPoints& given_points,
-                             CandidateList& list) {
+template <bool parallel>
+void gather_blocks(const Run& run, const std::uint32_t* blocks, std::size_t count, const Beam& beam,
+                   const BeamPoints& points, CandidateList& list) {
+    // Far from the eye, most blocks pass between the points. They are dropped without a branch.
+    constexpr std::size_t round = 32;
+    for (std::size_t first = 0; first < count; first += round) {
+        std::uint64_t under[round];
+        std::uint32_t kept = 0;
+        for (std::size_t i = 0; i < round && first + i < count; ++i) {
+            under[i] = under_block<parallel>(run, blocks[first + i], beam, points);
+            kept |= static_cast<std::uint32_t>(under[i] != 0) << i;
+        }
+        for (BeamPoints some = points; kept != 0;) {
+            const std::uint32_t i = pop(kept);
+            some.active = under[i];
+            gather_block<parallel>(run, run.blocks[blocks[first + i]], beam, some, list);
+        }
+    }
+}
+
+[[gnu::flatten]] void gather(const Run& run, const std::uint32_t* blocks, std::size_t count,
+                             const Beam& given, const BeamPoints& points, CandidateList& list) {
     const Beam beam = given;
-    const BeamPoints points = given_points;
-    for (std::size_t i = 0; i < count; ++i) {
-        if (beam.parallel) {
-            gather_block<true>(run, number, run.blocks[blocks[i]], beam, points, list);
-        } else {
-            gather_block<false>(run, number, run.blocks[blocks[i]], beam, points, list);
-        }
+    if (beam.parallel) {
+        gather_blocks<true>(run, blocks, count, beam, points, list);
+    } else {
+        gather_blocks<false>(run, blocks, count, beam, points, list);
     }
-    store(list.points[0] + list.count, Ints{});
-    store(list.points[1] + list.count, Ints{});
 }
 
-/// How many more layers lie to the left of an edge than to its right, as seen from `eye`.
-float layers_from(const Candidate& candidate, const float (&eye)[3]) {
-    float layers = candidate.layers;
-    for (int face = 0; face < 2 && candidate.faces != nullptr; ++face) {
-        const float* normal = candidate.faces->normal[face];
-        const float* corner = candidate.faces->corner[face];
-        const float side = normal[0] * (corner[0] - eye[0]) + normal[1] * (corner[1] - eye[1]) +
-                           normal[2] * (corner[2] - eye[2]);
-        layers += static_cast<float>(static_cast<int>(side > 0.0F) - static_cast<int>(side < 0.0F));
+/// How many more layers lie to the left of each edge than to its right, as seen from `eye`.
+Floats layers_from(const Candidates& edges, std::size_t lane, const Floats (&eye)[3]) {
+    Floats layers = load(edges.layers + lane);
+    for (int face = 0; face < 2; ++face) {
+        const auto term = [&](int axis) {
+            return load(edges.normal[face][axis] + lane) *
+                   (load(edges.corner[face][axis] + lane) - eye[axis]);
+        };
+        const Floats side = term(0) + term(1) + term(2);
+        layers += to_floats((side < 0.0F) - (side > 0.0F));
     }
     return layers;
 }
 
-[[gnu::flatten]] void collect(const CandidateList& list, const Run* runs, std::uint32_t number,
+[[gnu::flatten]] void collect(const CandidateList& list, std::uint32_t number,
                               const float* position, const float* up, SeenEdges& out) {
     const auto bit = static_cast<std::int32_t>(1U << (number % 32));
     const std::size_t stride = out.stride;
-    std::size_t count = out.count;
-    std::uint32_t run = ~0U;
-    float eye[3] = {};
-    for (std::size_t first = 0; first < list.count; first += 64) {
-        std::uint64_t found = 0;
-        for (std::size_t i = 0; i < 64 && first + i < list.count; i += width) {
-            found |= std::uint64_t{bits((load(list.points[number / 32] + first + i) & bit) != 0)}
-                     << i;
+    float* column = out.rows + out.count;
+    for (std::size_t first = 0; first < list.count; first += width) {
+        const Candidates& edges = list.blocks[first / lanes];
+        const std::size_t lane = first % lanes;
+        std::uint32_t keep = bits((load(edges.points[number / 32] + lane) & bit) != 0);
+        if (keep == 0) {
+            continue;
         }
-        for (; found != 0; found &= found - 1) {
-            const Candidate& candidate = list.candidates[first + __builtin_ctzll(found)];
-            if (candidate.run != run) {
-                run = candidate.run;
-                for (int axis = 0; axis < 3; ++axis) {
-                    eye[axis] = position[axis] + up[axis] * runs[run].lift + runs[run].offset[axis];
-                }
-            }
-            const float layers = layers_from(candidate, eye);
-            const std::size_t start = layers < 0.0F ? 1 : 0;
-            float* column = out.rows + count;
-            for (std::size_t axis = 0; axis < 3; ++axis) {
-                column[axis * stride] = candidate.end[start][axis] - eye[axis];
-                column[(3 + axis) * stride] = candidate.end[1 - start][axis] - eye[axis];
-            }
-            column[6 * stride] = __builtin_fabsf(layers);
-            count += layers != 0.0F ? 1 : 0;
+        Floats eye[3];
+        for (int axis = 0; axis < 3; ++axis) {
+            eye[axis] = position[axis] + up[axis] * load(edges.lift + lane) +
+                        load(edges.offset[axis] + lane);
         }
+        const Floats layers = layers_from(edges, lane, eye);
+        keep &= bits(layers != 0.0F);
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            const Floats a = load(edges.end[0][axis] + lane) - eye[axis];
+            const Floats b = load(edges.end[1][axis] + lane) - eye[axis];
+            store(column + axis * stride, packed(keep, layers < 0.0F ? b : a));
+            store(column + (3 + axis) * stride, packed(keep, layers < 0.0F ? a : b));
+        }
+        store(column + 6 * stride, packed(keep, abs(layers)));
+        column += count(keep);
     }
-    out.count = count;
+    out.count = static_cast<std::size_t>(column - out.rows);
 }
 
 } // namespace

@@ -92,12 +92,12 @@ void Casters::arrange() {
         caster.from_mesh = axes_ * caster.from_mesh;
         bounds.extend(caster.centre.cast<float>());
     }
-    order_.sort(found_.size(), bounds, depth_weight(), [&](std::size_t i) -> Eigen::Vector3f {
-        return found_[i].caster.centre.cast<float>();
-    });
+    order_.sort(found_.size(), bounds, depth_weight(),
+                [&](std::size_t i) { return padded(found_[i].caster.centre.cast<float>()); });
     casters_.clear();
     slot_of_.clear();
-    tree_.build(found_.size(), [&](std::size_t place) {
+    tree_.begin(found_.size());
+    for (std::size_t place = 0; place < found_.size(); ++place) {
         const auto& [caster, occluder] = found_[order_[place]];
         casters_.push_back(caster);
         if (has_disc(light_)) {
@@ -106,8 +106,10 @@ void Casters::arrange() {
         }
         const Eigen::Vector3d half =
             (caster.from_mesh.cwiseAbs() * caster.mesh_half).array() + 8.0 * caster.lift;
-        return Eigen::AlignedBox3d(caster.centre - half, caster.centre + half).cast<float>();
-    });
+        tree_.set(place,
+                  Eigen::AlignedBox3d(caster.centre - half, caster.centre + half).cast<float>());
+    }
+    tree_.finish();
 }
 
 bool Casters::reaches(const Eigen::Vector3d& point) const {

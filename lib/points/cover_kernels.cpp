@@ -24,7 +24,7 @@ Floats quadrant_area(Floats y) {
     const Floats u = 1.0F - abs(y);
     const Floats series =
         0.94280904F - u * (0.14142136F + u * (0.01262691F + u * (0.00245523F + u * 0.00090738F)));
-    const Floats area = 0.78539816F - u * root(u) * series;
+    const Floats area = 0.78539816F - u * sqrt(u) * series;
     return y < 0.0F ? -area : area;
 }
 
@@ -48,16 +48,23 @@ void add_crossings(DiscEdges& edges, std::size_t most, float least_area) {
     }
 }
 
+/// Whole numbers in the order of the floats, so that one less stands for "or equal".
+Ints ordinals(Floats values) {
+    const Ints raw = as_ints(values);
+    return raw ^ ((raw >> 31) & 0x7fffffff);
+}
+
 /// Sorts by counting what comes before each value, which takes no branch.
-void sort_into(float* values, std::size_t size, float* out) {
+void sort_into(const float* values, std::size_t size, std::int32_t* keys, float* out) {
     for (std::size_t first = 0; first < size; first += width) {
-        const Floats own = load(values + first);
-        const Ints numbers = lane_numbers() + static_cast<std::int32_t>(first);
+        store(keys + first, ordinals(load(values + first)));
+    }
+    for (std::size_t first = 0; first < size; first += width) {
+        const Ints own = load(keys + first);
+        Ints ahead = lane_numbers() + static_cast<std::int32_t>(first);
         Ints rank{};
-        for (std::size_t j = 0; j < size; ++j) {
-            const Ints earlier =
-                (values[j] < own) | ((values[j] == own) & (static_cast<std::int32_t>(j) < numbers));
-            rank = earlier ? rank + 1 : rank;
+        for (std::size_t j = 0; j < size; ++j, ahead -= 1) {
+            rank -= keys[j] + (ahead > 0) < own; // A comparison gives -1.
         }
         std::int32_t places[width];
         store(places, rank);
@@ -68,14 +75,14 @@ void sort_into(float* values, std::size_t size, float* out) {
 }
 
 /// Writes the heights that bound the slabs, from -1 to 1, and returns the number of slabs.
-std::size_t cut_slabs(DiscEdges& edges, const Disc& disc, float* out) {
+std::size_t cut_slabs(DiscEdges& edges, const Disc& disc, float* out, float* scratch) {
     add_crossings(edges, disc.rows, 0.02F * disc.least_share);
     const bool exact = edges.cut_count <= disc.rows;
     const std::size_t cuts = exact ? edges.cut_count : 0;
     const std::size_t rows = !exact ? disc.rows : disc.bend > 0.0F ? disc.rows / 2 : 1;
     out[0] = -1.0F;
     float* sorted = out + rows; // Merging reads it before it overwrites it.
-    sort_into(edges.cuts, cuts, sorted);
+    sort_into(edges.cuts, cuts, reinterpret_cast<std::int32_t*>(scratch), sorted);
     if (rows > 1) {
         // Rows are nearly even in angle: `half` is the tangent of half of it.
         const float widest = disc.bend / (1.0F + __builtin_sqrtf(1.0F + disc.bend * disc.bend));
@@ -102,12 +109,16 @@ public:
         const Floats low = load(cuts);
         const Floats high = load(cuts + 1);
         middle_ = 0.5F * (low + high);
-        rim_ = root((1.0F - middle_) * (1.0F + middle_));
+        rim_ = sqrt((1.0F - middle_) * (1.0F + middle_));
         height_ = high - low;
         for (std::size_t i = 0; i < edges.riser_count; ++i) {
             left_ += edges.riser_y[i] <= middle_ ? all(edges.riser_step[i]) : Floats{};
         }
-        find_cells(edges, cuts[0], cuts[width]);
+        if (edges.count <= 12) {
+            find_cells(edges);
+        } else {
+            pack_cells(edges);
+        }
         count_layers();
         if (bend > 0.0F) {
             bend_onto_sphere(low * bend, high * bend, bend);
@@ -140,50 +151,60 @@ private:
         float x[width];
         float step[width];
         float before[width]; ///< The layers to its left.
+        std::int32_t key[width];
+        std::int32_t whole_step[width]; ///< Quicker to add up.
     };
 
-    void find_cells(const DiscEdges& edges, float bottom, float top) {
-        // Many edges seldom cross the same slabs, so each slab then packs its own.
-        const bool pack = edges.count > 32;
-        std::uint32_t filled[width] = {};
-        for (std::size_t first = 0; first < edges.count; first += width) {
-            std::uint32_t near =
-                bits(first_lanes(edges.count - first) & (load(edges.low + first) <= top) &
-                     (load(edges.high + first) > bottom));
-            while (near != 0) {
-                const std::size_t i = first + pop(near);
-                const Ints crosses = (edges.low[i] <= middle_) & (middle_ < edges.high[i]);
-                const Floats x =
-                    crosses ? edges.x[i] + (middle_ - edges.low[i]) * edges.slope[i] : Floats{};
-                if (!pack) {
-                    store(cells_[count_].x, x);
-                    store(cells_[count_++].step, crosses ? all(edges.step[i]) : Floats{});
-                    continue;
-                }
-                for (std::uint32_t slabs = bits(crosses); slabs != 0;) {
-                    const std::uint32_t slab = pop(slabs);
-                    Cell& cell = cells_[filled[slab]++];
-                    if (filled[slab] > count_) {
-                        cells_[count_++] = {};
-                    }
-                    cell.x[slab] = x[slab];
-                    cell.step[slab] = edges.step[i];
-                }
+    void find_cells(const DiscEdges& edges) {
+        count_ = edges.count;
+        for (std::size_t i = 0; i < count_; ++i) {
+            const Ints crosses = (edges.low[i] <= middle_) & (middle_ < edges.high[i]);
+            const Floats x = edges.x[i] + (middle_ - edges.low[i]) * edges.slope[i];
+            store(cells_[i].x, crosses ? x : Floats{});
+            store(cells_[i].step, crosses ? all(edges.step[i]) : Floats{});
+        }
+    }
+
+    /// Many edges seldom cross the same slabs, so each slab lists its own.
+    void pack_cells(const DiscEdges& edges) {
+        const std::size_t room = edges.count + lanes;
+        float* xs = cells_[edges.count].x;
+        float* steps = xs + width * room;
+        std::int32_t sizes[width];
+        for (std::size_t slab = 0; slab < width; ++slab) {
+            const std::size_t size =
+                edges.cross(middle_[slab], xs + slab * room, steps + slab * room);
+            sizes[slab] = static_cast<std::int32_t>(size);
+            count_ = size > count_ ? size : count_;
+        }
+        for (std::size_t i = 0; i < count_; ++i) {
+            Floats x{};
+            Floats step{};
+            for (std::size_t slab = 0; slab < width; ++slab) {
+                x[slab] = xs[slab * room + i];
+                step[slab] = steps[slab * room + i];
             }
+            const Ints used = static_cast<std::int32_t>(i) < load(sizes);
+            store(cells_[i].x, used ? x : Floats{});
+            store(cells_[i].step, used ? step : Floats{});
         }
     }
 
     void count_layers() {
         right_ = fewest_ = most_ = left_;
         for (std::size_t i = 0; i < count_; ++i) {
-            const Floats x = load(cells_[i].x);
-            Floats before = left_;
+            store(cells_[i].key, ordinals(load(cells_[i].x)));
+            store(cells_[i].whole_step, to_ints(load(cells_[i].step)));
+        }
+        for (std::size_t i = 0; i < count_; ++i) {
+            const Ints key = load(cells_[i].key);
+            Ints passed{};
             for (std::size_t j = 0; j < count_; ++j) {
-                const Floats other = load(cells_[j].x);
-                // Of two at one place, the first listed is taken to be on the left.
-                const Ints on_left = j < i ? other <= x : other < x;
-                before = on_left ? before + load(cells_[j].step) : before;
+                passed += (load(cells_[j].key) < key) & load(cells_[j].whole_step);
             }
+            // Of two at one place, the first listed is taken to be on the left.
+            store(cells_[i].key, key - 1);
+            const Floats before = left_ + to_floats(passed);
             store(cells_[i].before, before);
             const Floats step = load(cells_[i].step);
             right_ += step;
@@ -194,11 +215,11 @@ private:
 
     /// A slab is a lune of the sphere, whose area is its angle times the sines along it.
     void bend_onto_sphere(Floats low, Floats high, float bend) {
-        const Floats low_cosine = 1.0F / root(1.0F + low * low);
-        const Floats high_cosine = 1.0F / root(1.0F + high * high);
+        const Floats low_cosine = 1.0F / sqrt(1.0F + low * low);
+        const Floats high_cosine = 1.0F / sqrt(1.0F + high * high);
         height_ = (high - low) * low_cosine * high_cosine;
         const Floats base = 1.0F + (middle_ * bend) * (middle_ * bend);
-        const auto sine = [&](Floats x) { return x / root(base + x * x); };
+        const auto sine = [&](Floats x) { return x / sqrt(base + x * x); };
         rim_ = sine(rim_ * bend);
         for (std::size_t i = 0; i < count_; ++i) {
             store(cells_[i].x, sine(load(cells_[i].x) * bend));
@@ -246,19 +267,18 @@ struct Levels {
 /// The middle of the widest stretch under `layers` along the line at `y`.
 float widest_stretch(const DiscEdges& edges, float y, float layers, float* scratch) {
     float* xs = scratch;
-    float* steps = scratch + edges.count + 1;
-    std::size_t size = 0;
-    for (std::size_t i = 0; i < edges.count; ++i) {
-        if (edges.low[i] <= y && y < edges.high[i]) {
-            const float x = edges.x[i] + (y - edges.low[i]) * edges.slope[i];
-            std::size_t place = size++;
-            for (; place > 0 && xs[place - 1] > x; --place) {
-                xs[place] = xs[place - 1];
-                steps[place] = steps[place - 1];
-            }
-            xs[place] = x;
-            steps[place] = edges.step[i];
+    float* steps = scratch + edges.count + lanes;
+    const std::size_t size = edges.cross(y, xs, steps);
+    for (std::size_t i = 1; i < size; ++i) {
+        const float x = xs[i];
+        const float step = steps[i];
+        std::size_t place = i;
+        for (; place > 0 && xs[place - 1] > x; --place) {
+            xs[place] = xs[place - 1];
+            steps[place] = steps[place - 1];
         }
+        xs[place] = x;
+        steps[place] = step;
     }
     xs[size] = __builtin_sqrtf((1.0F - y) * (1.0F + y));
     steps[size] = 0.0F;
@@ -286,8 +306,8 @@ float widest_stretch(const DiscEdges& edges, float y, float layers, float* scrat
     }
     float* cuts = edges.end;
     float* cells = cuts + 2 * disc.rows + 2 * room;
-    Levels levels{reinterpret_cast<Level*>(cells + 3 * width * room)};
-    const std::size_t slab_count = cut_slabs(edges, disc, cuts);
+    Levels levels{reinterpret_cast<Level*>(cells + 7 * width * room + disc.rows)};
+    const std::size_t slab_count = cut_slabs(edges, disc, cuts, cells);
 
     // The lit level is the centre's if that is lit. Otherwise it can only be the lowest.
     const float at_centre = centre == Centre::unknown ? __builtin_inff() : edges.layers_at_centre();

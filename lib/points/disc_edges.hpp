@@ -11,24 +11,6 @@ namespace {
 
 using namespace wide;
 
-/// Correctly rounded, as Eigen's is not, so that every instruction set gives the same bits.
-inline Floats root(Floats values) {
-    // NOLINTBEGIN(portability-simd-intrinsics)
-#if defined(EIGEN_VECTORIZE_AVX512)
-    return _mm512_maskz_sqrt_ps(0xffff, values);
-#elif defined(EIGEN_VECTORIZE_AVX)
-    return _mm256_sqrt_ps(values);
-#elif defined(EIGEN_VECTORIZE_SSE)
-    return _mm_sqrt_ps(values);
-#else
-    for (std::size_t i = 0; i < width; ++i) {
-        values[i] = __builtin_sqrtf(values[i]);
-    }
-    return values;
-#endif
-    // NOLINTEND(portability-simd-intrinsics)
-}
-
 inline Ints first_lanes(std::size_t size) {
     return lane_numbers() < static_cast<std::int32_t>(size);
 }
@@ -61,6 +43,18 @@ public:
     /// Where the lines of a register of segments are at the heights `y`.
     [[nodiscard]] Floats x_at(std::size_t first, Floats y) const {
         return load(x + first) + (y - load(low + first)) * load(slope + first);
+    }
+
+    /// Lists where the line at `y` crosses segments, and their steps. Returns how many.
+    std::size_t cross(float y, float* xs, float* steps) const {
+        std::size_t size = 0;
+        for (std::size_t first = 0; first < count; first += width) {
+            const std::uint32_t keep = bits(first_lanes(count - first) & (load(low + first) <= y) &
+                                            (y < load(high + first)));
+            store(xs + size, packed(keep, x_at(first, all(y))));
+            append(steps, size, keep, load(step + first));
+        }
+        return size;
     }
 
     [[nodiscard]] float layers_at_rim(float y) const {
@@ -122,7 +116,7 @@ private:
         const Floats rough = 1.0F / max(max(abs(nx), abs(ny)), all(1e-30F));
         nx *= rough;
         ny *= rough;
-        const Floats unit = 1.0F / root(max(nx * nx + ny * ny, all(1.0F)));
+        const Floats unit = 1.0F / sqrt(max(nx * nx + ny * ny, all(1.0F)));
         nx *= unit;
         ny *= unit;
         const Floats offset = max(min(moment * rough * unit, all(1.0F)), all(-1.0F));
@@ -145,7 +139,7 @@ private:
         near_centre = near_centre || (bits(doubtful) & keep) != 0;
         thins_outward = thins_outward || (bits(offset > 0.0F) & keep) != 0;
 
-        const Floats half_chord = root((1.0F - offset) * (1.0F + offset));
+        const Floats half_chord = sqrt((1.0F - offset) * (1.0F + offset));
         const auto clipped = [&](const Floats(&corner)[3], Ints inside, Floats along) {
             const Floats scale = 1.0F / corner[2];
             const Floats y = inside ? corner[1] * scale : -offset * ny - along * nx;

@@ -11,17 +11,22 @@ namespace {
 class Corners {
 public:
     explicit Corners(const Caster& caster)
-        : caster_(caster), points_(caster.mesh->points.data()),
-          triangles_(caster.mesh->edge_set.triangles().data()),
-          scale_(std::ldexp(1.0F, -std::clamp(std::ilogb(caster.radius), -100, 100))) {}
+        : points_(caster.mesh->points.data()), triangles_(caster.mesh->edge_set.triangles().data()),
+          centre_(caster.mesh_centre),
+          scale_(std::ldexp(1.0F, -std::clamp(std::ilogb(caster.radius), -100, 100))) {
+        from_mesh_ << caster.from_mesh, Eigen::RowVector3d::Zero();
+    }
 
-    [[nodiscard]] Eigen::Vector3f at(std::size_t triangle, std::size_t corner) const {
-        const Eigen::Vector3d point = points_[triangles_[3 * triangle + corner]].cast<double>();
-        return (caster_.from_mesh * (point - caster_.mesh_centre)).cast<float>();
+    [[nodiscard]] Eigen::Array4f at(std::size_t triangle, std::size_t corner) const {
+        const Vector3f& point = points_[triangles_[3 * triangle + corner]];
+        const Eigen::Array4d turned = from_mesh_.col(0) * (point.x() - centre_.x()) +
+                                      from_mesh_.col(1) * (point.y() - centre_.y()) +
+                                      from_mesh_.col(2) * (point.z() - centre_.z());
+        return turned.cast<float>();
     }
 
     [[nodiscard]] Outline::Triangle of(std::size_t triangle) const {
-        return {at(triangle, 0), at(triangle, 1), at(triangle, 2)};
+        return {at(triangle, 0).head<3>(), at(triangle, 1).head<3>(), at(triangle, 2).head<3>()};
     }
 
     void set_face(std::size_t triangle, bool reversed, std::size_t face, FacePair& pair) const {
@@ -32,9 +37,10 @@ public:
     }
 
 private:
-    const Caster& caster_;
+    Eigen::Matrix<double, 4, 3> from_mesh_;
     const Vector3f* points_;
     const std::uint32_t* triangles_;
+    Eigen::Vector3d centre_;
     float scale_; ///< Keeps products in a float's range.
 };
 
@@ -48,14 +54,18 @@ void OutlineBuilder::match(const OutlineBuilder& other) {
     facing_.reserve(other.facing_.capacity());
     links_.reserve(other.links_.capacity());
     edges_.reserve(other.edges_.capacity());
+    ends_.reserve(other.ends_.capacity());
+    unsure_.reserve(other.unsure_.capacity());
     order_.match(other.order_);
 }
 
 void OutlineBuilder::build(const Casters& casters, const Caster& caster, Outline& outline) {
     classify(casters, caster);
     find_touching(casters, caster, outline);
-    find_edges(caster, outline);
-    arrange(casters.depth_weight(), outline);
+    find_edges(Access::data(caster.mesh->edge_set));
+    sort_edges(caster, casters.depth_weight());
+    fill_blocks(caster, outline);
+    fill_faces(caster, outline);
 }
 
 void OutlineBuilder::classify(const Casters& casters, const Caster& caster) {
@@ -113,94 +123,115 @@ void OutlineBuilder::find_touching(const Casters& casters, const Caster& caster,
     }
 }
 
-void OutlineBuilder::find_edges(const Caster& caster, Outline& outline) {
-    const MeshData& data = Access::data(caster.mesh->edge_set);
-    const Corners corners(caster);
-    const std::uint8_t* facing = facing_.data();
-    // A triangle that faces the light covers what is to the left of its edges.
-    const std::int32_t lit = caster.mirrored ? -1 : 1;
-    const std::array<std::int32_t, touching + 1> layers_of{0, -lit, lit};
-    edges_.clear();
-    outline.faces.clear();
-    // `turn` is 1 if the other triangle runs the same way along the edge, -1 if not, 0 if none.
-    const auto add = [&](std::size_t own, std::size_t corner, std::size_t other, int turn) {
-        Edge edge{.ends = {corners.at(own, corner), corners.at(own, corner == 2 ? 0 : corner + 1)},
-                  .faces = 0,
-                  .layers = layers_of[facing[own]] + turn * layers_of[facing[other]]};
-        if (facing[own] == unsure || facing[other] == unsure) {
-            reserve_spare(outline.faces, outline.faces.size() + 1);
-            FacePair& pair = outline.faces.emplace_back();
-            edge.faces = static_cast<std::uint32_t>(outline.faces.size());
-            if (facing[own] == unsure) {
-                corners.set_face(own, false, 0, pair);
-            }
-            if (facing[other] == unsure && turn != 0) {
-                corners.set_face(other, turn < 0, 1, pair);
-            }
-        }
-        if (edge.layers != 0 || edge.faces != 0) {
-            reserve_spare(edges_, edges_.size() + 1);
-            edges_.push_back(edge);
-        }
-    };
+// From here on, each step is one short loop with no branch, so that its cache misses overlap.
 
-    for (const Section& section : data.deformed_sections) {
+void OutlineBuilder::find_edges(const MeshData& mesh) {
+    const std::uint8_t* facing = facing_.data();
+    const std::uint32_t* sides = mesh.link_sides.data();
+    const std::uint32_t* others = mesh.link_others.data();
+    edges_.clear();
+    for (const Section& section : mesh.deformed_sections) {
         const std::uint32_t end = section.first + section.count;
         if (section.kind == EdgeKind::border) {
+            reserve_spare(edges_, edges_.size() + section.count);
             for (std::uint32_t t = section.first; t < end; ++t) {
-                add(t, section.corner, t, 0);
+                edges_.push_back({t, t, static_cast<std::uint8_t>(section.corner), 0});
             }
             continue;
         }
+        // Two triangles that run the same way along an edge add up when they face alike.
         const bool twisted = section.kind == EdgeKind::twisted;
-        const unsigned always = twisted ? unsigned{unsure} : 0U;
-        const std::uint32_t* sides = data.link_sides.data();
-        const std::uint32_t* others = data.link_others.data();
+        const unsigned flip = twisted ? unsigned{unsure} : 0U;
         links_.resize(std::max<std::size_t>(links_.size(), section.count));
         std::uint32_t* found = links_.data();
         for (std::uint32_t link = section.first; link < end; ++link) {
-            const unsigned both =
-                facing[sides[link] >> side_triangle_shift] | facing[others[link]] | always;
+            const unsigned own = facing[sides[link] >> side_triangle_shift];
             *found = link;
-            found += both & both >> 1U & 1U;
+            // Sure triangles have one bit each, so this is zero only if they cancel.
+            found += ((own ^ facing[others[link]] ^ flip) | (own & own >> 1U)) != 0 ? 1 : 0;
         }
+        std::size_t size = edges_.size();
+        resize_spare(edges_, size + (found - links_.data()));
         for (const std::uint32_t link : std::span(links_.data(), found)) {
-            add(sides[link] >> side_triangle_shift, sides[link] >> side_corner_shift & 3U,
-                others[link], twisted ? 1 : -1);
+            edges_[size++] = {sides[link] >> side_triangle_shift, others[link],
+                              static_cast<std::uint8_t>(sides[link] >> side_corner_shift & 3U),
+                              static_cast<std::int8_t>(twisted ? 1 : -1)};
         }
     }
 }
 
-void OutlineBuilder::arrange(float depth_weight, Outline& outline) {
-    const auto middle = [&](std::size_t i) -> Eigen::Vector3f {
-        return edges_[i].ends[0] + edges_[i].ends[1];
-    };
-    Eigen::AlignedBox3f bounds;
+void OutlineBuilder::sort_edges(const Caster& caster, float depth_weight) {
+    const Corners corners(caster);
+    resize_spare(ends_, edges_.size());
+    Eigen::Array4f low = Eigen::Array4f::Constant(std::numeric_limits<float>::max());
+    Eigen::Array4f high = -low;
+    const auto place = [&](std::size_t i) -> Eigen::Array4f { return ends_[i][0] + ends_[i][1]; };
     for (std::size_t i = 0; i < edges_.size(); ++i) {
-        bounds.extend(middle(i));
+        const Edge& edge = edges_[i];
+        ends_[i][0] = corners.at(edge.triangle, edge.corner);
+        ends_[i][1] = corners.at(edge.triangle, (1U << edge.corner) & 3U); // The next corner.
+        low = low.min(place(i));
+        high = high.max(place(i));
     }
-    order_.sort(edges_.size(), bounds, depth_weight, middle);
+    order_.sort(edges_.size(), {low.head<3>().matrix(), high.head<3>().matrix()}, depth_weight,
+                place);
+}
 
+void OutlineBuilder::fill_blocks(const Caster& caster, Outline& outline) {
+    // A triangle that faces the light covers what is to the left of its edges.
+    const std::int32_t lit = caster.mirrored ? -1 : 1;
+    const std::array<std::int32_t, touching + 1> layers_of{0, -lit, lit};
+    const std::uint8_t* facing = facing_.data();
+    resize_spare(unsure_, edges_.size());
+    std::uint32_t pairs = 0;
     resize_spare(outline.blocks, divide_up(edges_.size(), lanes));
-    outline.tree.build(outline.blocks.size(), [&](std::size_t number) {
-        EdgeBlock& block = outline.blocks[number];
-        const std::size_t used = std::min<std::size_t>(lanes, edges_.size() - number * lanes);
+    outline.tree.begin(outline.blocks.size());
+    for (std::size_t first = 0; first < edges_.size(); first += lanes) {
+        EdgeBlock& block = outline.blocks[first / lanes];
+        const std::size_t used = std::min<std::size_t>(lanes, edges_.size() - first);
         if (used < lanes) {
             Eigen::Array<float, 6, lanes>::Map(block.end[0][0]).fill(std::nanf(""));
         }
-        Eigen::AlignedBox3f box;
+        Eigen::Array4f low = ends_[order_[first]][0];
+        Eigen::Array4f high = low;
         for (std::size_t lane = 0; lane < used; ++lane) {
-            const Edge& edge = edges_[order_[number * lanes + lane]];
+            const std::uint32_t i = order_[first + lane];
+            const Ends& ends = ends_[i];
             for (int axis = 0; axis < 3; ++axis) {
-                block.end[0][axis][lane] = edge.ends[0][axis];
-                block.end[1][axis][lane] = edge.ends[1][axis];
+                block.end[0][axis][lane] = ends[0][axis];
+                block.end[1][axis][lane] = ends[1][axis];
             }
-            block.faces[lane] = edge.faces;
-            block.layers[lane] = static_cast<std::int8_t>(edge.layers);
-            box.extend(edge.ends[0]).extend(edge.ends[1]);
+            low = low.min(ends[0].min(ends[1]));
+            high = high.max(ends[0].max(ends[1]));
+            const Edge edge = edges_[i];
+            const std::uint8_t own = facing[edge.triangle];
+            const std::uint8_t other = facing[edge.other];
+            const auto paired = static_cast<std::uint32_t>(own == unsure) |
+                                static_cast<std::uint32_t>(other == unsure);
+            unsure_[pairs] = i;
+            pairs += paired;
+            block.faces[lane] = pairs * paired;
+            block.layers[lane] =
+                static_cast<std::int8_t>(layers_of[own] + edge.turn * layers_of[other]);
         }
-        return box;
-    });
+        outline.tree.set(first / lanes, {low.head<3>().matrix(), high.head<3>().matrix()});
+    }
+    outline.tree.finish();
+    resize_spare(outline.faces, pairs);
+}
+
+void OutlineBuilder::fill_faces(const Caster& caster, Outline& outline) const {
+    const Corners corners(caster);
+    for (std::size_t i = 0; i < outline.faces.size(); ++i) {
+        const Edge& edge = edges_[unsure_[i]];
+        FacePair& pair = outline.faces[i] = {};
+        if (facing_[edge.triangle] == unsure) {
+            corners.set_face(edge.triangle, false, 0, pair);
+        }
+        if (facing_[edge.other] == unsure && edge.turn != 0) {
+            corners.set_face(edge.other, edge.turn < 0, 1, pair);
+        }
+    }
 }
 
 } // namespace shadowvol::detail::points

@@ -1,11 +1,14 @@
 #pragma once
 
-#include "points/box_tree.hpp"
+#include "clusters/box_tree.hpp"
+#include "points/beam.hpp"
+#include "points/z_order.hpp"
 
 #include <shadowvol/frame.hpp>
 
 namespace shadowvol::detail {
 struct Kernels;
+struct MeshData;
 } // namespace shadowvol::detail
 
 namespace shadowvol::detail::points {
@@ -37,15 +40,21 @@ public:
 
 private:
     struct Edge {
-        std::array<Eigen::Vector3f, 2> ends;
-        std::uint32_t faces;
-        std::int32_t layers;
+        std::uint32_t triangle;
+        std::uint32_t other; ///< The triangle across it, or the same at a border.
+        std::uint8_t corner; ///< Where it starts.
+        /// 1 if the other triangle runs the same way along it, -1 if not, 0 at a border.
+        std::int8_t turn;
     };
+
+    using Ends = std::array<Eigen::Array4f, 2>;
 
     void classify(const Casters& casters, const Caster& caster);
     void find_touching(const Casters& casters, const Caster& caster, Outline& outline);
-    void find_edges(const Caster& caster, Outline& outline);
-    void arrange(float depth_weight, Outline& outline);
+    void find_edges(const MeshData& mesh);
+    void sort_edges(const Caster& caster, float depth_weight);
+    void fill_blocks(const Caster& caster, Outline& outline);
+    void fill_faces(const Caster& caster, Outline& outline) const;
 
     const Kernels* mesh_kernels_;
     const BeamKernels* kernels_;
@@ -53,6 +62,8 @@ private:
     std::vector<std::uint8_t> facing_;
     std::vector<std::uint32_t> links_;
     std::vector<Edge> edges_;
+    std::vector<Ends> ends_;            ///< Of each of edges_.
+    std::vector<std::uint32_t> unsure_; ///< Those of edges_ that need a FacePair.
     ZOrder order_;
 };
 

@@ -85,7 +85,8 @@ struct PointQuery::State {
             positions[i] = casters.from_world(detail::points::vector_at(points, i)).cast<float>();
             box.extend(positions[i]);
         }
-        order.sort(points.size(), box, 1.0F, [&](std::size_t i) { return positions[i]; });
+        order.sort(points.size(), box, 1.0F,
+                   [&](std::size_t i) { return detail::points::padded(positions[i]); });
     }
 
     detail::Team team;

@@ -74,12 +74,9 @@ void Shader::match(const Shader& other) {
     };
     builder_.match(other.builder_);
     met_.reserve(other.met_.capacity());
-    runs_.reserve(other.runs_.capacity());
     grow(met_numbers_, other.met_numbers_);
     grow(blocks_, other.blocks_);
     grow(candidates_, other.candidates_);
-    grow(candidate_points_[0], other.candidate_points_[0]);
-    grow(candidate_points_[1], other.candidate_points_[1]);
     grow(seen_, other.seen_);
     grow(cover_, other.cover_);
 }
@@ -185,9 +182,7 @@ bool Shader::gather(const Casters& casters, const Batch& batch) {
     std::uint32_t* numbers = room_for(met_numbers_, casters.all().size());
     const std::size_t count = beam_kernels_->walk(casters.tree(), beam, numbers);
     met_.clear();
-    runs_.clear();
     reserve_spare(met_, count);
-    reserve_spare(runs_, count);
     list_.count = 0;
     list_.shaded = 0;
     touching_ = 0;
@@ -222,18 +217,15 @@ void Shader::gather_edges(std::uint32_t number, Beam beam, const BeamPoints& poi
     if (count == 0) {
         return;
     }
-    Run& run = runs_.emplace_back();
+    Run run{};
     Eigen::Vector3f::Map(run.offset) = (origin_ - caster.centre).cast<float>();
     run.lift = static_cast<float>(met.lift);
     run.blocks = outline.blocks.data();
+    run.boxes = outline.tree.levels().level[outline.tree.levels().levels - 1];
     run.faces = outline.faces.data();
     const std::size_t before = list_.count;
-    const std::size_t most = before + (count + 1) * lanes;
-    list_.candidates = room_for(candidates_, most);
-    list_.points[0] = room_for(candidate_points_[0], most);
-    list_.points[1] = room_for(candidate_points_[1], most);
-    beam_kernels_->gather(run, static_cast<std::uint32_t>(runs_.size() - 1), blocks, count, beam,
-                          points, list_);
+    list_.blocks = room_for(candidates_, before / lanes + count + 1);
+    beam_kernels_->gather(run, blocks, count, beam, points, list_);
     if (list_.count > before) {
         most_lift_ = std::max(most_lift_, static_cast<float>(caster.lift));
     }
@@ -256,7 +248,7 @@ float Shader::share_in_batch(std::uint32_t number, const Eigen::Vector3f& positi
         seen.stride = list_.count + 4 * touching_ + 1 + lanes;
         seen.rows = room_for(seen_, seen_edge_rows * seen.stride);
         const Eigen::Vector3f lift = up.cast<float>();
-        beam_kernels_->collect(list_, runs_.data(), number, position.data(), lift.data(), seen);
+        beam_kernels_->collect(list_, number, position.data(), lift.data(), seen);
         if (touching_ > 0) {
             add_touching(point, up, sight, seen);
         }

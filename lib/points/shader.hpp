@@ -113,7 +113,6 @@ private:
     float most_lift_ = 0.0F;
     std::size_t touching_ = 0;
     std::vector<Met> met_;
-    std::vector<Run> runs_; ///< One for each of met_, if the light has a disc.
     CandidateList list_{};
 
     Batch single_{};
@@ -121,8 +120,7 @@ private:
     BatchPoints slopes_{};
     std::vector<std::uint32_t> met_numbers_;
     std::vector<std::uint32_t> blocks_;
-    std::vector<Candidate> candidates_;
-    std::array<std::vector<std::int32_t>, 2> candidate_points_;
+    std::vector<Candidates> candidates_;
     std::vector<float> seen_;
     std::vector<float> cover_;
 };

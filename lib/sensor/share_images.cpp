@@ -25,6 +25,10 @@ public:
     TileShading(const Camera& camera, const points::Casters& casters,
                 std::span<const Vector3f> normals, std::span<float> shares)
         : casters_(&casters), normals_(normals), shares_(shares) {
+        using Line = Eigen::Array<float, tile_size, 1>;
+        const Line numbers = Line::LinSpaced(0.0F, tile_size - 1);
+        columns_ = numbers.replicate<tile_size, 1>();
+        rows_ = numbers.transpose().replicate<tile_size, 1>().reshaped();
         Eigen::Matrix4d from_eye = Eigen::Matrix4d::Identity();
         from_eye.topLeftCorner<3, 3>() = casters.axes() * camera.view->pose.linear();
         from_eye.col(3).head<3>() = casters.from_world(camera.view->pose.translation());
@@ -54,19 +58,15 @@ public:
     }
 
 private:
+    using Row = Eigen::Array<float, parts, 1>;
+
     void shade_alike(const Block& block, std::size_t tile, std::uint64_t pixels,
                      const Window& window, points::Shader& shader) const {
         const auto first = static_cast<std::size_t>(std::countr_zero(pixels));
         points::BatchPoints steps; // NOLINT(*-member-init)
-        for (std::size_t i = 0; i < parts; ++i) {
-            const auto across = [](std::size_t pixel) {
-                return static_cast<int>(pixel % tile_size);
-            };
-            const auto up = [](std::size_t pixel) { return static_cast<int>(pixel / tile_size); };
-            steps.position[0][i] = static_cast<float>(across(i) - across(first));
-            steps.position[1][i] = static_cast<float>(up(i) - up(first));
-            steps.position[2][i] = block.q[tile][i] - block.q[tile][first];
-        }
+        Row::Map(steps.position[0]) = columns_ - columns_(static_cast<Eigen::Index>(first));
+        Row::Map(steps.position[1]) = rows_ - rows_(static_cast<Eigen::Index>(first));
+        Row::Map(steps.position[2]) = Row::Map(block.q[tile]) - block.q[tile][first];
         // Both ends of the map are measured from the first pixel, so that floats lose nothing.
         const Eigen::Vector4d origin = from_screen_ * surface_at(block, tile, first);
         points::Batch batch; // NOLINT(*-member-init)
@@ -95,6 +95,8 @@ private:
         });
     }
 
+    Row columns_; ///< Of each pixel in a tile.
+    Row rows_;
     const points::Casters* casters_;
     std::span<const Vector3f> normals_;
     std::span<float> shares_;

@@ -1,33 +1,36 @@
 #pragma once
 
-#include "points/beam.hpp"
 #include "support/sizes.hpp"
 
 #include <Eigen/Geometry>
 
-#include <span>
+#include <array>
 #include <vector>
 
 namespace shadowvol::detail::points {
+
+/// A position that fills a register.
+inline Eigen::Array4f padded(const Eigen::Vector3f& position) {
+    return {position.x(), position.y(), position.z(), 0.0F};
+}
 
 /// Orders positions along a Z curve, in linear time. Its trees are looser than those of
 /// lib/clusters, but can be built anew for every frame.
 class ZOrder {
 public:
-    /// Sorts `count` positions, which position(i) gives and `box` holds. Lengths in z are
+    /// Sorts `count` positions, which position(i) gives padded() and `box` holds. Lengths in z are
     /// multiplied by `depth_weight`, so that neighbours may be further apart along the light.
     template <class Position>
     void sort(std::size_t count, const Eigen::AlignedBox3f& box, float depth_weight,
               const Position& position) {
         begin(count, box, depth_weight);
+        const Eigen::Array4f low = padded(box.min());
         for (std::size_t i = 0; i < count; ++i) {
-            const Eigen::Vector3f at = position(i);
-            std::uint64_t code = 0;
-            for (int axis = 0; axis < 3; ++axis) {
-                // In this order, they make zero of a NaN.
-                const float cell = std::max(0.0F, (at[axis] - box.min()[axis]) * scale_[axis]);
-                code |= codes_[axis][static_cast<std::size_t>(std::min(cell, last_cell_[axis]))];
-            }
+            const Eigen::Array4f from = position(i) - low;
+            // In this order, they make zero of a NaN.
+            const Eigen::Array4i cell =
+                Eigen::Array4f::Zero().max(from * scale_).min(last_cell_).cast<int>();
+            const std::uint64_t code = codes_[0][cell[0]] | codes_[1][cell[1]] | codes_[2][cell[2]];
             keys_[i] = code << 32U | i;
         }
         finish();
@@ -51,33 +54,9 @@ private:
     std::vector<std::uint64_t> keys_;
     std::vector<std::uint64_t> spare_;
     int digit_bits_ = 0; ///< A code is two digits.
-    Eigen::Array3f scale_;
-    Eigen::Array3f last_cell_;
+    Eigen::Array4f scale_ = Eigen::Array4f::Zero();
+    Eigen::Array4f last_cell_ = Eigen::Array4f::Zero();
     std::array<Table, 3> codes_; ///< Each cell's bits, spread to their places in a code.
-};
-
-/// A tree over boxes that are in a good order already.
-class BoxTree {
-public:
-    /// box(i) gives the box of each of `count` items.
-    template <class Box>
-    void build(std::size_t count, const Box& box) {
-        lay_out(count);
-        for (std::size_t i = 0; i < count; ++i) {
-            set_box(levels_.levels - 1, i, box(i));
-        }
-        fill_upper_levels(count);
-    }
-
-    [[nodiscard]] const BoxLevels& levels() const { return levels_; }
-
-private:
-    void lay_out(std::size_t count);
-    void set_box(std::uint32_t level, std::size_t child, const Eigen::AlignedBox3f& box);
-    void fill_upper_levels(std::size_t count);
-
-    std::vector<BoxNode> nodes_;
-    BoxLevels levels_{};
 };
 
 } // namespace shadowvol::detail::points
