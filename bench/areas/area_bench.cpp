@@ -190,14 +190,16 @@ struct Contest {
 };
 
 const std::vector<Contest> contests{{"craft-1", 512, 10},
-                                    {"craft-20", 1024, 1},
+                                    {"craft-28", 1024, 1},
                                     {"asteroid-high", 1024, 1},
                                     {"AC14-FZK-Haus", 1024, 1}};
-const std::vector<std::string> growing{"craft-1", "craft-10", "craft-100"};
+const std::vector<std::string> growing{"craft-1", "craft-13", "craft-130"};
 
 std::string area_name(const std::string& engine, const std::string& mesh, int threads) {
     return "areas/" + engine + "/" + mesh + "/" + std::to_string(threads) + "t";
 }
+
+constexpr double sun_radius = 0.00465;
 
 /// Every iteration takes the same suns, so that engines and runs can be compared.
 constexpr std::size_t suns = 32;
@@ -252,6 +254,23 @@ void measure_errors(benchmark::State& state, const Contest& contest) {
 }
 #endif
 
+/// The worst error under the Sun's disc, as a share of a triangle, against a tenth of the
+/// tolerance.
+void measure_disc_error(benchmark::State& state) {
+    Simulator simulator({model("craft-1").edge_set}, 0);
+    sv::AreaQuery finer({.disc_tolerance = 0.001});
+    double worst = 0;
+    for (std::size_t step = 0; state.KeepRunning(); ++step) {
+        const auto found = simulator.measure(sun_at(step), sun_radius).triangles;
+        const auto truth = finer.measure(simulator.frame, simulator.light, simulator.parts[0]);
+        for (std::size_t t = 0; t < found.size(); ++t) {
+            const double error = std::abs(found[t].lit_area - truth.triangles[t].lit_area);
+            worst = std::fmax(worst, error / found[t].area);
+        }
+    }
+    state.counters["worst"] = worst;
+}
+
 void add_area_benchmarks() {
     for (const int threads : thread_counts()) {
         for (const Contest& contest : contests) {
@@ -294,11 +313,12 @@ void add_area_benchmarks() {
         [](benchmark::State& state) {
             Simulator simulator({model("craft-1").edge_set}, 1);
             for (std::size_t step = 0; state.KeepRunning(); ++step) {
-                simulator.measure(sun_at(step), 0.00465);
+                simulator.measure(sun_at(step), sun_radius);
             }
         })
         ->UseRealTime()
-        ->Iterations(4);
+        ->Iterations(suns);
+    add("areas/errors/disc", measure_disc_error)->Iterations(8);
 #ifdef WITH_CLIPPER
     for (const Contest& contest : contests) {
         add("areas/errors/" + contest.model, [&](benchmark::State& state) {
@@ -328,6 +348,8 @@ void print_area_ratios(const Table& table) {
         Table::row(label + "Embree's worst error, % of a triangle",
                    100 * table.value(errors + "embree_worst"));
     }
+    Table::row("areas: craft-1, worst error under the Sun's disc, ppm",
+               1e6 * table.value("areas/errors/disc:worst"), none, 1000);
     for (std::size_t i = 1; i < growing.size(); ++i) {
         const std::string small = area_name("ours", growing[i - 1], 1);
         const std::string large = area_name("ours", growing[i], 1);

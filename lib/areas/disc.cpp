@@ -1,18 +1,20 @@
 #include "areas/disc.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 namespace shadowvol::detail::areas {
 
 /// The light's disc as a window's centre sees it. Vectors are in the world.
 struct DiscIntegral::Disc {
-    /// From the light's centre to a point of the disc, which x and y name within the unit circle.
-    /// Equal areas of the circle go to equal solid angles.
+    /// From the light's centre to the point of the disc in a direction, whose parts along `across`
+    /// and `up` are x and y.
     [[nodiscard]] Vec3 offset(double x, double y) const {
-        const double drop = fall * (x * x + y * y);
-        const Vec3 sideways = std::sqrt(fall * (2.0 - drop)) * (x * across + y * up);
-        return distance > 0.0 ? on_plane(sideways / (1.0 - drop)) : Vec3(sideways - drop * toward);
+        const double ahead = std::sqrt(std::max(1.0 - x * x - y * y, 1e-18));
+        const Vec3 sideways = x * across + y * up;
+        return distance > 0.0 ? on_plane(sideways / ahead)
+                              : Vec3(sideways + (ahead - 1.0) * toward);
     }
 
     /// A ball is replaced by the circle along which the window's lines of sight touch it.
@@ -20,9 +22,18 @@ struct DiscIntegral::Disc {
         return distance * ((1.0 - sine * sine) * slope - sine * sine * toward);
     }
 
+    /// About how many times an edge would span the disc, but no more than once.
+    [[nodiscard]] double diameters(const Body& body, const Shader& shader) const {
+        const Vec3 a = times(body.linear, Vec3(shader.a) - viewpoint);
+        const Vec3 b = times(body.linear, Vec3(shader.b) - viewpoint);
+        return lesser(length(a / length(a) - b / length(b)) / (2.0 * sine), 1.0);
+    }
+
+    Vec3 viewpoint; ///< The window's centre, in the receiver's space.
     Vec3 toward;
-    Vec3 across; ///< The face's own horizon is a line of constant x.
-    Vec3 up;
+    Vec3 across;
+    Vec3 up;               ///< It lies in the face's plane.
+    double horizon = 0.0;  ///< The angle about `up`, from the centre to that plane.
     double distance = 0.0; ///< Zero for a directional light.
     double sine = 0.0;     ///< Of the angular radius.
     double fall = 0.0;     ///< One less its cosine.
@@ -33,12 +44,12 @@ struct DiscIntegral::Disc {
 DiscIntegral::Disc DiscIntegral::disc_over(const Window& window) const {
     const Body& body = *setting_->body;
     Disc disc;
+    disc.viewpoint = body.surface().point_at(target_->face, window({1.0 / 3.0, 1.0 / 3.0}));
     if (setting_->space.directional()) {
         disc.toward = setting_->space.toward();
         disc.sine = std::sin(setting_->light.angular_radius);
     } else {
-        const Vec3 centre = body.surface().point_at(target_->face, window({1.0 / 3.0, 1.0 / 3.0}));
-        const Vec3 to_light = times(body.linear, body.light.xyz - centre);
+        const Vec3 to_light = times(body.linear, body.light.xyz - disc.viewpoint);
         disc.distance = length(to_light);
         disc.toward = disc.distance > 0.0 ? Vec3(to_light / disc.distance) : Vec3::UnitX();
         // From inside the ball, only its centre shines.
@@ -51,6 +62,7 @@ DiscIntegral::Disc DiscIntegral::disc_over(const Window& window) const {
     const Vec3 level = disc.toward.cross(normal / length(normal));
     disc.up = length(level) > 1e-6 ? Vec3(level / length(level)) : disc.toward.unitOrthogonal();
     disc.across = disc.up.cross(disc.toward);
+    disc.horizon = std::atan(-dot(normal, disc.toward) / dot(normal, disc.across));
     for (unsigned i = 0; i < 4; ++i) {
         const Vec3 slope = (disc.sine / cosine) * (((i & 1U) != 0 ? 1.0 : -1.0) * disc.across +
                                                    ((i & 2U) != 0 ? 1.0 : -1.0) * disc.up);
@@ -143,6 +155,64 @@ Exposure DiscIntegral::from_point(const Window& window, const Vec3& offset, std:
                   layers - layers_at(strokes_, probe), sweep_);
 }
 
+bool DiscIntegral::is_wide(const Window& window, const Disc& disc) const {
+    const Body& body = *setting_->body;
+    double widest = 0.0;
+    for (const Point& corner : {Point{0.0, 0.0}, Point{1.0, 0.0}, Point{0.0, 1.0}}) {
+        const Vec3 point = body.surface().point_at(target_->face, window(corner));
+        widest = std::max(widest, length(times(body.linear, point - disc.viewpoint)));
+    }
+    return std::abs(window.scale) > 0x1p-6 && widest > 3.0 * std::sqrt(tolerance_) * disc.distance;
+}
+
+/// Adds about `count` points of the slice of the disc between two angles about `up`, each weighted
+/// by its solid angle. Returns the sum of the weights.
+double DiscIntegral::over_slice(const Window& window, const Disc& disc,
+                                std::array<double, 2> angles, double count, std::size_t first,
+                                Exposure& sum) {
+    const double half = 0.5 * (angles[1] - angles[0]);
+    const auto last = static_cast<std::int64_t>(0.5 * count);
+    double total = 0.0;
+    for (std::int64_t row = -last; row <= last; ++row) {
+        const auto step = static_cast<double>(row);
+        // Rows crowd toward the ends, where their weights fade to nothing. So the count need not be
+        // whole, and the sum does not jump when it gains a row.
+        const double t = 2.0 * step / count;
+        const double sine = std::sin(angles[0] + half * (1.0 + 0.5 * t * (3.0 - t * t)));
+        const double chord = std::sqrt(std::max(disc.sine * disc.sine - sine * sine, 0.0) /
+                                       std::max(1.0 - sine * sine, 1e-18));
+        const double weight = (1.0 - t * t) * chord * half / count;
+        // Each row has one point. Golden steps take it up and down, so that it never jumps back.
+        const double turn = step * (std::numbers::phi - 1.0) + 0.25;
+        const double y = chord * (1.0 - std::abs(4.0 * (turn - std::floor(turn)) - 2.0));
+        sum.add(from_point(window, disc.offset(sine * std::sqrt(1.0 - y * y), y), first), weight);
+        total += weight;
+    }
+    return total;
+}
+
+/// The mean over the disc, from a lattice of about `count` points.
+Exposure DiscIntegral::over_disc(const Window& window, const Disc& disc, double count,
+                                 std::size_t first) {
+    const double radius = std::asin(disc.sine);
+    Exposure sum;
+    double total = 0.0;
+    if (std::abs(disc.horizon) < radius) {
+        // The light changes sides there, which is a step. So each side gets a lattice of its own.
+        const double least = 3.0 / std::sqrt(tolerance_);
+        const double before = 0.5 + 0.5 * disc.horizon / radius;
+        total =
+            over_slice(window, disc, {-radius, disc.horizon}, least + before * count, first, sum);
+        total += over_slice(window, disc, {disc.horizon, radius}, least + (1.0 - before) * count,
+                            first, sum);
+    } else {
+        total = over_slice(window, disc, {-radius, radius}, 8.0 + count, first, sum);
+    }
+    Exposure mean;
+    mean.add(sum, 1.0 / total);
+    return mean;
+}
+
 Exposure DiscIntegral::over_window(const Window& window, std::size_t first, std::size_t end) {
     const Body& body = *setting_->body;
     const Disc disc = disc_over(window);
@@ -155,25 +225,18 @@ Exposure DiscIntegral::over_window(const Window& window, std::size_t first, std:
 
     // A ball shows another circle to each point, so a window that is wide as it sees it is divided.
     // Its quarters' circles stray from its own, and so may not rely on its tests.
-    if (disc.distance > 0.0 && std::abs(window.scale) > 0x1p-6) {
-        double widest = 0.0;
-        for (const Point& corner : {Point{0.0, 0.0}, Point{1.0, 0.0}, Point{0.0, 1.0}}) {
-            const Vec3 point = body.surface().point_at(target_->face, window(corner));
-            const Vec3 to_light = times(body.linear, body.light.xyz - point);
-            widest = std::max(widest, length(to_light - disc.distance * disc.toward));
+    const bool plain = first == end && !on_horizon && disc.fall < tolerance_;
+    if (disc.distance > 0.0 && !plain && is_wide(window, disc)) {
+        Exposure sum;
+        for (const Window& quarter : window.quarters()) {
+            sum.add(over_window(quarter, first, end), 1.0);
         }
-        const bool plain = first == end && !on_horizon && disc.fall < tolerance_;
-        if (!plain && widest > 3.0 * std::sqrt(tolerance_) * disc.distance) {
-            Exposure sum;
-            for (const Window& quarter : window.quarters()) {
-                sum.add(over_window(quarter, first, end), 1.0);
-            }
-            return sum;
-        }
+        return sum;
     }
 
     shaders_.resize(end);
     double swept = 0.0;
+    double outline = 0.0; // The length of the edges that the whole window may pass behind.
     for (std::size_t i = first; i < end; ++i) {
         const std::uint32_t index = shaders_[i];
         const Shader& shader = setting_->shaders[index];
@@ -182,37 +245,21 @@ Exposure DiscIntegral::over_window(const Window& window, std::size_t first, std:
         if (share >= 0.0) {
             shaders_.push_back(index);
             swept += share;
+            outline += share > 1.0 ? disc.diameters(body, shader) : 0.0;
         }
     }
-    Exposure sum;
-    if (shaders_.size() == end && !on_horizon) {
-        sum = from_point(window, Vec3::Zero(), end);
-        add_to(sum.projected, Moments(sum.projected), -0.5 * disc.fall); // The disc's mean cosine.
-        return sum;
+    constexpr double no_disc = 1e-100;
+    if ((shaders_.size() > end || on_horizon) && disc.sine > no_disc) {
+        // A lattice's error falls as 1 / n or faster where the area changes gradually. Where it
+        // steps, the error falls as n^(-3/4), and grows with the steps' length.
+        const double gradual = (0.5 * swept + 10.0 * disc.fall) / tolerance_;
+        const double stepped =
+            3.0 * std::cbrt((1.0 + outline) * (1.0 + outline) / tolerance_) / tolerance_;
+        return over_disc(window, disc, std::min(gradual, stepped), end);
     }
-
-    // A lattice's error falls as 1 / n where the area changes gradually, or steps across its rows,
-    // and as n^(-3/4) at worst.
-    const double steps = swept + (on_horizon ? 3.0 : 0.0) + 20.0 * disc.fall;
-    const double root = std::cbrt(std::ceil(2.0 / tolerance_));
-    const int count = 8 + static_cast<int>(std::min(0.5 * steps / tolerance_,
-                                                    std::ceil(root) * 2.0 / tolerance_));
-    double total = 0.0;
-    for (int i = 0; i < count; ++i) {
-        const double step = i - 0.5 * (count - 1);
-        const double t = 2.0 * step / count;
-        const double turn = step * (std::numbers::phi - 1.0) + 0.5;
-        // Rows crowd toward the rim, where their weights fade smoothly.
-        const double x = 0.5 * t * (3.0 - t * t);
-        const double chord = std::sqrt(std::max(1.0 - x * x, 0.0));
-        const double weight = (1.0 - t * t) * chord;
-        const double y = chord * (2.0 * (turn - std::floor(turn)) - 1.0);
-        sum.add(from_point(window, disc.offset(x, y), end), weight);
-        total += weight;
-    }
-    Exposure mean;
-    mean.add(sum, 1.0 / total);
-    return mean;
+    Exposure lit = from_point(window, Vec3::Zero(), end);
+    add_to(lit.projected, Moments(lit.projected), -0.5 * disc.fall); // The disc's mean cosine.
+    return lit;
 }
 
 Exposure DiscIntegral::measure(const Setting& setting, const Target& target,

@@ -18,7 +18,11 @@ private:
     [[nodiscard]] Disc disc_over(const Window& window) const;
     [[nodiscard]] double unrest(const Shader& shader, const Window& window, const Disc& disc,
                                 int side) const;
+    [[nodiscard]] bool is_wide(const Window& window, const Disc& disc) const;
     Exposure over_window(const Window& window, std::size_t first, std::size_t end);
+    Exposure over_disc(const Window& window, const Disc& disc, double count, std::size_t first);
+    double over_slice(const Window& window, const Disc& disc, std::array<double, 2> angles,
+                      double count, std::size_t first, Exposure& sum);
     Exposure from_point(const Window& window, const Vec3& offset, std::size_t first);
 
     const Setting* setting_ = nullptr;

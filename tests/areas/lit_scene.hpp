@@ -6,6 +6,14 @@
 
 namespace test::areas {
 
+/// The error allowed on a few square units, with no disc.
+constexpr double fine = 2e-6;
+
+/// A level rectangle.
+inline sv::Pose level(const sv::Vector3d& centre, double half_x, double half_z) {
+    return demo::place(centre, {half_x, 1, half_z});
+}
+
 inline sv::QueryConfig query_config(int threads = 1, double disc_tolerance = 0.01) {
     return {.executor = thread_executor(threads), .disc_tolerance = disc_tolerance};
 }

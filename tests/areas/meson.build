@@ -13,6 +13,7 @@ test(
   executable(
     'areas-tests',
     'areas_test.cpp',
+    'disc_test.cpp',
     dependencies: [helpers_dep, shadowvol_dep],
     override_options: quick,
   ),
