@@ -3,13 +3,25 @@ project(
   'cpp',
   version: '0.2.0',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'],
+  default_options: [
+    'cpp_std=c++20',
+    'buildtype=release',
+    'warning_level=2',
+    # Each target is one file, which parses Eigen once. To edit, try -Dunity=off -Db_pch=true.
+    'unity=on',
+    'unity_size=100',
+    'b_pch=false',
+  ],
 )
 
 fs = import('fs')
 cpp = meson.get_compiler('cpp')
 # A fused multiply-add would round differently on each instruction set.
 add_project_arguments('-ffp-contract=off', '-fno-fast-math', language: 'cpp')
+if host_machine.cpu_family() == 'aarch64'
+  neon_rounding = meson.current_source_dir() / 'lib/simd/neon_rounding.hpp'
+  add_project_arguments('-include', neon_rounding, '-Wno-psabi', language: 'cpp')
+endif
 if not get_option('debug') and get_option('b_sanitize') == 'none'
   add_project_arguments('-DEIGEN_NO_DEBUG', language: 'cpp')
 endif
@@ -33,6 +45,7 @@ if extras['tests'].allowed() or extras['benchmarks'].allowed() or extras['exampl
 endif
 if extras['tests'].allowed()
   subdir('tests')
+  subdir('tests/arm')
   if python.found()
     subdir('tests/python')
   endif

@@ -4,8 +4,11 @@ threads = dependency('threads')
 
 public_include = include_directories('../include')
 private_include = include_directories('.')
-# Stated here because a parent project's default would win over this project's.
-cpp20 = ['cpp_std=c++20']
+# Stated here because a parent project's defaults would win over this project's.
+own_options = ['cpp_std=c++20']
+if meson.is_subproject()
+  own_options += ['unity=on', 'unity_size=100']
+endif
 library_options = {
   'include_directories': [public_include, private_include],
   'gnu_symbol_visibility': 'inlineshidden',
@@ -18,7 +21,7 @@ shared_options = {
   'soversion': '0.2',
   'link_args': cpp.get_supported_link_arguments('-Wl,--version-script=' + exports),
   'link_depends': exports,
-  'override_options': cpp20,
+  'override_options': own_options,
   'install': true,
   'install_rpath': '$ORIGIN',
 }
@@ -55,7 +58,7 @@ foreach name, flags : instruction_sets
     kernel_sources,
     cpp_args: flags + ['-DEigen=Eigen_' + name, '-DEIGEN_NO_DEBUG'],
     dependencies: eigen,
-    override_options: cpp20 + ['optimization=3', 'unity=off'],
+    override_options: own_options + ['optimization=3'],
     pic: true,
     kwargs: library_options,
   ).extract_all_objects(recursive: false)
@@ -73,7 +76,7 @@ foreach name, part : parts
   objects = static_library(
     name + '-objects',
     cpp_pch: 'pch/eigen.hpp',
-    override_options: cpp20,
+    override_options: own_options,
     pic: true,
     kwargs: part + library_options,
   )

@@ -21,8 +21,7 @@ constexpr float just_below_zero = -FLT_TRUE_MIN;
 
 constexpr std::ptrdiff_t prefetch_distance = 4;
 
-constexpr std::uint32_t lane_numbers[lanes] = {0, 1, 2,  3,  4,  5,  6,  7,
-                                               8, 9, 10, 11, 12, 13, 14, 15};
+constexpr std::uint32_t lane_order[lanes] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 constexpr std::uint32_t no_words[lanes] = {};
 
@@ -97,7 +96,7 @@ std::uint32_t facing_word(const PlaneBlock* planes, std::size_t word, const Kern
         for (std::uint32_t i = 0; i < count; i += lanes) {
             const BoxSides sides(boxes[(first + i) / lanes], light);
             store(dark + i, no_words, ~0U, sides.all_lit); // Adding the flag wraps it to zero.
-            end = append(end, sides.both, lane_numbers, first + i, Mask{});
+            end = append(end, sides.both, lane_order, first + i, Mask{});
         }
         for (std::size_t i = 0; i < count; ++i) {
             out[first + i] = ~dark[i];
@@ -128,11 +127,11 @@ std::uint32_t* descend(const Node* nodes, const std::uint32_t* begin, const std:
     for (const std::uint32_t* index = begin; index != end; ++index) {
         const Mask both = BoxSides(nodes[*index], light).both;
         const std::uint32_t first = *index * lanes;
-        out = append(out, last, lane_numbers, last_first, Mask{});
+        out = append(out, last, lane_order, last_first, Mask{});
         last = both;
         last_first = first;
     }
-    return append(out, last, lane_numbers, last_first, Mask{});
+    return append(out, last, lane_order, last_first, Mask{});
 }
 
 /// The edges of one leaf that are on the silhouette.
@@ -159,7 +158,7 @@ struct Hits {
     std::uint32_t lists[2][max_tree_leaves + side_slack];
     std::uint32_t* begin = lists[1];
     std::uint32_t* end = begin + tree.roots;
-    store(begin, lane_numbers, 0, Mask{});
+    store(begin, lane_order, 0, Mask{});
     for (std::uint32_t level = 0; level < tree.levels; ++level) {
         end = descend(tree.level[level], begin, end, light, lists[level % 2]);
         begin = lists[level % 2];

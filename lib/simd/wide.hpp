@@ -112,6 +112,8 @@ static inline Floats sqrt(Floats values) {
     return _mm256_sqrt_ps(values);
 #elif defined(EIGEN_VECTORIZE_SSE)
     return _mm_sqrt_ps(values);
+#elif defined(__aarch64__)
+    return vsqrtq_f32(values);
 #else
     for (std::size_t i = 0; i < width; ++i) {
         values[i] = __builtin_sqrtf(values[i]);
@@ -128,6 +130,8 @@ static inline std::uint32_t bits(Ints mask) {
     return static_cast<std::uint32_t>(_mm256_movemask_ps(as_floats(mask)));
 #elif defined(EIGEN_VECTORIZE_SSE) && !defined(EIGEN_VECTORIZE_AVX)
     return static_cast<std::uint32_t>(_mm_movemask_ps(as_floats(mask)));
+#elif defined(__aarch64__)
+    return static_cast<std::uint32_t>(vaddvq_s32(mask & (1 << lane_numbers())));
 #else
     const Ints flags = mask & (1 << lane_numbers());
     std::int32_t result = 0;
@@ -148,6 +152,11 @@ static inline Ints packed(std::uint32_t keep, Ints values) {
     const __m256i order = _mm256_cvtepu8_epi32(
         _mm_loadl_epi64(reinterpret_cast<const __m128i*>(&pack_table.order[keep])));
     return as_ints(_mm256_permutevar8x32_ps(as_floats(values), order));
+#elif defined(__aarch64__)
+    // NEON's look-up is by bytes, so each lane's number becomes those of its four bytes.
+    const uint32x4_t order = vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(pack_table.order[keep]))));
+    const uint8x16_t bytes = vreinterpretq_u8_u32(order * 0x04040404U + 0x03020100U);
+    return vreinterpretq_s32_u8(vqtbl1q_u8(vreinterpretq_u8_s32(values), bytes));
 #else
     Ints result{};
     for (std::size_t i = 0; i < width; ++i) {
