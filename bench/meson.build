@@ -34,4 +34,10 @@ if not is_disabler(painter_dep)
   bench_deps += painter_dep
 endif
 
-executable('shadowvol-bench', bench_sources, cpp_args: bench_args, dependencies: bench_deps)
+executable(
+  'shadowvol-bench',
+  bench_sources,
+  cpp_args: bench_args,
+  dependencies: bench_deps,
+  build_by_default: extras['benchmarks'].enabled(),
+)

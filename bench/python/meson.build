@@ -1,1 +1,7 @@
-shared_module('step', 'step.cpp', name_prefix: '', dependencies: shadowvol_dep)
+shared_module(
+  'step',
+  'step.cpp',
+  name_prefix: '',
+  dependencies: shadowvol_dep,
+  build_by_default: extras['benchmarks'].enabled(),
+)
