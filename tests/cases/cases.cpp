@@ -4,17 +4,21 @@
 
 namespace test {
 
-Staged::Staged(const Scene& scene, const sv::Light& given, const sv::ServiceConfig& config)
+Staged::Staged(const Scene& scene, const sv::Light& given, const sv::ServiceConfig& config,
+               const Staged* like)
     : service(config), light(service.add_light(given)), view(service.add_view(scene.view)) {
     for (const Object& object : scene.objects) {
         if (!object.casts) {
             continue;
         }
         const bool deformed = !object.rest.empty();
-        const sv::MeshId mesh = service.add_mesh(
-            sv::EdgeSet::build({.positions = deformed ? object.rest : object.mesh.points,
-                                .indices = object.mesh.indices,
-                                .weld_distance = object.weld_distance}));
+        edge_sets.push_back(
+            like != nullptr
+                ? like->edge_sets[edge_sets.size()]
+                : sv::EdgeSet::build({.positions = deformed ? object.rest : object.mesh.points,
+                                      .indices = object.mesh.indices,
+                                      .weld_distance = object.weld_distance}));
+        const sv::MeshId mesh = service.add_mesh(edge_sets.back());
         if (deformed) {
             service.deform(mesh, object.mesh.points);
         }

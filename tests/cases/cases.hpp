@@ -10,12 +10,15 @@ namespace test {
 
 /// A service that holds a scene's casters, one light and its view.
 struct Staged {
-    Staged(const Scene& scene, const sv::Light& given, const sv::ServiceConfig& config = {});
+    /// `like` is another of the same scene, whose edge sets need not be built again.
+    Staged(const Scene& scene, const sv::Light& given, const sv::ServiceConfig& config = {},
+           const Staged* like = nullptr);
 
     sv::Service service;
     sv::LightId light;
     sv::ViewId view;
     std::vector<sv::OccluderId> occluders;
+    std::vector<sv::EdgeSet> edge_sets;
 };
 
 /// One light's bit of a shadow mask, as a stencil: zero where it is set.

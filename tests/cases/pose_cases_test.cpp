@@ -157,6 +157,8 @@ TEST_F(PoseCases, PilesThatWouldWrapTheCounter) {
         }
         Scene scene = on_floor(pile);
         scene.objects.back().casts = false;
+        scene.width = 240;
+        scene.height = 180;
         expect_match(scene);
     }
 }
@@ -166,10 +168,13 @@ TEST_F(PoseCases, PileOfMeshesThatEachHaveManyLayers) {
     for (int i = 0; i < 64; ++i) {
         stack.append(demo::sheet(), place({-2, 3.5 + 0.001 * i, 1.4}, {0.6, 1, 0.6}));
     }
-    expect_match(on_floor({{stack, place({0, 0, 0})},
-                           {stack, place({0, 0.1, 0})},
-                           {stack, place({0, 0.2, 0})},
-                           {stack, place({0, 0.3, 0})}}));
+    Scene scene = on_floor({{stack, place({0, 0, 0})},
+                            {stack, place({0, 0.1, 0})},
+                            {stack, place({0, 0.2, 0})},
+                            {stack, place({0, 0.3, 0})}});
+    scene.width = 240;
+    scene.height = 180;
+    expect_match(scene);
 }
 
 TEST_F(PoseCases, CasterThatTheHostDoesNotDraw) {

@@ -28,8 +28,8 @@ TEST_F(Fill, VolumesThatCannotOverlapCauseNoFold) {
 }
 
 TEST_F(Fill, AnEyeInShadowDrawsNoCapOrBoot) {
-    Scene scene = on_floor({{demo::sphere(60), place({-1.5, 1.5, 0.9})}});
-    scene.view = camera({-0.3, -0.6, 0.2}, {2, -1.5, -1.5});
+    Scene scene = on_floor({{demo::sphere(60), place({-1.5, 0.7, 0.9})}});
+    scene.view = camera({-0.7, -0.8, 0.4}, {-3, -0.7, 1});
     const auto vertices = [&](sv::StencilMethod method) {
         scene.view.method = method;
         Staged staged(scene, sun);

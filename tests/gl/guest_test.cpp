@@ -154,7 +154,8 @@ TEST_F(Guest, AsksForStateOnceForAMaskOrAFrameOrNever) {
         sv::gl::StencilPass counted({.state_saving = saving});
         sv::gl::ShadowMask mask(scene.width, scene.height);
         const demo::Framebuffer target({scene.width, scene.height});
-        DepthPass(scene).draw(scene.view);
+        const DepthPass depth_pass(scene); // Its program stays in use.
+        depth_pass.draw(scene.view);
         const GlState before = capture_state(false);
         integer_queries = 0;
         for (const sv::FrameLight& light : frame.lights()) {
@@ -167,8 +168,8 @@ TEST_F(Guest, AsksForStateOnceForAMaskOrAFrameOrNever) {
         mask.draw(counted, frame, staged.view);
         const int for_mask = integer_queries;
         for (const auto& [name, value] : capture_state(false)) {
-EXPECT_TRUE(saving == none || value == before.at(name)) << name;
-}
+            EXPECT_TRUE(saving == none || value == before.at(name)) << name;
+        }
         mask.start_read();
         EXPECT_TRUE(passes(referee.judge(mask_as_stencil(mask.finish_read(), scene, lamps))));
         return std::pair(for_stencil, for_mask);

@@ -38,25 +38,34 @@ private:
     GLuint colour_ = 0;
 };
 
-/// Expects the mask of a scene to pass under a lamp and the sun, and to light no sky.
-template <class... Depth>
-void expect_mask(sv::gl::StencilPass& pass, const Scene& scene, const Depth&... depth) {
-    Staged staged(scene, lamp);
-    staged.service.add_light(sun);
-    sv::gl::ShadowMask mask(scene.width, scene.height);
-    mask.draw(pass, next_frame(staged.service), staged.view, depth...);
-    mask.start_read();
-    const std::span<const std::uint32_t> words = mask.finish_read();
-    for (const std::size_t slot : {0, 1}) {
-        const Referee referee(scene, slot == 0 ? lamp : sun);
-        expect_pass(referee.judge(mask_as_stencil(words, scene, slot)), {});
-        int lit_sky = 0;
-        for (std::size_t i = 0; i < words.size(); ++i) {
-            lit_sky += words[i] != 0 && std::isinf(referee.depth()[i]) ? 1 : 0;
+/// A scene's referees under a lamp and the sun.
+struct Judges {
+    explicit Judges(const Scene& given)
+        : scene(given), referees{Referee(given, lamp), Referee(given, sun)} {}
+
+    /// Expects the mask to pass under both, and to light no sky.
+    template <class... Depth>
+    void expect_mask(sv::gl::StencilPass& pass, const Depth&... depth) const {
+        Staged staged(scene, lamp);
+        staged.service.add_light(sun);
+        sv::gl::ShadowMask mask(scene.width, scene.height);
+        mask.draw(pass, next_frame(staged.service), staged.view, depth...);
+        mask.start_read();
+        const std::span<const std::uint32_t> words = mask.finish_read();
+        for (const std::size_t slot : {0, 1}) {
+            const Referee& referee = referees.at(slot);
+            expect_pass(referee.judge(mask_as_stencil(words, scene, slot)), {});
+            int lit_sky = 0;
+            for (std::size_t i = 0; i < words.size(); ++i) {
+                lit_sky += words[i] != 0 && std::isinf(referee.depth()[i]) ? 1 : 0;
+            }
+            EXPECT_LT(lit_sky, 10); // The two may disagree on an outline.
         }
-        EXPECT_LT(lit_sky, 10); // The two may disagree on an outline.
     }
-}
+
+    Scene scene;
+    std::array<Referee, 2> referees;
+};
 
 /// From the light, from the shade, and through a box.
 std::vector<Scene> three_cameras() {
@@ -71,10 +80,11 @@ std::vector<Scene> three_cameras() {
 
 TEST_F(HostDepth, LinearInAColourTexture) {
     for (const Scene& scene : three_cameras()) {
+        const Judges judges(scene);
         for (const float sky : {0.0F, 60.0F, INFINITY}) {
             const EncodedDepth host(scene, "d", sky);
-            expect_mask(*pass, scene,
-                        sv::gl::DepthTexture{host.colour(), sv::gl::DepthFormula::linear});
+            judges.expect_mask(*pass,
+                               sv::gl::DepthTexture{host.colour(), sv::gl::DepthFormula::linear});
         }
     }
 }
@@ -85,8 +95,9 @@ TEST_F(HostDepth, LogarithmicInDepthOrColour) {
     scenes[0].view.projection = lens(1e-3, 1e9); // As for a planet.
     for (const Scene& scene : scenes) {
         const EncodedDepth host(scene, "log(1.0 + 5.0 * (d - 0.1)) / log(1.0 + 5.0 * 99.9)", 1.0F);
-        expect_mask(*pass, scene, sv::gl::DepthTexture{host.depth(), logarithmic, 1e9});
-        expect_mask(*pass, scene, sv::gl::DepthTexture{host.colour(), logarithmic, 100, 0.1, 5});
+        const Judges judges(scene);
+        judges.expect_mask(*pass, sv::gl::DepthTexture{host.depth(), logarithmic, 1e9});
+        judges.expect_mask(*pass, sv::gl::DepthTexture{host.colour(), logarithmic, 100, 0.1, 5});
     }
 }
 
@@ -112,21 +123,24 @@ TEST_F(HostDepth, IsNotNeededForALongLensInAnyConvention) {
     sv::gl::StencilPass plain({.use_extensions = false});
     Scene scene = three_cameras()[0];
     scene.view.pose = sv::look_at(540 * sv::Vector3d(0.4, 0.5, 0.8).normalized(), {0, -0.6, 0});
+    scene.view.projection = sv::perspective({.fov_y = 0.012, .aspect = 4.0 / 3.0});
+    Judges judges(scene);
     for (const sv::DepthConvention depth :
          {minus_one_to_one, zero_to_one, one_to_zero, one_to_minus_one}) {
-        scene.view.depth = depth;
-        scene.view.projection =
+        judges.scene.view.depth = depth;
+        judges.scene.view.projection =
             sv::perspective({.fov_y = 0.012, .aspect = 4.0 / 3.0, .depth = depth});
-        expect_mask(*pass, scene);
-        expect_mask(plain, scene);
+        judges.expect_mask(*pass);
+        judges.expect_mask(plain);
     }
 }
 
 TEST_F(HostDepth, IsNotNeededFromTheShadeOrThroughABox) {
     sv::gl::StencilPass plain({.use_extensions = false});
     for (const Scene& scene : three_cameras()) {
-        expect_mask(*pass, scene);
-        expect_mask(plain, scene);
+        const Judges judges(scene);
+        judges.expect_mask(*pass);
+        judges.expect_mask(plain);
     }
 }
 

@@ -9,8 +9,8 @@ using demo::place;
 using ShadowMaskTest = GlTest;
 
 Scene table_top() {
-    return on_floor({{demo::torus(24, 10), place({0, 0.3, 0}, {1, 1, 1}, {0.4, 0, 0})},
-                     {demo::cup(12), place({2, -0.7, 1}, {0.5, 0.5, 0.5})}});
+    return smaller(on_floor({{demo::torus(24, 10), place({0, 0.3, 0}, {1, 1, 1}, {0.4, 0, 0})},
+                             {demo::cup(12), place({2, -0.7, 1}, {0.5, 0.5, 0.5})}}));
 }
 
 std::span<const std::uint32_t> read(sv::gl::ShadowMask& mask) {

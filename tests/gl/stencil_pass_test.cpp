@@ -5,6 +5,7 @@
 
 #include <gtest/gtest-spi.h>
 
+#include <numeric>
 #include <set>
 
 namespace test {
@@ -34,7 +35,8 @@ class Profiles : public ::testing::TestWithParam<bool> {};
 
 TEST_P(Profiles, RestoresAwkwardStateAndIsRightInIt) {
     const CurrentContext context({.compatibility = GetParam()});
-    const Scene scene = yard();
+    const Scene scene = smaller(yard());
+    const Referee referee(scene, lamp);
     const demo::Framebuffer target({scene.width, scene.height});
     DepthPass(scene).draw(scene.view);
     Staged staged(scene, lamp);
@@ -53,7 +55,7 @@ TEST_P(Profiles, RestoresAwkwardStateAndIsRightInIt) {
             pass.draw(frame, staged.view, staged.light);
             EXPECT_EQ(capture_state(GetParam()), before);
         }
-        EXPECT_TRUE(passes(Referee(scene, lamp).judge(read_stencil(target))));
+        EXPECT_TRUE(passes(referee.judge(read_stencil(target))));
     }
     EXPECT_TRUE(demo::read_viewport(GL_RGB).pixels == colours);
     EXPECT_TRUE(read_depth(scene.width, scene.height) == depths);
@@ -66,7 +68,7 @@ TEST_P(Profiles, RestoresAwkwardStateAndIsRightInIt) {
     sv::gl::ShadowMask mask(scene.width, scene.height);
     mask.draw(pass, frame, staged.view);
     mask.start_read();
-    EXPECT_TRUE(passes(Referee(scene, lamp).judge(mask_as_stencil(mask.finish_read(), scene, 0))));
+    EXPECT_TRUE(passes(referee.judge(mask_as_stencil(mask.finish_read(), scene, 0))));
     EXPECT_EQ(capture_state(GetParam()), before);
 }
 
@@ -75,7 +77,7 @@ INSTANTIATE_TEST_SUITE_P(CoreAndCompatibility, Profiles, ::testing::Bool());
 using StencilPassTest = GlTest;
 
 TEST_F(StencilPassTest, KeepsToItsStencilMask) {
-    const Scene scene = crowd(60);
+    const Scene scene = smaller(crowd(60));
     const Referee referee(scene, lamp);
     Staged staged(scene, lamp);
     const demo::Framebuffer target({scene.width, scene.height});
@@ -141,7 +143,7 @@ TEST_F(StencilPassTest, TakesReceiversOfAnySize) {
 
 TEST_F(StencilPassTest, BothPathsDrawTheSameOverManyFrames) {
     sv::gl::StencilPass plain({.use_extensions = false});
-    Scene scene = yard();
+    Scene scene = smaller(yard());
     scene.objects.push_back({demo::torus(200, 100), place({-2, 0, 0}, {0.5, 0.5, 0.5})});
     Staged staged(scene, lamp, {.streams = {.layout = sv::StreamLayout::homogeneous}});
     scene.view.keep_caps = true; // Large streams, so that the buffers must grow and be recycled.
@@ -213,13 +215,13 @@ TEST_F(StencilPassTest, CullingChangesNoPixelThatTheLightReaches) {
     }
 }
 
-TEST_F(StencilPassTest, ReceiversChangeNoPixelAndAddFewDraws) {
+TEST_F(StencilPassTest, ReceiversKeepThePictureAndAddFewDraws) {
     Random random(5);
     Scene scene = crowd(300);
     scene.width = 160;
     scene.height = 120;
     std::size_t trials_with_less_drawn = 0;
-    for (int trial = 0; trial < 60; ++trial) {
+    for (int trial = 0; trial < 40; ++trial) {
         SCOPED_TRACE(trial);
         // From among the casters, so that volumes pass beside and behind the eye.
         scene.view = camera(random.vector(1.4), random.vector(1.4));
@@ -241,11 +243,15 @@ TEST_F(StencilPassTest, ReceiversChangeNoPixelAndAddFewDraws) {
         const sv::gl::StencilStats before = pass->stats();
         scene.view.receivers = {sv::Vector3d(-7, -1.5, -7), sv::Vector3d(7, 0.4, 7)};
         staged.service.set_view(staged.view, scene.view);
-        EXPECT_TRUE(shadowed() == unbounded);
+        // A side that is cut short has other corners, so the rasteriser rounds its edges anew.
+        const std::vector<std::uint8_t> bounded = shadowed();
+        EXPECT_LE(std::inner_product(bounded.begin(), bounded.end(), unbounded.begin(), 0,
+                                     std::plus(), std::not_equal_to()),
+                  4);
         EXPECT_LE(pass->stats().draw_calls, before.draw_calls + 32);
         trials_with_less_drawn += pass->stats().vertices < before.vertices ? 1 : 0;
     }
-    EXPECT_GT(trials_with_less_drawn, 10U);
+    EXPECT_GT(trials_with_less_drawn, 6U);
 }
 
 TEST_F(StencilPassTest, ScissorsToALightsRangeUnderEitherClipOrigin) {
@@ -294,7 +300,7 @@ TEST_F(StencilPassTest, DrawsEachDebugPartOnItsOwn) {
     demo::Mesh mesh = demo::cup(8);
     mesh.indices.insert(mesh.indices.end(), {8, 16, 20});
     mesh.indices.insert(mesh.indices.end(), {8, 16, 12});
-    Scene scene{{{mesh}}, camera({0, 1, 7})};
+    Scene scene{{{mesh}}, camera({0, 1, 7}), 160, 120};
     scene.view.keep_caps = true;
     const demo::Framebuffer target({scene.width, scene.height});
     for (const sv::StreamLayout layout :

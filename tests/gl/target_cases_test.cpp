@@ -34,7 +34,7 @@ TEST_F(TargetCases, ReversedFloatDepthWithAVeryCloseNearPlane) {
 
 TEST_F(TargetCases, EachOfFourSamples) {
     for (const Scene& scene : both_sides(lens(0.3, 60))) {
-        expect_match(scene, {}, {.samples = 4});
+        expect_match(scene, {.lights = {lamp}}, {.samples = 4});
     }
 }
 
@@ -54,10 +54,10 @@ TEST_F(TargetCases, MirroredViewWithEitherFrontFace) {
             }
             const HostTarget host{.meddle = [front] { glFrontFace(front); }};
             scene.view.pose.linear().col(0) *= -1;
-            expect_match(scene, {}, host);
+            expect_match(scene, {.lights = {lamp}}, host);
             scene.view.pose.linear().col(0) *= -1;
             scene.view.projection = upside_down;
-            expect_match(scene, {}, host);
+            expect_match(scene, {.lights = {sun}}, host);
         }
     }
 }

@@ -12,8 +12,9 @@ using Eigen::Vector3d;
 class Referee::Tracer {
 public:
     Tracer(const Scene& scene, const sv::Light& light, double least_cosine)
-        : light_(light), least_cosine_(least_cosine), size_(scene.width, scene.height),
-          device_(rtcNewDevice("threads=1")) {
+        : light_(light), least_cosine_(least_cosine), cone_cosine_(std::cos(light.half_angle)),
+          size_(scene.width, scene.height), device_(rtcNewDevice("threads=1")) {
+        light_.axis.normalize();
         const Vector3d eye = scene.view.pose.translation();
         light_.position.head<3>() -= eye * light.position.w();
         Eigen::Matrix4d turn = Eigen::Matrix4d::Identity();
@@ -37,7 +38,10 @@ public:
             }
         }
         surfaces_ = make_scene(seen_);
-        blockers_ = make_scene(casting);
+        blockers_ = casting == seen_ ? surfaces_ : make_scene(casting);
+        if (blockers_ == surfaces_) {
+            rtcRetainScene(blockers_);
+        }
     }
 
     Tracer(const Tracer&) = delete;
@@ -79,8 +83,7 @@ public:
         const Vector3d offset = light_.position.head<3>() - hit * light_.position.w();
         const Vector3d toward = offset.normalized();
         const bool reached =
-            !local || (offset.norm() < light_.range &&
-                       -toward.dot(light_.axis.normalized()) >= std::cos(light_.half_angle));
+            !local || (offset.norm() < light_.range && -toward.dot(light_.axis) >= cone_cosine_);
         if (!reached || !(std::abs(normal.dot(toward)) > least_cosine_)) {
             return Verdict::unjudged;
         }
@@ -125,6 +128,7 @@ private:
 
     sv::Light light_;
     double least_cosine_;
+    double cone_cosine_;
     Vector3d axis_; ///< Gives z in eye space.
     Eigen::Vector2d size_;
     Eigen::Vector2d depths_; ///< Of the near and far planes.
@@ -151,8 +155,6 @@ Referee::~Referee() = default;
 
 Score Referee::judge(const demo::Image& stencil) const {
     Score score;
-    if (getenv("XV")) { static int n; FILE* f = fopen(("/tmp/gl-img" + std::to_string(n++) + ".ppm").c_str(), "w"); int h = verdicts_.size() / width_; fprintf(f, "P6 %d %d 255\n", width_, h);
-      for (int y = h; y--;) for (int x = 0; x < width_; ++x) { size_t i = y * width_ + x; int v = (int)verdicts_[i]; bool l = stencil.pixels[i] == 0; unsigned char c[3] = {0,0,80}; if (v) { c[0]=c[1]=c[2]= l ? 200 : 60; if (l != (v == 1)) { c[0] = l ? 255 : 0; c[1] = l ? 0 : 255; c[2] = 0; } } fwrite(c, 1, 3, f); } fclose(f); }
     for (std::size_t i = 0; i < verdicts_.size(); ++i) {
         if (verdicts_[i] == Verdict::unjudged) {
             continue;
@@ -177,7 +179,6 @@ Score Referee::judge(const demo::Image& stencil) const {
             const Verdict nearby = tracer_->verdict(centre.array() + (spot.array() - 0.5) / 4);
             firm = nearby != Verdict::unjudged && (nearby == Verdict::lit) == lit;
         }
-        if (firm && getenv("XV")) printf("firm %zu %zu verdict %d got %d depth %g\n", i % width_, i / width_, (int)verdicts_[i], stencil.pixels[i], depth_[i]);
         score.firm += firm ? 1 : 0;
     }
     return score;

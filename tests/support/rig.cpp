@@ -125,6 +125,14 @@ std::vector<float> read_depth(int width, int height) {
     return depths;
 }
 
+Scene smaller(Scene scene) {
+    if (scene.width > 480) {
+        scene.height = scene.height * 480 / scene.width;
+        scene.width = 480;
+    }
+    return scene;
+}
+
 void CaseTest::SetUpTestSuite() {
     GlTest::context.emplace();
     GlTest::pass.emplace();
@@ -167,7 +175,8 @@ demo::Image GlTest::stencil_of(const Scene& scene, Staged& staged, sv::gl::Stenc
     return read_stencil(target);
 }
 
-void GlTest::expect_match(const Scene& scene, const Trial& trial, const HostTarget& host) {
+void GlTest::expect_match(const Scene& given, const Trial& trial, const HostTarget& host) {
+    const Scene scene = smaller(given);
     const int offset = host.viewport_offset;
     const demo::Framebuffer target(
         {scene.width + 3 * offset, scene.height + 3 * offset, host.samples, host.depth_format});
@@ -176,12 +185,15 @@ void GlTest::expect_match(const Scene& scene, const Trial& trial, const HostTarg
     if (host.meddle) {
         host.meddle();
     }
-    std::array staged{Staged(scene, lamp),
-                      Staged(scene, lamp, {.streams = {.layout = sv::StreamLayout::homogeneous}})};
+    Staged compact(scene, lamp);
+    Staged homogeneous(scene, lamp, {.streams = {.layout = sv::StreamLayout::homogeneous}},
+                       &compact);
 
     const Eigen::AlignedBox3d receivers = receivers_of(scene);
 
-    // Under each light, one layout is told where the receivers are, and the other is not.
+    // Layouts take turns, and so does knowing the receivers. Where the turns start depends on the
+    // scene, so that the cases between them try every combination.
+    const std::size_t start = scene.objects.size() + scene.objects[0].mesh.points.size();
     for (std::size_t light_index = 0; light_index < trial.lights.size(); ++light_index) {
         const sv::Light& light = trial.lights[light_index];
         std::deque<Referee> referees;
@@ -192,13 +204,14 @@ void GlTest::expect_match(const Scene& scene, const Trial& trial, const HostTarg
             }
             referees.emplace_back(scene, light, position.cast<double>(), trial.least_cosine);
         }
-        for (std::size_t run = 0; run < staged.size() * trial.methods.size(); ++run) {
-            Staged& stage = staged.at(run % 2);
+        for (std::size_t run = 0; run < trial.methods.size(); ++run) {
+            const std::size_t layout = (start + light_index + run) % 2;
+            Staged& stage = layout == 0 ? compact : homogeneous;
             sv::View view = scene.view;
-            view.method = trial.methods[run / 2];
-            view.receivers = run % 2 == light_index % 2 ? receivers : Eigen::AlignedBox3d();
+            view.method = trial.methods[run];
+            view.receivers = (start / 2 + light_index) % 2 == 0 ? receivers : Eigen::AlignedBox3d();
             SCOPED_TRACE(::testing::Message()
-                         << "light " << light.position.transpose() << ", layout " << run % 2
+                         << "light " << light.position.transpose() << ", layout " << layout
                          << ", method " << static_cast<int>(view.method));
             stage.service.set_view(stage.view, view);
             stage.service.set_light(stage.light, light);

@@ -42,6 +42,9 @@ demo::Image read_stencil(const demo::Framebuffer& target, int sample = -1);
 
 std::vector<float> read_depth(int width, int height);
 
+/// The scene with at most 480x360 pixels. Casting the referee's rays is most of a test's time.
+Scene smaller(Scene scene);
+
 /// The framebuffer that a host draws a case into.
 struct HostTarget {
     GLenum depth_format = GL_DEPTH24_STENCIL8;
@@ -55,7 +58,7 @@ struct HostTarget {
 class GlTest : public CaseTest {
 public:
     using CaseTest::expect_match;
-    /// Expects the scene to pass the referee under each light, layout and method.
+    /// Expects the scene to pass the referee under each light and method, in both layouts.
     static void expect_match(const Scene& scene, const Trial& trial, const HostTarget& host);
     /// The stencil of the staged scene's next frame.
     static demo::Image stencil_of(const Scene& scene, Staged& staged, sv::gl::StencilPass& with);

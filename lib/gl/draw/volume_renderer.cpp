@@ -34,14 +34,15 @@ VolumeRenderer::VolumeProgram::VolumeProgram(const std::string& defines)
       onward(glGetUniformLocation(program, "onward")),
       clip_planes(glGetUniformLocation(program, "clip_planes")),
       colour(glGetUniformLocation(program, "colour")),
-      depth_terms(glGetUniformLocation(program, "depth_terms")) {
+      slope_bias(glGetUniformLocation(program, "slope_bias")) {
     glUseProgram(program);
     glUniform1i(glGetUniformLocation(program, "meshes"), mesh_unit);
     glUniform1i(glGetUniformLocation(program, "streams"), stream_unit);
 }
 
 VolumeRenderer::VolumeRenderer(const Capabilities& gl, const StencilConfig& config)
-    : config_(&config), rounding_(std::ldexp(std::sqrt(0.5), -std::max(gl.subpixel_bits, 8))), screen_program_(link_program(shaders::screen_vert, shaders::volume_frag)),
+    : config_(&config), rounding_(std::ldexp(std::sqrt(0.5), -std::max(gl.subpixel_bits, 8))),
+      screen_program_(link_program(shaders::screen_vert, shaders::volume_frag)),
       stats_{.persistent = config.use_extensions && gl.buffer_storage,
              .indirect = config.use_extensions && gl.multi_draw_indirect},
       residency_(gl, stats_.persistent) {
@@ -104,9 +105,11 @@ Record VolumeRenderer::record_for(const FrameVolume& volume) {
     const FrameOccluder& occluder = frame_->occluder(volume.occluder);
     Record record = record_for(occluder);
     Eigen::Vector4f::Map(record.light.data()) = volume.local_light;
-    set_extrusion(record, frame_->mesh(occluder.mesh).bounds, is_orthographic(*view_));
+    const FrameMesh& mesh = frame_->mesh(occluder.mesh);
+    set_extrusion(record, mesh.bounds, is_orthographic(*view_));
 
-    const Eigen::Affine3d eye_from_points(model_view(*view_, occluder.pose, frame_->mesh(occluder.mesh).edge_set.origin()));
+    const Eigen::Affine3d eye_from_points(
+        model_view(*view_, occluder.pose, mesh.edge_set.origin()));
     const Vector4d eye = eye_from_points.inverse().matrix() * centre_;
     const Eigen::RowVector3d y = target_->projection.row(1).head<3>() * eye_from_points.linear();
     const double pixel = 2.0 / (y.norm() * target_->viewport.height); // Where w is 1.
@@ -180,8 +183,7 @@ const VolumeRenderer::VolumeProgram& VolumeRenderer::use_program(Source source,
     const float onward = is_reversed(target_->depth) ? -1.0F : 1.0F;
     glUniform1f(slot->onward, style.bias > 0.0F ? onward : 0.0F);
     glUniform4fv(slot->colour, 1, style.colour.data());
-    glUniform2f(slot->depth_terms, static_cast<float>(target_->projection(2, 3)) * (1.0F + bias[0]),
-                style.slope_bias);
+    glUniform1f(slot->slope_bias, style.slope_bias);
     set_enabled(GL_POLYGON_OFFSET_FILL, style.slope_bias != 0.0F);
     glPolygonOffset(target_->away() * style.slope_bias, 0.0F);
 

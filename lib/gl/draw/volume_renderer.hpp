@@ -59,7 +59,7 @@ private:
         explicit VolumeProgram(const std::string& defines);
 
         Program program;
-        GLint first_record, record, depth_bias, onward, clip_planes, colour, depth_terms;
+        GLint first_record, record, depth_bias, onward, clip_planes, colour, slope_bias;
     };
 
     const VolumeProgram& use_program(Source source, const Style& style);

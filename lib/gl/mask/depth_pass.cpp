@@ -167,7 +167,6 @@ void DepthPass::draw(PassCore& core, const View& view, const DepthTexture& given
     glUseProgram(*program);
     glUniform1i(uniform("given"), depth_unit);
     if (converts) {
-        // A step of a logarithm is 24 bits' own, and the error of a shader's log2() and exp2().
         const bool linear = given.formula == DepthFormula::linear;
         const double span =
             std::log1p(given.log_c * (given.log_far - given.log_near)) / std::numbers::ln2;

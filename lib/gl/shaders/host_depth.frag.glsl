@@ -24,7 +24,9 @@ void main() {
     float value = texelFetch(given, ivec2(gl_FragCoord.xy), 0).r;
 #ifdef DISTANCE
     bool linear = logarithm.x == 0.0;
-    float along = linear ? value : (exp2((value - pull) * logarithm.x) - 1.0) * logarithm.y + logarithm.z;
+    // A logarithm has the error of its 24 bits, and that of log2() and exp2(), which grows with it.
+    float least = value - pull * (0.5 + 0.5 * value);
+    float along = linear ? value : (exp2(least * logarithm.x) - 1.0) * logarithm.y + logarithm.z;
     bool surface = linear ? value > 0.0 && value < 1e38 : value < 1.0;
     float scale = linear ? 1.0 - pull : 1.0;
     value = depth_at(along * scale);

@@ -10,8 +10,8 @@ out vec4 result;
 flat in float layers;
 #endif
 #ifdef SHADER_DEPTH
-uniform vec2 depth_terms; // Clip z, which is constant, and the slope bias.
-in float pushed;          // Added to clip z.
+uniform float slope_bias;
+in vec2 clip_zw;
 #endif
 
 void main() {
@@ -21,7 +21,7 @@ void main() {
     result = colour;
 #endif
 #ifdef SHADER_DEPTH
-    float depth = (depth_terms.x + pushed) * gl_FragCoord.w;
-    gl_FragDepth = depth - depth_terms.y * max(abs(dFdx(depth)), abs(dFdy(depth)));
+    float depth = clip_zw.x / clip_zw.y;
+    gl_FragDepth = depth - slope_bias * max(abs(dFdx(depth)), abs(dFdy(depth)));
 #endif
 }

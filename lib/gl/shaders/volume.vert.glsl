@@ -34,7 +34,7 @@ invariant gl_Position;
 flat out float layers;
 #endif
 #ifdef SHADER_DEPTH
-out float pushed;
+out vec2 clip_zw;
 #endif
 
 uvec4 where; // Stream word, points, triangles, first vertex.
@@ -77,10 +77,11 @@ void emit(vec4 position, float more_w, float more_depth) {
     clip.z += dot(depth_bias, clip.zw);
     gl_ClipDistance[0] = dot(clip_planes[0], clip);
     gl_ClipDistance[1] = dot(clip_planes[1], clip);
+    clip.z += more_depth * clip.w;
+    gl_Position = clip;
 #ifdef SHADER_DEPTH
-    pushed = more_depth * clip.w;
+    clip_zw = clip.zw;
 #endif
-    gl_Position = clip + vec4(0.0, 0.0, more_depth * clip.w, 0.0);
 }
 
 // Emits a point, or the far end of its shadow. See set_extrusion() in lib/gl/draw/extrusion.cpp.

@@ -26,6 +26,10 @@ StencilConfig validated(const StencilConfig& config) {
     return config;
 }
 
+} // namespace
+
+namespace detail {
+
 /// What GL has been asked, for the draws of one frame and view.
 struct Visit {
     Visit(const PassCore& core, const Frame& frame, const FrameView& seen, LightId light)
@@ -54,7 +58,7 @@ struct Visit {
     std::optional<BlendState> blend;
 };
 
-} // namespace
+} // namespace detail
 
 struct StencilPass::State {
     State(const StencilConfig& config, const Capabilities& gl) : core(config, gl) {}
