@@ -184,16 +184,6 @@ void count_errors(benchmark::State& state, const Scene& scene, std::size_t step,
                              camera.triangles[pixel]});
     }
     const std::vector<double> truth = true_shares(scene, step, sun_at(scene, step), sightings);
-    int shown = 0;
-    for (size_t k = 0; k < sample.size(); ++k) {
-        auto i = sample[k];
-        if (std::abs(images.at("whole")[i] - truth[k]) > 0.1 && shown++ < 15)
-            printf("px %zu,%zu truth %.3f whole %.3f given %.3f embree %.3f occ %u n.l %.4f\n",
-                   i % width, i / width, truth[k], images.at("whole")[i], images.at("shadows")[i],
-                   images.at("embree")[i], camera.occluders[i],
-                   camera.normals[i].dot(
-                       sun_at(scene, step).position.head<3>().cast<float>().normalized()));
-    } // DBG
     for (const auto& [name, shares] : images) {
         double sum = 0;
         double over = 0;

@@ -1,5 +1,7 @@
 #include "lit_scene.hpp"
 
+#include <shadowvol/point_query.hpp>
+
 namespace test::areas {
 namespace {
 
@@ -25,6 +27,11 @@ TEST(Areas, TheManualsSpacecraft) {
     expect_near(1e6 * load.torque, {0, -2.25 * on_wing.z(), 0}, 1e-5);
     expect_near(1e6 * load.force, {9.08, 0, -11.88}, 0.007);
     EXPECT_NEAR(1e6 * load.torque.y(), 16.53, 0.005);
+
+#include "example_points.inc"
+    EXPECT_EQ(shares[0], 0.0F);
+    EXPECT_NEAR(shares[1], 0.5, 1e-3);
+    EXPECT_EQ(shares[2], 1.0F);
 }
 
 TEST(Areas, AnOverhangShadesAWallDownToItsSlope) {

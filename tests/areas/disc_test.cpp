@@ -173,7 +173,7 @@ TEST(AreaDiscs, AreasChangeSmoothlyAsTheSunMoves) {
     for (int step = 0; step < 30; ++step) {
         // The sun sets on two of the sides, and the sheet's penumbra crosses the top.
         scene.sun({0.002 + 4e-6 * step, 1, 0.015 + 1e-5 * step}, 0.00465);
-        std::ranges::rotate(shares, shares.begin() + 1);
+        std::rotate(shares.begin(), shares.begin() + 1, shares.end());
         shares[2].clear();
         for (const sv::LitArea& lit : scene.measure(box).triangles) {
             shares[2].push_back(lit.lit_area / lit.area);

@@ -1,6 +1,6 @@
 # The manual's example is compiled as it stands there.
 example_blocks = fs.read('../../docs/sunlight.md').split('```cpp\n')
-foreach name, index : {'definitions': 1, 'statements': 2}
+foreach name, index : {'definitions': 1, 'statements': 2, 'points': 3}
   configure_file(
     input: 'example.inc.in',
     output: 'example_@0@.inc'.format(name),
