@@ -99,7 +99,7 @@ void run_points(benchmark::State& state, int threads) {
         });
     };
 
-    // The mesh's tree is built here, once for the life of its EdgeSet, as Embree's was beforehand.
+    // Nothing is set up for this first call. Embree's tree was built beforehand.
     state.counters["first_ms"] = 1e3 * our_time(scene.lights(0)[0]);
     std::map<std::string, std::vector<double>> figures;
     sv::Light sun;
@@ -140,6 +140,8 @@ void add_point_benchmarks() {
 void print_points(const Table& table) {
     for (const std::string name : {"points/terrain/1", "points/terrain/2"}) {
         Table::row("Embree / " + name, table.ratio(name + ":embree_ms", name + ":ours_ms"), 1);
+        Table::row("  a new query's first call",
+                   table.ratio(name + ":embree_ms", name + ":first_ms"), 1);
     }
 }
 

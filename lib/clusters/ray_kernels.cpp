@@ -50,10 +50,11 @@ public:
         return found;
     }
 
-    [[nodiscard]] bool hits(const Cluster& cluster) const {
+    /// One more than the first of `used` lanes that it hits, or zero.
+    [[nodiscard]] std::uint32_t hits(const Cluster& cluster, std::size_t used = lanes) const {
         const int first = (along_ + 1) % 3;
         const int second = (along_ + 2) % 3;
-        for (std::size_t lane = 0; lane < lanes; lane += width) {
+        for (std::size_t lane = 0; lane < used; lane += width) {
             Floats x[3];
             Floats y[3];
             for (int c = 0; c < 3; ++c) {
@@ -65,11 +66,12 @@ public:
             const Floats b = x[2] * y[0] - y[2] * x[0];
             const Floats c = x[0] * y[1] - y[0] * x[1];
             const Ints inside = (min(min(a, b), c) >= 0.0F) ^ (max(max(a, b), c) <= 0.0F);
-            if (bits(inside) != 0 && bits(inside & separates(cluster, lane)) != 0) {
-                return true;
+            std::uint32_t found = bits(inside) == 0 ? 0 : bits(inside & separates(cluster, lane));
+            if (found != 0) {
+                return static_cast<std::uint32_t>(lane) + pop(found) + 1;
             }
         }
-        return false;
+        return 0;
     }
 
 private:
@@ -128,17 +130,38 @@ private:
     float pad_[3];
 };
 
-[[gnu::flatten]] bool blocked(const ClusterTree& tree, const RaySource& source,
-                              const RayStart& start) {
+[[gnu::flatten, gnu::noinline]] std::uint32_t
+blocker(const ClusterTree& tree, const RaySource& source, const RayStart& start) {
     const Ray ray(source, start);
-    return descend(
+    std::uint32_t found = 0;
+    descend(
         tree, [&](const BoxNode& node) { return ray.meets(node); },
-        [&](std::uint32_t cluster) { return ray.hits(tree.clusters[cluster]); });
+        [&](std::uint32_t cluster) {
+            const std::uint32_t lane = ray.hits(tree.clusters[cluster]);
+            found = lane == 0 ? 0 : cluster * lanes + lane;
+            return lane != 0;
+        });
+    return found;
+}
+
+bool blocked(const ClusterTree& tree, const RaySource& source, const RayStart& start) {
+    return blocker(tree, source, start) != 0;
+}
+
+[[gnu::flatten]] bool meets_triangle(const float* points, const std::uint32_t* corners,
+                                     const RaySource& source, const RayStart& start) {
+    Cluster cluster; // NOLINT(*-member-init)
+    for (std::size_t c = 0; c < 3; ++c) {
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            store(cluster.corner[c][axis], all(points[3 * std::size_t{corners[c]} + axis]));
+        }
+    }
+    return Ray(source, start).hits(cluster, width) != 0;
 }
 
 } // namespace
 
-const RayKernels SHADOWVOL_KERNELS(ray_kernels){blocked};
+const RayKernels SHADOWVOL_KERNELS(ray_kernels){blocked, blocker, meets_triangle};
 
 } // namespace shadowvol::detail
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -27,6 +27,12 @@ struct RayKernels {
     /// Whether a triangle lies between a point and the light. No ray slips between two that share
     /// an edge, and one that holds the light blocks nothing.
     bool (*blocked)(const ClusterTree& tree, const RaySource& source, const RayStart& start);
+    /// The same, as one more than such a triangle's place among the clusters' lanes, or zero.
+    std::uint32_t (*blocker)(const ClusterTree& tree, const RaySource& source,
+                             const RayStart& start);
+    /// The same test, of the one triangle that has these three corners among `points`.
+    bool (*meets)(const float* points, const std::uint32_t* corners, const RaySource& source,
+                  const RayStart& start);
 };
 
 SHADOWVOL_DECLARE_KERNELS(RayKernels, ray_kernels);

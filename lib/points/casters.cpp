@@ -4,6 +4,60 @@
 
 namespace shadowvol::detail::points {
 
+double Caster::lift_at(const Eigen::Vector3d& middle, const Eigen::Vector3d& half,
+                       const Surface& surface) const {
+    const Eigen::Vector3d reach = mesh_half + to_mesh.cwiseAbs() * (half.array() + lift).matrix();
+    if (!((to_mesh * (middle - centre)).cwiseAbs().array() <= reach.array()).all()) {
+        return 0.0;
+    }
+    if (!surface.is_normal) {
+        return lift;
+    }
+    // Under a low sun any lift shifts a penumbra, and flat ground needs less than the most. Points
+    // are rounded along the mesh's axes, and then outlines along the light's.
+    const Eigen::Vector3d normal = surface.up.cast<double>();
+    const double rounded =
+        (from_mesh.transpose() * normal).cwiseAbs().dot(mesh_centre.cwiseAbs() + mesh_half) +
+        normal.cwiseAbs().dot(from_mesh.cwiseAbs() * mesh_half);
+    return std::min(least_lift + 0x1p-23 * rounded, lift);
+}
+
+std::pair<RaySource, RayStart> Caster::ray(const Eigen::Vector3d& point,
+                                           const Eigen::Vector3d& step, const Eigen::Vector3d& way,
+                                           double length, const Surface& surface) const {
+    const Eigen::Vector3d start = mesh_centre + to_mesh * (point + step - centre);
+    // What rounding takes from the anchor is kept in the point.
+    const Eigen::Vector3f anchor = start.cast<float>();
+    const Eigen::Vector3d along = to_mesh * way;
+    const double longest = along.cwiseAbs().maxCoeff();
+    RaySource source{};
+    RayStart from{};
+    Eigen::Vector3f::Map(source.anchor) = anchor;
+    Eigen::Vector3f::Map(from.point) = (start - anchor.cast<double>()).cast<float>();
+    if (length * longest < 1e30) {
+        const Eigen::Vector3d end = start + along * length - to_mesh * step;
+        Eigen::Vector4f::Map(source.light) =
+            (end - anchor.cast<double>()).cast<float>().homogeneous();
+    } else {
+        Eigen::Vector3f::Map(source.light) = (along / longest).cast<float>();
+    }
+    Eigen::Vector3f::Map(source.eye) =
+        (to_mesh * surface.up.cast<double>() / longest).cast<float>();
+    Eigen::Matrix3f::Map(source.spread[0]) = to_mesh.cast<float>();
+    from.slack = surface.slack;
+    return {source, from};
+}
+
+Eigen::Vector3d Caster::normal_of(std::uint32_t place) const {
+    const auto corner = [&](int c) {
+        const auto& rows = tree->clusters[place / lanes].corner[c];
+        return Eigen::Vector3d(rows[0][place % lanes], rows[1][place % lanes],
+                               rows[2][place % lanes]);
+    };
+    return (to_mesh.transpose() * (corner(1) - corner(0)).cross(corner(2) - corner(0)))
+        .normalized();
+}
+
 void Casters::set(const Frame& frame, const Light& light, std::uint32_t layers, FrameTrees& trees) {
     light_ = light;
     radius_ = directional() ? std::sin(light.angular_radius) : light.radius;
@@ -52,6 +106,7 @@ void Casters::find(const Frame& frame, std::uint32_t layers, FrameTrees& trees) 
                            .to_mesh = Eigen::Matrix3d::Zero(),
                            .radius = radius,
                            .lift = 0x1p-21 * floats + 0x1p-50 * doubles,
+                           .least_lift = 0x1p-23 * floats + 0x1p-50 * doubles,
                            .mirrored = linear.determinant() < 0.0},
                           i});
     }

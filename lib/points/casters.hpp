@@ -1,6 +1,8 @@
 #pragma once
 
 #include "clusters/frame_trees.hpp"
+#include "clusters/rays.hpp"
+#include "points/cover.hpp"
 #include "points/outline.hpp"
 
 #include <atomic>
@@ -9,14 +11,38 @@
 
 namespace shadowvol::detail::points {
 
+/// A point with no normal is lifted along another line, which may be nearly in its surface.
+constexpr double oblique_lift = 4.0;
+
+/// What is known of the surface that a point is on. Directions are in light space.
+struct Surface {
+    /// How a point is moved for each unit of lift, with the light along `axis`.
+    [[nodiscard]] Eigen::Vector3d lifting(const Eigen::Vector3d& axis) const {
+        const Eigen::Vector3d given = up.cast<double>();
+        return is_normal ? given : oblique_lift * (given.isZero(0.0) ? axis : given);
+    }
+
+    /// The unit direction in which to lift the point off it, or zero if that is not known.
+    Eigen::Vector3f up = Eigen::Vector3f::Zero();
+    /// Whether `up` is its normal, so that it hides what is behind it.
+    bool is_normal = false;
+    Centre centre = Centre::unknown;
+    float slack = 0.0F; ///< How far rounding may have moved the point.
+};
+
 /// An occluder in light space.
 struct Caster {
-    /// Whether a box in light space may meet its bounds. Only then can a point be on it.
-    [[nodiscard]] bool is_near(const Eigen::Vector3d& middle, const Eigen::Vector3d& half) const {
-        const Eigen::Vector3d reach =
-            mesh_half + to_mesh.cwiseAbs() * (half.array() + lift).matrix();
-        return ((to_mesh * (middle - centre)).cwiseAbs().array() <= reach.array()).all();
-    }
+    /// How far it sees the points in a box lifted off their surface. Lifting moves shadows a
+    /// little, so that is zero unless a point may be on it.
+    [[nodiscard]] double lift_at(const Eigen::Vector3d& middle, const Eigen::Vector3d& half,
+                                 const Surface& surface) const;
+    /// The ray from `point + step` to `length` times `way` from the point, in its mesh's space.
+    [[nodiscard]] std::pair<RaySource, RayStart> ray(const Eigen::Vector3d& point,
+                                                     const Eigen::Vector3d& step,
+                                                     const Eigen::Vector3d& way, double length,
+                                                     const Surface& surface) const;
+    /// The unit normal of a triangle, by its place in `tree`.
+    [[nodiscard]] Eigen::Vector3d normal_of(std::uint32_t place) const;
 
     const FrameMesh* mesh;
     const ClusterTree* tree;
@@ -25,8 +51,9 @@ struct Caster {
     Eigen::Vector3d mesh_half;
     Eigen::Matrix3d from_mesh;
     Eigen::Matrix3d to_mesh;
-    double radius; ///< Of a ball round its bounds.
-    double lift;   ///< A few times the rounding of its points.
+    double radius;     ///< Of a ball round its bounds.
+    double lift;       ///< A few times the rounding of its points.
+    double least_lift; ///< For a surface that lies any way.
     bool mirrored;
 };
 
@@ -36,8 +63,9 @@ struct Caster {
 /// light. Between calls to set(), any number of threads may use it.
 class Casters {
 public:
-    /// Takes the occluders that have one of `layers`, and one of the light's. The caller must then
-    /// prepare `trees`, and keep them and the frame for as long as this is used.
+    /// Takes the occluders that have one of `layers`, and one of the light's. The caller must
+    /// prepare `trees` before it casts a ray, and keep them and the frame for as long as this is
+    /// used.
     void set(const Frame& frame, const Light& light, std::uint32_t layers, FrameTrees& trees);
 
     /// Takes the world's directions to light space.

@@ -2,7 +2,8 @@ core_sources += files(
   'casters.cpp',
   'outline.cpp',
   'point_query.cpp',
+  'scan.cpp',
   'shader.cpp',
   'z_order.cpp',
 )
-kernel_sources += files('beam_kernels.cpp', 'cover_kernels.cpp')
+kernel_sources += files('beam_kernels.cpp', 'cover_kernels.cpp', 'grid_kernels.cpp')

@@ -1,3 +1,4 @@
+#include "points/scan.hpp"
 #include "points/shader.hpp"
 #include "support/fail.hpp"
 
@@ -11,10 +12,6 @@ namespace {
 constexpr std::size_t points_per_round = std::size_t{1} << 18U;
 constexpr std::size_t points_per_job = 128;
 
-Eigen::Vector3d vector_at(VectorSpan vectors, std::size_t i) {
-    return Eigen::Vector3d(vectors.data() + 3 * i);
-}
-
 void check_vectors(const char* field, VectorSpan vectors) {
     if (vectors.data() == nullptr && vectors.size() > 0) {
         reject(field, " is null, with a size of ", vectors.size(), ": give its address");
@@ -27,14 +24,12 @@ void check_vectors(const char* field, VectorSpan vectors) {
     }
 }
 
-float share_at(Shader& shader, const Casters& casters, const Eigen::Vector3d& point,
-               const Eigen::Vector3d& normal) {
-    Surface surface;
-    if (const double longest = normal.cwiseAbs().maxCoeff(); longest > 0.0) {
-        surface.up = (casters.axes() * (normal / longest).normalized()).cast<float>();
-        surface.is_normal = true;
+template <class State>
+State& state_of(const std::unique_ptr<State>& state) {
+    if (!state) {
+        reject("this PointQuery was moved from: assign another to it first");
     }
-    return shader.share(casters, casters.from_world(point), surface);
+    return *state;
 }
 
 } // namespace
@@ -48,7 +43,8 @@ struct PointQuery::State {
 
     explicit State(const QueryConfig& config)
         : team("QueryConfig.max_threads", config.max_threads, config.executor),
-          shaders(team.size(), {config.instruction_set, config.disc_tolerance}) {}
+          shaders(team.size(), {config.instruction_set, config.disc_tolerance}),
+          scan(config.instruction_set) {}
 
     const detail::points::Casters& prepare(const Frame& frame, LightId id) {
         const FrameLight& light = frame.light(id);
@@ -70,29 +66,66 @@ struct PointQuery::State {
         Prepared& prepared = *lights[index];
         if (prepared.frame_key != frame.key()) {
             prepared.casters.set(frame, light, all_layers, trees);
-            trees.prepare(team);
+            trees_ready = false;
             prepared.frame_key = frame.key();
         }
         frame_key = frame.key();
         return prepared.casters;
     }
 
+    /// Only rays need them.
+    void prepare_trees() {
+        if (!trees_ready) {
+            const std::uint64_t key = std::exchange(frame_key, 0);
+            trees.prepare(team);
+            frame_key = key;
+            trees_ready = true;
+        }
+    }
+
     /// Neighbours along the light meet the same boxes and triangles, which are then in cache.
-    void sort(const detail::points::Casters& casters, VectorSpan points) {
-        detail::resize_spare(positions, points.size());
+    void sort(const detail::points::Casters& casters, const detail::points::Samples& samples) {
+        detail::resize_spare(positions, samples.shares.size());
         Eigen::AlignedBox3f box;
-        for (std::size_t i = 0; i < points.size(); ++i) {
-            positions[i] = casters.from_world(detail::points::vector_at(points, i)).cast<float>();
+        for (std::size_t i = 0; i < positions.size(); ++i) {
+            positions[i] = casters.from_world(samples.point(i)).cast<float>();
             box.extend(positions[i]);
         }
-        order.sort(points.size(), box, 1.0F,
+        order.sort(positions.size(), box, 1.0F,
                    [&](std::size_t i) { return detail::points::padded(positions[i]); });
+    }
+
+    void shade(const detail::points::Casters& casters, const detail::points::Samples& samples) {
+        using detail::points::points_per_job;
+        if (scan.shade(casters, samples, team)) {
+            return;
+        }
+        prepare_trees();
+        sort(casters, samples);
+        const std::size_t count = samples.shares.size();
+        team.run(detail::divide_up(count, points_per_job),
+                 [&](std::size_t job, std::size_t worker) {
+                     const std::size_t first = job * points_per_job;
+                     const std::size_t size = std::min(count - first, points_per_job);
+                     // Fetched in a loop of their own, so that the cache misses overlap.
+                     std::array<detail::points::Sample, points_per_job> fetched;
+                     for (std::size_t k = 0; k < size; ++k) {
+                         const std::size_t i = order[first + k];
+                         fetched[k] = {casters, samples.point(i), samples.normal(i)};
+                     }
+                     for (std::size_t k = 0; k < size; ++k) {
+                         samples.shares[order[first + k]] =
+                             shaders[worker].share(casters, fetched[k].point, fetched[k].surface);
+                     }
+                 });
     }
 
     detail::Team team;
     std::vector<detail::points::Shader> shaders; ///< One for each worker.
+    detail::points::Scan scan;
     std::uint64_t frame_key = 0;
     detail::FrameTrees trees;
+    bool trees_ready = false;
     std::vector<std::unique_ptr<Prepared>> lights; ///< In the order of the frame's.
     std::vector<Eigen::Vector3f> positions;
     detail::points::ZOrder order;
@@ -123,21 +156,13 @@ void PointQuery::shares(const Frame& frame, LightId light, VectorSpan points,
     own::check_vectors("normals", normals);
     const detail::DefaultFloatMode float_mode;
     detail::allocating("finding the shares of points", [&] {
-        State& state = *state_;
+        State& state = own::state_of(state_);
         const own::Casters& casters = state.prepare(frame, light);
         for (std::size_t first = 0; first < points.size(); first += own::points_per_round) {
             const std::size_t count = std::min(own::points_per_round, points.size() - first);
-            state.sort(casters, {points.data() + 3 * first, count});
-            const auto job = [&](std::size_t number, std::size_t worker) {
-                const std::size_t end = std::min(count, (number + 1) * own::points_per_job);
-                for (std::size_t place = number * own::points_per_job; place < end; ++place) {
-                    const std::size_t i = first + state.order[place];
-                    shares[i] = own::share_at(
-                        state.shaders[worker], casters, own::vector_at(points, i),
-                        normals.size() == 0 ? Eigen::Vector3d::Zero() : own::vector_at(normals, i));
-                }
-            };
-            state.team.run(detail::divide_up(count, own::points_per_job), job);
+            state.shade(casters, {points.data() + 3 * first,
+                                  normals.size() == 0 ? nullptr : normals.data() + 3 * first,
+                                  shares.subspan(first, count)});
         }
     });
 }
@@ -148,8 +173,11 @@ float PointQuery::share(const Frame& frame, LightId light, const Vector3d& point
     detail::require_finite("normal", normal);
     const detail::DefaultFloatMode float_mode;
     return detail::allocating("finding the share of a point", [&] {
-        return detail::points::share_at(state_->shaders.front(), state_->prepare(frame, light),
-                                        point, normal);
+        State& state = detail::points::state_of(state_);
+        const detail::points::Casters& casters = state.prepare(frame, light);
+        state.prepare_trees();
+        const detail::points::Sample sample(casters, point, normal);
+        return state.shaders.front().share(casters, sample.point, sample.surface);
     });
 }
 

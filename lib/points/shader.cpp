@@ -6,8 +6,8 @@ namespace shadowvol::detail::points {
 namespace {
 
 constexpr double endless = std::numeric_limits<double>::infinity();
-/// A point with no normal is lifted along another line, which may be nearly in its surface.
-constexpr double oblique_lift = 4.0;
+/// How far behind a pixel its triangle is looked for, in Surface::slack.
+constexpr double deepest_surface = 16.0;
 
 /// Scratch arrays never shrink, so that nothing is cleared twice.
 template <class T>
@@ -100,7 +100,7 @@ float Shader::share(const Casters& casters, const Eigen::Vector3d& point, const 
     single_.origin = point;
     single_.active = 1;
     single_.box = Eigen::AlignedBox3f(Eigen::Vector3f::Zero());
-    gather(casters, single_);
+    gather(casters, single_, surface);
     return share_in_batch(0, Eigen::Vector3f::Zero(), surface);
 }
 
@@ -160,7 +160,7 @@ bool Shader::aim_at_ball(const Batch& batch, Beam& beam, BeamPoints& points) {
     return true;
 }
 
-bool Shader::gather(const Casters& casters, const Batch& batch) {
+bool Shader::gather(const Casters& casters, const Batch& batch, const Surface& surface) {
     casters_ = &casters;
     origin_ = batch.origin;
     const Eigen::Vector3f centre = batch.box.center();
@@ -190,9 +190,8 @@ bool Shader::gather(const Casters& casters, const Batch& batch) {
     beam.pad = own_pad;
     for (const std::uint32_t number : std::span(numbers, count)) {
         const Caster& caster = casters.all()[number];
-        // Lifting moves shadows a little, so only an occluder that a point may be on sees it.
-        const bool near = caster.is_near(middle, half.cast<double>().array() + own_pad);
-        met_.push_back({&caster, nullptr, near ? caster.lift : 0.0});
+        const double lift = caster.lift_at(middle, half.cast<double>().array() + own_pad, surface);
+        met_.push_back({&caster, nullptr, lift});
         if (casters.radius() > 0.0) {
             gather_edges(number, beam, points, middle);
         }
@@ -232,16 +231,18 @@ void Shader::gather_edges(std::uint32_t number, Beam beam, const BeamPoints& poi
 }
 
 float Shader::share_in_batch(std::uint32_t number, const Eigen::Vector3f& position,
-                             const Surface& surface) {
+                             Surface surface) {
     const Eigen::Vector3d point = origin_ + position.cast<double>();
+    if (!surface.is_normal && !surface.up.isZero(0.0F)) {
+        surface = with_normal(point, surface);
+    }
     const Sight sight = sight_from(point);
     const Eigen::Vector3d given = surface.up.cast<double>();
     const double height = surface.is_normal ? given.dot(sight.axis) : 1.0;
     if (height <= -sight.sine || (surface.centre != Centre::lit && !casters_->reaches(point))) {
         return 0.0F;
     }
-    const Eigen::Vector3d up =
-        surface.is_normal ? given : oblique_lift * (given.isZero(0.0) ? sight.axis : given);
+    const Eigen::Vector3d up = surface.lifting(sight.axis);
 
     SeenEdges seen{};
     if (sight.sine > 0.0) {
@@ -274,12 +275,14 @@ float Shader::disc_share(const Eigen::Vector3d& point, const Sight& sight,
                          const Eigen::Vector3d& up, const Surface& surface, const SeenEdges& seen) {
     const Eigen::Matrix3d axes = axes_about(sight.axis);
     const double narrow = 1.0 / sight.tangent;
+    // From just above its surface, the central ray may have passed below the horizon.
+    const bool grazing = surface.is_normal && up.dot(sight.axis) <= 0.0;
     Disc disc{.map = {},
               .depth = static_cast<float>(sight.depth),
               .doubt = static_cast<float>((2.0 * oblique_lift * most_lift_ + 4.0 * surface.slack) *
                                           narrow),
               // The central ray went on past the disc, to what may be within the ball.
-              .centre = touching_ > 0 ? Centre::unknown : surface.centre,
+              .centre = touching_ > 0 || grazing ? Centre::unknown : surface.centre,
               .bend = sight.tangent > flat_tangent_ ? static_cast<float>(sight.tangent) : 0.0F,
               .rows = rows_,
               .least_share = least_share_};
@@ -332,35 +335,33 @@ void Shader::add_touching(const Eigen::Vector3d& point, const Eigen::Vector3d& u
 
 bool Shader::is_clear(const Eigen::Vector3d& point, const Eigen::Vector3d& up,
                       const Surface& surface, const Eigen::Vector3d& way, double length) const {
-    const Eigen::Vector3d side = surface.up.cast<double>();
-    if (surface.is_normal && side.dot(way) <= 0.0) {
+    if (surface.is_normal && surface.up.cast<double>().dot(way) <= 0.0) {
         return false;
     }
     return length == 0.0 || std::none_of(met_.begin(), met_.end(), [&](const Met& met) {
-               const Caster& caster = *met.caster;
-               const Eigen::Vector3d start =
-                   caster.mesh_centre + caster.to_mesh * (point + up * met.lift - caster.centre);
-               // What rounding takes from the anchor is kept in the point.
-               const Eigen::Vector3f anchor = start.cast<float>();
-               const Eigen::Vector3d step = caster.to_mesh * way;
-               const double longest = step.cwiseAbs().maxCoeff();
-               RaySource source{};
-               RayStart from{};
-               Eigen::Vector3f::Map(source.anchor) = anchor;
-               Eigen::Vector3f::Map(from.point) = (start - anchor.cast<double>()).cast<float>();
-               if (length * longest < 1e30) {
-                   const Eigen::Vector3d end =
-                       start + step * length - caster.to_mesh * up * met.lift;
-                   Eigen::Vector4f::Map(source.light) =
-                       (end - anchor.cast<double>()).cast<float>().homogeneous();
-               } else {
-                   Eigen::Vector3f::Map(source.light) = (step / longest).cast<float>();
-               }
-               Eigen::Vector3f::Map(source.eye) = (caster.to_mesh * side / longest).cast<float>();
-               Eigen::Matrix3f::Map(source.spread[0]) = caster.to_mesh.cast<float>();
-               from.slack = surface.slack;
-               return ray_kernels_->blocked(*caster.tree, source, from);
+               const auto [source, start] =
+                   met.caster->ray(point, up * met.lift, way, length, surface);
+               return ray_kernels_->blocked(*met.caster->tree, source, start);
            });
+}
+
+Surface Shader::with_normal(const Eigen::Vector3d& point, Surface surface) const {
+    const Eigen::Vector3d back = surface.up.cast<double>();
+    for (const Met& met : met_) {
+        if (met.lift == 0.0) {
+            continue;
+        }
+        const Caster& caster = *met.caster;
+        const auto [source, start] = caster.ray(point, back * met.lift, -back,
+                                                met.lift + deepest_surface * surface.slack, {});
+        if (const std::uint32_t found = ray_kernels_->blocker(*caster.tree, source, start)) {
+            const Eigen::Vector3d normal = caster.normal_of(found - 1);
+            surface.up = (normal.dot(back) < 0.0 ? -normal : normal).cast<float>();
+            surface.is_normal = true;
+            break;
+        }
+    }
+    return surface;
 }
 
 } // namespace shadowvol::detail::points

@@ -1,20 +1,8 @@
 #pragma once
 
-#include "clusters/rays.hpp"
 #include "points/casters.hpp"
-#include "points/cover.hpp"
 
 namespace shadowvol::detail::points {
-
-/// What is known of the surface that a point is on. Directions are in light space.
-struct Surface {
-    /// The unit direction in which to lift the point off it, or zero if that is not known.
-    Eigen::Vector3f up = Eigen::Vector3f::Zero();
-    /// Whether `up` is its normal, so that it hides what is behind it.
-    bool is_normal = false;
-    Centre centre = Centre::unknown;
-    float slack = 0.0F; ///< How far rounding may have moved the point.
-};
 
 /// Points that lie close together, in light space.
 struct Batch {
@@ -42,7 +30,7 @@ public:
     template <class ShareOf, class SurfaceAt>
     void shade(const Casters& casters, const Batch& batch, const ShareOf& share_of,
                const SurfaceAt& surface_at) {
-        const bool together = gather(casters, batch);
+        const bool together = gather(casters, batch, {});
         for (std::uint64_t left = together ? list_.shaded : batch.active; left != 0;
              left &= left - 1) {
             const auto i = static_cast<std::uint32_t>(std::countr_zero(left));
@@ -81,13 +69,16 @@ private:
 
     [[nodiscard]] Sight sight_from(const Eigen::Vector3d& point) const;
     /// Finds what may shade a batch. Returns false if it is too large for its distance from the
-    /// light, which a single point never is.
-    bool gather(const Casters& casters, const Batch& batch);
+    /// light, which a single point never is. `surface` is what holds for all its points.
+    bool gather(const Casters& casters, const Batch& batch, const Surface& surface);
     bool aim_at_ball(const Batch& batch, Beam& beam, BeamPoints& points);
     void gather_edges(std::uint32_t number, Beam beam, const BeamPoints& points,
                       const Eigen::Vector3d& middle);
     [[nodiscard]] float share_in_batch(std::uint32_t number, const Eigen::Vector3f& position,
-                                       const Surface& surface);
+                                       Surface surface);
+    /// A depth image has no normals, and a point that is lifted off its surface would see below
+    /// the horizon. So this looks for a triangle just behind the point.
+    [[nodiscard]] Surface with_normal(const Eigen::Vector3d& point, Surface surface) const;
     [[nodiscard]] float disc_share(const Eigen::Vector3d& point, const Sight& sight,
                                    const Eigen::Vector3d& up, const Surface& surface,
                                    const SeenEdges& seen);

@@ -309,6 +309,46 @@ TEST(Points, AreTheSameBitsOnAnyThreadsAndInstructions) {
     }
 }
 
+// Many points under a hard sun are shaded by a pass over the triangles, and one point by a ray.
+TEST(Points, AreTheSameInACrowdAsAlone) {
+    for (int seed = 0; seed < 12; ++seed) {
+        SCOPED_TRACE(seed);
+        Random random(seed);
+        SampledScene scene;
+        const sv::Vector3d away = sv::Vector3d::Constant(seed % 4 == 1 ? 6.4e6 : 0);
+        scene.add(hills(seed), demo::place(away));
+        scene.add(random.soup(20), demo::place(away));
+        for (int i = 0; i < 6; ++i) {
+            scene.add(random.dirty_mesh(), demo::place(away) * random.pose(6));
+        }
+        const sv::Light light = sun(
+            seed % 3 == 0 ? sv::Vector3d(seed % 2, 1, 0) : sv::Vector3d(1, 0.02 * seed, 0.3), 0);
+        Samples samples = samples_in(scene, light, random, 600);
+        for (std::size_t i = 0; i < scene.world.points.size(); i += 3) {
+            samples.points.push_back(scene.world.points[i]);
+            samples.normals.push_back(i % 2 == 0 ? zenith : none);
+        }
+        if (seed >= 9) { // One stray crowds the rest into a cell, or is beyond floats.
+            samples.points[1] = sv::Vector3d::Constant(std::array{1e3, 1e9, 1e300}[seed - 9]);
+        }
+        const sv::LightId id = scene.service.add_light(light);
+        const sv::Frame frame = next_frame(scene.service);
+        sv::PointQuery one(config());
+        std::vector<float> expected(samples.points.size());
+        for (std::size_t i = 0; i < expected.size(); ++i) {
+            expected[i] = one.share(frame, id, samples.points[i], samples.normals[i]);
+        }
+        EXPECT_GT(std::count(expected.begin(), expected.end(), 0.0F), 100);
+        EXPECT_GT(std::count(expected.begin(), expected.end(), 1.0F), 30);
+        for (const sv::InstructionSet set : instruction_sets()) {
+            std::vector<float> shares(expected.size());
+            sv::PointQuery({.executor = thread_executor(3), .instruction_set = set})
+                .shares(frame, id, samples.points, shares, samples.normals);
+            EXPECT_EQ(shares, expected);
+        }
+    }
+}
+
 TEST(Points, BadInputIsNamedAndLosesNothing) {
     SampledScene scene;
     scene.add(demo::cube());
@@ -357,6 +397,10 @@ TEST(Points, BadInputIsNamedAndLosesNothing) {
         }
     }
     query.shares(frame, light, {}, {});
+
+    const sv::PointQuery other = std::move(query);
+    // NOLINTNEXTLINE(bugprone-use-after-move, clang-analyzer-cplusplus.Move)
+    rejects({"moved from"}, [&] { (void)query.share(frame, light, none); });
 }
 
 } // namespace

@@ -136,6 +136,27 @@ TEST(SensorShares, AWireAndARingComeOutRight) {
     }
 }
 
+// Pixels are pulled off their surface, and near its edge could then see below it.
+TEST(SensorShares, TheSunSetsOnAllOfASurfaceAtOnce) {
+    SampledScene scene;
+    scene.add(demo::cube(), demo::place({-400, -400, 0}, sv::Vector3d::Constant(400)));
+    const sv::ViewId view = scene.service.add_view(plan_view(0.2, {-0.2, 1, 0}));
+    const sv::LightId light = scene.service.add_light({});
+    sv::Sensor sensor(config());
+    for (const double height : {-0.8, -0.1, 0.5}) {
+        scene.service.set_light(light, sun({1, height * 0.00465, 0}, 0.00465));
+        const sv::Frame frame = next_frame(scene.service);
+        for (const bool drawn : {true, false}) {
+            drawn ? sensor.render(frame, view)
+                  : sensor.render(frame, view, std::vector(pixels, 1.0F));
+            for (std::size_t i = 0; i < pixels; ++i) {
+                ASSERT_NEAR(sensor.shares(light)[i], beyond(-height), 0.01)
+                    << height << ", " << drawn << ", " << i;
+            }
+        }
+    }
+}
+
 TEST(SensorShares, HonourLayersAndRangesAndLeaveTheMaskHard) {
     SampledScene scene;
     Random random(3);
