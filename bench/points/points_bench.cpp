@@ -70,8 +70,12 @@ void cast_run(RTCScene scene, const Scattered& from, const sv::Vector3d& sun,
 }
 
 /// Our time runs from moving the sun. Embree's is that of the quicker of its two ways.
-void run_points(benchmark::State& state, int threads) {
-    const Scene scene = make_scene("terrain");
+void run_points(benchmark::State& state, bool high_sun, int threads) {
+    Scene scene = make_scene("terrain");
+    scene.lights = [high_sun, low = scene.lights](std::size_t step) {
+        const sv::Vector3d toward = low(step)[0].position.head<3>();
+        return std::vector{sv::Light::directional(toward + sv::Vector3d(0, high_sun ? 0.9 : 0, 0))};
+    };
     const Scattered scattered(scene);
     const EmbreeScene traced(scene, threads);
     tbb::task_arena arena(threads);
@@ -108,14 +112,16 @@ void run_points(benchmark::State& state, int threads) {
         sun.angular_radius = 0.00465;
         figures["disc_ms"].push_back(1e3 * our_time(sun));
         sun.angular_radius = 0;
-        figures["embree_ms"].push_back(1e3 *
-                                       std::min(their_time(sun, true), their_time(sun, false)));
+        figures["stream_ms"].push_back(1e3 * their_time(sun, true));
+        figures["rays_ms"].push_back(1e3 * their_time(sun, false));
         figures["ours_ms"].push_back(1e3 * our_time(sun));
         state.SetIterationTime(1e-3 * figures["ours_ms"].back());
     }
     for (const auto& [name, values] : figures) {
         state.counters[name] = median(values);
     }
+    state.counters["embree_ms"] =
+        std::min(median(figures["stream_ms"]), median(figures["rays_ms"]));
     state.counters["differing"] = std::transform_reduce(ours.begin(), ours.end(), theirs.begin(),
                                                         0.0, std::plus(), std::not_equal_to());
     const sv::Frame frame = staged.frame(poses, {&sun, 1});
@@ -128,17 +134,23 @@ void run_points(benchmark::State& state, int threads) {
     state.counters["single_us"] = 1e6 * singly / point_count;
 }
 
+/// The sun is 5 degrees up, or 45.
+const std::vector<std::string> point_runs{"points/low-sun/1", "points/low-sun/2",
+                                          "points/high-sun/1", "points/high-sun/2"};
+
 void add_point_benchmarks() {
-    for (const int threads : {1, 2}) {
-        add("points/terrain/" + std::to_string(threads),
-            [=](benchmark::State& state) { run_points(state, threads); })
+    for (const std::string& name : point_runs) {
+        add(name,
+            [&](benchmark::State& state) {
+                run_points(state, name.starts_with("points/high"), name.back() - '0');
+            })
             ->UseManualTime()
             ->Iterations(7);
     }
 }
 
 void print_points(const Table& table) {
-    for (const std::string name : {"points/terrain/1", "points/terrain/2"}) {
+    for (const std::string& name : point_runs) {
         Table::row("Embree / " + name, table.ratio(name + ":embree_ms", name + ":ours_ms"), 1);
         Table::row("  a new query's first call",
                    table.ratio(name + ":embree_ms", name + ":first_ms"), 1);

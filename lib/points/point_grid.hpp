@@ -9,14 +9,14 @@
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shadowvol::detail::points {
 
-/// Points in light space, sorted into square rows of cells as a directional light sees them.
+/// Points in light space, sorted into rows of cells as a directional light sees them.
 struct PointGrid {
     float low[3]; ///< The corners of the box around them.
     float high[3];
-    float scale[2]; ///< A cell's column or row is the distance from `low`, times this.
-    std::int32_t side;
-    const std::uint32_t* starts; ///< Of each cell's points, and then the end of the last.
-    const float* position[3];    ///< Each has `lanes` to spare.
+    float scale[2];             ///< A cell's column or row is the distance from `low`, times this.
+    std::int32_t cells[2];      ///< The columns and the rows.
+    const std::int32_t* starts; ///< Of each cell's points, and then the end of the last.
+    const float* position[3];   ///< Each has `lanes` to spare.
 };
 
 /// Some of a mesh's triangles, and the map that takes its points to light space.
@@ -24,7 +24,6 @@ struct TriangleRun {
     const float* points;
     const std::uint32_t* triangles;
     std::size_t count;
-    float centre[3]; ///< It is taken off first.
     float map[3][4];
     float pad;        ///< For rounding, and for how far points are lifted.
     std::size_t work; ///< The most rows of cells, and registers of points, to test.

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t least_scanned = 512;
 /// A ray takes about as long as this many triangles do.
-constexpr std::size_t triangles_per_ray = 14;
+constexpr std::size_t triangles_per_ray = 16;
 /// And as this much of the kernel's work. Crowded cells or long slivers can take more.
 constexpr std::size_t tests_per_ray = 96;
 constexpr std::size_t scan_batch = 8192;
@@ -19,6 +19,41 @@ constexpr double longest_scanned = 1e15;
 std::size_t triangles_of(const Caster& caster) {
     return caster.mesh->edge_set.triangles().size() / 3;
 }
+
+/// Most points meet only their own triangle. This passes over it sooner than a ray can, by a margin
+/// that leaves the ray no other answer.
+class OwnTriangle {
+public:
+    explicit OwnTriangle(const Caster& caster)
+        : to_mesh_(caster.to_mesh), centre_(caster.centre), mesh_centre_(caster.mesh_centre),
+          reach_(caster.mesh_half + 0.5 * caster.lift * to_mesh_.cwiseAbs().rowwise().sum()),
+          points_(caster.mesh->points.data()), lift_(caster.least_lift) {}
+
+    [[nodiscard]] bool is_behind(const std::uint32_t* corners, const Sample& sample) const {
+        const auto corner = [&](int c) { return points_[corners[c]].cast<double>(); };
+        const Eigen::Vector3d at = to_mesh_ * (sample.point - centre_);
+        const Eigen::Vector3d from = at + mesh_centre_ - corner(0);
+        const Eigen::Vector3d ab = corner(1) - corner(0);
+        const Eigen::Vector3d ac = corner(2) - corner(0);
+        const Eigen::Vector3d normal = ab.cross(ac);
+        const Eigen::Vector3d up = to_mesh_ * sample.surface.lifting(Eigen::Vector3d::UnitZ());
+        const double light = normal.dot(to_mesh_.col(2));
+        const double side = std::copysign(1.0, light);
+        const double doubt = 0x1p-21 * ab.lpNorm<1>() * ac.lpNorm<1>();
+        const double rise = side * normal.dot(up) - doubt * up.lpNorm<1>();
+        return (at.cwiseAbs() - reach_).maxCoeff() <= 0.0 && rise > 0.0 &&
+               side * light > doubt * to_mesh_.col(2).lpNorm<1>() &&
+               side * normal.dot(from) + lift_ * rise > doubt * from.lpNorm<1>();
+    }
+
+private:
+    Eigen::Matrix3d to_mesh_;
+    Eigen::Vector3d centre_;
+    Eigen::Vector3d mesh_centre_;
+    Eigen::Vector3d reach_; ///< Within this, a point is surely lifted.
+    const Vector3f* points_;
+    double lift_;
+};
 
 } // namespace
 
@@ -90,17 +125,17 @@ bool Scan::plan(const Casters& casters, const Eigen::AlignedBox3f& box) {
     for (const Caster& caster : casters.all()) {
         const Eigen::Vector3d reach =
             caster.from_mesh.cwiseAbs() *
-            (caster.to_mesh.cwiseAbs() * (furthest + caster.centre.cwiseAbs()) + caster.mesh_half);
+            (caster.to_mesh.cwiseAbs() * (furthest + caster.centre.cwiseAbs()) +
+             caster.mesh_centre.cwiseAbs() + caster.mesh_half);
         if (!(reach.sum() < longest_scanned && caster.mesh_half.sum() < longest_scanned)) {
             return false;
         }
         TriangleRun run{};
         run.points = caster.mesh->points.data()->data();
-        run.pad = static_cast<float>(0x1p-20 * reach.norm() + 2.0 * caster.lift);
-        Eigen::Vector3f::Map(run.centre) = caster.mesh_centre.cast<float>();
+        run.pad = static_cast<float>(0x1p-20 * reach.norm() + caster.lift);
         Eigen::Matrix<float, 3, 4, Eigen::RowMajor>::Map(run.map[0])
             << caster.from_mesh.cast<float>(),
-            caster.centre.cast<float>();
+            (caster.centre - caster.from_mesh * caster.mesh_centre).cast<float>();
         const std::size_t count = triangles_of(caster);
         reserve_spare(jobs_, jobs_.size() + divide_up(count, scan_batch));
         for (std::size_t first = 0; first < count; first += scan_batch) {
@@ -116,15 +151,18 @@ PointGrid Scan::sort_points(std::span<const float> shares, const Eigen::AlignedB
     PointGrid grid{};
     Eigen::Vector3f::Map(grid.low) = box.min();
     Eigen::Vector3f::Map(grid.high) = box.max();
-    grid.side = static_cast<std::int32_t>(std::sqrt(static_cast<double>(shares.size())));
+    // A triangle pays for each row that it meets, but takes a row's columns at once.
+    const double side = std::sqrt(static_cast<double>(shares.size()));
+    const Eigen::Array2i cells(static_cast<int>(4.0 * side), static_cast<int>(0.4 * side));
+    Eigen::Array2i::Map(grid.cells) = cells;
     Eigen::Array2f::Map(grid.scale) =
-        static_cast<float>(grid.side) / box.sizes().head<2>().array().max(1e-15F);
+        cells.cast<float>() / box.sizes().head<2>().array().max(1e-15F);
     const auto cell_of = [&](std::size_t i) {
         const auto along = [&](int axis) {
-            const float cells = (positions_[i][axis] - grid.low[axis]) * grid.scale[axis];
-            return std::min(static_cast<std::int32_t>(cells), grid.side - 1);
+            const float place = (positions_[i][axis] - grid.low[axis]) * grid.scale[axis];
+            return std::min(static_cast<int>(place), cells[axis] - 1);
         };
-        return along(1) * grid.side + along(0);
+        return along(1) * cells[0] + along(0);
     };
 
     resize_spare(numbers_, 2 * shares.size());
@@ -134,8 +172,8 @@ PointGrid Scan::sort_points(std::span<const float> shares, const Eigen::AlignedB
         lit[count] = i;
         count += shares[i] > 0.0F ? 1 : 0;
     }
-    resize_spare(starts_, static_cast<std::size_t>(grid.side) * grid.side + 1);
-    std::fill(starts_.begin(), starts_.end(), 0U);
+    resize_spare(starts_, static_cast<std::size_t>(cells.prod()) + 1);
+    std::fill(starts_.begin(), starts_.end(), 0);
     for (const std::uint32_t i : std::span(lit, count)) {
         ++starts_[cell_of(i)];
     }
@@ -143,7 +181,7 @@ PointGrid Scan::sort_points(std::span<const float> shares, const Eigen::AlignedB
     const std::size_t stride = shares.size() + lanes;
     resize_spare(sorted_, 3 * stride);
     for (const std::uint32_t i : std::span(lit, count)) {
-        const std::uint32_t place = --starts_[cell_of(i)];
+        const auto place = static_cast<std::size_t>(--starts_[cell_of(i)]);
         numbers_[place] = i;
         for (int axis = 0; axis < 3; ++axis) {
             sorted_[axis * stride + place] = positions_[i][axis];
@@ -160,21 +198,22 @@ void Scan::judge(const Job& job, std::span<const GridPair> pairs, std::span<floa
     for (const GridPair& pair : pairs) {
         __builtin_prefetch(&samples_[numbers_[pair.place]].point);
         __builtin_prefetch(&samples_[numbers_[pair.place]].surface.slack);
-        __builtin_prefetch(&shares[numbers_[pair.place]]);
     }
+    const OwnTriangle own(*job.caster);
     const Eigen::Vector3d way = Eigen::Vector3d::UnitZ();
     for (const auto& [triangle, place] : pairs) {
+        const std::uint32_t* corners = job.run.triangles + std::size_t{3} * triangle;
+        const Sample& sample = samples_[numbers_[place]];
         // Relaxed: jobs only ever write zero.
         const std::atomic_ref share(shares[numbers_[place]]);
-        if (share.load(std::memory_order_relaxed) == 0.0F) {
+        if (own.is_behind(corners, sample) || share.load(std::memory_order_relaxed) == 0.0F) {
             continue;
         }
-        const auto& [point, surface] = samples_[numbers_[place]];
+        const auto& [point, surface] = sample;
         const double lift = job.caster->lift_at(point, Eigen::Vector3d::Zero(), surface);
         const auto [source, start] =
             job.caster->ray(point, surface.lifting(way) * lift, way, INFINITY, surface);
-        if (ray_kernels_->meets(job.run.points, job.run.triangles + std::size_t{3} * triangle,
-                                source, start)) {
+        if (ray_kernels_->meets(job.run.points, corners, source, start)) {
             share.store(0.0F, std::memory_order_relaxed);
         }
     }

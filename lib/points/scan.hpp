@@ -34,7 +34,7 @@ private:
     std::vector<Sample> samples_;
     std::vector<Eigen::Vector3f> positions_; ///< Of the samples.
     std::vector<Job> jobs_;
-    std::vector<std::uint32_t> starts_;
+    std::vector<std::int32_t> starts_;
     std::vector<float> sorted_;
     std::vector<std::uint32_t> numbers_; ///< The caller's, for each place in the grid.
 };
