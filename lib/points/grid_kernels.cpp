@@ -45,23 +45,23 @@ public:
     void pass(std::size_t first, std::size_t size) {
         first_ = static_cast<std::uint32_t>(first);
         const std::uint32_t* corners = run_.triangles + 3 * first;
-        for (std::size_t i = 0; i < size; ++i) {
-#pragma GCC unroll 3
-            for (std::size_t c = 0; c < 3; ++c) {
-                const float* point = run_.points + std::size_t{3} * corners[3 * i + c];
-                corner_[c][0][i] = point[0];
-                corner_[c][1][i] = point[1];
-                corner_[c][2][i] = point[2];
+        std::uint32_t filled[3 * round_size];
+        if (size < round_size) {
+            for (std::size_t i = 0; i < 3 * round_size; ++i) {
+                filled[i] = corners[i < 3 * size ? i : 0];
             }
+            corners = filled;
+        }
+        for (std::size_t i = 0; i < size; i += width) {
+            fetch(corners + 3 * i, i);
         }
         for (std::size_t i = 0; i < size; i += width) {
             project(i, size);
-            // The next round's points arrive meanwhile.
-            const std::uint32_t* next = corners + 3 * (round_size + i);
             if (first + 2 * round_size <= run_.count) {
+                // The next round's points arrive meanwhile.
 #pragma GCC unroll 48
                 for (std::size_t k = 0; k < 3 * width; ++k) {
-                    __builtin_prefetch(run_.points + std::size_t{3} * next[k]);
+                    __builtin_prefetch(point(corners[3 * (round_size + i) + k]));
                 }
             }
         }
@@ -82,6 +82,28 @@ public:
     std::size_t work = 0;
 
 private:
+    [[nodiscard]] const float* point(std::size_t number) const {
+        return run_.points + 3 * number;
+    }
+
+    void fetch(const std::uint32_t* corners, std::size_t i) {
+        for (std::size_t c = 0; c < 3; ++c) {
+            Floats x{};
+            Floats y{};
+            Floats z{};
+#pragma GCC unroll 16
+            for (std::size_t lane = 0; lane < width; ++lane) {
+                const float* from = point(corners[3 * lane + c]);
+                x[lane] = from[0];
+                y[lane] = from[1];
+                z[lane] = from[2];
+            }
+            store(corner_[c][0] + i, x);
+            store(corner_[c][1] + i, y);
+            store(corner_[c][2] + i, z);
+        }
+    }
+
     void project(std::size_t i, std::size_t size) {
         Floats at[3][3];
         for (int c = 0; c < 3; ++c) {
@@ -91,7 +113,7 @@ private:
                 at[c][axis] = from(0) * row[0] + from(1) * row[1] + from(2) * row[2] + row[3];
             }
         }
-        set_lines(i, at);
+        set_forms(i, at);
         const Floats top = max(max(at[0][2], at[1][2]), at[2][2]) + run_.pad;
         store(top_ + i, top);
         const Ints numbers = lane_numbers() + static_cast<std::int32_t>(i);
@@ -113,24 +135,25 @@ private:
                      {numbers, start[1] * grid_.cells[0] + start[0], cells[0], cells[1]});
     }
 
-    void set_lines(std::size_t i, const Floats (&at)[3][3]) {
-        Floats dx[3];
-        Floats dy[3];
-        Floats length[3];
-        for (int c = 0; c < 3; ++c) {
-            dx[c] = at[(c + 1) % 3][0] - at[c][0];
-            dy[c] = at[(c + 1) % 3][1] - at[c][1];
-            length[c] = abs(dx[c]) + abs(dy[c]);
+    /// A triangle is where two linear forms in x and y are no less than at its first corner, and
+    /// their sum is no more than on the far edge.
+    void set_forms(std::size_t i, const Floats (&at)[3][3]) {
+        const Floats b[2] = {at[1][0] - at[0][0], at[1][1] - at[0][1]};
+        const Floats c[2] = {at[2][0] - at[0][0], at[2][1] - at[0][1]};
+        const Floats area = b[0] * c[1] - b[1] * c[0];
+        const Floats turn = area < 0.0F ? all(-1.0F) : all(1.0F);
+        const Floats forms[2][2] = {{-turn * b[1], turn * b[0]}, {turn * c[1], -turn * c[0]}};
+        // This also covers a sliver whose turn is rounded the wrong way.
+        const Floats doubt = (abs(b[0]) + abs(b[1]) + abs(c[0]) + abs(c[1])) * run_.pad;
+        Floats most = abs(area) + doubt;
+        for (int k = 0; k < 2; ++k) {
+            const Floats zero = forms[k][0] * at[0][0] + forms[k][1] * at[0][1];
+            store(form_[k][0] + i, forms[k][0]);
+            store(form_[k][1] + i, forms[k][1]);
+            store(least_[k] + i, zero - doubt);
+            most += zero;
         }
-        const Floats turn = dx[0] * dy[1] < dy[0] * dx[1] ? all(-1.0F) : all(1.0F);
-        const Floats doubt = 0x1p-21F * length[0] * length[1]; // A sliver's turn may be wrong.
-        for (int c = 0; c < 3; ++c) {
-            const Floats x = -turn * dy[c];
-            const Floats y = turn * dx[c];
-            store(line_[c][0] + i, x);
-            store(line_[c][1] + i, y);
-            store(line_[c][2] + i, x * at[c][0] + y * at[c][1] - (length[c] * run_.pad + doubt));
-        }
+        store(most_ + i, most);
     }
 
     /// Lists the points under each triangle's next row of cells.
@@ -158,11 +181,10 @@ private:
             const std::ptrdiff_t begin = stretches_.column[1][k];
             const Floats x = load(grid_.position[0] + begin);
             const Floats y = load(grid_.position[1] + begin);
-            Ints under = load(grid_.position[2] + begin) <= top_[i];
-#pragma GCC unroll 3
-            for (const auto& line : line_) {
-                under &= x * line[0][i] + y * line[1][i] >= line[2][i];
-            }
+            const Floats u = x * form_[0][0][i] + y * form_[0][1][i];
+            const Floats v = x * form_[1][0][i] + y * form_[1][1][i];
+            const Ints under = (load(grid_.position[2] + begin) <= top_[i]) & (u >= least_[0][i]) &
+                               (v >= least_[1][i]) & (u + v <= most_[i]);
             found[k] = static_cast<std::int32_t>(bits(under));
         }
         work += stretches_.size;
@@ -195,7 +217,9 @@ private:
     std::uint32_t first_ = 0;
     float corner_[3][3][round_size] = {};
     float top_[round_size] = {};
-    float line_[3][3][round_size] = {}; ///< Inside an edge, x and y times two reach the third.
+    float form_[2][2][round_size] = {};
+    float least_[2][round_size] = {};
+    float most_[round_size] = {};
     Table<4> rows_;      ///< A triangle, its next row's first cell, its columns, and its rows left.
     Table<3> stretches_; ///< A triangle, and the start and end of some points.
     Table<3> hits_;      ///< A triangle, the start of a register of points, and a bit for each.

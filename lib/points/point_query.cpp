@@ -16,6 +16,11 @@ void check_vectors(const char* field, VectorSpan vectors) {
     if (vectors.data() == nullptr && vectors.size() > 0) {
         reject(field, " is null, with a size of ", vectors.size(), ": give its address");
     }
+    // Zero times a finite number is zero, and this sum runs in SIMD.
+    const auto size = static_cast<Eigen::Index>(3 * vectors.size());
+    if ((Eigen::ArrayXd::Map(vectors.data(), size) * 0.0).sum() == 0.0) {
+        return;
+    }
     for (std::size_t i = 0; i < 3 * vectors.size(); ++i) {
         if (!std::isfinite(vectors.data()[i])) {
             reject(field, "[", i / 3, "] has ", vectors.data()[i], " in ", "xyz"[i % 3],
@@ -152,9 +157,9 @@ void PointQuery::shares(const Frame& frame, LightId light, VectorSpan points,
         detail::reject("normals holds ", normals.size(), " vectors: give one for each of the ",
                        points.size(), " points, or none");
     }
+    const detail::DefaultFloatMode float_mode;
     own::check_vectors("points", points);
     own::check_vectors("normals", normals);
-    const detail::DefaultFloatMode float_mode;
     detail::allocating("finding the shares of points", [&] {
         State& state = own::state_of(state_);
         const own::Casters& casters = state.prepare(frame, light);

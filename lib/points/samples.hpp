@@ -10,7 +10,10 @@ struct Sample {
     Sample(const Casters& casters, const Eigen::Vector3d& world, const Eigen::Vector3d& normal)
         : point(casters.from_world(world)) {
         if (const double longest = normal.cwiseAbs().maxCoeff(); longest > 0.0) {
-            surface.up = (casters.axes() * (normal / longest).normalized()).cast<float>();
+            const bool plain = longest > 1e-100 && longest < 1e100; // Its square is in range.
+            const Eigen::Vector3d up =
+                casters.axes() * (plain ? normal : Eigen::Vector3d(normal / longest));
+            surface.up = (up * (1.0 / up.norm())).cast<float>();
             surface.is_normal = true;
         }
     }
