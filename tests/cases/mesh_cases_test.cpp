@@ -166,7 +166,7 @@ TEST_F(MeshCases, RandomDirtyScenes) {
         Scene scene = on_floor(objects);
         scene.view = camera(random.vector(4) + sv::Vector3d(0, 3, 0));
         const sv::Light near_lamp = sv::Light::point(random.vector(2) + sv::Vector3d(0, 2, 0));
-        expect_match(scene, {.lights = {near_lamp, sun}, .least_lit = 0});
+        expect_match(scene, {.lights = {near_lamp, sun}, .least_shadowed = 100, .least_lit = 0});
     }
 }
 
@@ -183,9 +183,9 @@ TEST_P(RealFiles, MatchRayCasting) {
     for (const demo::Model::Instance& instance : model.instances) {
         nodes.push_back({model.meshes[instance.mesh], fit * instance.pose});
     }
-    expect_match(on_floor(nodes));
+    expect_match(on_floor(nodes), nodes.size() > 1 ? Trial{.lights = {lamp}} : Trial{});
     if (nodes.size() > 1) {
-        expect_match(on_floor({{whole, fit}}));
+        expect_match(on_floor({{whole, fit}}), {.lights = {sun}});
     }
 }
 

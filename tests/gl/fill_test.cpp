@@ -28,8 +28,12 @@ TEST_F(Fill, VolumesThatCannotOverlapCauseNoFold) {
 }
 
 TEST_F(Fill, AnEyeInShadowDrawsNoCapOrBoot) {
-    Scene scene = on_floor({{demo::sphere(60), place({-1.5, 0.7, 0.9})}});
-    scene.view = camera({-0.7, -0.8, 0.4}, {-3, -0.7, 1});
+    // One ball shades the eye. The other is in view, so that z-fail cannot cull the cap.
+    demo::Mesh balls;
+    balls.append(demo::sphere(60), place({-1.5, 1.5, 0.9}));
+    balls.append(demo::sphere(20), place({2, -1, -1.5}, {0.3, 0.3, 0.3}));
+    Scene scene = smaller(on_floor({{balls}}));
+    scene.view = camera({-0.3, -0.6, 0.2}, {2, -1.5, -1.5});
     const auto vertices = [&](sv::StencilMethod method) {
         scene.view.method = method;
         Staged staged(scene, sun);

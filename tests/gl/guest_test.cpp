@@ -77,7 +77,7 @@ TEST(FreshProcess, ExitsWithAStaticSubmissionThreadsFirstFrameInFlight) {
 }
 
 TEST_F(Guest, LeavesTheThreadsEglApi) {
-    eglBindAPI(EGL_OPENGL_ES_API);
+    ASSERT_TRUE(eglBindAPI(EGL_OPENGL_ES_API));
     sv::gl::headless_context()->make_current();
     context->get().release();
     context->get().make_current();

@@ -70,12 +70,7 @@ struct Judges {
 /// From the light, from the shade, and through a box.
 std::vector<Scene> three_cameras() {
     const std::array sides = both_sides(lens(0.3, 60));
-    std::vector scenes{sides[0], sides[1], both_sides(orthographic(3, 0.1, 30))[0]};
-    for (Scene& scene : scenes) {
-        scene.width = 400;
-        scene.height = 300;
-    }
-    return scenes;
+    return {smaller(sides[0]), smaller(sides[1]), smaller(both_sides(orthographic(3, 0.1, 30))[0])};
 }
 
 TEST_F(HostDepth, LinearInAColourTexture) {

@@ -194,12 +194,16 @@ const VolumeRenderer::VolumeProgram& VolumeRenderer::use_program(Source source,
     if (style.near_share < 1.0) {
         planes(0, 3) -= (1.0 - style.near_share) * planes.row(0).dot(centre_);
     }
-    const Eigen::Matrix<float, 4, 2> in_clip_space =
+    Eigen::Matrix<float, 4, 2> in_clip_space =
         (planes * eye_from_clip_).rowwise().normalized().transpose().cast<float>();
+    const bool far_clips = style.far_plane && !planes.row(1).head<3>().isZero(0.0);
+    if (!far_clips) {
+        in_clip_space.col(1).setZero(); // Mesa 22's zink clips by a distance that is disabled.
+    }
     glUniform4fv(slot->clip_planes, 2, in_clip_space.data());
     glEnable(GL_DEPTH_CLAMP);
     glEnable(GL_CLIP_DISTANCE0);
-    set_enabled(GL_CLIP_DISTANCE1, style.far_plane && !planes.row(1).head<3>().isZero(0.0));
+    set_enabled(GL_CLIP_DISTANCE1, far_clips);
     return *slot;
 }
 
