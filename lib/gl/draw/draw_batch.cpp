@@ -5,8 +5,9 @@ namespace {
 
 constexpr unsigned record_shift = 23;
 constexpr std::size_t records_per_call = 255;
-/// A whole number of lines, triangles and quads.
-constexpr std::size_t vertices_per_record = (std::size_t{1} << record_shift) / 6 * 6;
+/// A whole number of lines, triangles and quads. Softpipe cuts a draw of over 4,096 vertices that
+/// has no indices into pieces, and starts gl_VertexID again in each.
+constexpr std::size_t vertices_per_record = 4'092;
 
 constexpr auto first_vertices = [] {
     std::array<GLint, records_per_call> firsts{};

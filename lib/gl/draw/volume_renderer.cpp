@@ -17,7 +17,7 @@ namespace {
 constexpr std::uint32_t texel_words = GpuHeap::texel_bytes / sizeof(std::uint32_t);
 constexpr std::size_t least_large_run = 256;
 /// Their indices stay below 0xffff, which may restart a primitive.
-constexpr std::size_t quads_per_call = 16'000;
+constexpr std::size_t sides_per_call = 16'000;
 
 void set_record(GLint uniform, const Record& record) {
     const auto words = std::bit_cast<std::array<GLuint, sizeof(Record) / sizeof(GLuint)>>(record);
@@ -47,14 +47,17 @@ VolumeRenderer::VolumeRenderer(const Capabilities& gl, const StencilConfig& conf
              .indirect = config.use_extensions && gl.multi_draw_indirect},
       residency_(gl, stats_.persistent) {
     std::vector<GLushort> indices;
-    for (std::size_t quad = 0; quad < quads_per_call; ++quad) {
+    for (std::size_t quad = 0; quad < sides_per_call; ++quad) {
         for (const std::size_t corner : {0, 1, 2, 0, 2, 3}) {
             indices.push_back(static_cast<GLushort>(4 * quad + corner));
         }
     }
+    // Triangles are indexed too, because softpipe misnumbers the vertices of a long draw otherwise.
+    indices.resize(9 * sides_per_call);
+    std::iota(indices.begin() + 6 * sides_per_call, indices.end(), GLushort{0});
     const GLint hosts_buffer = get_integer(GL_ARRAY_BUFFER_BINDING);
     glBindVertexArray(vertex_array_);
-    glBindBuffer(GL_ARRAY_BUFFER, quad_indices_);
+    glBindBuffer(GL_ARRAY_BUFFER, side_indices_);
     glBufferData(GL_ARRAY_BUFFER, std::ssize(as_bytes(std::span(indices))), indices.data(),
                  GL_STATIC_DRAW);
     if (gl.compatibility) {
@@ -214,7 +217,7 @@ void VolumeRenderer::draw(const DrawBatch& batch, const Style& style) {
     }
     if (!batch.large_runs().empty()) {
         const VolumeProgram& program = use_program(one_volume, style);
-        glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, quad_indices_);
+        glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, side_indices_);
         for (const DrawBatch::LargeRun& run : batch.large_runs()) {
             draw_large_run(run, program);
         }
@@ -224,15 +227,13 @@ void VolumeRenderer::draw(const DrawBatch& batch, const Style& style) {
 void VolumeRenderer::draw_large_run(const DrawBatch::LargeRun& run, const VolumeProgram& program) {
     set_record(program.record, run.record);
     const bool quads = (run.record.flags & as_quads) != 0;
-    for (std::size_t done = 0; done < run.count; done += quads_per_call) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): GL takes buffer offsets as pointers.
+    const auto* offset = reinterpret_cast<void*>(quads ? 0 : 6 * sides_per_call * sizeof(GLushort));
+    for (std::size_t done = 0; done < run.count; done += sides_per_call) {
         const auto first = static_cast<GLint>(run.first + done);
-        const auto count = static_cast<GLsizei>(std::min(quads_per_call, run.count - done));
-        if (quads) {
-            glDrawElementsBaseVertex(GL_TRIANGLES, 6 * count, GL_UNSIGNED_SHORT, nullptr,
-                                     4 * first);
-        } else {
-            glDrawArrays(GL_TRIANGLES, 3 * first, 3 * count);
-        }
+        const auto count = static_cast<GLsizei>(std::min(sides_per_call, run.count - done));
+        glDrawElementsBaseVertex(GL_TRIANGLES, (quads ? 6 : 3) * count, GL_UNSIGNED_SHORT, offset,
+                                 (quads ? 4 : 3) * first);
         ++stats_.draw_calls;
     }
     stats_.vertices += run.count * (quads ? 6 : 3);

@@ -68,7 +68,7 @@ private:
     const StencilConfig* config_;
     double rounding_; ///< The most that the rasteriser moves a corner, in pixels.
     Object<Kind::vertex_array> vertex_array_;
-    Object<Kind::buffer> quad_indices_;
+    Object<Kind::buffer> side_indices_;
     std::array<std::optional<VolumeProgram>, 12> programs_; ///< Each is linked when first used.
     Program screen_program_;
     StencilStats stats_;
