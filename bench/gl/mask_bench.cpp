@@ -1,4 +1,4 @@
-// The whole time from poses to a mask that is read back, beside a shadow map's.
+// The whole time from poses to a mask that is read back, beside a shadow map's and Embree's.
 
 #include "gl/shadow_map.hpp"
 #include "sensor/embree_camera.hpp"
@@ -53,13 +53,22 @@ struct Drawn {
     std::span<const std::uint32_t> words;
 };
 
-/// Embree's image of the last step.
+/// Embree's image, at first of the last step.
 struct Traced {
     explicit Traced(const Scene& scene)
         : traced(scene, 2), camera(traced, scene.view(width, height), width, height, 2) {
-        traced.set_poses(scene.poses(steps));
-        camera.find_surfaces();
-        camera.find_shadows(scene.lights(steps));
+        trace(scene, steps);
+    }
+
+    /// Returns the seconds taken.
+    double trace(const Scene& scene, std::size_t step) {
+        const std::vector<sv::Pose> poses = scene.poses(step);
+        const std::vector<sv::Light> lights = scene.lights(step);
+        return seconds_of([&] {
+            traced.set_poses(poses);
+            camera.find_surfaces();
+            camera.find_shadows(lights);
+        });
     }
 
     [[nodiscard]] double wrong(std::span<const std::uint32_t> words) const {
@@ -78,11 +87,16 @@ void run_mask(benchmark::State& state, const std::string& kind) {
     Drawn drawn(scene);
     drawn.draw(0);
     state.counters["Mfragments"] = drawn.fragments() / 1e6;
-    std::size_t step = 0;
+    Traced rays(scene);
+    rays.camera.tune(scene.lights(steps));
+    std::vector<double> ratios;
     for ([[maybe_unused]] auto iteration : state) {
-        state.SetIterationTime(drawn.draw(++step));
+        const double time = drawn.draw(ratios.size() + 1);
+        ratios.push_back(time / rays.trace(scene, ratios.size() + 1));
+        state.SetIterationTime(time);
     }
-    state.counters["wrong"] = Traced(scene).wrong(drawn.words);
+    state.counters["over_embree"] = median(ratios);
+    state.counters["wrong"] = rays.wrong(drawn.words);
 }
 
 void run_map(benchmark::State& state, const std::string& kind) {
@@ -155,6 +169,8 @@ void print_masks(const Table& table) {
     for (const std::string& kind : scene_kinds) {
         Table::row("GL mask / shadow map, " + kind + ": time",
                    table.ratio("gl-mask/" + kind, "gl-map/" + kind));
+        Table::row("  the mask's time / Embree's whole image",
+                   table.value("gl-mask/" + kind + ":over_embree"));
         Table::row("  wrong pixels of the mask", table.value("gl-mask/" + kind + ":wrong"));
         Table::row("  wrong pixels of the map", table.value("gl-map/" + kind + ":wrong"));
         Table::row("  millions of fragments in the mask",
