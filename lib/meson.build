@@ -68,6 +68,22 @@ parts = {
   'shadowvol': {'sources': core_sources, 'objects': kernels, 'dependencies': [eigen, tbb, threads]},
 }
 
+glew = dependency('glew', required: get_option('gl'))
+egl = dependency('egl', required: get_option('gl'))
+with_gl = glew.found() and egl.found()
+if with_gl
+  gl_sources = []
+  subdir('gl')
+  subdir('gl_c')
+  parts += {
+    'shadowvol-gl': {
+      'sources': gl_sources,
+      'cpp_args': ['-DGLEW_NO_GLU', '-DEGL_NO_X11'],
+      'dependencies': [eigen, threads, glew, egl],
+    },
+  }
+endif
+
 # Each library is compiled once, whether it ends up shared, static, in the tests or in Python.
 kind = get_option('default_library')
 compiled = {}
@@ -113,25 +129,10 @@ internals_dep = declare_dependency(
   dependencies: [eigen, tbb, threads],
 )
 
-glew = dependency('glew', required: get_option('gl'))
-egl = dependency('egl', required: get_option('gl'))
-with_gl = glew.found() and egl.found()
 if with_gl
-  gl_sources = []
-  subdir('gl')
-  subdir('gl_c')
-  if not is_variable('gl_library')
-    gl_library = library(
-      'shadowvol-gl',
-      gl_sources,
-      cpp_args: ['-DGLEW_NO_GLU', '-DEGL_NO_X11'],
-      cpp_pch: 'pch/eigen.hpp',
-      dependencies: [shadowvol_dep, glew, egl],
-      kwargs: library_options + shared_options,
-    )
-    shadowvol_gl_dep = declare_dependency(link_with: gl_library, dependencies: shadowvol_dep)
-    meson.override_dependency('shadowvol-gl', shadowvol_gl_dep)
-  endif
+  gl_library = libraries['shadowvol-gl']
+  shadowvol_gl_dep = declare_dependency(link_with: gl_library, dependencies: shadowvol_dep)
+  meson.override_dependency('shadowvol-gl', shadowvol_gl_dep)
 endif
 if not get_option('wheel')
   subdir('package')
