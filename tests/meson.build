@@ -3,6 +3,8 @@ test_include = include_directories('.')
 # The tests' own code takes far longer to optimise than to run.
 quick = ['optimization=1']
 quickest = ['optimization=0']
+sanitized = get_option('b_sanitize') != 'none'
+unchecked = sanitized ? ['-fno-sanitize=all', '-DEIGEN_NO_DEBUG'] : []
 
 helpers_dep = declare_dependency(
   link_with: static_library(
@@ -25,7 +27,7 @@ embree = cpp.find_library(
 referee = static_library(
   'referee',
   'support/referee.cpp',
-  cpp_args: ['-fno-sanitize=all', '-DEIGEN_NO_DEBUG'],
+  cpp_args: unchecked,
   override_options: ['optimization=2'],
   dependencies: [helpers_dep, embree],
 )
@@ -33,7 +35,6 @@ allocations = files('support/allocations.cpp')
 
 # These take minutes under a sanitizer: a million triangles and more, and the CAD engine.
 largest_cases = '*Million*:*RealFiles.*/2'
-sanitized = get_option('b_sanitize') != 'none'
 
 subdir('core')
 subdir('cases')

@@ -32,7 +32,7 @@ clipper_referee_dep = declare_dependency(
   link_with: static_library(
     'clipper-referee',
     'clipper_referee.cpp',
-    cpp_args: '-fno-sanitize=all',
+    cpp_args: unchecked,
     dependencies: [headers_dep, clipper],
     override_options: ['optimization=2'],
   ),
