@@ -12,8 +12,7 @@ namespace shadowvol::detail {
 InstructionSet resolve(InstructionSet set);
 
 template <class Table>
-const Table& select_table(InstructionSet set, const Table& baseline, const Table& avx2,
-                          const Table& avx512) {
+const Table& select_table(InstructionSet set, Table& baseline, Table& avx2, Table& avx512) {
     switch (resolve(set)) {
     case InstructionSet::avx512: return avx512;
     case InstructionSet::avx2: return avx2;

@@ -15,9 +15,9 @@
 
 /// Ends the program, naming the condition, if it is false. It must have no side effect.
 #define SHADOWVOL_ASSERT(...)                                                                      \
-  ((__VA_ARGS__) ? static_cast<void>(0)                                                            \
-                 : (std::fprintf(stderr, "%s:%d: shadowvol: broken invariant: %s\n", __FILE__,     \
-                                 __LINE__, #__VA_ARGS__),                                          \
-                    std::abort()))
+    ((__VA_ARGS__) ? static_cast<void>(0)                                                          \
+                   : (std::fprintf(stderr, "%s:%d: shadowvol: broken invariant: %s\n", __FILE__,   \
+                                   __LINE__, #__VA_ARGS__),                                        \
+                      std::abort()))
 
 #endif

@@ -2,7 +2,8 @@
 test(
   'python',
   python,
-  args: ['-m', 'pytest', '-rA', meson.current_source_dir(), '--ignore-glob=*mujoco*'],
+  args: ['-m', 'pytest', '-rA', '--ignore=test_mujoco.py'],
+  workdir: meson.current_source_dir(),
   env: {'PYTHONPATH': python_path, 'PYTHONDONTWRITEBYTECODE': '1'},
   depends: python_package,
   suite: 'python',

@@ -18,5 +18,6 @@ test(
   sensor_cases,
   args: '--gtest_filter=*' + (sanitized ? '-' + largest_cases : ''),
   suite: 'cases',
+  priority: 1, # The longest starts first.
   timeout: 900,
 )
