@@ -21,7 +21,7 @@ struct SensorConfig {
     /// Force a narrower set to measure. It changes no result.
     InstructionSet instruction_set = InstructionSet::automatic;
     /// How far surfaces are pulled toward the eye, in steps of the depth image: 0 to 65,536. A step
-    /// is 2^-23 of a linear depth, and what a 24-bit buffer resolves of a window depth. Too little
+    /// is 2^-24 of a linear depth, and what a 24-bit buffer resolves of a window depth. Too little
     /// darkens pixels where two surfaces meet; too much moves shadow edges.
     float depth_bias = 4.0F;
     /// Under a light with a disc, the error allowed in a pixel's share of it: 0.0001 to 0.25. A

@@ -99,23 +99,33 @@ void CastVolume::prepare_rays() {
     copy_rows(eye / eye.cwiseAbs().maxCoeff(), rays_.eye);
     // Sideways by some pixels' worth of error, and along the ray by rounding.
     const Eigen::Matrix<double, 3, 4> steps = placing_.anchor_from_screen.topRows<3>();
-    const double pixels = 4.0 * edge_angle_ / camera_->pixel_angle;
+    constexpr double pixels = 4.0 * edge_pixels;
     copy_rows(pixels * steps.col(0), rays_.spread[0]);
     copy_rows(pixels * steps.col(1), rays_.spread[1]);
     const double depth = std::abs(placing_.screen_from_anchor(2, 3));
     const Eigen::Vector3d along =
         camera_->perspective ? steps.col(3) : Eigen::Vector3d(depth * steps.col(2));
-    copy_rows(1e-6 * along, rays_.spread[2]);
+    copy_rows(0x1p-21 * along, rays_.spread[2]);
 }
 
-void CastVolume::probe(const ClusterTree& tree, bool counting) {
+std::size_t CastVolume::tiles_worth_counting() const {
+    // Counting costs by the side, and testing by the tile. The larger the share of a mesh's edges
+    // that are sides, the more of it hides behind the rest. Loose triangles are nothing but sides.
+    const std::size_t sides = sides_.count;
+    const std::size_t triangles = mesh_->edge_set.triangles().size() / 3;
+    return sides >= triangles ? sides : sides * sides / (32 * triangles);
+}
+
+void CastVolume::probe(const ClusterTree& tree, std::size_t tiles) {
     tree_ = &tree;
+    if (tiles < tiles_worth_counting()) {
+        space_ = light_space(placing_, light_);
+        if (space_) {
+            return;
+        }
+    }
     prepare_rays();
     find_axes();
-    if (!counting) {
-        wedge_count_ = 0;
-        return;
-    }
     if (wedge_count_ > 1) {
         const std::optional<std::int32_t> layers =
             layers_at_eye(tree, *volume_, placing_.eye_from_points, camera_->eye);
@@ -125,6 +135,9 @@ void CastVolume::probe(const ClusterTree& tree, bool counting) {
     if (!in_depth_buffer_ || near_plane_clips(tree, *camera_->view, placing_.eye_from_points)) {
         unseen_triangles_ = placing_.screen_rectangle();
         unseen_triangles_.min().array() -= tile_size;
+    }
+    if (wedge_count_ == 0 || !unseen_triangles_.isEmpty()) {
+        space_ = light_space(placing_, light_);
     }
 }
 

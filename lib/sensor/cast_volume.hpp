@@ -1,8 +1,7 @@
 #pragma once
 
 #include "clusters/rays.hpp"
-#include "sensor/camera.hpp"
-#include "sensor/count_kernels.hpp"
+#include "sensor/light_space.hpp"
 
 namespace shadowvol::detail::sensing {
 
@@ -15,9 +14,11 @@ public:
     /// Around the shadow of the mesh's bounds.
     [[nodiscard]] const Hull& hull() const { return hull_; }
 
-    /// Looks at the triangles near the eye. Call it before any of the following. Without
-    /// `counting`, every pixel is left to rays.
-    void probe(const ClusterTree& tree, bool counting);
+    /// If the shadow may touch fewer tiles than this, testing triangles is the quicker way.
+    [[nodiscard]] std::size_t tiles_worth_counting() const;
+    /// Chooses a way for so many tiles, and looks at the triangles near the eye. Call it before any
+    /// of the following.
+    void probe(const ClusterTree& tree, std::size_t tiles);
 
     /// One if the mesh lies to one side of the line through the eye and the light, or else three.
     /// Zero if no pixel is counted for.
@@ -32,11 +33,14 @@ public:
     /// The sides for one of the SideLists that hold them all.
     [[nodiscard]] SideSource sides(std::size_t list) const;
 
-    /// Whether a ray of the tile at `corner` may pass through triangles that no surface stops it
-    /// at.
-    [[nodiscard]] bool needs_rays(const Eigen::Vector2f& corner) const {
-        return wedge_count_ == 0 || unseen_triangles_.contains(corner.cast<double>());
+    /// Whether sides are counted for the tile at `corner`. They cannot be if one of its rays may
+    /// pass through triangles that no surface stops it at.
+    [[nodiscard]] bool counts_for(const Eigen::Vector2f& corner) const {
+        return wedge_count_ > 0 && !unseen_triangles_.contains(corner.cast<double>());
     }
+    /// For the other tiles. It is null where the light is too near, and they must cast rays.
+    [[nodiscard]] const LightSpace* space() const { return space_ ? &*space_ : nullptr; }
+    [[nodiscard]] const ClusterTree& tree() const { return *tree_; }
     /// Casts a ray from a surface in screen space to the light.
     [[nodiscard]] bool shades(const Eigen::Vector4d& surface, const RayKernels& kernels) const;
 
@@ -62,6 +66,7 @@ private:
     std::int32_t layers_ = 0;
     Eigen::AlignedBox2d unseen_triangles_;
     RaySource rays_{};
+    std::optional<LightSpace> space_;
 };
 
 } // namespace shadowvol::detail::sensing

@@ -1,6 +1,7 @@
 core_sources += files(
   'camera.cpp',
   'cast_volume.cpp',
+  'light_space.cpp',
   'lit_pixels.cpp',
   'rasteriser.cpp',
   'sensor.cpp',
@@ -13,4 +14,5 @@ kernel_sources += files(
   'image_kernels.cpp',
   'raster_kernels.cpp',
   'side_kernels.cpp',
+  'triangle_kernels.cpp',
 )

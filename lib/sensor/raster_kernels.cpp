@@ -87,13 +87,13 @@ private:
                 const Range at = range_of(from_middle_[axis], node, lane);
                 const Floats low = at.middle - at.reach;
                 const Floats high = at.middle + at.reach;
-                covers &= (max(low, -high) <= (middle + 0.5F) * most) &
-                          boxes.spans.set(
-                              axis, lane,
-                              ahead ? min(low * scale[0], low * scale[1]) + (middle - slack)
-                                    : Floats{},
-                              ahead ? max(high * scale[0], high * scale[1]) + (middle + slack)
-                                    : all(1e9F));
+                covers &=
+                    (max(low, -high) <= (middle + 0.5F) * most) &
+                    boxes.spans.set(axis, lane,
+                                    ahead ? min(low * scale[0], low * scale[1]) + (middle - slack)
+                                          : Floats{},
+                                    ahead ? max(high * scale[0], high * scale[1]) + (middle + slack)
+                                          : all(1e9F));
             }
             Floats nearest = ahead ? scale[0] : all(__builtin_inff());
             Floats distance = weight.middle;
@@ -104,19 +104,11 @@ private:
             }
             store(boxes.nearest + lane, nearest + abs(nearest) * 0x1p-18F);
             const Ints number = lane_numbers() + static_cast<std::int32_t>(lane);
-            store(keys + lane, covers ? (as_ints(max(distance, Floats{})) & -16) | number
-                                      : all(0x7fffffff));
+            store(keys + lane,
+                  covers ? (as_ints(max(distance, Floats{})) & -16) | number : all(0x7fffffff));
             found |= bits(covers) << lane;
         }
-        for (std::uint32_t rest = found; rest != 0;) {
-            const std::uint32_t i = pop(rest);
-            std::uint32_t nearer = 0;
-            for (std::size_t lane = 0; lane < lanes; lane += width) {
-                nearer |= bits(load(keys + lane) < keys[i]) << lane;
-            }
-            boxes.order[count(nearer)] = i;
-        }
-        return count(found);
+        return rank_lanes(keys, found, boxes.order);
     }
 
     /// Sets of a cluster's triangles.
@@ -168,7 +160,8 @@ private:
             return to_floats(load(spans.last[axis] + lane) - load(spans.first[axis] + lane) + 1);
         };
         sizes.any |= bits(covers) << lane;
-        sizes.tiny |= bits(covers & small & (size(0) * size(1) <= float{Canvas::tiny_area})) << lane;
+        sizes.tiny |= bits(covers & small & (size(0) * size(1) <= float{Canvas::tiny_area}))
+                      << lane;
         sizes.large |= bits(~small) << lane;
     }
 
@@ -270,7 +263,7 @@ private:
     Canvas& canvas_;
     float matrix_[4][4];
     float from_middle_[2][4]; ///< The first two rows, measured from the middle of the block.
-    float nearest_; ///< No q below this is cut by the near plane, anywhere in the block.
+    float nearest_;           ///< No q below this is cut by the near plane, anywhere in the block.
 
     // The current cluster.
     Projected projected_;
@@ -278,7 +271,7 @@ private:
 };
 
 /// Turns the scratch block's q into depths, and writes the block's own.
-[[gnu::noinline]] void finish_depths(const RasterView& view, const Window& window, RasterScratch& scratch,
+void finish_depths(const RasterView& view, const Window& window, RasterScratch& scratch,
                    Block& block) {
     for (std::int32_t x = 0; x <= last_pixel; x += strip) {
         const Ints in_image = x + (lane_numbers() & 3) < static_cast<std::int32_t>(window.columns);
@@ -302,7 +295,7 @@ private:
     }
 }
 
-[[gnu::noinline]] void write_images(const RasterView& given, const Window& window, const RasterScratch& scratch) {
+void write_images(const RasterView& given, const Window& window, const RasterScratch& scratch) {
     const RasterView view = given;
     const std::size_t columns = window.columns;
     for (std::size_t y = 0; y < window.rows; ++y) {

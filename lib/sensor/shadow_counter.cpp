@@ -8,9 +8,6 @@ namespace {
 /// Large volumes are finished in rounds of about this many lists, which bounds their memory.
 constexpr std::size_t lists_per_round = 512;
 
-/// With more sides than this for each tile that its shadow may touch, a volume is left to rays.
-constexpr std::size_t most_sides_per_tile = 384;
-
 /// A block's four cells, as sets of tiles.
 constexpr std::array<std::uint64_t, 4> quarters{0x0f0f0f0fULL, 0xf0f0f0f0ULL, 0x0f0f0f0fULL << 32U,
                                                 0xf0f0f0f0ULL << 32U};
@@ -25,6 +22,7 @@ ShadowCounter::ShadowCounter(InstructionSet set, Team& team, FrameTrees& trees,
                              const Surfaces& surfaces)
     : side_kernels_(&SHADOWVOL_SELECT_KERNELS(set, side_kernels)),
       count_kernels_(&SHADOWVOL_SELECT_KERNELS(set, count_kernels)),
+      triangle_kernels_(&SHADOWVOL_SELECT_KERNELS(set, triangle_kernels)),
       ray_kernels_(&SHADOWVOL_SELECT_KERNELS(set, ray_kernels)), team_(&team), trees_(&trees),
       surfaces_(&surfaces), workers_(std::make_unique_for_overwrite<Worker[]>(team.size())) {
 } // NOLINT(*-c-arrays)
@@ -89,10 +87,11 @@ void ShadowCounter::start(const Frame& frame, const Camera& camera, const Draw& 
     std::array<std::size_t, CountJob::most_tiles> blocks; // NOLINT(*-member-init)
     std::size_t block_count = 0;
     std::size_t tiles = 0;
+    const std::size_t enough = std::max(CountJob::most_tiles, volume.tiles_worth_counting());
     const auto survey = [&](const Hull& hull) {
         block_count = tiles = 0;
         surfaces_->for_each_block(hull, [&](std::size_t block) {
-            if (tiles <= CountJob::most_tiles) {
+            if (tiles <= enough) {
                 const auto found =
                     static_cast<std::size_t>(std::popcount(surfaces_->tiles_in(hull, block)));
                 tiles += found;
@@ -107,11 +106,10 @@ void ShadowCounter::start(const Frame& frame, const Camera& camera, const Draw& 
     if (tiles == 0) {
         return;
     }
-    volume.probe(trees_->tree(volume.mesh()),
-                 tiles > CountJob::most_tiles || volume.side_count() <= most_sides_per_tile * tiles);
+    volume.probe(trees_->tree(volume.mesh()), tiles);
     for (std::size_t number = 0; number < std::max<std::size_t>(volume.wedge_count(), 1);
          ++number) {
-        casting.wedge = volume.wedge(number);
+        casting.wedge = volume.wedge_count() > 0 ? volume.wedge(number) : Wedge{};
         if (volume.wedge_count() > 1) {
             casting.hull = volume.hull_of(casting.wedge, volume.shadow_box(nullptr));
             survey(casting.hull);
@@ -210,39 +208,50 @@ void ShadowCounter::narrow(Casting& casting) {
 
 void ShadowCounter::darken(const Casting& casting, std::span<const std::size_t> blocks,
                            bool one_cell, Worker& worker) {
-    std::size_t count = 0;
+    // The tiles that are counted for are listed from the front, and the others from the back.
+    std::size_t counted = 0;
+    std::size_t others = worker.tiles.size();
     for (const std::size_t index : blocks) {
         const Block& block = surfaces_->blocks()[index];
         const std::uint64_t touched = surfaces_->tiles_in(casting.hull, index);
         for (const std::uint64_t quarter : quarters) {
             for_each_bit(touched & quarter, [&](std::size_t tile) {
-                const std::uint64_t lit = lit_.lit(casting.light, index, tile);
-                const Eigen::Vector2f corner = corner_of(block, tile);
-                if (casting.volume.needs_rays(corner)) {
-                    cast_rays(casting, {index, tile}, lit);
-                } else if (lit != 0) {
-                    worker.places[count] = {index, tile};
-                    worker.tiles[count++] = {block.q[tile], corner.x(), corner.y(), false,
-                                             lit,           0,          0};
+                if (const std::uint64_t lit = lit_.lit(casting.light, index, tile); lit != 0) {
+                    const Eigen::Vector2f corner = corner_of(block, tile);
+                    const std::size_t i = casting.volume.counts_for(corner) ? counted++ : --others;
+                    worker.places[i] = {index, tile};
+                    worker.tiles[i] = {block.q[tile], corner.x(), corner.y(), false, lit, 0, 0};
                 }
             });
-            if (count > 0 && !one_cell) {
-                worker.tiles[count - 1].ends_cell = true;
+            if (counted > 0 && !one_cell) {
+                worker.tiles[counted - 1].ends_cell = true;
             }
         }
     }
-    if (count == 0) {
-        return;
+    if (counted > 0) {
+        worker.tiles[counted - 1].ends_cell = true;
+        count_kernels_->count({&casting.wedge, casting.shadow, casting.lists.data(),
+                               casting.lists.size(), worker.tiles.data(), counted},
+                              worker.scratch);
     }
-    worker.tiles[count - 1].ends_cell = true;
-    count_kernels_->count({&casting.wedge, casting.shadow, casting.lists.data(),
-                           casting.lists.size(), worker.tiles.data(), count},
-                          worker.scratch);
-    for (std::size_t i = 0; i < count; ++i) {
-        const CountTile& tile = worker.tiles[i];
-        const Place& place = worker.places[i];
-        lit_.darken(casting.light, place.block, place.tile, tile.dark & ~tile.unsure);
-        cast_rays(casting, place, tile.unsure);
+    const std::span rest = std::span(worker.tiles).subspan(others);
+    if (casting.volume.space() == nullptr) {
+        for (CountTile& tile : rest) {
+            tile.unsure = tile.asked;
+        }
+    } else if (!rest.empty()) {
+        triangle_kernels_->shade(
+            {casting.volume.space(), &casting.volume.tree(), rest.data(), rest.size()},
+            worker.grid);
+    }
+    for (const auto& [first, end] :
+         {std::pair(std::size_t{0}, counted), {others, worker.tiles.size()}}) {
+        for (std::size_t i = first; i < end; ++i) {
+            const CountTile& tile = worker.tiles[i];
+            const Place& place = worker.places[i];
+            lit_.darken(casting.light, place.block, place.tile, tile.dark & ~tile.unsure);
+            cast_rays(casting, place, tile.unsure);
+        }
     }
 }
 

@@ -42,6 +42,7 @@ private:
 
     struct alignas(64) Worker {
         CountScratch scratch;
+        GridScratch grid;
         std::array<SideList, 16> lists;
         std::array<CountTile, CountJob::most_tiles> tiles;
         std::array<Place, CountJob::most_tiles> places;
@@ -63,6 +64,7 @@ private:
 
     const SideKernels* side_kernels_;
     const CountKernels* count_kernels_;
+    const TriangleKernels* triangle_kernels_;
     const RayKernels* ray_kernels_;
     Team* team_;
     FrameTrees* trees_;

@@ -12,7 +12,7 @@ DepthCode depth_code(DepthEncoding encoding, const Camera& camera, float bias) {
     DepthCode code{};
     code.window = encoding == DepthEncoding::window;
     code.perspective = camera.perspective;
-    code.relative = 0x1p-23F * bias;
+    code.relative = (code.window ? 0x1p-23F : 0x1p-24F) * bias;
     if (!code.window) {
         return code;
     }

@@ -77,6 +77,18 @@ TEST_F(AxisCases, EyeCloseToTheGroundFarFromAHugeMeshsOrigin) {
 
 TEST_F(AxisCases, MoreSidesThanOneJobHolds) {
     Random random(7);
+    demo::Mesh gravel;
+    for (int i = 0; i < 3'000; ++i) {
+        gravel.append(demo::cube(),
+                      place(random.vector(1.2), {0.03, 0.03, 0.03}, random.vector(3)));
+    }
+    expect_match(on_floor({{gravel}}));
+}
+
+// The shadows of these two come from their triangles, and not from counting.
+
+TEST_F(AxisCases, LooseLeavesOverManyRegionsOfTheImage) {
+    Random random(7);
     demo::Mesh leaves;
     for (std::uint32_t i = 0; i < 3 * 9'000; i += 3) {
         const sv::Vector3d centre = random.vector(1.2);
@@ -85,7 +97,16 @@ TEST_F(AxisCases, MoreSidesThanOneJobHolds) {
             leaves.indices.push_back(i + corner);
         }
     }
-    expect_match(on_floor({{leaves}}));
+    expect_match(on_floor({{leaves, place({0, 0, 0}, {-1, 0.7, 1.3}, {0.3, 0.2, 0})}}));
+}
+
+TEST_F(AxisCases, SmallOpenCrateFullOfParts) {
+    Random random(8);
+    demo::Mesh crate = demo::cup(4);
+    for (int i = 0; i < 3'000; ++i) {
+        crate.append(demo::cube(), place(random.vector(0.4), {0.02, 0.02, 0.02}, random.vector(3)));
+    }
+    expect_match(on_floor({{crate, place({0, -0.5, 0}, {0.4, 0.4, 0.4}, {0.5, 0.3, 0})}}));
 }
 
 } // namespace
