@@ -4,7 +4,7 @@
 
 namespace shadowvol::detail::sensing {
 
-Camera::Camera(const FrameView& given, int width, int height)
+Camera::Camera(const FrameView& given, int width, int height, bool hosts_surfaces)
     : view(&given), half_size(0.5 * width, 0.5 * height), eye(centre_of_projection(given)),
       perspective(eye.w() != 0.0) {
     const Matrix4d& projection = given.projection;
@@ -26,6 +26,8 @@ Camera::Camera(const FrameView& given, int width, int height)
     }
     ray_from_screen(3, 2) = 1.0;
     pixel_angle = std::max(ray_from_screen.col(0).norm(), ray_from_screen.col(1).norm());
+    // A host's rasteriser snaps corners to a grid. Ours only rounds them to floats.
+    edge_pixels = hosts_surfaces ? 1.0 / 256 : 0x1p-21 * half_size.maxCoeff();
 }
 
 void Camera::add_plane(const Eigen::RowVector4d& plane, Hull& hull) const {

@@ -8,7 +8,7 @@ namespace shadowvol::detail::sensing {
 
 /// A view at one image size, and the maps between its spaces. See layout.hpp for screen space.
 struct Camera {
-    Camera(const FrameView& given, int width, int height);
+    Camera(const FrameView& given, int width, int height, bool hosts_surfaces);
 
     /// Adds a plane of screen space to a hull, moved out by more than floats can round it.
     void add_plane(const Eigen::RowVector4d& plane, Hull& hull) const;
@@ -25,6 +25,8 @@ struct Camera {
     /// pixel's ray and measures angles fairly. Its coordinates are that vector, then q.
     Eigen::Matrix4d ray_from_screen;
     double pixel_angle; ///< Between neighbouring rays, in ray space.
+    /// The depth image may show a surface this many pixels from where it is.
+    double edge_pixels;
 };
 
 /// A mesh's place before a camera.

@@ -5,9 +5,7 @@
 namespace shadowvol::detail::sensing {
 namespace {
 
-/// A host's rasteriser may put an edge this many pixels from where it is.
-constexpr double edge_pixels = 1.0 / 256;
-/// Floats may put it this many radians away, however narrow the lens.
+/// Floats may put an edge this many radians away, however narrow the lens.
 constexpr double least_edge_angle = 2e-6;
 
 } // namespace
@@ -17,7 +15,7 @@ CastVolume::CastVolume(const Frame& frame, const Camera& camera, const FrameVolu
       in_depth_buffer_(frame.occluder(volume.occluder).in_depth_buffer),
       placing_(camera, *mesh_, frame.occluder(volume.occluder).pose),
       light_(volume.local_light.cast<double>()),
-      edge_angle_(std::max(edge_pixels * camera.pixel_angle, least_edge_angle)) {
+      edge_angle_(std::max(camera.edge_pixels * camera.pixel_angle, least_edge_angle)) {
     light_.head<3>() -= placing_.anchor.cast<double>() * light_.w();
     if (frame.layout() == StreamLayout::compact) {
         sides_.edges = volume.edges.data();
@@ -99,7 +97,7 @@ void CastVolume::prepare_rays() {
     copy_rows(eye / eye.cwiseAbs().maxCoeff(), rays_.eye);
     // Sideways by some pixels' worth of error, and along the ray by rounding.
     const Eigen::Matrix<double, 3, 4> steps = placing_.anchor_from_screen.topRows<3>();
-    constexpr double pixels = 4.0 * edge_pixels;
+    const double pixels = 4.0 * camera_->edge_pixels;
     copy_rows(pixels * steps.col(0), rays_.spread[0]);
     copy_rows(pixels * steps.col(1), rays_.spread[1]);
     const double depth = std::abs(placing_.screen_from_anchor(2, 3));
@@ -119,7 +117,7 @@ std::size_t CastVolume::tiles_worth_counting() const {
 void CastVolume::probe(const ClusterTree& tree, std::size_t tiles) {
     tree_ = &tree;
     if (tiles < tiles_worth_counting()) {
-        space_ = light_space(placing_, light_);
+        space_ = light_space(*camera_, placing_, light_);
         if (space_) {
             return;
         }
@@ -137,7 +135,7 @@ void CastVolume::probe(const ClusterTree& tree, std::size_t tiles) {
         unseen_triangles_.min().array() -= tile_size;
     }
     if (wedge_count_ == 0 || !unseen_triangles_.isEmpty()) {
-        space_ = light_space(placing_, light_);
+        space_ = light_space(*camera_, placing_, light_);
     }
 }
 

@@ -2,9 +2,10 @@
 
 namespace shadowvol::detail::sensing {
 
-std::optional<LightSpace> light_space(const Placing& placing, const Eigen::Vector4d& light) {
-    // A host's rasteriser rounds corners to the nearest 1/256 pixel, and so moves its surfaces.
-    constexpr double doubtful_pixels = 0.6 / 256;
+std::optional<LightSpace> light_space(const Camera& camera, const Placing& placing,
+                                      const Eigen::Vector4d& light) {
+    // Rounding to the nearest moves a surface by half of a step.
+    const double doubtful_pixels = 0.6 * camera.edge_pixels;
     const Eigen::Vector3d centre = placing.bounds.center();
     const Eigen::Vector3d half = 0.5 * placing.bounds.sizes();
     const Eigen::Vector3d away = centre * light.w() - light.head<3>();

@@ -50,17 +50,18 @@ struct Pipeline {
           counter(config.instruction_set, team, trees, surfaces),
           shares(config, team, trees, surfaces) {}
 
-    /// find_surfaces(camera) returns whether it drew them.
+    /// find_surfaces(camera) draws them, or else loads the host's.
     template <class FindSurfaces>
-    void render(const Frame& frame, ViewId view, const FindSurfaces& find_surfaces) {
+    void render(const Frame& frame, ViewId view, bool drawing, const FindSurfaces& find_surfaces) {
         const DefaultFloatMode float_mode;
-        const Camera camera(frame.view(view), config.width, config.height);
+        const Camera camera(frame.view(view), config.width, config.height, !drawing);
         const std::size_t words = mask_words(frame, surfaces.pixels());
         shares.check(frame);
         allocating("rendering a sensor's images", [&] {
             reserve_large(mask, words);
             trees.begin(frame);
-            drew_surfaces = find_surfaces(camera);
+            find_surfaces(camera);
+            drew_surfaces = drawing;
             shares.begin();
             mask.resize(words);
             counter.count(frame, camera, mask);
@@ -100,18 +101,16 @@ Sensor::~Sensor() = default;
 
 void Sensor::render(const Frame& frame, ViewId view) {
     State& state = *state_;
-    state.render(frame, view, [&](const detail::sensing::Camera& camera) {
+    state.render(frame, view, true, [&](const detail::sensing::Camera& camera) {
         state.rasteriser.draw(frame, camera, state.config.depth_bias, state.surfaces);
-        return true;
     });
 }
 
 void Sensor::render(const Frame& frame, ViewId view, std::span<const float> depth,
                     DepthEncoding encoding) {
     State& state = *state_;
-    state.render(frame, view, [&](const detail::sensing::Camera& camera) {
+    state.render(frame, view, false, [&](const detail::sensing::Camera& camera) {
         state.surfaces.load(depth, encoding, camera, state.config.depth_bias, state.team);
-        return false;
     });
 }
 
