@@ -165,8 +165,8 @@ private:
             const Ints cell = field(1);
             const Ints columns = field(2);
             const Ints rows = field(3);
-            const Ints begin = gather(grid_.starts, cell);
-            const Ints end = gather(grid_.starts, cell + columns);
+            const Ints begin = wide::gather(grid_.starts, cell);
+            const Ints end = wide::gather(grid_.starts, cell + columns);
             stretches_.append(bits(begin < end), {triangle, begin, end});
             rows_.append(bits(rows > 1), {triangle, cell + grid_.cells[0], columns, rows - 1});
         });
