@@ -18,7 +18,7 @@ int main() {
     service.add_light(sv::Light::directional({1, 1, 0}));
     const sv::ViewId view = service.add_view(
         {.pose = sv::look_at({0, 9, 5}, {0, 0, 0}), .projection = sv::perspective({})});
-    service.submit(); // Returns at once: the jobs run on oneTBB.
+    service.submit(); // The jobs run on other threads.
 
     const std::unique_ptr<sv::gl::Context> context = sv::gl::headless_context();
     context->make_current();

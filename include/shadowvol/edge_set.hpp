@@ -28,7 +28,7 @@ struct Segment {
 struct MeshReport {
     /// Vertices merged into another.
     std::size_t welded_vertices = 0;
-    /// Triangles dropped for having fewer than three distinct points.
+    /// Triangles dropped for having fewer than three distinct points, or for being lone needles.
     std::size_t degenerate_triangles = 0;
     /// Triangles dropped for repeating another, in either winding.
     std::size_t duplicate_triangles = 0;
@@ -38,8 +38,7 @@ struct MeshReport {
     std::size_t closed_parts = 0;
     /// All other parts.
     std::size_t open_parts = 0;
-    /// A generous estimate of how many triangles one ray can cross. Stencil counters are folded by
-    /// it. Split a mesh in which a ray really crosses 256.
+    /// An estimate of how many triangles one ray can cross. No shadow depends on it.
     std::size_t layers = 0;
     /// Edges with one face.
     std::vector<Segment> border_edges{};
