@@ -8,8 +8,18 @@ using shadowvol::detail::class_size;
 using shadowvol::detail::fail;
 using shadowvol::detail::reserve_spare;
 
+namespace {
+
+/// It caches a buffer's texels from one draw to the next, and does not notice when they are
+/// written.
+bool is_softpipe() {
+    return std::string_view(reinterpret_cast<const char*>(glGetString(GL_RENDERER))) == "softpipe";
+}
+
+} // namespace
+
 GpuHeap::GpuHeap(const Capabilities& gl, Unit unit, bool mapped)
-    : unit_(unit), mapped_(mapped),
+    : unit_(unit), mapped_(mapped), stale_until_flushed_(is_softpipe()),
       // Shaders number the buffer's words in 32 bits.
       limit_(std::min<std::size_t>(gl.buffer_texels, std::size_t{1} << 30U)) {
     grow(std::min<std::size_t>(limit_, 65'536));
@@ -109,6 +119,9 @@ void GpuHeap::write(std::uint32_t texel, std::span<const std::byte> data, std::s
         glBindBuffer(GL_COPY_WRITE_BUFFER, buffer_);
         glBufferSubData(GL_COPY_WRITE_BUFFER, static_cast<GLintptr>(offset),
                         static_cast<GLsizeiptr>(data.size()), data.data());
+    }
+    if (stale_until_flushed_) {
+        glFlush();
     }
 }
 

@@ -65,6 +65,7 @@ private:
 
     Unit unit_;
     bool mapped_;
+    bool stale_until_flushed_;
     std::size_t limit_;
     Object<Kind::buffer> buffer_;
     Object<Kind::texture> texture_;
