@@ -114,7 +114,7 @@ TEST(Memory, AFrameRefusedForItsStreamsGivesThemBackAtOnce) {
     const std::size_t before = world.held();
     EXPECT_TRUE(world.is_refused());
     EXPECT_GT(world.peak(), before + 10 * megabyte);
-    EXPECT_LT(world.held(), before + megabyte + 2 * 600'000); // And two workers' scratch space.
+    EXPECT_LT(world.held(), before + megabyte + 1'200'000); // And two workers' scratch space.
     world.service.set_occluder(heavy, {.mesh = sheet, .layers = 0});
     EXPECT_EQ(hash_of(next_frame(world.service)), hash);
 }
