@@ -72,7 +72,8 @@ int check(SampledScene& scene, const sv::Light& light, const Samples& samples) {
 TEST(Discs, AnEdgeCutsASegmentOfTheDisc) {
     SampledScene scene;
     scene.add(demo::sheet(), demo::place({-50, 2, 0}, {50, 1, 50}));
-    for (double x = -1.2; x < 1.2; x += 0.17) {
+    for (int step = 0; step < 15; ++step) {
+        const double x = 0.17 * step - 1.2;
         const sv::Vector3d point(x * 2 * std::tan(sun_radius), 0, 0.3);
         EXPECT_NEAR(share_of(scene, sun(zenith, sun_radius), point, zenith), beyond(-x), 1e-3);
     }
@@ -158,7 +159,7 @@ TEST(Discs, OnlyWhatIsInFrontOfABallShadesIt) {
 TEST(Points, MatchRaysInDirtyScenes) {
     int partial = 0;
     const char* more = std::getenv("SHADOWVOL_SEEDS");
-    for (int seed = 0; seed < (more != nullptr ? std::atoi(more) : 24); ++seed) {
+    for (int seed = 0; seed < (more != nullptr ? std::stoi(more) : 24); ++seed) {
         SCOPED_TRACE(seed);
         Random random(seed);
         SampledScene scene;
@@ -294,10 +295,10 @@ TEST(Points, AreTheSameBitsOnAnyThreadsAndInstructions) {
         const sv::LightId id = scene.service.add_light(light);
         const sv::Frame frame = next_frame(scene.service);
         const Samples samples = samples_in(scene, light, random, 300);
-        std::vector<float> expected;
+        std::vector<float> expected(samples.points.size());
         sv::PointQuery one(config());
         for (std::size_t i = 0; i < samples.points.size(); ++i) {
-            expected.push_back(one.share(frame, id, samples.points[i], samples.normals[i]));
+            expected[i] = one.share(frame, id, samples.points[i], samples.normals[i]);
         }
         const std::vector<Eigen::Vector3d> plain(samples.points.begin(), samples.points.end());
         for (const sv::InstructionSet set : instruction_sets()) {

@@ -53,7 +53,7 @@ void add_yard(SampledScene& scene, Random& random) {
 TEST(SensorShares, MatchPointsAndRaysInDirtyScenes) {
     int partial = 0;
     const char* more = std::getenv("SHADOWVOL_SEEDS");
-    for (int seed = 0; seed < (more != nullptr ? std::atoi(more) : 12); ++seed) {
+    for (int seed = 0; seed < (more != nullptr ? std::stoi(more) : 12); ++seed) {
         SCOPED_TRACE(seed);
         Random random(seed);
         SampledScene scene;
