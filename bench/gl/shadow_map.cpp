@@ -108,7 +108,7 @@ std::span<const std::uint32_t> ShadowMap::draw(std::span<const sv::Pose> poses,
     draw_depth(clip_from_world_, poses);
     result_.bind();
     glClear(GL_COLOR_BUFFER_BIT);
-    glPolygonOffset(1.0F, 16.0F);
+    glPolygonOffset(1.0F, 1024.0F); // Less speckles a floor that faces a lamp; more gains nothing.
     glBlendFunc(GL_ONE, GL_ONE);
     for (std::size_t light = 0; light < lights.size(); ++light) {
         map_.bind();

@@ -59,7 +59,7 @@ class GlTest : public CaseTest {
 public:
     using CaseTest::expect_match;
     /// Expects the scene to pass the referee under each light and method, in both layouts.
-    static void expect_match(const Scene& scene, const Trial& trial, const HostTarget& host);
+    static void expect_match(const Scene& given, const Trial& trial, const HostTarget& host);
     /// The stencil of the staged scene's next frame.
     static demo::Image stencil_of(const Scene& scene, Staged& staged, sv::gl::StencilPass& with);
 
