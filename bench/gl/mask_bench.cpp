@@ -123,15 +123,38 @@ void run_map(benchmark::State& state, const std::string& kind) {
     state.counters["wrong"] = reference.wrong(words);
 }
 
-/// A camera two units above the terrain's lowest point in its near half, which the sun does not
-/// reach. Forcing z-pass there gives what the same view would cost in the light.
+/// The lowest place two units above the terrain's near half that the sun reaches at no step.
+sv::Vector3d place_in_shadow(const Scene& scene) {
+    EmbreeScene traced(scene, 2);
+    traced.set_poses(scene.poses(0));
+    const auto is_shadowed = [&](const sv::Vector3f& spot, std::size_t step) {
+        const sv::Vector3f sun = scene.lights(step)[0].position.head<3>().cast<float>();
+        RTCRay ray{spot.x(), spot.y(), spot.z(), 0,   sun.x(), sun.y(),
+                   sun.z(),  0,        INFINITY, ~0U, 0,       0};
+        RTCIntersectContext context;
+        rtcInitIntersectContext(&context);
+        rtcOccluded1(traced.get(), &context, &ray);
+        return ray.tfar < 0;
+    };
+    const sv::Pose pose = scene.poses(0)[0];
+    sv::Vector3f eye = sv::Vector3f::Constant(INFINITY);
+    for (const sv::Vector3f& point : scene.meshes[0]->points) {
+        const sv::Vector3f spot =
+            (pose * point.cast<double>() + sv::Vector3d(0, 2, 0)).cast<float>();
+        // Well inside the shadow: a point two units higher is dark too.
+        const sv::Vector3f above = spot + sv::Vector3f(0, 2, 0);
+        if (spot.z() > 0 && std::abs(spot.x()) < 250 && spot.y() < eye.y() &&
+            is_shadowed(above, 0) && is_shadowed(above, steps)) {
+            eye = spot;
+        }
+    }
+    return eye.cast<double>();
+}
+
+/// Forcing z-pass in shadow gives a wrong picture, at what the same view would cost in the light.
 void run_in_shadow(benchmark::State& state) {
     Scene scene = make_scene("terrain");
-    sv::Vector3d eye = sv::Vector3d::Constant(HUGE_VAL);
-    for (const sv::Vector3f& point : scene.meshes[0]->points) {
-        const sv::Vector3d spot = scene.poses(0)[0] * point.cast<double>() + sv::Vector3d(0, 2, 0);
-        eye = spot.z() > 0 && std::abs(spot.x()) < 250 && spot.y() < eye.y() ? spot : eye;
-    }
+    const sv::Vector3d eye = place_in_shadow(scene);
     scene.camera = sv::look_at(eye, eye + sv::Vector3d(0, 0, -1));
     const auto context = sv::gl::headless_context();
     context->make_current();
@@ -152,6 +175,9 @@ void run_in_shadow(benchmark::State& state) {
     state.counters["over_lit"] = median(ratios);
     state.counters["wrong"] = reference.wrong(shadowed.words);
     state.counters["z_pass_wrong"] = reference.wrong(as_if_lit.words);
+    if (reference.wrong(as_if_lit.words) < 10 * reference.wrong(shadowed.words)) {
+        throw std::logic_error("z-pass is right, so the camera is not in shadow");
+    }
 }
 
 void add_mask_benchmarks() {
