@@ -33,8 +33,16 @@ referee = static_library(
 )
 allocations = files('support/allocations.cpp')
 
-# These take minutes under a sanitizer: a million triangles and more, and the CAD engine.
-largest_cases = '*Million*:*RealFiles.*/2'
+# These take minutes under a sanitizer: the largest meshes, and the cases with the most images.
+largest_cases = ':'.join(
+  '*Million*',
+  '*SixteenBits',
+  '*RealFiles.*/2',
+  '*RealFiles.*/3',
+  '*.EyeWalksThrough*',
+  '*.RandomDirtyScenes',
+  '*.SpotLight',
+)
 
 subdir('core')
 subdir('cases')

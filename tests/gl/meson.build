@@ -29,8 +29,8 @@ foreach name, filter : {
   'meshes': 'MeshCases.*' + too_slow,
   'files': '*RealFiles.*' + too_slow,
   'layers': 'LayerCases.*' + too_slow,
-  'poses': 'PoseCases.*',
-  'cameras': 'CameraCases.*:TargetCases.*',
+  'poses': 'PoseCases.*' + too_slow,
+  'cameras': 'CameraCases.*:TargetCases.*' + too_slow,
   'passes': '-*Cases.*:*RealFiles.*:OldGl.*',
 }
   test(name, gl_tests, args: '--gtest_filter=' + filter, suite: 'gl', timeout: 900)
