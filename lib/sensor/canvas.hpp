@@ -148,8 +148,9 @@ public:
             for (std::size_t lane = 0; lane < lanes; lane += width) {
                 const Ints column = load(next[0] + lane);
                 const Ints row = load(next[1] + lane);
-                const auto from = [&](const float (&corner)[3][lanes], Floats origin) {
-                    return Corners{{load(corner[0] + lane) - origin, load(corner[1] + lane) - origin,
+                const auto from = [&](const float(&corner)[3][lanes], Floats origin) {
+                    return Corners{{load(corner[0] + lane) - origin,
+                                    load(corner[1] + lane) - origin,
                                     load(corner[2] + lane) - origin}};
                 };
                 const Coverage pixel(from(triangles.x, x_ + to_floats(column)).at,

@@ -20,7 +20,7 @@ struct alignas(64) Lines {
     float v[capacity], v_slope[capacity];
     /// A ray with u and angle below 1 that passes within this u of a side is unsure.
     float doubt[capacity];
-    float margin[capacity]; ///< The most that this comes to for any of the cell's rays.
+    float margin[capacity];        ///< The most that this comes to for any of the cell's rays.
     std::int32_t weight[capacity]; ///< Zero if the side is not to be tested.
     std::size_t count;
 };
@@ -123,7 +123,8 @@ private:
             const Ints end = gather(starts_ + 1, bin_of(load(lines.to + i)));
             const std::uint32_t meets = bits((load(lines.weight + i) != 0) & (end > first));
             const Ints registers = (end - (first & -size) + (size - 1)) >> __builtin_ctz(width);
-            const Ints word = (lane_numbers() + static_cast<std::int32_t>(i)) << 16 | (first & -size);
+            const Ints word =
+                (lane_numbers() + static_cast<std::int32_t>(i)) << 16 | (first & -size);
             const std::uint32_t is_long = bits(registers > size);
             short_runs.append(meets & ~is_long, word, registers);
             long_runs.append(meets & is_long, word, registers);

@@ -134,7 +134,7 @@ TEST_F(MeshCases, SizesThatOverflowSixteenBits) {
 }
 
 TEST_F(MeshCases, TwoMillionTriangles) {
-    expect_match(on_floor({{demo::torus(2000, 500, 0.35, 0.1), tilt}}));
+    expect_match(on_floor({{demo::torus(2000, 500, 0.35, 0.1), tilt}}), {.lights = {lamp}});
 }
 
 TEST_F(MeshCases, NoTrianglesCastNothing) {
