@@ -193,39 +193,52 @@ public:
     }
 
     /// Any triangle, from its corners (x, y, q, weight) in screen space. It may reach behind the
-    /// eye.
-    bool fill_large(const double (&corner)[3][4], Span span) {
-        double edge[3][3];
-        for (int i = 0; i < 3; ++i) {
-            const double* a = corner[(i + 1) % 3];
-            const double* b = corner[(i + 2) % 3];
-            edge[i][0] = a[1] * b[3] - a[3] * b[1];
-            edge[i][1] = a[3] * b[0] - a[0] * b[3];
-            edge[i][2] = a[0] * b[1] - a[1] * b[0];
-        }
-        const double volume =
-            corner[0][0] * edge[0][0] + corner[0][1] * edge[0][1] + corner[0][3] * edge[0][2];
-        if (volume == 0.0) {
+    /// eye. Its edges are those of the `rounded` corners, but not its depth: rounding a corner at
+    /// the horizon would move a huge floor by millimetres.
+    bool fill_large(const double (&exact)[3][4], const double (&rounded)[3][4], Span span) {
+        const Edges inner(exact, x_, y_);
+        const Edges outer(rounded, x_, y_);
+        if (inner.volume == 0.0 || outer.volume == 0.0) {
             return false;
         }
-        // From here on, planes are measured from the block's first pixel.
         double nearness[3] = {};
         float sides[3][3];
         for (int i = 0; i < 3; ++i) {
-            edge[i][2] += edge[i][0] * x_ + edge[i][1] * y_;
-            const double across = __builtin_fabs(edge[i][0]) + __builtin_fabs(edge[i][1]);
+            const double* edge = outer.plane[i];
+            const double across = __builtin_fabs(edge[0]) + __builtin_fabs(edge[1]);
             const double scale =
-                __builtin_copysign(1.0, volume) / (across + 1e-9 * __builtin_fabs(edge[i][2]));
+                __builtin_copysign(1.0, outer.volume) / (across + 1e-9 * __builtin_fabs(edge[2]));
             for (int k = 0; k < 3; ++k) {
-                nearness[k] += edge[i][k] * (corner[i][2] / volume);
+                nearness[k] += inner.plane[i][k] * (exact[i][2] / inner.volume);
                 // Moved out by more than the rounding here and in fill_small().
-                sides[i][k] = static_cast<float>(edge[i][k] * scale + (k == 2 ? 0x1p-15 : 0.0));
+                sides[i][k] = static_cast<float>(edge[k] * scale + (k == 2 ? 0x1p-15 : 0.0));
             }
         }
         return fill_planes(sides, nearness, span);
     }
 
 private:
+    /// The planes through the eye and a triangle's edges, measured from the pixel (x, y).
+    struct Edges {
+        Edges(const double (&corner)[3][4], double x, double y) {
+            for (int i = 0; i < 3; ++i) {
+                const double* a = corner[(i + 1) % 3];
+                const double* b = corner[(i + 2) % 3];
+                plane[i][0] = a[1] * b[3] - a[3] * b[1];
+                plane[i][1] = a[3] * b[0] - a[0] * b[3];
+                plane[i][2] = a[0] * b[1] - a[1] * b[0];
+            }
+            volume = corner[0][0] * plane[0][0] + corner[0][1] * plane[0][1] +
+                     corner[0][3] * plane[0][2];
+            for (double* edge : plane) {
+                edge[2] += edge[0] * x + edge[1] * y;
+            }
+        }
+
+        double plane[3][3];
+        double volume;
+    };
+
     struct Corners {
         Floats at[3];
     };

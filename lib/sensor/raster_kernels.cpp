@@ -201,6 +201,7 @@ private:
 
     [[gnu::noinline]] bool draw_large(const Cluster& cluster, std::size_t lane, Span span) {
         double corners[3][4];
+        double rounded[3][4];
         for (int c = 0; c < 3; ++c) {
             double* corner = corners[c];
             for (int k = 0; k < 4; ++k) {
@@ -211,15 +212,16 @@ private:
                         row[axis] * (double{cluster.corner[c][axis][lane]} - item_.anchor[axis]);
                 }
             }
+            __builtin_memcpy(rounded[c], corner, sizeof rounded[c]);
             // A corner that a small triangle could share must be rounded as it would be there.
             if (corner[3] > 0.0 && (projected_.q[c][lane] > 0.0F || !view_.perspective) &&
                 __builtin_fabsf(projected_.x[c][lane]) < view_.half_size[0] + 2 * small_triangle &&
                 __builtin_fabsf(projected_.y[c][lane]) < view_.half_size[1] + 2 * small_triangle) {
-                corner[0] = projected_.x[c][lane] * corner[3];
-                corner[1] = projected_.y[c][lane] * corner[3];
+                rounded[c][0] = projected_.x[c][lane] * corner[3];
+                rounded[c][1] = projected_.y[c][lane] * corner[3];
             }
         }
-        return canvas_.fill_large(corners, span);
+        return canvas_.fill_large(corners, rounded, span);
     }
 
     [[gnu::flatten]] void draw_cluster(std::size_t index) {

@@ -163,6 +163,17 @@ TEST(Sensor, GivesEachPixelsDepthNormalOccluderAndSourceTriangle) {
                 sensor.triangles().empty());
 }
 
+TEST(Sensor, FindsTheDepthOfAHugeFloorWhoseCornerIsOnTheHorizon) {
+    sv::Service service;
+    service.add_occluder(
+        {service.add_mesh(demo::sheet().build()), place({0, 0, 0}, {5e4, 1, 5e4})});
+    const sv::View view = camera({0.2, 0.3, 0.4});
+    const sv::ViewId eye = service.add_view(view);
+    sv::Sensor sensor({.width = 65, .height = 49});
+    sensor.render(next_frame(service), eye);
+    EXPECT_NEAR(sensor.depth()[65 * 49 / 2], view.pose.translation().norm(), 1e-6);
+}
+
 TEST(Sensor, KeepsTheNearestOfManyLayersDrawnFromTheBack) {
     // Each sheet wins every pixel from the last, with more triangles than a block can describe.
     Overhead scene;
