@@ -11,7 +11,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     Options options;
     CLI::App app("Draws models with shadows, with no display.", "shadowvol-render");
     app.add_option("MODEL", options.models,
-                   "Any files that Assimp reads; none for a built-in scene");
+                   "Models: OBJ, PLY, STL, glTF and more; none for a built-in scene");
     app.add_option("--out", options.out, "The picture to write, as PNG")
         ->required()
         ->check(demo::not_empty());

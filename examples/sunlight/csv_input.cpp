@@ -153,6 +153,16 @@ private:
 VectorTable read_body(Rows& rows, const Columns& columns, char separator) {
     const std::optional<Columns> normal_columns = find_columns(rows, "n");
     const Cells header = rows.cells;
+    for (const std::string& cell : header) {
+        const std::string name = demo::lower_case(cell);
+        if (name == "sun_x") {
+            throw rows.error("this is a sweep's output, whose x, y and z are centroids: keep only "
+                             "its sun_x, sun_y and sun_z, and rename them x, y and z");
+        }
+        if (!normal_columns && (name == "nx" || name == "ny" || name == "nz")) {
+            throw rows.error("a column is named " + name + ": give all of nx, ny and nz, or none");
+        }
+    }
     Numbers numbers(separator);
     const auto triple = [&](const Columns& from) {
         std::array<double, 3> values{};

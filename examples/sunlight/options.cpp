@@ -12,7 +12,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     const auto add_file = [&](const char* flag, std::string& path, const char* help) {
         return app.add_option(flag, path, help)->type_name("FILE")->check(demo::not_empty());
     };
-    add_file("MODEL", options.model, "Any file that Assimp reads")->required();
+    add_file("MODEL", options.model, "A model: OBJ, PLY, STL, glTF and more")->required();
     add_file("--out", options.out, "The table to write, as CSV")->required();
     CLI::Option* sun = demo::add_numbers<3>(
         app, "--sun", "X,Y,Z",

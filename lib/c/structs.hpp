@@ -44,7 +44,8 @@ template <class CStruct>
 struct Mirror;
 
 inline void check_size(const char* name, std::size_t size, std::size_t known) {
-    if (size < sizeof size || size % alignof(std::size_t) != 0 || size > known) {
+    // A pointer's size is a common slip, and would leave room for no field.
+    if (size <= sizeof size || size % alignof(std::size_t) != 0 || size > known) {
         reject(name, " has a size of ", size, " bytes, where this library's has ", known,
                ": start from its defaults, give its sizeof, and use no newer header");
     }

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _c
 from ._arrays import Doubles, doubles, packed
-from ._scene import LightId, OccluderId, Scene, c_id
+from ._scene import LightId, OccluderId, Scene, c_id, frame_of
 from ._values import InstructionSet
 
 _AREA_DOUBLES = 9  # In an sv_lit_area.
@@ -47,7 +47,7 @@ class PointQuery(_Query):
                 raise ValueError(f"normals has shape {given.shape}: give (3,) or {places.shape}")
             sides = _c.address(packed(np.broadcast_to(given, places.shape)))
         result = np.empty(places.shape[:-1], np.float32)
-        frame = scene._frame()
+        frame = frame_of(scene)
         with self._query.lock:
             _c.call("point_query_shares", self._query.handle, frame.handle, c_id(LightId, light),
                     _c.address(places), sides, c_size_t(result.size), _c.address(result))
@@ -97,7 +97,7 @@ class AreaQuery(_Query):
     def measure(self, scene: Scene, light: LightId, occluder: OccluderId) -> OccluderAreas:
         """What `light` reaches of `occluder`, past itself and every other."""
         total, first, count = np.empty(_AREA_DOUBLES), c_void_p(), c_size_t()
-        frame = scene._frame()
+        frame = frame_of(scene)
         with self._query.lock:
             _c.call("area_query_measure", self._query.handle, frame.handle, c_id(LightId, light),
                     c_id(OccluderId, occluder), _c.address(total), byref(first), byref(count))

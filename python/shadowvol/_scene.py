@@ -6,7 +6,7 @@ import ctypes
 from ctypes import byref, c_size_t
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Iterable, TypeVar, cast
+from typing import Any, Iterable, NoReturn, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -70,19 +70,34 @@ class MeshReport:
     non_manifold_edges: int
 
 
+def _require(kind: type, value: object) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"{kind.__name__.lower()} is of type {type(value).__name__}: "
+                        f"give a shadowvol.{kind.__name__}")
+
+
+def frame_of(scene: Scene) -> Frame:
+    """The scene as it is now."""
+    _require(Scene, scene)
+    return scene._frame()
+
+
 def _c_occluder(occluder: Occluder) -> object:
+    _require(Occluder, occluder)
     return _c.struct(_c.occluder, mesh=c_id(MeshId, occluder.mesh), layers=occluder.layers,
                      pose=doubles("pose", occluder.pose, 4, 4),
                      in_depth_buffer=occluder.in_depth_buffer)
 
 
 def _c_light(light: Light) -> object:
+    _require(Light, light)
     arrays = {"position": doubles("Light.position", light.position, 4),
               "axis": doubles("Light.axis", light.axis, 3)}
     return _c.struct(_c.light, **{**vars(light), **arrays})
 
 
 def _c_view(view: View) -> object:
+    _require(View, view)
     return _c.struct(_c.view, pose=doubles("View.pose", view.pose, 4, 4), depth=view.depth,
                      projection=doubles("View.projection", view.projection, 4, 4),
                      layers=view.layers)
@@ -115,6 +130,9 @@ class Scene:
         self._newest: Frame | None = None
         self._lights: set[LightId] = set()
         self._reports: dict[MeshId, MeshReport] = {}
+
+    def __reduce__(self) -> NoReturn:
+        self._service.__reduce__()  # A shallow copy would share the scene but not see its edits.
 
     def add_mesh(self, vertices: ArrayLike, triangles: ArrayLike | None = None, *,
                  weld: bool = True, weld_distance: float = 0.0) -> MeshId:

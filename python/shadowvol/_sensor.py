@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _c
-from ._scene import LightId, Scene, ViewId, c_id
+from ._scene import LightId, Scene, ViewId, c_id, frame_of
 from ._values import InstructionSet
 
 
@@ -44,7 +44,7 @@ class Sensor:
         `depth` is (height, width), top row first. Linear depth is the distance along the view's
         axis, with 0 or infinity for no surface. Window depth is what an OpenGL depth buffer holds.
         """
-        frame = scene._frame()
+        frame = frame_of(scene)
         arguments = (self._sensor.handle, frame.handle, c_id(ViewId, view))
         with self._sensor.lock:
             if depth is None:

@@ -152,6 +152,7 @@ TEST_F(ModelFiles, RefusesWhatIsCutShortOrMistyped) {
         expect_error(name, replaced(plain, "500000.3", "inf"), "nan or infinite");
     }
     expect_error("a.obj", replaced(far_triangles[0].second, "f 1", "f 4"), "uses vertex 4");
+    expect_error("a.obj", replaced(far_triangles[0].second, "f 1", "f 1O"), "whole numbers");
     expect_error("a.off", far_triangles[1].second + "3 2 1 0\n", "more rows");
     expect_error("a.ply", far_triangles[2].second + "3 2 1 0\n", "more rows");
     for (const std::string name : {"IFC/AC14-FZK-Haus.ifc", "DXF/PinkEggFromLW.dxf"}) {

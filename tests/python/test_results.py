@@ -1,6 +1,7 @@
 """What comes out, and what may go in."""
 
 import dataclasses
+import copy
 import re
 import subprocess
 import sys
@@ -178,3 +179,13 @@ def test_bad_input_is_named_and_loses_nothing(error: type, words: str,
         call(yard)
     assert_array_equal(yard.sensor.lit(yard.sun), expected_lit())
     assert_array_equal(yard.lit(), expected_lit())
+
+
+def test_wrong_kinds_of_argument_and_copies_are_type_errors() -> None:
+    scene = sv.Scene()
+    with pytest.raises(TypeError, match="give a shadowvol.Light"):
+        scene.add_light([0, 1, 0])
+    with pytest.raises(TypeError, match="give a shadowvol.Scene"):
+        sv.Sensor(8, 8).render(None, None)
+    with pytest.raises(TypeError, match="cannot be copied"):
+        copy.copy(scene)

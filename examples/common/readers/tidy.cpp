@@ -61,6 +61,9 @@ Tidy::Tidy(Lines& lines, std::string_view last) {
             take_word(name);
             text.append(keyword + ' ').append(trimmed(name));
         } else {
+            if (keyword == "f" && rest.find_first_not_of("0123456789+-/ \t") != std::string::npos) {
+                cause = excerpt(trimmed(rest)) + " is not a list of whole numbers";
+            }
             text += lower_case(line);
         }
         text += '\n';
