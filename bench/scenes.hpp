@@ -15,7 +15,7 @@ struct Scene {
 
     std::vector<const Subject*> meshes;
     std::vector<Instance> instances;
-    std::function<std::vector<sv::Light>(std::size_t step)> lights; ///< The sun is the first.
+    std::function<std::vector<sv::Light>(std::size_t step)> lights{}; ///< The sun is the first.
     sv::Pose camera = sv::Pose::Identity();
     sv::Lens lens{};
     Eigen::AlignedBox3d receivers{};

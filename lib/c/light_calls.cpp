@@ -133,7 +133,7 @@ sv_status sv_area_query_measure(sv_area_query query, sv_frame frame, sv_light_id
         sv_lit_area& sum = capi::required("total", total);
         const sv::OccluderAreas areas = capi::object(query)->measure(
             *capi::object(frame), capi::id_of(light), capi::id_of(occluder));
-        std::memcpy(&sum, &areas.total, sizeof sum);
+        std::memcpy(&sum, static_cast<const void*>(&areas.total), sizeof sum);
         if (triangles != nullptr) {
             *triangles = reinterpret_cast<const sv_lit_area*>(areas.triangles.data());
         }

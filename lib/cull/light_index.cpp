@@ -87,6 +87,7 @@ void LightIndex::rebuild(const Table<FrameLight>& lights, bool culling) {
 }
 
 void LightIndex::fit_boxes() {
+    // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile std::views::reverse.
     for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
         for (std::uint32_t i = 0; i < node->count; ++i) {
             if (node->bottom) {

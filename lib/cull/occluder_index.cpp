@@ -176,7 +176,11 @@ void OccluderIndex::search_tree(std::size_t job, SlotSet& found) const {
 }
 
 void OccluderIndex::search_node(std::size_t node, Batch batch, SlotSet& found) const {
-    if (nodes_[node].box.isEmpty() || (batch = batch.meeting(nodes_[node].box)).flags == 0) {
+    if (nodes_[node].box.isEmpty()) {
+        return;
+    }
+    batch = batch.meeting(nodes_[node].box);
+    if (batch.flags == 0) {
         return;
     }
     if (node < leaf_count()) {

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t most_mask_words = std::size_t{1} << 30U;
 
-const SensorConfig& checked(const SensorConfig& config) {
+SensorConfig checked(const SensorConfig& config) {
     for (const auto& [field, size] :
          {std::pair("width", config.width), {"height", config.height}}) {
         if (size < 1 || size > max_sensor_size) {

@@ -24,8 +24,8 @@ ShadowCounter::ShadowCounter(InstructionSet set, Team& team, FrameTrees& trees,
       count_kernels_(&SHADOWVOL_SELECT_KERNELS(set, count_kernels)),
       triangle_kernels_(&SHADOWVOL_SELECT_KERNELS(set, triangle_kernels)),
       ray_kernels_(&SHADOWVOL_SELECT_KERNELS(set, ray_kernels)), team_(&team), trees_(&trees),
-      surfaces_(&surfaces), workers_(std::make_unique_for_overwrite<Worker[]>(team.size())) {
-} // NOLINT(*-c-arrays)
+      // NOLINTNEXTLINE(*-c-arrays): left uninitialised.
+      surfaces_(&surfaces), workers_(std::make_unique_for_overwrite<Worker[]>(team.size())) {}
 
 void ShadowCounter::count(const Frame& frame, const Camera& camera, std::span<std::uint32_t> mask) {
     lights_.clear();

@@ -17,7 +17,7 @@ std::uint32_t new_service_number() {
     return count.fetch_add(1, std::memory_order_relaxed) + 1; // Relaxed: only needs to be unique.
 }
 
-const ServiceConfig& checked(const ServiceConfig& config) {
+ServiceConfig checked(const ServiceConfig& config) {
     validate(config);
     return config;
 }

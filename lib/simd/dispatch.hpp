@@ -12,11 +12,12 @@ namespace shadowvol::detail {
 InstructionSet resolve(InstructionSet set);
 
 template <class Table>
-const Table& select_table(InstructionSet set, Table& baseline, Table& avx2, Table& avx512) {
+const Table& select_table(InstructionSet set, const Table* baseline, const Table* avx2,
+                          const Table* avx512) {
     switch (resolve(set)) {
-    case InstructionSet::avx512: return avx512;
-    case InstructionSet::avx2: return avx2;
-    default: return baseline;
+    case InstructionSet::avx512: return *avx512;
+    case InstructionSet::avx2: return *avx2;
+    default: return *baseline;
     }
 }
 
@@ -37,8 +38,8 @@ const Table& select_table(InstructionSet set, Table& baseline, Table& avx2, Tabl
 
 #if defined(__x86_64__)
 #define SHADOWVOL_SELECT_KERNELS(set, family)                                                      \
-    select_table(set, baseline_##family, avx2_##family, avx512_##family)
+    select_table(set, &baseline_##family, &avx2_##family, &avx512_##family)
 #else
 #define SHADOWVOL_SELECT_KERNELS(set, family)                                                      \
-    select_table(set, baseline_##family, baseline_##family, baseline_##family)
+    select_table(set, &baseline_##family, &baseline_##family, &baseline_##family)
 #endif

@@ -179,7 +179,8 @@ TEST(AreasAgainstClipper, RealModels) {
         for (unsigned i = 0; i < 2 * rounds(); ++i) {
             scene.shine(i % 2 == 0 ? sv::Light::directional(random.vector(1.0))
                                    : lattice_sun(random));
-            const std::size_t most = 3'000'000 * std::min(rounds(), 10U) / mesh.triangles();
+            const std::size_t most =
+                std::size_t{3'000'000} * std::min(rounds(), 10U) / mesh.triangles();
             ASSERT_NO_FATAL_FAILURE(compare(scene, result, most, 1e-15L));
         }
     }

@@ -35,7 +35,8 @@ std::vector<EGLint> context_attributes(const HeadlessConfig& config, EGLint vers
                                    EGL_CONTEXT_OPENGL_PROFILE_MASK, profile};
     if (config.debug) {
         attributes.push_back(egl_1_5 ? EGL_CONTEXT_OPENGL_DEBUG : EGL_CONTEXT_FLAGS_KHR);
-        attributes.push_back(egl_1_5 ? EGL_TRUE : EGL_CONTEXT_OPENGL_DEBUG_BIT_KHR);
+        static_assert(EGL_CONTEXT_OPENGL_DEBUG_BIT_KHR == 1); // As is EGL_TRUE.
+        attributes.push_back(EGL_TRUE);
     }
     attributes.push_back(EGL_NONE);
     return attributes;

@@ -44,7 +44,7 @@ void LightBits::bind_layer(GLenum binding, std::size_t layer) const {
 }
 
 /// The formats are ones that every driver must draw to, so only memory can be lacking.
-void LightBits::require_complete(std::size_t layers) {
+void LightBits::require_complete(std::size_t layers) const {
     if (glCheckFramebufferStatus(GL_DRAW_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE) {
         glGetError(); // This one is not the host's.
         const std::size_t bytes = sizeof(GLuint) * width_ * height_ * (layers + 3);

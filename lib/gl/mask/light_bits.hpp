@@ -33,7 +33,7 @@ private:
         GLint sky, from_light, range, cone, bit;
     };
 
-    void require_complete(std::size_t layers);
+    void require_complete(std::size_t layers) const;
     GLuint use_program(std::size_t variant, const View& view, const FrameLight& light,
                        const Target& target);
 
