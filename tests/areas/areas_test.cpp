@@ -25,7 +25,7 @@ TEST(Areas, TheManualsSpacecraft) {
         -4.54 * 2.5 * root * (0.8 * sun + Vector3d(0, 0, 0.4 * root + 0.2 / 3));
     expect_near(1e6 * load.force, -4.54 * 2 * root * sun + on_wing, 1e-5);
     expect_near(1e6 * load.torque, {0, -2.25 * on_wing.z(), 0}, 1e-5);
-    expect_near(1e6 * load.force, {9.08, 0, -11.88}, 0.007);
+    expect_near(1e6 * load.force, {9.08, 0, -11.89}, 0.007);
     EXPECT_NEAR(1e6 * load.torque.y(), 16.53, 0.005);
 
 #include "example_points.inc"
