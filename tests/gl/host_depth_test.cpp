@@ -111,6 +111,12 @@ TEST_F(HostDepth, IsRefusedByField) {
     EXPECT_TRUE(refuses("log_near is -1", {name, logarithmic, 9, -1}));
     EXPECT_TRUE(refuses("log_c is nan", {name, logarithmic, 9, 0, NAN}));
     EXPECT_TRUE(refuses("formula is 7", {name, std::bit_cast<sv::gl::DepthFormula>(7)}));
+    EXPECT_TRUE(refuses("32-bit floats", {name, linear}));
+    glBindTexture(GL_TEXTURE_2D, name);
+    glTexParameteri(GL_TEXTURE_2D, GL_DEPTH_STENCIL_TEXTURE_MODE, GL_STENCIL_INDEX);
+    EXPECT_TRUE(refuses("gives its stencil", {name}));
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_SWIZZLE_R, GL_ZERO);
+    EXPECT_TRUE(refuses("swizzled", {name}));
 }
 
 TEST_F(HostDepth, IsNotNeededForALongLensInAnyConvention) {

@@ -68,8 +68,8 @@ public:
     void start_read();
     /// Whether finish_read() would return without waiting.
     [[nodiscard]] bool read_ready() const;
-    /// The words that start_read() copied: layer by layer, bottom row first. They last until the
-    /// next call.
+    /// The words that start_read() copied: layer by layer, bottom row first, or top row first if
+    /// the host's clip origin was GL_UPPER_LEFT. They last until the next call.
     [[nodiscard]] std::span<const std::uint32_t> finish_read();
 
 private:

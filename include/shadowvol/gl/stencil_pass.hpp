@@ -86,8 +86,8 @@ struct LightTime {
 ///
 /// It belongs to the context that is current when it is made, which must be current for every
 /// call. Destroyed under another context or none, it leaves its GL objects to their context. Every
-/// call restores the GL state that it changes. Use one for each Service: it drops whatever the
-/// newest frame does not list.
+/// call restores the GL state that it changes, unless StateSaving::none. Use one for each Service:
+/// it drops whatever the newest frame does not list.
 class SHADOWVOL_API StencilPass {
 public:
     /// Throws Error on a bad config, with no current context, or on OpenGL older than 3.3.

@@ -128,6 +128,7 @@ Capabilities load_gl() {
             .query_buffer = has(44, "GL_ARB_query_buffer_object"),
             .stencil_two_side = has_extension("GL_EXT_stencil_two_side"),
             .pack_invert = has_extension("GL_MESA_pack_invert"),
+            .stencil_texturing = has(43, "GL_ARB_stencil_texturing"),
             .draw_buffers = get_integer(GL_MAX_DRAW_BUFFERS),
             .clip_distances = get_integer(GL_MAX_CLIP_DISTANCES),
             .buffer_texels = get_integer(GL_MAX_TEXTURE_BUFFER_SIZE),

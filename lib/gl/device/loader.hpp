@@ -17,6 +17,7 @@ struct Capabilities {
     bool query_buffer = false;
     bool stencil_two_side = false;
     bool pack_invert = false;
+    bool stencil_texturing = false;
     GLint draw_buffers = 0;
     GLint clip_distances = 0;
     GLint buffer_texels = 0;

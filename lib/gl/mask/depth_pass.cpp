@@ -16,6 +16,22 @@ GLint texture_property(GLenum name) {
     return value;
 }
 
+/// No sampler object overrides these parameters.
+void check_reads_depth(const Capabilities& gl, bool is_depth) {
+    GLint value = 0;
+    glGetTexParameteriv(GL_TEXTURE_2D, GL_TEXTURE_SWIZZLE_R, &value);
+    if (value != GL_RED) {
+        reject("depth_texture is swizzled: set its GL_TEXTURE_SWIZZLE_R to GL_RED");
+    }
+    if (is_depth && gl.stencil_texturing) {
+        glGetTexParameteriv(GL_TEXTURE_2D, GL_DEPTH_STENCIL_TEXTURE_MODE, &value);
+        if (value != GL_DEPTH_COMPONENT) {
+            reject("depth_texture gives its stencil: set its GL_DEPTH_STENCIL_TEXTURE_MODE to "
+                   "GL_DEPTH_COMPONENT");
+        }
+    }
+}
+
 void check_formula(const DepthTexture& given) {
     require_enumerator("DepthTexture.formula", given.formula, DepthFormula::logarithmic);
     if (given.formula != DepthFormula::logarithmic) {
@@ -126,6 +142,11 @@ Surfaces DepthPass::plan(const PassCore& core, const View& view, const DepthText
     const GLint bits = texture_property(GL_TEXTURE_DEPTH_SIZE);
     const GLint width = texture_property(GL_TEXTURE_WIDTH);
     const GLint height = texture_property(GL_TEXTURE_HEIGHT);
+    if (width == 0) {
+        glGetError(); // From binding it, and not the host's.
+        reject("depth_texture is empty, or is no GL_TEXTURE_2D: resolve or copy a multisampled, "
+               "rectangle or array texture into one");
+    }
     const bool floats = bits > 0 ? texture_property(GL_TEXTURE_DEPTH_TYPE) == GL_FLOAT
                                  : texture_property(GL_TEXTURE_RED_TYPE) == GL_FLOAT &&
                                        texture_property(GL_TEXTURE_RED_SIZE) == 32;
@@ -135,6 +156,10 @@ Surfaces DepthPass::plan(const PassCore& core, const View& view, const DepthText
                " depth bits: give a GL_TEXTURE_2D of ", target.viewport.width, "x",
                target.viewport.height, " with 24 or more, or with 32-bit floats in red");
     }
+    if (given.formula == DepthFormula::linear && !floats) {
+        reject("depth_texture holds only 0 to 1: give linear depth in 32-bit floats");
+    }
+    check_reads_depth(core.gl, bits > 0);
     if (given.formula == DepthFormula::window) {
         target.projection = view.projection;
         target.depth = view.depth;

@@ -48,9 +48,10 @@ void LightBits::require_complete(std::size_t layers) const {
     if (glCheckFramebufferStatus(GL_DRAW_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE) {
         glGetError(); // This one is not the host's.
         const std::size_t bytes = sizeof(GLuint) * width_ * height_ * (layers + 3);
-        fail(ErrorCode::out_of_memory, "a mask of ", width_, "x", height_, " for ",
+        fail(ErrorCode::out_of_memory, "a mask of ", width_, "x", height_, " for up to ",
              layers * lights_per_layer, " lights needs ", bytes >> 20U,
-             " MiB, which is too large for GL's memory: use a smaller mask, or fewer lights");
+             " MiB, which is too large for GL's memory: use a smaller mask",
+             layers > 1 ? ", or fewer lights" : "");
     }
 }
 
