@@ -62,7 +62,7 @@ Tidy::Tidy(Lines& lines, std::string_view last) {
             text.append(keyword + ' ').append(trimmed(name));
         } else {
             if (keyword == "f" && rest.find_first_not_of("0123456789+-/ \t") != std::string::npos) {
-                cause = excerpt(trimmed(rest)) + " is not a list of whole numbers";
+                throw lines.error(excerpt(trimmed(rest)) + " is not a list of whole numbers");
             }
             text += lower_case(line);
         }
