@@ -125,7 +125,8 @@ TEST_F(ShadowMaskTest, IsHandedToASharedContextWithAFence) {
     std::vector<std::uint32_t> words(static_cast<std::size_t>(scene.width) * scene.height);
     std::thread([&] {
         const CurrentContext shared({.share_with = &context->get()});
-        glWaitSync(static_cast<GLsync>(mask.fence()), 0, GL_TIMEOUT_IGNORED);
+        // Not glWaitSync(), which zink 22.3 ignores between contexts.
+        glClientWaitSync(static_cast<GLsync>(mask.fence()), 0, GL_TIMEOUT_IGNORED);
         glBindTexture(GL_TEXTURE_2D_ARRAY, mask.texture());
         glGetTexImage(GL_TEXTURE_2D_ARRAY, 0, GL_RED_INTEGER, GL_UNSIGNED_INT, words.data());
     }).join();

@@ -164,12 +164,12 @@ TEST(Sensor, GivesEachPixelsDepthNormalOccluderAndSourceTriangle) {
 }
 
 TEST(Sensor, FindsTheDepthOfAHugeFloorWhoseCornerIsOnTheHorizon) {
-    sv::Service service;
+    sv::Service service(on_threads(1));
     service.add_occluder(
         {service.add_mesh(demo::sheet().build()), place({0, 0, 0}, {5e4, 1, 5e4})});
     const sv::View view = camera({0.2, 0.3, 0.4});
     const sv::ViewId eye = service.add_view(view);
-    sv::Sensor sensor({.width = 65, .height = 49});
+    sv::Sensor sensor({.width = 65, .height = 49, .executor = thread_executor(1)});
     sensor.render(next_frame(service), eye);
     EXPECT_NEAR(sensor.depth()[65 * 49 / 2], view.pose.translation().norm(), 1e-6);
 }
