@@ -38,6 +38,9 @@ public:
     [[nodiscard]] bool counts_for(const Eigen::Vector2f& corner) const {
         return wedge_count_ > 0 && !unseen_triangles_.contains(corner.cast<double>());
     }
+    [[nodiscard]] bool counts_for_all() const {
+        return wedge_count_ > 0 && unseen_triangles_.isEmpty();
+    }
     /// For the other tiles. It is null where the light is too near, and they must cast rays.
     [[nodiscard]] const LightSpace* space() const { return space_ ? &*space_ : nullptr; }
     [[nodiscard]] const ClusterTree& tree() const { return *tree_; }

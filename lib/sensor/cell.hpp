@@ -2,8 +2,7 @@
 
 // For count_kernels.cpp: counts sides over the pixels of one cell.
 
-#include "sensor/count_kernels.hpp"
-#include "sensor/grid.hpp"
+#include "sensor/verdicts.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shadowvol::detail::sensing {
@@ -24,22 +23,6 @@ struct alignas(64) Lines {
     std::int32_t weight[capacity]; ///< Zero if the side is not to be tested.
     std::size_t count;
 };
-
-/// How much further in u a ray at these coordinates is from its neighbours than one at zero.
-inline Floats stretch(Floats angle, Floats u) {
-    return max(max(abs(angle), abs(u)), all(1.0F));
-}
-
-inline float stretch(const WedgeBox& box) {
-    return max(stretch(all(box.low[0]), all(box.low[1])),
-               stretch(all(box.high[0]), all(box.high[1])))[0];
-}
-
-/// How far in u an unsure ray may be beyond a side's ends.
-template <class Value>
-Value end_doubt(float edge_angle, Value stretched) {
-    return 2.0F * edge_angle * stretched * stretched;
-}
 
 /// A cell's pixels, sorted into bins by angle, so that a side visits only those near its range.
 class CellCounter {

@@ -1,19 +1,17 @@
 // Counts one volume's sides over some tiles. Sides are sifted first against all the pixels, then
-// against each cell, and only those that cut a cell's box are tested on its pixels.
+// against each cell. Tiles that none of them cuts are settled whole. Only the sides that cut the
+// box of the cell's other pixels are tested on those.
 //
 // A side that every ray of a cell passes behind and beyond still adds to only some angles. Such
 // *passed* sides are not tested either. Sides form closed loops, so in a chain of passed ones the
 // inner ends cancel. What is left is the weight that enters at the cell's lowest angle, and a step
 // wherever a chain meets a side that is tested.
 
-#include "sensor/cell.hpp"
+#include "sensor/tile_boxes.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shadowvol::detail::sensing {
 namespace {
-
-/// Nearer the eye-light axis than this, a pixel has no angle to speak of, and is moved off it.
-constexpr float least_pixel_x = 1e-6F;
 
 void measure(const CountScratch::Pixels& pixels, Cell& cell) {
     for (int k = 0; k < 3; ++k) {
@@ -28,35 +26,30 @@ void measure(const CountScratch::Pixels& pixels, Cell& cell) {
     }
 }
 
-/// Takes the pixels that are asked for to wedge space. Returns how many cells have any.
-std::size_t find_pixels(const CountJob& job, CountScratch& scratch) {
-    const Wedge wedge = *job.wedge;
+/// Takes the pixels that a cell's tiles ask for to wedge space, and lists them from `first` on.
+/// Returns whether there are any.
+bool find_pixels(const CountJob& job, CountScratch& scratch, Cell& cell, std::size_t first) {
     const WedgeBox shadow = job.shadow;
-    const auto& rows = wedge.from_screen;
-    alignas(64) float within_tile[4][parts];
-    for (int k = 0; k < 4; ++k) {
-        for (std::size_t i = 0; i < parts; i += width) {
-            store(within_tile[k] + i, columns_from(i) * rows[k][0] + rows_from(i) * rows[k][1]);
-        }
-    }
+    const auto& rows = job.wedge->from_screen;
+    const float per_q = rows[3][2];
     CountScratch::Pixels& pixels = scratch.found;
-    std::size_t cells = 0;
-    std::size_t first_tile = 0;
-    std::size_t first = 0;
-    std::size_t end = 0;
-    for (std::size_t t = 0; t < job.tile_count; ++t) {
+    std::size_t end = first;
+    for (std::size_t t = cell.first_tile; t < cell.end_tile; ++t) {
         const CountTile tile = job.tiles[t];
+        if (tile.asked == 0) {
+            continue;
+        }
         float corner[4];
         for (int k = 0; k < 4; ++k) {
-            corner[k] = tile.x * rows[k][0] + tile.y * rows[k][1] + rows[k][3];
+            corner[k] = form_at(rows[k], tile.x, tile.y);
         }
         std::uint64_t taken = 0;
         for (std::size_t i = 0; i < parts; i += width) {
-            const auto form = [&](int k) { return corner[k] + load(within_tile[k] + i); };
+            const auto form = [&](int k) { return corner[k] + load(scratch.within_tile[k] + i); };
             const Floats inverse = 1.0F / max(form(0), all(least_pixel_x));
             const Floats angle = form(1) * inverse;
             const Floats u = form(2) * inverse;
-            const Floats v = (form(3) + load(tile.q + i) * rows[3][2]) * inverse;
+            const Floats v = (form(3) + load(tile.q + i) * per_q) * inverse;
             const Ints inside = (form(0) > -least_pixel_x) & (angle >= shadow.low[0]) &
                                 (angle <= shadow.high[0]) & (u <= shadow.high[1]) &
                                 (v >= shadow.low[2]) & (v <= shadow.high[2]);
@@ -70,18 +63,19 @@ std::size_t find_pixels(const CountJob& job, CountScratch& scratch) {
             taken |= std::uint64_t{keep} << i;
         }
         job.tiles[t].asked = taken;
-        if (tile.ends_cell && end > first) {
-            for (float* coordinates : pixels.at) {
-                store(coordinates + end, all(__builtin_nanf("")));
-            }
-            Cell& cell = scratch.cells[cells++];
-            cell = {first_tile, t + 1, first, end, {}, wedge.layers, nullptr, 0.0F, 0.0F};
-            measure(pixels, cell);
-            first_tile = t + 1;
-            first = end = (end + 15) & ~std::size_t{15};
-        }
     }
-    return cells;
+    if (end == first) {
+        return false;
+    }
+    for (float* coordinates : pixels.at) {
+        store(coordinates + end, all(__builtin_nanf("")));
+    }
+    cell.first = first;
+    cell.end = end;
+    cell.base = job.wedge->layers;
+    cell.pixels = nullptr;
+    measure(pixels, cell);
+    return true;
 }
 
 std::int32_t sum_of(Ints values) {
@@ -97,21 +91,21 @@ std::int32_t sum_of(Ints values) {
 template <bool with_base, class List>
 void sift(const List& sides, const WedgeBox& given, float edge_angle, SiftedSides& out,
           std::int32_t* base) {
-    const WedgeBox box = given;
-    const float doubt = end_doubt(edge_angle, stretch(box));
+    const Boxes box = Boxes::of(given);
+    const Floats doubt = end_doubt(edge_angle, box.most_stretch());
     const std::size_t total = sides.count;
     std::size_t kept = out.count;
     Ints entering{};
     for (std::size_t i = 0; i < total; i += width) {
         const auto field = [&](int k) { return load(sides.field[k] + i); };
-        const Floats u[2] = {field(SideList::u_from), field(SideList::u_to)};
-        const Floats v[2] = {field(SideList::v_from), field(SideList::v_to)};
-        Ints matters = (field(SideList::from) <= box.high[0]) & (field(SideList::to) > box.low[0]) &
-                       (max(u[0], u[1]) > box.low[1] - doubt) & (min(v[0], v[1]) < box.high[2]);
+        if (bits((field(SideList::from) <= box.high[0]) & (field(SideList::to) > box.low[0])) ==
+            0) {
+            continue;
+        }
+        const Segments own(sides, [&](const float* values) { return load(values + i); });
+        auto [matters, passed] = judge_roughly(own, box, doubt);
         if constexpr (with_base) {
-            const Ints passed =
-                matters & (min(u[0], u[1]) > box.high[1] + doubt) & (max(v[0], v[1]) < box.low[2]);
-            const Ints enters = passed & (field(SideList::from) <= box.low[0]);
+            const Ints enters = passed & (own.from <= box.low[0]);
             entering += to_ints(enters ? field(SideList::weight) : Floats{});
             matters &= ~passed;
         }
@@ -129,61 +123,38 @@ void sift(const List& sides, const WedgeBox& given, float edge_angle, SiftedSide
     }
 }
 
-/// One register of sides, judged by the part of each that lies within a cell's angles.
+/// One register of sides, judged against a cell.
 struct Judged {
-    Judged(const SiftedSides& sides, std::size_t first, const WedgeBox& box, float edge_angle) {
-        for (int k = 0; k < SideList::fields; ++k) {
-            field[k] = load(sides.field[k] + first);
-        }
-        const Floats from = field[SideList::from];
-        const Floats to = field[SideList::to];
-        // Slopes err low, so that no value along a side can round to beyond its ends.
-        const Floats rate = (1.0F - 0x1p-21F) / max(to - from, all(1e-20F));
-        const Ints has_end[2] = {from > box.low[0], to <= box.high[0]};
-        Floats at[2][2];
-        for (int k = 0; k < 2; ++k) {
-            const Floats start = field[SideList::u_from + 2 * k];
-            const Floats end = field[SideList::u_to + 2 * k];
-            slope[k] = (end - start) * rate;
-            at[k][0] = has_end[0] ? start : start + (box.low[0] - from) * slope[k];
-            at[k][1] = has_end[1] ? end : start + (box.high[0] - from) * slope[k];
-        }
-        doubt =
-            edge_angle * (abs(field[SideList::u_from] - from * slope[0]) + abs(slope[0]) + 1.0F);
-        margin = doubt * stretch(box);
-        const Ints matters = (from <= box.high[0]) &
-                             (max(at[0][0], at[0][1]) - box.low[1] > -margin) &
-                             (min(at[1][0], at[1][1]) < box.high[2]);
-        const Ints passed = matters & (min(at[0][0], at[0][1]) - box.high[1] > margin) &
-                            (max(at[1][0], at[1][1]) < box.low[2]);
-        weight = to_ints(matters ? field[SideList::weight] : Floats{});
-        entering = passed & ~has_end[0] & weight;
-        weight &= ~passed;
-        tested = bits(matters & ~passed);
+    Judged(const SiftedSides& list, std::size_t first, const Boxes& box, float edge_angle)
+        : sides(list, [&](const float* values) { return load(values + first); }),
+          verdict(sides, box, edge_angle) {
+        weight = to_ints(verdict.matters ? load(list.field[SideList::weight] + first) : Floats{});
+        entering = verdict.passed & ~verdict.has_end[0] & weight;
+        weight &= ~verdict.passed;
+        tested = bits(verdict.matters & ~verdict.passed);
         for (int end = 0; end < 2; ++end) {
-            steps[end] = tested & bits(has_end[end] & (at[0][end] > box.high[1]) &
-                                       (at[1][end] < box.low[2]));
+            steps[end] = tested & bits(verdict.has_end[end] & (verdict.at[0][end] > box.high[1]) &
+                                       (verdict.at[1][end] < box.low[2]));
         }
     }
 
     void append_to(Lines& lines) const {
         const std::size_t at = lines.count;
-        store(lines.from + at, field[SideList::from]);
-        store(lines.to + at, field[SideList::to]);
-        store(lines.u + at, field[SideList::u_from]);
-        store(lines.u_slope + at, slope[0]);
-        store(lines.u_to + at, field[SideList::u_to]);
-        store(lines.v + at, field[SideList::v_from]);
-        store(lines.v_slope + at, slope[1]);
-        store(lines.doubt + at, doubt);
-        store(lines.margin + at, margin);
+        store(lines.from + at, sides.from);
+        store(lines.to + at, sides.to);
+        store(lines.u + at, sides.u[0]);
+        store(lines.u_slope + at, verdict.slope[0]);
+        store(lines.u_to + at, sides.u[1]);
+        store(lines.v + at, sides.v[0]);
+        store(lines.v_slope + at, verdict.slope[1]);
+        store(lines.doubt + at, verdict.doubt);
+        store(lines.margin + at, verdict.margin);
         store(lines.weight + at, weight);
         lines.count = at + width;
     }
 
-    Floats field[SideList::fields];
-    Floats slope[2];
-    Floats doubt, margin;
+    Segments sides;
+    CloseVerdict verdict;
     Ints weight; ///< Of those that are tested.
     Ints entering;
     std::uint32_t tested;
@@ -200,7 +171,7 @@ void count_in_cell(const List& all_sides, const CountJob& job, CountScratch& scr
     const auto counter = [&] {
         return CellCounter(job, scratch, cell, more ? SideList::capacity : sides.count);
     };
-    const WedgeBox box = cell.box;
+    const Boxes box = Boxes::of(cell.box);
     const float edge_angle = job.wedge->edge_angle;
     Ints entering{};
     Lines lines; // NOLINT(*-member-init)
@@ -229,23 +200,25 @@ void count_in_cell(const List& all_sides, const CountJob& job, CountScratch& scr
 void report(const Cell& cell, const CountJob& job, CountScratch& scratch) {
     if (cell.pixels == nullptr) {
         for (std::size_t t = cell.first_tile; t < cell.end_tile && cell.base > 0; ++t) {
-            job.tiles[t].dark = job.tiles[t].asked;
+            job.tiles[t].dark |= job.tiles[t].asked;
         }
         return;
     }
-    std::size_t dark = 0;
     std::int32_t base = cell.base;
     for (std::size_t i = cell.first; i < cell.end; i += width) {
         base += scratch.steps[i / width];
-        const std::uint32_t found =
-            bits((load(scratch.layers + i) + base > 0) &
-                 (lane_numbers() < static_cast<std::int32_t>(cell.end - i)));
-        store(scratch.spare + dark, packed(found, load(cell.pixels->number + i)));
-        dark += count(found);
+        store(scratch.layers + i, load(scratch.layers + i) + base);
     }
-    for (std::size_t i = 0; i < dark; ++i) {
-        const auto number = static_cast<std::size_t>(scratch.spare[i]);
-        job.tiles[number / parts].dark |= std::uint64_t{1} << number % parts;
+    std::int32_t* by_number = scratch.spare;
+    for (std::size_t i = cell.first, end = cell.end; i < end; ++i) {
+        by_number[cell.pixels->number[i]] = scratch.layers[i];
+    }
+    for (std::size_t t = cell.first_tile; t < cell.end_tile; ++t) {
+        std::uint64_t dark = 0;
+        for (std::size_t i = 0; i < parts; i += width) {
+            dark |= std::uint64_t{bits(load(by_number + t * parts + i) > 0)} << i;
+        }
+        job.tiles[t].dark |= dark & job.tiles[t].asked;
     }
 }
 
@@ -253,8 +226,50 @@ bool can_matter(const WedgeBox& sides, const WedgeBox& pixels) {
     return sides.low[0] <= pixels.high[0] && sides.high[0] > pixels.low[0];
 }
 
-[[gnu::flatten]] void count_sides(const CountJob& job, CountScratch& scratch) {
-    const std::size_t cells = find_pixels(job, scratch);
+/// Counts a cell at a time, and only on the tiles that sides cut. Returns false, with nothing done,
+/// if too many sides are near the job to hold at once.
+bool count_by_tiles(const CountJob& job, CountScratch& scratch, std::size_t cells) {
+    const float edge_angle = job.wedge->edge_angle;
+    bound_tiles(job, scratch.tile_boxes);
+    const WedgeBox box = box_around(job, scratch.tile_boxes, 0, job.tile_count);
+    SiftedSides& near = scratch.near_job;
+    near.count = 0;
+    for (std::size_t i = 0; i < job.list_count; ++i) {
+        if (can_matter(job.lists[i].box, box)) {
+            if (near.count + job.lists[i].count > SiftedSides::capacity) {
+                return false;
+            }
+            sift<false>(job.lists[i], box, edge_angle, near, nullptr);
+        }
+    }
+    if (near.count == 0 && job.wedge->layers <= 0) {
+        return true;
+    }
+    for (std::size_t c = 0; c < cells; ++c) {
+        Cell& cell = scratch.cells[c];
+        SiftedSides& sides = scratch.near_tiles;
+        sides.count = 0;
+        sift<false>(near, box_around(job, scratch.tile_boxes, cell.first_tile, cell.end_tile),
+                    edge_angle, sides, nullptr);
+        settle_tiles(job, scratch.tile_boxes, cell, sides);
+        if (find_pixels(job, scratch, cell, 0)) {
+            count_in_cell(sides, job, scratch, cell, false);
+            report(cell, job, scratch);
+        }
+    }
+    return true;
+}
+
+/// Holds every cell's pixels, and streams the sides past them.
+void count_by_pixels(const CountJob& job, CountScratch& scratch, std::size_t listed) {
+    std::size_t cells = 0;
+    for (std::size_t c = 0, first = 0; c < listed; ++c) {
+        Cell& cell = scratch.cells[cells] = scratch.cells[c];
+        if (find_pixels(job, scratch, cell, first)) {
+            first = (cell.end + 15) & ~std::size_t{15};
+            ++cells;
+        }
+    }
     if (cells == 0) {
         return;
     }
@@ -290,9 +305,45 @@ bool can_matter(const WedgeBox& sides, const WedgeBox& pixels) {
     }
 }
 
+[[gnu::flatten]] void count_sides(const CountJob& job, CountScratch& scratch) {
+    for (int k = 0; k < 4; ++k) {
+        const float* row = job.wedge->from_screen[k];
+        for (std::size_t i = 0; i < parts; i += width) {
+            store(scratch.within_tile[k] + i, columns_from(i) * row[0] + rows_from(i) * row[1]);
+        }
+    }
+    std::size_t cells = 0;
+    for (std::size_t t = 0, first = 0; t < job.tile_count; ++t) {
+        if (job.tiles[t].ends_cell) {
+            scratch.cells[cells].first_tile = first;
+            scratch.cells[cells++].end_tile = first = t + 1;
+        }
+    }
+    if (cells == 1 || !count_by_tiles(job, scratch, cells)) {
+        count_by_pixels(job, scratch, cells);
+    }
+}
+
+[[gnu::flatten]] std::uint64_t spared_blocks(const Wedge& wedge, const WedgeBox& shadow,
+                                             const SideList& sides, const Nearness& range, float x,
+                                             float y, std::uint64_t asked) {
+    constexpr float size = block_size;
+    std::uint64_t spared = 0;
+    for (std::size_t i = 0; i < parts; i += width) {
+        if (flags_from(asked, i) != 0) {
+            const Boxes boxes =
+                bound_squares(wedge, size, x + size * columns_from(i), y + size * rows_from(i),
+                              load(range.low + i), load(range.high + i));
+            spared |= std::uint64_t{settle(wedge, shadow, sides, boxes, flags_from(asked, i)).lit}
+                      << i;
+        }
+    }
+    return spared;
+}
+
 } // namespace
 
-const CountKernels SHADOWVOL_KERNELS(count_kernels){count_sides};
+const CountKernels SHADOWVOL_KERNELS(count_kernels){count_sides, spared_blocks};
 
 } // namespace shadowvol::detail::sensing
 // NOLINTEND(modernize-avoid-c-arrays)

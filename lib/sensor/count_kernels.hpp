@@ -64,13 +64,14 @@ struct alignas(64) Sides {
 };
 
 using SideList = Sides<1024>;
-using SiftedSides = Sides<4096>;
+using SiftedSides = Sides<8192>;
 
 struct CountTile {
     const float* q;
     float x, y;
+    float least_q, most_q;
     bool ends_cell;      ///< The tiles of a cell lie together, and are bounded together.
-    std::uint64_t asked; ///< The pixels to count for. Those outside the wedge are taken out.
+    std::uint64_t asked; ///< The pixels to count for. Counting overwrites it.
     std::uint64_t dark;
     std::uint64_t unsure; ///< Pixels whose rays graze an edge, and whose `dark` means nothing.
 };
@@ -105,6 +106,13 @@ struct alignas(64) CountScratch {
         float last_bin;
     };
 
+    struct TileBoxes {
+        float low[3][CountJob::most_tiles + 16];
+        float high[3][CountJob::most_tiles + 16];
+    };
+
+    float within_tile[4][parts]; ///< What each pixel adds to the wedge's forms at its tile's first.
+    TileBoxes tile_boxes;
     Pixels found;
     Pixels sorted;
     std::int32_t layers[capacity];
@@ -112,6 +120,7 @@ struct alignas(64) CountScratch {
     std::int32_t bin_starts[capacity];
     std::int32_t spare[capacity];
     SiftedSides near_job;
+    SiftedSides near_tiles;
     SiftedSides near_cell;
     Cell cells[CountJob::most_tiles];
 };
@@ -119,10 +128,15 @@ struct alignas(64) CountScratch {
 struct SideKernels {
     /// Takes at most SideList::capacity sides to wedge space.
     void (*project)(const Wedge& wedge, const SideSource& source, SideList& out);
+    /// Sorts them roughly by angle, so that a job skips whole registers of those beside it.
+    void (*order)(SideList& list);
 };
 
 struct CountKernels {
     void (*count)(const CountJob& job, CountScratch& scratch);
+    /// Those of a sheet's `asked` blocks that are sure to stay lit, if these are all the sides.
+    std::uint64_t (*spared)(const Wedge& wedge, const WedgeBox& shadow, const SideList& sides,
+                            const Nearness& range, float x, float y, std::uint64_t asked);
 };
 
 SHADOWVOL_DECLARE_KERNELS(SideKernels, side_kernels);

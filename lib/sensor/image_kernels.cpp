@@ -18,26 +18,34 @@ struct TilePixels {
     Floats x, y;
 };
 
-void copy_to_tiles(const float* depth, const Window& window, float sky, Block& block) {
-    if (window.columns < block_size || window.rows < block_size) {
-        for (auto& tile : block.q) {
+/// A block's rows are too many for the CPU to follow, so each asks for its part of the next block.
+template <bool for_writing, class Value>
+void prefetch_next(const Value* row, const Window& window) {
+    for (std::size_t x = 0; x < block_size && window.followed; x += 64 / sizeof(Value)) {
+        __builtin_prefetch(row + block_size + x, for_writing ? 1 : 0);
+    }
+}
+
+/// One row of tiles, with `sky` beyond the image.
+void copy_to_tiles(const float* depth, const Window& window, std::size_t top, float sky,
+                   float (&tiles)[tile_size][parts]) {
+    if (window.columns < block_size || window.rows < top + tile_size) {
+        for (auto& tile : tiles) {
             for (std::size_t i = 0; i < parts; i += width) {
                 store(tile + i, all(sky));
             }
         }
     }
-    for (std::size_t y = 0; y < window.rows; ++y) {
-        const float* row = depth + window.first + y * window.stride;
-        const auto place = [&](std::size_t x) {
-            return &block.q[y - y % tile_size + x / tile_size]
-                           [y % tile_size * tile_size + x % tile_size];
-        };
+    for (std::size_t y = 0; y < tile_size && top + y < window.rows; ++y) {
+        const float* row = depth + window.first + (top + y) * window.stride;
+        prefetch_next<false>(row, window);
         std::size_t x = 0;
         for (; x + tile_size <= window.columns; x += tile_size) {
-            __builtin_memcpy(place(x), row + x, tile_size * sizeof(float));
+            __builtin_memcpy(&tiles[x / tile_size][y * tile_size], row + x,
+                             tile_size * sizeof(float));
         }
         for (; x < window.columns; ++x) {
-            *place(x) = row[x];
+            tiles[x / tile_size][y * tile_size + x % tile_size] = row[x];
         }
     }
 }
@@ -45,12 +53,15 @@ void copy_to_tiles(const float* depth, const Window& window, float sky, Block& b
 [[gnu::flatten]] bool decode(const float* depth, const Window& window, const DepthCode& given,
                              Block& block) {
     const DepthCode code = given;
-    copy_to_tiles(depth, window, code.sky, block);
+    alignas(64) float tiles[tile_size][parts];
     const float most = code.window ? 1.0F : endless;
     Ints valid = all(-1);
     for (std::size_t tile = 0; tile < parts; ++tile) {
+        if (tile % tile_size == 0) {
+            copy_to_tiles(depth, window, tile, code.sky, tiles);
+        }
         for (std::size_t i = 0; i < parts; i += width) {
-            const Floats d = load(block.q[tile] + i);
+            const Floats d = load(tiles[tile % tile_size] + i);
             valid &= (d >= 0.0F) & (d <= most);
             Floats q;
             Ints present;
@@ -151,6 +162,7 @@ void copy_to_tiles(const float* depth, const Window& window, float sky, Block& b
         }
         for (std::size_t y = 0; y < tile_size && top + y < window.rows; ++y) {
             std::uint32_t* row = mask + window.first + (top + y) * window.stride;
+            prefetch_next<true>(row, window);
             std::size_t x = 0;
             for (; x + tile_size <= window.columns; x += tile_size) {
                 __builtin_memcpy(row + x, &words[x / tile_size][y * tile_size],

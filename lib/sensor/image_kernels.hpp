@@ -12,6 +12,7 @@ struct Window {
     std::size_t stride;
     std::size_t columns;
     std::size_t rows;
+    bool followed; ///< By a whole block to its right.
 };
 
 /// How a host's depth d becomes q.

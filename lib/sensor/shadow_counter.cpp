@@ -8,6 +8,9 @@ namespace {
 /// Large volumes are finished in rounds of about this many lists, which bounds their memory.
 constexpr std::size_t lists_per_round = 512;
 
+/// With no more sides than this, a large volume is first tested on whole blocks, by one thread.
+constexpr std::size_t plain_sides = 64;
+
 /// A block's four cells, as sets of tiles.
 constexpr std::array<std::uint64_t, 4> quarters{0x0f0f0f0fULL, 0xf0f0f0f0ULL, 0x0f0f0f0fULL << 32U,
                                                 0xf0f0f0f0ULL << 32U};
@@ -155,15 +158,25 @@ void ShadowCounter::finish_large(std::span<Casting> castings) {
         const Casting& casting = castings[shares_[job].casting];
         const std::size_t list = shares_[job].number;
         side_kernels_->project(casting.wedge, casting.volume.sides(list), casting.lists[list]);
+        side_kernels_->order(casting.lists[list]);
     });
 
     // A region is two blocks by two, and is named by its first.
     const std::size_t columns = surfaces_->block_columns();
     shares_.clear();
     for (std::size_t i = 0; i < castings.size(); ++i) {
-        narrow(castings[i]);
+        Casting& casting = castings[i];
+        narrow(casting);
+        // A floor or a wall has few sides, and a hull that holds most of the image.
+        const bool plain = casting.volume.counts_for_all() && casting.lists.size() == 1 &&
+                           casting.lists[0].count <= plain_sides;
+        const auto spare = [&](const Nearness& range, const Block& first, std::uint64_t found) {
+            return plain ? count_kernels_->spared(casting.wedge, casting.shadow, casting.lists[0],
+                                                  range, first.x, first.y, found)
+                         : 0;
+        };
         const auto own = static_cast<std::ptrdiff_t>(shares_.size());
-        surfaces_->for_each_block(castings[i].hull, [&](std::size_t block) {
+        surfaces_->for_each_block(casting.hull, spare, [&](std::size_t block) {
             const std::size_t region = block - block % columns % 2 - block / columns % 2 * columns;
             // Blocks come a row of a sheet at a time, so a repeat is among the last few.
             const auto recent =
@@ -220,7 +233,15 @@ void ShadowCounter::darken(const Casting& casting, std::span<const std::size_t> 
                     const Eigen::Vector2f corner = corner_of(block, tile);
                     const std::size_t i = casting.volume.counts_for(corner) ? counted++ : --others;
                     worker.places[i] = {index, tile};
-                    worker.tiles[i] = {block.q[tile], corner.x(), corner.y(), false, lit, 0, 0};
+                    worker.tiles[i] = {block.q[tile],
+                                       corner.x(),
+                                       corner.y(),
+                                       block.range.low[tile],
+                                       block.range.high[tile],
+                                       false,
+                                       lit,
+                                       0,
+                                       0};
                 }
             });
             if (counted > 0 && !one_cell) {

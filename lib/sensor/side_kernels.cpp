@@ -12,6 +12,8 @@ namespace {
 using namespace wide;
 
 constexpr std::size_t batch = 128;
+/// Sides are scattered over their mesh, so their data is asked for this many sides early.
+constexpr std::size_t lead = 32;
 /// Keeps the quotients finite. Wedge::from_anchor gives values of at most about 1.
 constexpr float least_x = 1e-12F;
 
@@ -19,7 +21,29 @@ struct alignas(64) Ends {
     float at[2][3][batch + lanes];
 };
 
-void gather_ends(const SideSource& source, std::size_t first, std::size_t count, Ends& ends) {
+/// Where each side's ends are, in floats from SideSource::points.
+struct Offsets {
+    std::uint32_t of[SideList::capacity][2];
+};
+
+void find_ends(const SideSource& source, Offsets& offsets) {
+    const std::uint32_t* sides = source.edges + source.first;
+    const auto triangle_of = [&](std::size_t i) {
+        return source.triangles + 3 * std::size_t{sides[i] >> side_triangle_shift};
+    };
+    for (std::size_t i = 0; i < source.count; ++i) {
+        static constexpr std::uint8_t corners[2][8] = {{0, 1, 1, 2, 2, 0}, {1, 0, 2, 1, 0, 2}};
+        __builtin_prefetch(triangle_of(i + lead < source.count ? i + lead : i));
+        const std::uint32_t* triangle = triangle_of(i);
+        const std::uint32_t a = 3 * triangle[corners[0][sides[i] & 7U]];
+        const std::uint32_t b = 3 * triangle[corners[1][sides[i] & 7U]];
+        offsets.of[i][0] = a;
+        offsets.of[i][1] = b;
+    }
+}
+
+void gather_ends(const SideSource& source, const Offsets& offsets, std::size_t first,
+                 std::size_t count, Ends& ends) {
     const auto put = [&](std::size_t i, const float* a, const float* b) {
         for (int axis = 0; axis < 3; ++axis) {
             ends.at[0][axis][i] = a[axis];
@@ -28,23 +52,16 @@ void gather_ends(const SideSource& source, std::size_t first, std::size_t count,
     };
     if (source.edges == nullptr) {
         for (std::size_t i = 0; i < count; ++i) {
-            const float* vertices = source.points + (first + i) * source.floats_per_side;
+            const float* vertices =
+                source.points + (source.first + first + i) * source.floats_per_side;
             put(i, vertices, vertices + 4);
         }
     } else {
-        // In two passes, so that the cache misses of each overlap.
-        std::uint32_t points[2][batch];
-        for (std::size_t i = 0; i < count; ++i) {
-            static constexpr std::uint8_t corners[2][8] = {{0, 1, 1, 2, 2, 0}, {1, 0, 2, 1, 0, 2}};
-            const std::uint32_t side = source.edges[first + i];
-            const std::uint32_t* triangle =
-                source.triangles + 3 * std::size_t{side >> side_triangle_shift};
-            points[0][i] = triangle[corners[0][side & 7U]];
-            points[1][i] = triangle[corners[1][side & 7U]];
-        }
-        for (std::size_t i = 0; i < count; ++i) {
-            put(i, source.points + 3 * std::size_t{points[0][i]},
-                source.points + 3 * std::size_t{points[1][i]});
+        for (std::size_t i = first; i < first + count; ++i) {
+            const std::size_t next = i + lead < source.count ? i + lead : i;
+            __builtin_prefetch(source.points + offsets.of[next][0]);
+            __builtin_prefetch(source.points + offsets.of[next][1]);
+            put(i - first, source.points + offsets.of[i][0], source.points + offsets.of[i][1]);
         }
     }
     for (auto& end : ends.at) {
@@ -146,10 +163,14 @@ void add_sides(const Wedge& wedge, const Ends& ends, std::size_t first, std::uin
     const Wedge wedge = given;
     const SideSource source = given_source;
     out.count = 0;
+    Offsets offsets;
+    if (source.edges != nullptr) {
+        find_ends(source, offsets);
+    }
     Ends ends;
     for (std::size_t done = 0; done < source.count; done += batch) {
         const std::size_t sides = source.count - done < batch ? source.count - done : batch;
-        gather_ends(source, source.first + done, sides, ends);
+        gather_ends(source, offsets, done, sides, ends);
         for (std::size_t i = 0; i < sides; i += width) {
             const Ints number = lane_numbers() + static_cast<std::int32_t>(source.first + done + i);
             const Floats weight = number < static_cast<std::int32_t>(source.first_doubled)
@@ -176,9 +197,42 @@ void add_sides(const Wedge& wedge, const Ends& ends, std::size_t first, std::uin
     }
 }
 
+/// A counting sort by `from`, into bins of a few sides.
+[[gnu::flatten]] void order_sides(SideList& list) {
+    constexpr std::size_t bins = 128;
+    const std::size_t total = list.count;
+    const float low = list.box.low[0];
+    const float scale = float{bins} / (list.box.high[0] - low + 1e-20F);
+    alignas(64) std::int32_t place[SideList::capacity];
+    for (std::size_t i = 0; i < total; i += width) {
+        const Floats bin = (load(list.field[SideList::from] + i) - low) * scale;
+        store(place + i, to_ints(min(max(bin, Floats{}), all(float{bins - 1}))));
+    }
+    std::int32_t cursors[bins] = {};
+    for (std::size_t i = 0; i < total; ++i) {
+        ++cursors[place[i]];
+    }
+    std::int32_t next = 0;
+    for (std::int32_t& cursor : cursors) {
+        next += cursor;
+        cursor = next - cursor;
+    }
+    for (std::size_t i = 0; i < total; ++i) {
+        place[i] = cursors[place[i]]++;
+    }
+    for (float* field : list.field) {
+        float before[SideList::capacity];
+        __builtin_memcpy(before, field, total * sizeof(float));
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < total; ++i) {
+            field[place[i]] = before[i];
+        }
+    }
+}
+
 } // namespace
 
-const SideKernels SHADOWVOL_KERNELS(side_kernels){project_sides};
+const SideKernels SHADOWVOL_KERNELS(side_kernels){project_sides, order_sides};
 
 } // namespace shadowvol::detail::sensing
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -61,7 +61,8 @@ Window Surfaces::window(std::size_t block) const {
     return {.first = y * width_ + x,
             .stride = width_,
             .columns = std::min(block_size, width_ - x),
-            .rows = std::min(block_size, height_ - y)};
+            .rows = std::min(block_size, height_ - y),
+            .followed = x + 2 * block_size <= width_};
 }
 
 void Surfaces::summarise(std::size_t block) {

@@ -44,13 +44,21 @@ public:
     /// Calls visit(block) for each block that may have a surface in the hull.
     template <class Visit>
     void for_each_block(const Hull& hull, const Visit& visit) const {
+        for_each_block(
+            hull, [](const Nearness&, const Block&, std::uint64_t) { return std::uint64_t{0}; },
+            visit);
+    }
+
+    /// The same, less the blocks that spare(range, first block, found) returns for their sheet.
+    template <class Spare, class Visit>
+    void for_each_block(const Hull& hull, const Spare& spare, const Visit& visit) const {
         for (const Sheet& sheet : sheets_) {
             const Block& first = blocks_[sheet.first_block];
-            for_each_bit(kernels_->touched(sheet.range, first.x, first.y, block_size, hull),
-                         [&](std::size_t i) {
-                             visit(sheet.first_block + i / tile_size * block_columns_ +
-                                   i % tile_size);
-                         });
+            const std::uint64_t found =
+                kernels_->touched(sheet.range, first.x, first.y, block_size, hull);
+            for_each_bit(found & ~spare(sheet.range, first, found), [&](std::size_t i) {
+                visit(sheet.first_block + i / tile_size * block_columns_ + i % tile_size);
+            });
         }
     }
 

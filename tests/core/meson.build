@@ -1,4 +1,4 @@
-# One program holds the tests of every folder from lib/support to lib/service.
+# One program holds the tests of every folder from lib/support to lib/service, and of other internals.
 core_tests = executable(
   'core-tests',
   files(
@@ -9,6 +9,7 @@ core_tests = executable(
     '../jobs/threads_test.cpp',
     '../mesh/edge_set_test.cpp',
     '../scene/errors_test.cpp',
+    '../sensor/counting_test.cpp',
     '../service/memory_test.cpp',
     '../silhouette/kernels_test.cpp',
     '../volume/volume_test.cpp',
