@@ -5,6 +5,8 @@
 
 #include <shadowvol/sensor.hpp>
 
+#include <deque>
+#include <future>
 #include <numeric>
 #include <optional>
 
@@ -106,31 +108,72 @@ void run_beside_embree(benchmark::State& state, const Trial& trial) {
     }
 }
 
+/// The time of one step, from new poses to the whole image.
+double render(Ours& ours, const Scene& scene, std::size_t step) {
+    const std::vector<sv::Pose> poses = scene.poses(step);
+    const std::vector<sv::Light> lights = scene.lights(step);
+    return seconds_of(
+        [&] { ours.sensor.render(ours.staged.frame(poses, lights), ours.staged.view); });
+}
+
+/// Many threads against one, in turn. Virtual cores may share a real one, so `machine` is the same
+/// ratio for as many one-thread sensors side by side, which wait for nothing.
+void run_threads(benchmark::State& state, const Trial& trial) {
+    const Scene scene = scene_of(trial.scene);
+    Ours many(scene, trial);
+    std::deque<Ours> singles;
+    for (int i = 0; i < trial.threads; ++i) {
+        singles.emplace_back(scene, Trial{.scene = trial.scene, .threads = 1});
+    }
+    std::map<std::string, std::vector<double>> figures;
+    std::size_t step = 0;
+    const auto run_step = [&] {
+        const double shared = render(many, scene, ++step);
+        const double alone = render(singles[0], scene, step++);
+        std::vector<std::future<double>> times;
+        times.reserve(singles.size());
+        for (Ours& single : singles) {
+            times.push_back(
+                std::async(std::launch::async, render, std::ref(single), std::cref(scene), step));
+        }
+        double machine = 0.0;
+        for (std::future<double>& time : times) {
+            machine += alone / time.get();
+        }
+        figures["time"].push_back(alone / shared);
+        figures["machine"].push_back(machine);
+        return shared;
+    };
+    for (int i = 0; i < 3; ++i) {
+        run_step();
+    }
+    figures.clear();
+    for ([[maybe_unused]] auto iteration : state) {
+        state.SetIterationTime(run_step());
+    }
+    for (const auto& [name, values] : figures) {
+        state.counters[name] = median(values);
+    }
+}
+
 /// Two settings of ours, in turn. The counters are the second's time and memory over the first's.
 void run_pair(benchmark::State& state, const std::array<Trial, 2>& trials) {
     const std::array scenes{scene_of(trials[0].scene), scene_of(trials[1].scene)};
     std::array<std::optional<Ours>, 2> ours;
-    const auto render = [&](std::size_t i, std::size_t step) {
-        const std::vector<sv::Pose> poses = scenes[i].poses(step);
-        const std::vector<sv::Light> lights = scenes[i].lights(step);
-        return seconds_of([&] {
-            ours[i]->sensor.render(ours[i]->staged.frame(poses, lights), ours[i]->staged.view);
-        });
-    };
     std::array<double, 2> bytes{};
     for (const std::size_t i : {0, 0, 1}) { // The first time also builds the meshes' trees.
         ours[i].reset();
         bytes[i] = -heap_bytes();
         ours[i].emplace(scenes[i], trials[i]);
         for (std::size_t step = 0; step < 3; ++step) {
-            render(i, step);
+            render(*ours[i], scenes[i], step);
         }
         bytes[i] += heap_bytes();
     }
     std::vector<double> ratios;
     for ([[maybe_unused]] auto iteration : state) {
-        const double first = render(0, 3 + ratios.size());
-        const double second = render(1, 3 + ratios.size());
+        const double first = render(*ours[0], scenes[0], 3 + ratios.size());
+        const double second = render(*ours[1], scenes[1], 3 + ratios.size());
         ratios.push_back(second / first);
         state.SetIterationTime(second);
     }
@@ -153,10 +196,17 @@ std::map<std::string, std::array<Trial, 2>> pairs() {
         {"occluders/field", {{{"field"}, {"field-2000"}}}}};
     for (const std::string& scene : scene_kinds) {
         all["pixels/" + scene] = {{{scene}, {scene, 4048, 2277}}};
+    }
+    return all;
+}
+
+std::map<std::string, Trial> thread_trials() {
+    std::map<std::string, Trial> all;
+    for (const std::string& scene : scene_kinds) {
         for (const int threads : thread_counts()) {
             if (threads > 1) {
-                all["threads/" + scene + "/" + std::to_string(threads)] = {
-                    {{.scene = scene, .threads = threads}, {.scene = scene, .threads = 1}}};
+                all["sensor/threads/" + scene + "/" + std::to_string(threads)] = {
+                    .scene = scene, .threads = threads};
             }
         }
     }
@@ -179,7 +229,12 @@ void add_sensor_benchmarks() {
     for (const auto& [name, both] : pairs()) {
         add("sensor/" + name, [both = both](benchmark::State& state) { run_pair(state, both); })
             ->UseManualTime()
-            ->Iterations(name.starts_with("threads") ? 41 : 7);
+            ->Iterations(7);
+    }
+    for (const auto& [name, trial] : thread_trials()) {
+        add(name, [trial = trial](benchmark::State& state) { run_threads(state, trial); })
+            ->UseManualTime()
+            ->Iterations(101);
     }
 }
 
@@ -209,13 +264,13 @@ void print_sensor(const Table& table) {
     }
     for (const auto& [name, both] : pairs()) {
         const std::string key = "sensor/" + name;
-        if (name.starts_with("threads")) {
-            Table::row(key + ": times faster than one", table.value(key + ":time"),
-                       both[0].threads == 2 ? 1.8 : none);
-        } else {
-            Table::row(key + ", ten times: time", table.value(key + ":time"), none, 12);
-            Table::row(key + ", ten times: memory", table.value(key + ":memory"), none, 12);
-        }
+        Table::row(key + ", ten times: time", table.value(key + ":time"), none, 12);
+        Table::row(key + ", ten times: memory", table.value(key + ":memory"), none, 12);
+    }
+    for (const auto& [name, trial] : thread_trials()) {
+        Table::row(name + ": times faster than one", table.value(name + ":time"),
+                   trial.threads == 2 ? 1.8 : none);
+        Table::row("  the same for separate sensors side by side", table.value(name + ":machine"));
     }
 }
 
