@@ -1,1 +1,1 @@
-core_sources += files('job_runner.cpp', 'tbb_executor.cpp', 'team.cpp')
+core_sources += files('job_runner.cpp', 'stretches.cpp', 'tbb_executor.cpp', 'team.cpp')

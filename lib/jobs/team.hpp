@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jobs/job_runner.hpp"
+#include "jobs/stretches.hpp"
 #include "support/float_mode.hpp"
 
 namespace shadowvol::detail {
@@ -41,6 +42,18 @@ public:
         });
     }
 
+    /// As run(), but threads take indices far apart, and each takes neighbours in turn. It is for
+    /// jobs whose neighbours share cache lines. There must be fewer than 2^32.
+    template <class Job>
+    void run_apart(std::size_t jobs, const Job& job) {
+        stretches_.deal(jobs);
+        run(std::min(jobs, size()), [&](std::size_t own, std::size_t worker) {
+            for (std::size_t index = 0; stretches_.claim(own, index);) {
+                job(index, worker);
+            }
+        });
+    }
+
 private:
     using Call = void (*)(const void* job, std::size_t index, std::size_t worker);
     class Loop;
@@ -49,6 +62,7 @@ private:
 
     std::shared_ptr<Executor> executor_;
     std::shared_ptr<JobRunner> runner_;
+    Stretches stretches_{size()};
 };
 
 } // namespace shadowvol::detail

@@ -97,7 +97,8 @@ void Rasteriser::draw(const Frame& frame, const Camera& camera, float bias, Surf
     view.normals = images_.normals.data()->data();
     view.occluders = images_.occluders.data();
     view.triangles = images_.triangles.data();
-    team_->run(surfaces.blocks().size(), [&](std::size_t index, std::size_t worker) {
+    // Blocks side by side share a cache line in every row of every image.
+    team_->run_apart(surfaces.blocks().size(), [&](std::size_t index, std::size_t worker) {
         const std::size_t first = index == 0 ? 0 : list_ends_[index - 1];
         surfaces.fill(index, [&](Block& block) {
             kernels_->draw(listed_.data() + first, list_ends_[index] - first, view,
