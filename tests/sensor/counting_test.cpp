@@ -52,6 +52,7 @@ public:
     /// With one cell, no tile is settled as a whole.
     [[nodiscard]] std::vector<CountTile> count(std::size_t tiles_per_cell) const {
         std::vector<CountTile> tiles;
+        tiles.reserve(parts);
         for (std::size_t t = 0; t < parts; ++t) {
             tiles.push_back({block_.q[t], place(t % tile_size * tile_size),
                              place(t - t % tile_size), block_.range.low[t], block_.range.high[t],
