@@ -118,8 +118,9 @@ struct View {
     /// It shows the shadows of the occluders whose masks share a bit with this one.
     std::uint32_t layers = all_layers;
     /// A box in the world around every surface in the depth buffer, or empty if that is not known.
-    /// Volumes are then scissored to where they meet it, which outdoors saves most of their fill:
-    /// what lies underground. Shadows on anything outside the box are unspecified.
+    /// GL then cuts volumes short and scissors them to it, which outdoors saves most of their fill:
+    /// what lies underground. A pixel on a shadow's edge may round the other way. Shadows on
+    /// anything outside the box are unspecified.
     Eigen::AlignedBox3d receivers{};
     /// Force a method only to measure or to debug.
     StencilMethod method = StencilMethod::automatic;
