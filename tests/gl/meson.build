@@ -14,6 +14,7 @@ gl_tests = executable(
     'fill_test.cpp',
     'guest_test.cpp',
     'host_depth_test.cpp',
+    'old_egl_test.cpp',
     'shadow_mask_test.cpp',
     'stencil_pass_test.cpp',
     'submission_thread_test.cpp',
