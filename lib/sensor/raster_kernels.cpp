@@ -297,10 +297,29 @@ void finish_depths(const RasterView& view, const Window& window, RasterScratch& 
     }
 }
 
+/// A block's rows are too short and too many for the CPU to fetch them ahead by itself.
+[[gnu::always_inline]] inline void prefetch_row(const RasterView& view, const Window& window,
+                                                std::size_t y) {
+    constexpr std::size_t line = 16; // Words.
+    const std::size_t first = window.first + y * window.stride;
+    for (std::size_t x = 0; x < window.columns + line - 1 && y < window.rows; x += line) {
+        const std::size_t at = first + (x < window.columns ? x : window.columns - 1);
+        __builtin_prefetch(view.depth + at, 1);
+        __builtin_prefetch(view.occluders + at, 1);
+        __builtin_prefetch(view.triangles + at, 1);
+    }
+    for (std::size_t x = 0; x < 3 * window.columns + line - 1 && y < window.rows; x += line) {
+        const std::size_t at = x < 3 * window.columns ? x : 3 * window.columns - 1;
+        __builtin_prefetch(view.normals + 3 * first + at, 1);
+    }
+}
+
 void write_images(const RasterView& given, const Window& window, const RasterScratch& scratch) {
+    constexpr std::size_t lead = 3;
     const RasterView view = given;
     const std::size_t columns = window.columns;
     for (std::size_t y = 0; y < window.rows; ++y) {
+        prefetch_row(view, window, y + lead);
         const std::size_t first = window.first + y * window.stride;
         for (std::size_t x = 0; x < columns; ++x) {
             const std::size_t at = (x - x % strip) * block_size + y * strip + x % strip;
