@@ -14,21 +14,6 @@ namespace shadowvol::detail::points {
 /// The most points in a batch. A set of them is one 64-bit word.
 constexpr std::size_t batch_size = 64;
 
-/// Which way a triangle faces, over all of a light's disc. Or'ed together, those of an edge's two
-/// triangles have both bits of `unsure` exactly if the edge can be on a silhouette.
-enum Facing : std::uint8_t {
-    away = 1,
-    toward = 2,
-    unsure = 3,
-    touching = 7, ///< It may cut a ball light, and is in no silhouette.
-};
-
-/// A light as a mesh's planes see it.
-struct DiscLight {
-    float centre[4];
-    float rim[3][3]; ///< The length of this times a normal is the most that the disc adds.
-};
-
 /// The two triangles of an edge, wound so that it runs forward in both. One whose facing does not
 /// depend on the point has no normal here. Each triangle has the same bits at all three of its
 /// edges, so that silhouettes always close.
@@ -106,9 +91,6 @@ struct SeenEdges {
 constexpr std::size_t seen_edge_rows = 7;
 
 struct BeamKernels {
-    /// Writes a Facing for each plane of `blocks` blocks.
-    void (*classify)(const PlaneBlock* planes, std::size_t blocks, const DiscLight& light,
-                     std::uint8_t* out);
     /// Maps points projectively, and gives the low and high corners of the box around the active
     /// ones.
     void (*place)(const BatchPoints& points, std::uint64_t active, const float (&map)[4][4],

@@ -25,31 +25,6 @@ std::uint32_t lanes_of(std::uint64_t set, std::size_t first) {
     return static_cast<std::uint32_t>(set >> first) & all_lanes;
 }
 
-[[gnu::flatten]] void classify(const PlaneBlock* planes, std::size_t blocks, const DiscLight& given,
-                               std::uint8_t* out) {
-    using Bytes = std::uint8_t __attribute__((vector_size(width)));
-    const DiscLight light = given;
-    for (std::size_t i = 0; i < blocks * lanes; i += width) {
-        const auto row = [&](int r) { return load(planes[i / lanes].row[r] + i % lanes); };
-        const Floats normal[3] = {row(0), row(1), row(2)};
-        Floats centre = row(3) * light.centre[3];
-        Floats size = abs(centre);
-        Floats rim{};
-        for (int axis = 0; axis < 3; ++axis) {
-            const Floats term = normal[axis] * light.centre[axis];
-            centre += term;
-            size += abs(term);
-            const Floats across = dot(light.rim[axis], normal);
-            rim += across * across;
-        }
-        const Floats clear = max(abs(centre) - 0x1p-17F * size, Floats{});
-        const Ints side = centre > 0.0F ? all(toward) : all(away);
-        const Bytes facing =
-            __builtin_convertvector(clear * clear > rim ? side : all(unsure), Bytes);
-        __builtin_memcpy(out + i, &facing, width);
-    }
-}
-
 [[gnu::flatten]] void place(const BatchPoints& points, std::uint64_t active,
                             const float (&map)[4][4], BatchPoints& out, float (&box)[2][3]) {
     const Floats most = all(__builtin_inff());
@@ -193,8 +168,7 @@ std::uint64_t shaded_by(const Beam& beam, const BeamPoints& points, const EdgeLa
     return found & points.active;
 }
 
-/// The active points that anything in a block may shade.
-template <bool parallel>
+/// The active points that anything in a block may shade from a ball.
 std::uint64_t under_block(const Run& run, std::uint32_t block, const Beam& beam,
                           const BeamPoints& points) {
     const BoxNode& node = run.boxes[block / lanes];
@@ -206,11 +180,10 @@ std::uint64_t under_block(const Run& run, std::uint32_t block, const Beam& beam,
     }
     EdgeLanes box;
     for (int axis = 0; axis < 3; ++axis) {
-        box.middle[axis] =
-            (parallel ? centre[axis] : dot(beam.axes[axis], centre)) + points.centre[axis];
-        box.half[axis] = parallel ? half[axis] : absolute_dot(beam.axes[axis], half);
+        box.middle[axis] = dot(beam.axes[axis], centre) + points.centre[axis];
+        box.half[axis] = absolute_dot(beam.axes[axis], half);
     }
-    return shaded_by<parallel, true>(beam, points, box);
+    return shaded_by<false, true>(beam, points, box);
 }
 
 /// For each of a register of edges, the low and the high half of the set of points it may shade.
@@ -304,16 +277,61 @@ void gather_block(const Run& run, const EdgeBlock& block, const Beam& beam,
     }
 }
 
-template <bool parallel>
+/// Under a directional light, each point's cone is taken down to z = 0 once. A box then needs only
+/// comparisons.
+class ParallelCones {
+public:
+    ParallelCones(const Beam& beam, const BeamPoints& points) : beam_(beam), points_(points) {
+        const auto& at = points.points->position;
+        for (std::size_t i = 0; i < registers; ++i) {
+            z_[i] = load(at[2] + i * width);
+            for (int axis = 0; axis < 2; ++axis) {
+                low_[axis][i] = load(at[axis] + i * width) + z_[i] * beam.spread;
+                high_[axis][i] = load(at[axis] + i * width) - z_[i] * beam.spread;
+            }
+        }
+    }
+
+    /// As under_block().
+    [[nodiscard]] std::uint64_t under(const Run& run, std::uint32_t block) const {
+        const BoxNode& node = run.boxes[block / lanes];
+        const auto middle = [&](int axis) {
+            return node.centre[axis][block % lanes] - beam_.origin[axis] + points_.centre[axis];
+        };
+        const float top = middle(2) + node.half[2][block % lanes] + beam_.pad;
+        const float reach = top * beam_.spread + beam_.pad;
+        const float x = node.half[0][block % lanes] + reach;
+        const float y = node.half[1][block % lanes] + reach;
+        std::uint64_t found = 0;
+        for (std::size_t i = 0; i < registers; ++i) {
+            const Ints inside = (z_[i] <= top) & (low_[0][i] <= middle(0) + x) &
+                                (high_[0][i] >= middle(0) - x) & (low_[1][i] <= middle(1) + y) &
+                                (high_[1][i] >= middle(1) - y);
+            found |= std::uint64_t{bits(inside)} << (i * width);
+        }
+        return found & points_.active;
+    }
+
+private:
+    static constexpr std::size_t registers = batch_size / width;
+
+    Floats z_[registers];
+    Floats low_[2][registers];
+    Floats high_[2][registers];
+    const Beam& beam_;
+    const BeamPoints& points_;
+};
+
+template <bool parallel, class Under>
 void gather_blocks(const Run& run, const std::uint32_t* blocks, std::size_t count, const Beam& beam,
-                   const BeamPoints& points, CandidateList& list) {
+                   const BeamPoints& points, const Under& points_under, CandidateList& list) {
     // Far from the eye, most blocks pass between the points. They are dropped without a branch.
     constexpr std::size_t round = 32;
     for (std::size_t first = 0; first < count; first += round) {
         std::uint64_t under[round];
         std::uint32_t kept = 0;
         for (std::size_t i = 0; i < round && first + i < count; ++i) {
-            under[i] = under_block<parallel>(run, blocks[first + i], beam, points);
+            under[i] = points_under(blocks[first + i]);
             kept |= static_cast<std::uint32_t>(under[i] != 0) << i;
         }
         for (BeamPoints some = points; kept != 0;) {
@@ -327,10 +345,18 @@ void gather_blocks(const Run& run, const std::uint32_t* blocks, std::size_t coun
 [[gnu::flatten]] void gather(const Run& run, const std::uint32_t* blocks, std::size_t count,
                              const Beam& given, const BeamPoints& points, CandidateList& list) {
     const Beam beam = given;
-    if (beam.parallel) {
-        gather_blocks<true>(run, blocks, count, beam, points, list);
+    if (points.active == 1 && beam.parallel) { // The walk has tested this very point.
+        gather_blocks<true>(
+            run, blocks, count, beam, points, [](std::uint32_t) { return 1U; }, list);
+    } else if (beam.parallel) {
+        const ParallelCones cones(beam, points);
+        gather_blocks<true>(
+            run, blocks, count, beam, points,
+            [&](std::uint32_t block) { return cones.under(run, block); }, list);
     } else {
-        gather_blocks<false>(run, blocks, count, beam, points, list);
+        gather_blocks<false>(
+            run, blocks, count, beam, points,
+            [&](std::uint32_t block) { return under_block(run, block, beam, points); }, list);
     }
 }
 
@@ -381,7 +407,7 @@ Floats layers_from(const Candidates& edges, std::size_t lane, const Floats (&eye
 
 } // namespace
 
-const BeamKernels SHADOWVOL_KERNELS(beam_kernels){classify, place, walk, gather, collect};
+const BeamKernels SHADOWVOL_KERNELS(beam_kernels){place, walk, gather, collect};
 
 } // namespace shadowvol::detail::points
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -6,4 +6,9 @@ core_sources += files(
   'shader.cpp',
   'z_order.cpp',
 )
-kernel_sources += files('beam_kernels.cpp', 'cover_kernels.cpp', 'grid_kernels.cpp')
+kernel_sources += files(
+  'beam_kernels.cpp',
+  'cover_kernels.cpp',
+  'grid_kernels.cpp',
+  'outline_kernels.cpp',
+)

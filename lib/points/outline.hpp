@@ -2,6 +2,7 @@
 
 #include "clusters/box_tree.hpp"
 #include "points/beam.hpp"
+#include "points/outline_kernels.hpp"
 #include "points/z_order.hpp"
 
 #include <shadowvol/frame.hpp>
@@ -39,31 +40,33 @@ public:
     void match(const OutlineBuilder& other);
 
 private:
-    struct Edge {
-        std::uint32_t triangle;
-        std::uint32_t other; ///< The triangle across it, or the same at a border.
-        std::uint8_t corner; ///< Where it starts.
-        /// 1 if the other triangle runs the same way along it, -1 if not, 0 at a border.
-        std::int8_t turn;
-    };
-
-    using Ends = std::array<Eigen::Array4f, 2>;
+    class Corners;
 
     void classify(const Casters& casters, const Caster& caster);
-    void find_touching(const Casters& casters, const Caster& caster, Outline& outline);
+    void find_touching(const Casters& casters, const Caster& caster, const Corners& corners,
+                       Outline& outline);
     void find_edges(const MeshData& mesh);
-    void sort_edges(const Caster& caster, float depth_weight);
+    void sort_edges(const Corners& corners, float depth_weight);
     void fill_blocks(const Caster& caster, Outline& outline);
-    void fill_faces(const Caster& caster, Outline& outline) const;
+    void fill_faces(const Corners& corners, Outline& outline) const;
+    /// 1 if an edge's other triangle runs the same way along it, -1 if not, 0 at a border.
+    [[nodiscard]] int turn_of(std::size_t edge) const {
+        return 2 * static_cast<int>(edge >= first_twisted_) - static_cast<int>(edge >= borders_);
+    }
 
     const Kernels* mesh_kernels_;
-    const BeamKernels* kernels_;
+    const OutlineKernels* kernels_;
     std::vector<PlaneBlock> planes_; ///< Of a deformed mesh.
     std::vector<std::uint8_t> facing_;
-    std::vector<std::uint32_t> links_;
-    std::vector<Edge> edges_;
-    std::vector<Ends> ends_;            ///< Of each of edges_.
-    std::vector<std::uint32_t> unsure_; ///< Those of edges_ that need a FacePair.
+
+    // The edges: borders first and twisted ones last. These arrays never shrink.
+    std::size_t count_ = 0;
+    std::size_t borders_ = 0;
+    std::size_t first_twisted_ = 0;
+    std::vector<std::uint32_t> sides_;
+    std::vector<std::uint32_t> others_; ///< The triangle across each, or its own at a border.
+    std::vector<Ends> ends_;
+    std::vector<std::uint32_t> unsure_; ///< Those that need a FacePair.
     ZOrder order_;
 };
 

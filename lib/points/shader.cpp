@@ -9,15 +9,6 @@ constexpr double endless = std::numeric_limits<double>::infinity();
 /// How far behind a pixel its triangle is looked for, in Surface::slack.
 constexpr double deepest_surface = 16.0;
 
-/// Scratch arrays never shrink, so that nothing is cleared twice.
-template <class T>
-T* room_for(std::vector<T>& vector, std::size_t size) {
-    if (size > vector.size()) {
-        vector.resize(2 * size);
-    }
-    return vector.data();
-}
-
 /// Right-handed rows, of which the last is `z`. The first two lie along nothing that people build,
 /// because even rows measure an edge that runs along them least well.
 Eigen::Matrix3d axes_about(const Eigen::Vector3d& z) {
@@ -69,16 +60,13 @@ void Shader::share_room(std::span<Shader> shaders) {
 }
 
 void Shader::match(const Shader& other) {
-    const auto grow = [](auto& own, const auto& others) {
-        own.resize(std::max(own.size(), others.size()));
-    };
     builder_.match(other.builder_);
     met_.reserve(other.met_.capacity());
-    grow(met_numbers_, other.met_numbers_);
-    grow(blocks_, other.blocks_);
-    grow(candidates_, other.candidates_);
-    grow(seen_, other.seen_);
-    grow(cover_, other.cover_);
+    match_room(met_numbers_, other.met_numbers_);
+    match_room(blocks_, other.blocks_);
+    match_room(candidates_, other.candidates_);
+    match_room(seen_, other.seen_);
+    match_room(cover_, other.cover_);
 }
 
 void Shader::place(const BatchPoints& points, const Eigen::Matrix4f& map, Batch& batch) const {

@@ -176,6 +176,28 @@ static inline Ints gather(const std::int32_t* table, Ints index) {
     return result;
 }
 
+/// Whether the next function is quicker than a loop over numbers.
+constexpr bool has_gather = width > 4;
+
+/// The same from bytes. It may read three more after each.
+static inline Ints gather(const std::uint8_t* table, Ints index) {
+    Ints result{};
+#if defined(EIGEN_VECTORIZE_AVX512)
+    result = __builtin_bit_cast(
+        Ints, _mm512_mask_i32gather_epi32(_mm512_setzero_si512(), 0xffff,
+                                          __builtin_bit_cast(__m512i, index), table, 1));
+#elif defined(EIGEN_VECTORIZE_AVX2)
+    result =
+        __builtin_bit_cast(Ints, _mm256_i32gather_epi32(reinterpret_cast<const int*>(table),
+                                                        __builtin_bit_cast(__m256i, index), 1));
+#else
+    for (std::size_t i = 0; i < width; ++i) {
+        result[i] = table[index[i]];
+    }
+#endif
+    return result & 0xff;
+}
+
 // NOLINTEND(portability-simd-intrinsics)
 
 static inline Floats packed(std::uint32_t keep, Floats values) {

@@ -44,4 +44,21 @@ void resize_spare(Vector& vector, std::size_t size) {
     vector.resize(size);
 }
 
+/// For a scratch array that never shrinks, so that nothing is cleared twice.
+template <class Vector>
+auto* room_for(Vector& vector, std::size_t size) {
+    if (size > vector.size()) {
+        vector.resize(2 * size);
+    }
+    return vector.data();
+}
+
+/// Makes such an array as large as another.
+template <class Vector>
+void match_room(Vector& vector, const Vector& other) {
+    if (other.size() > vector.size()) {
+        vector.resize(other.size());
+    }
+}
+
 } // namespace shadowvol::detail

@@ -1,0 +1,126 @@
+#include "points/outline_kernels.hpp"
+
+#include "simd/wide.hpp"
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+namespace shadowvol::detail::points {
+namespace {
+
+using namespace wide;
+
+[[gnu::flatten]] void classify(const PlaneBlock* planes, std::size_t blocks, const DiscLight& given,
+                               std::uint8_t* out) {
+    using Bytes = std::uint8_t __attribute__((vector_size(width)));
+    const DiscLight light = given;
+    for (std::size_t i = 0; i < blocks * lanes; i += width) {
+        const auto row = [&](int r) { return load(planes[i / lanes].row[r] + i % lanes); };
+        const Floats normal[3] = {row(0), row(1), row(2)};
+        Floats centre = row(3) * light.centre[3];
+        Floats size = abs(centre);
+        Floats rim{};
+        for (int axis = 0; axis < 3; ++axis) {
+            const Floats term = normal[axis] * light.centre[axis];
+            centre += term;
+            size += abs(term);
+            const float* way = light.rim[axis];
+            const Floats across = normal[0] * way[0] + normal[1] * way[1] + normal[2] * way[2];
+            rim += across * across;
+        }
+        const Floats clear = max(abs(centre) - 0x1p-17F * size, Floats{});
+        const Ints side = centre > 0.0F ? all(toward) : all(away);
+        const Bytes facing =
+            __builtin_convertvector(clear * clear > rim ? side : all(unsure), Bytes);
+        __builtin_memcpy(out + i, &facing, width);
+    }
+}
+
+[[gnu::flatten]] std::size_t select_links(const Links& given, const std::uint8_t* facing,
+                                          const EdgeList& list) {
+    const Links links = given;
+    const EdgeList out = list;
+    // Two triangles that run the same way along an edge add up when they face alike.
+    const std::int32_t flip = links.twisted ? unsure : 0;
+    // Sure triangles have one bit each, so this is zero only if they cancel.
+    const auto remains = [&](auto own, auto other) {
+        return ((own ^ other ^ flip) | (own & own >> 1)) != 0;
+    };
+    std::size_t size = 0;
+    std::size_t i = 0;
+    for (; has_gather && i + width <= links.count; i += width) {
+        const Ints sides = load(reinterpret_cast<const std::int32_t*>(links.sides + i));
+        const Ints others = load(reinterpret_cast<const std::int32_t*>(links.others + i));
+        const std::uint32_t keep = bits(remains(wide::gather(facing, sides >> side_triangle_shift),
+                                                wide::gather(facing, others)));
+        store(reinterpret_cast<std::int32_t*>(out.sides + size), packed(keep, sides));
+        store(reinterpret_cast<std::int32_t*>(out.others + size), packed(keep, others));
+        size += count(keep);
+    }
+    for (; i < links.count; ++i) {
+        const std::uint32_t side = out.sides[size] = links.sides[i];
+        const std::uint32_t other = out.others[size] = links.others[i];
+        size += remains(int{facing[side >> side_triangle_shift]}, int{facing[other]}) ? 1 : 0;
+    }
+    return size;
+}
+
+/// Reads a mesh's points in light space. Each is rounded only once.
+class PointReader {
+public:
+    using Quad = float __attribute__((vector_size(16)));
+
+    explicit PointReader(const PlacedMesh& mesh) : points_(mesh.points) {
+        __builtin_memcpy(columns_, mesh.columns, sizeof columns_);
+    }
+
+    Quad operator()(std::size_t number) const {
+        const float* point = points_ + 3 * number;
+        return __builtin_convertvector(
+            (columns_[0] * double{point[0]} + columns_[1] * double{point[1]}) +
+                (columns_[2] * double{point[2]} + columns_[3]),
+            Quad);
+    }
+
+private:
+    using Column = double __attribute__((vector_size(32)));
+
+    Column columns_[4];
+    const float* points_;
+};
+
+[[gnu::flatten]] Ends place_sides(const PlacedMesh& mesh, const std::uint32_t* sides,
+                                  std::size_t count, Ends* out) {
+    using Quad = PointReader::Quad;
+    const PointReader read(mesh);
+    const std::uint32_t* triangles = mesh.triangles;
+    Quad box[2] = {Quad{} + __builtin_inff(), Quad{} - __builtin_inff()};
+    for (std::size_t i = 0; i < count; ++i) {
+        const std::uint32_t* triangle =
+            triangles + 3 * std::size_t{sides[i] >> side_triangle_shift};
+        const std::uint32_t corner = sides[i] >> side_corner_shift & 3U;
+        const Quad from = read(triangle[corner]);
+        const Quad to = read(triangle[(1U << corner) & 3U]); // The next corner.
+        __builtin_memcpy(out[i].at[0], &from, sizeof from);
+        __builtin_memcpy(out[i].at[1], &to, sizeof to);
+        const Quad sum = from + to;
+        box[0] = sum < box[0] ? sum : box[0];
+        box[1] = sum > box[1] ? sum : box[1];
+    }
+    return __builtin_bit_cast(Ends, box);
+}
+
+[[gnu::flatten]] void place_corners(const PlacedMesh& mesh, std::size_t triangle,
+                                    float (&out)[3][4]) {
+    const PointReader read(mesh);
+    for (std::size_t c = 0; c < 3; ++c) {
+        const PointReader::Quad corner = read(mesh.triangles[3 * triangle + c]);
+        __builtin_memcpy(out[c], &corner, sizeof corner);
+    }
+}
+
+} // namespace
+
+const OutlineKernels SHADOWVOL_KERNELS(outline_kernels){classify, select_links, place_sides,
+                                                        place_corners};
+
+} // namespace shadowvol::detail::points
+// NOLINTEND(modernize-avoid-c-arrays)
