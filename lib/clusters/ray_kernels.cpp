@@ -50,28 +50,32 @@ public:
         return found;
     }
 
-    /// One more than the first of `used` lanes that it hits, or zero.
-    [[nodiscard]] std::uint32_t hits(const Cluster& cluster, std::size_t used = lanes) const {
+    /// Which of a register of triangles the ray's line goes through.
+    [[nodiscard]] std::uint32_t pierces(const Cluster& cluster, std::size_t lane) const {
         const int first = (along_ + 1) % 3;
         const int second = (along_ + 2) % 3;
+        Floats x[3];
+        Floats y[3];
+        for (int c = 0; c < 3; ++c) {
+            const Floats z = offset(cluster.corner[c][along_] + lane, along_);
+            x[c] = offset(cluster.corner[c][first] + lane, first) - z * shear_[first];
+            y[c] = offset(cluster.corner[c][second] + lane, second) - z * shear_[second];
+        }
+        const Floats a = x[1] * y[2] - y[1] * x[2];
+        const Floats b = x[2] * y[0] - y[2] * x[0];
+        const Floats c = x[0] * y[1] - y[0] * x[1];
+        return bits((min(min(a, b), c) >= 0.0F) ^ (max(max(a, b), c) <= 0.0F));
+    }
+
+    /// Whether it hits any of the first `used` lanes.
+    [[nodiscard]] bool hits(const Cluster& cluster, std::size_t used = lanes) const {
         for (std::size_t lane = 0; lane < used; lane += width) {
-            Floats x[3];
-            Floats y[3];
-            for (int c = 0; c < 3; ++c) {
-                const Floats z = offset(cluster.corner[c][along_] + lane, along_);
-                x[c] = offset(cluster.corner[c][first] + lane, first) - z * shear_[first];
-                y[c] = offset(cluster.corner[c][second] + lane, second) - z * shear_[second];
-            }
-            const Floats a = x[1] * y[2] - y[1] * x[2];
-            const Floats b = x[2] * y[0] - y[2] * x[0];
-            const Floats c = x[0] * y[1] - y[0] * x[1];
-            const Ints inside = (min(min(a, b), c) >= 0.0F) ^ (max(max(a, b), c) <= 0.0F);
-            std::uint32_t found = bits(inside) == 0 ? 0 : bits(inside & separates(cluster, lane));
-            if (found != 0) {
-                return static_cast<std::uint32_t>(lane) + pop(found) + 1;
+            const std::uint32_t inside = pierces(cluster, lane);
+            if (inside != 0 && (inside & bits(separates(cluster, lane))) != 0) {
+                return true;
             }
         }
-        return 0;
+        return false;
     }
 
 private:
@@ -130,22 +134,32 @@ private:
     float pad_[3];
 };
 
-[[gnu::flatten, gnu::noinline]] std::uint32_t
-blocker(const ClusterTree& tree, const RaySource& source, const RayStart& start) {
+[[gnu::flatten]] bool blocked(const ClusterTree& tree, const RaySource& source,
+                              const RayStart& start) {
     const Ray ray(source, start);
-    std::uint32_t found = 0;
-    descend(
+    return descend(
         tree, [&](const BoxNode& node) { return ray.meets(node); },
-        [&](std::uint32_t cluster) {
-            const std::uint32_t lane = ray.hits(tree.clusters[cluster]);
-            found = lane == 0 ? 0 : cluster * lanes + lane;
-            return lane != 0;
-        });
-    return found;
+        [&](std::uint32_t cluster) { return ray.hits(tree.clusters[cluster]); });
 }
 
-bool blocked(const ClusterTree& tree, const RaySource& source, const RayStart& start) {
-    return blocker(tree, source, start) != 0;
+[[gnu::flatten]] void pierce(const ClusterTree& tree, const RaySource& source,
+                             const RayStart& start, Pierced& out) {
+    const Ray ray(source, start);
+    std::size_t size = 0;
+    const bool too_many = descend(
+        tree, [&](const BoxNode& node) { return ray.meets(node); },
+        [&](std::uint32_t cluster) {
+            if (size + lanes > Pierced::room) {
+                return true;
+            }
+            for (std::uint32_t lane = 0; lane < lanes; lane += width) {
+                for (std::uint32_t left = ray.pierces(tree.clusters[cluster], lane); left != 0;) {
+                    out.places[size++] = cluster * lanes + lane + pop(left);
+                }
+            }
+            return false;
+        });
+    out.count = too_many ? 0 : size;
 }
 
 [[gnu::flatten]] bool meets_triangle(const float* points, const std::uint32_t* corners,
@@ -156,12 +170,12 @@ bool blocked(const ClusterTree& tree, const RaySource& source, const RayStart& s
             store(cluster.corner[c][axis], all(points[3 * std::size_t{corners[c]} + axis]));
         }
     }
-    return Ray(source, start).hits(cluster, width) != 0;
+    return Ray(source, start).hits(cluster, width);
 }
 
 } // namespace
 
-const RayKernels SHADOWVOL_KERNELS(ray_kernels){blocked, blocker, meets_triangle};
+const RayKernels SHADOWVOL_KERNELS(ray_kernels){blocked, pierce, meets_triangle};
 
 } // namespace shadowvol::detail
 // NOLINTEND(modernize-avoid-c-arrays)

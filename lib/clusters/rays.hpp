@@ -23,14 +23,21 @@ struct RayStart {
     float slack;
 };
 
+/// Triangles, by their places among the lanes of a tree's clusters.
+struct Pierced {
+    static constexpr std::size_t room = 4 * std::size_t{lanes};
+    std::uint32_t places[room];
+    std::size_t count; ///< Zero if there were too many.
+};
+
 struct RayKernels {
     /// Whether a triangle lies between a point and the light. No ray slips between two that share
     /// an edge, and one that holds the light blocks nothing.
     bool (*blocked)(const ClusterTree& tree, const RaySource& source, const RayStart& start);
-    /// The same, as one more than such a triangle's place among the clusters' lanes, or zero.
-    std::uint32_t (*blocker)(const ClusterTree& tree, const RaySource& source,
-                             const RayStart& start);
-    /// The same test, of the one triangle that has these three corners among `points`.
+    /// Lists the triangles that the ray's whole line goes through, in the clusters that it meets.
+    void (*pierce)(const ClusterTree& tree, const RaySource& source, const RayStart& start,
+                   Pierced& out);
+    /// As blocked(), for the one triangle that has these three corners among `points`.
     bool (*meets)(const float* points, const std::uint32_t* corners, const RaySource& source,
                   const RayStart& start);
 };

@@ -20,6 +20,8 @@ constexpr std::size_t batch_size = 64;
 struct FacePair {
     float normal[2][3];
     float corner[2][3];
+    /// One more than the number of each that has a normal, negated if it was reversed. Or zero.
+    std::int32_t triangle[2];
 };
 
 /// Sixteen edges that lie close together. Unused lanes are NaN.
@@ -27,6 +29,7 @@ struct alignas(64) EdgeBlock {
     float end[2][3][lanes];
     std::uint32_t faces[lanes]; ///< One more than the number of its FacePair, or zero.
     std::int8_t layers[lanes];  ///< How many more lie to its left, from faces that are sure.
+    std::uint32_t sides[lanes]; ///< Where each is in the mesh, as a side's word.
 };
 
 struct BatchPoints {
@@ -57,6 +60,8 @@ struct BeamPoints {
 struct Run {
     float offset[3]; ///< The batch's origin, from the occluder's centre.
     float lift;      ///< How far this occluder sees points raised off their surfaces.
+    float shift;     ///< How far that and rounding may move an edge against a point.
+    std::uint32_t number;
     const EdgeBlock* blocks;
     const BoxNode* boxes; ///< Of the blocks.
     const FacePair* faces;
@@ -72,6 +77,9 @@ struct alignas(64) Candidates {
     float layers[lanes];
     float offset[3][lanes];
     float lift[lanes];
+    float shift[lanes];
+    std::uint32_t run[lanes];
+    std::uint32_t edge[lanes]; ///< Counts the lanes of the run's blocks.
 };
 
 struct CandidateList {
@@ -100,9 +108,10 @@ struct BeamKernels {
     /// Appends the candidates in some of a run's blocks.
     void (*gather)(const Run& run, const std::uint32_t* blocks, std::size_t count, const Beam& beam,
                    const BeamPoints& points, CandidateList& list);
-    /// Appends the candidates that are on a silhouette from point `number`.
-    void (*collect)(const CandidateList& list, std::uint32_t number, const float* position,
-                    const float* up, SeenEdges& out);
+    /// Appends the candidates that are on a silhouette from point `number`. Returns the squared
+    /// distance to the nearest that may shade it, in its Run::shift.
+    float (*collect)(const CandidateList& list, std::uint32_t number, const float* position,
+                     const float* up, SeenEdges& out);
 };
 
 SHADOWVOL_DECLARE_KERNELS(BeamKernels, beam_kernels);

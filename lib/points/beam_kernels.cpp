@@ -248,6 +248,9 @@ void add_candidate(const Run& run, const EdgeBlock& block, std::size_t lane, con
     }
     out.layers[place] = block.layers[lane];
     out.lift[place] = run.lift;
+    out.shift[place] = run.shift;
+    out.run[place] = run.number;
+    out.edge[place] = static_cast<std::uint32_t>((&block - run.blocks) * lanes + lane);
 }
 
 template <bool parallel>
@@ -374,35 +377,62 @@ Floats layers_from(const Candidates& edges, std::size_t lane, const Floats (&eye
     return layers;
 }
 
-[[gnu::flatten]] void collect(const CandidateList& list, std::uint32_t number,
-                              const float* position, const float* up, SeenEdges& out) {
+/// The squared distance to the edges from `a` to `b`, in units of `unit`.
+Floats squared_distance(const Floats (&a)[3], const Floats (&b)[3], Floats unit) {
+    const Floats scale = 1.0F / unit;
+    Floats from[3];
+    Floats along[3];
+    for (int axis = 0; axis < 3; ++axis) {
+        from[axis] = a[axis] * scale;
+        along[axis] = (b[axis] - a[axis]) * scale;
+    }
+    const auto product = [](const auto& u, const auto& v) {
+        return u[0] * v[0] + u[1] * v[1] + u[2] * v[2];
+    };
+    // In this order, they make zero of a NaN.
+    const Floats part =
+        min(max(-product(from, along) / product(along, along), Floats{}), all(1.0F));
+    for (int axis = 0; axis < 3; ++axis) {
+        from[axis] += part * along[axis];
+    }
+    return product(from, from);
+}
+
+[[gnu::flatten]] float collect(const CandidateList& list, std::uint32_t number,
+                               const float* position, const float* up, SeenEdges& out) {
     const auto bit = static_cast<std::int32_t>(1U << (number % 32));
     const std::size_t stride = out.stride;
     float* column = out.rows + out.count;
+    Floats nearest = all(__builtin_inff());
     for (std::size_t first = 0; first < list.count; first += width) {
         const Candidates& edges = list.blocks[first / lanes];
         const std::size_t lane = first % lanes;
-        std::uint32_t keep = bits((load(edges.points[number / 32] + lane) & bit) != 0);
+        const Ints wanted = (load(edges.points[number / 32] + lane) & bit) != 0;
+        std::uint32_t keep = bits(wanted);
         if (keep == 0) {
             continue;
         }
         Floats eye[3];
+        Floats a[3];
+        Floats b[3];
         for (int axis = 0; axis < 3; ++axis) {
             eye[axis] = position[axis] + up[axis] * load(edges.lift + lane) +
                         load(edges.offset[axis] + lane);
+            a[axis] = load(edges.end[0][axis] + lane) - eye[axis];
+            b[axis] = load(edges.end[1][axis] + lane) - eye[axis];
         }
+        nearest = wanted ? min(squared_distance(a, b, load(edges.shift + lane)), nearest) : nearest;
         const Floats layers = layers_from(edges, lane, eye);
         keep &= bits(layers != 0.0F);
         for (std::size_t axis = 0; axis < 3; ++axis) {
-            const Floats a = load(edges.end[0][axis] + lane) - eye[axis];
-            const Floats b = load(edges.end[1][axis] + lane) - eye[axis];
-            store(column + axis * stride, packed(keep, layers < 0.0F ? b : a));
-            store(column + (3 + axis) * stride, packed(keep, layers < 0.0F ? a : b));
+            store(column + axis * stride, packed(keep, layers < 0.0F ? b[axis] : a[axis]));
+            store(column + (3 + axis) * stride, packed(keep, layers < 0.0F ? a[axis] : b[axis]));
         }
         store(column + 6 * stride, packed(keep, abs(layers)));
         column += count(keep);
     }
     out.count = static_cast<std::size_t>(column - out.rows);
+    return lowest(nearest);
 }
 
 } // namespace

@@ -25,7 +25,7 @@ double Caster::lift_at(const Eigen::Vector3d& middle, const Eigen::Vector3d& hal
 std::pair<RaySource, RayStart> Caster::ray(const Eigen::Vector3d& point,
                                            const Eigen::Vector3d& step, const Eigen::Vector3d& way,
                                            double length, const Surface& surface) const {
-    const Eigen::Vector3d start = mesh_centre + to_mesh * (point + step - centre);
+    const Eigen::Vector3d start = in_mesh(point + step);
     // What rounding takes from the anchor is kept in the point.
     const Eigen::Vector3f anchor = start.cast<float>();
     const Eigen::Vector3d along = to_mesh * way;
@@ -46,16 +46,6 @@ std::pair<RaySource, RayStart> Caster::ray(const Eigen::Vector3d& point,
     Eigen::Matrix3f::Map(source.spread[0]) = to_mesh.cast<float>();
     from.slack = surface.slack;
     return {source, from};
-}
-
-Eigen::Vector3d Caster::normal_of(std::uint32_t place) const {
-    const auto corner = [&](int c) {
-        const auto& rows = tree->clusters[place / lanes].corner[c];
-        return Eigen::Vector3d(rows[0][place % lanes], rows[1][place % lanes],
-                               rows[2][place % lanes]);
-    };
-    return (to_mesh.transpose() * (corner(1) - corner(0)).cross(corner(2) - corner(0)))
-        .normalized();
 }
 
 void Casters::set(const Frame& frame, const Light& light, std::uint32_t layers, FrameTrees& trees) {
@@ -98,6 +88,7 @@ void Casters::find(const Frame& frame, std::uint32_t layers, FrameTrees& trees) 
         const double floats = (linear.cwiseAbs() * (middle.cwiseAbs() + half)).norm();
         const double doubles = centre.norm() + occluder.pose.translation().norm();
         found_.push_back({{.mesh = &mesh,
+                           .triangles = mesh.edge_set.triangles().data(),
                            .tree = &trees.tree(mesh),
                            .centre = centre,
                            .mesh_centre = middle,

@@ -26,6 +26,8 @@ struct Surface {
     Eigen::Vector3f up = Eigen::Vector3f::Zero();
     /// Whether `up` is its normal, so that it hides what is behind it.
     bool is_normal = false;
+    /// For a pixel, the unit direction to the eye. Its point was pulled that way.
+    Eigen::Vector3f to_eye = Eigen::Vector3f::Zero();
     Centre centre = Centre::unknown;
     float slack = 0.0F; ///< How far rounding may have moved the point.
 };
@@ -41,10 +43,13 @@ struct Caster {
                                                      const Eigen::Vector3d& step,
                                                      const Eigen::Vector3d& way, double length,
                                                      const Surface& surface) const;
-    /// The unit normal of a triangle, by its place in `tree`.
-    [[nodiscard]] Eigen::Vector3d normal_of(std::uint32_t place) const;
+    /// A point in light space, among the mesh's points.
+    [[nodiscard]] Eigen::Vector3d in_mesh(const Eigen::Vector3d& point) const {
+        return mesh_centre + to_mesh * (point - centre);
+    }
 
     const FrameMesh* mesh;
+    const std::uint32_t* triangles; ///< The mesh's.
     const ClusterTree* tree;
     Eigen::Vector3d centre;      ///< Of its bounds.
     Eigen::Vector3d mesh_centre; ///< The same, among the mesh's points.

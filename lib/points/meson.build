@@ -1,5 +1,6 @@
 core_sources += files(
   'casters.cpp',
+  'close_up.cpp',
   'outline.cpp',
   'point_query.cpp',
   'scan.cpp',

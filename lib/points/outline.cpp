@@ -11,8 +11,7 @@ namespace shadowvol::detail::points {
 class OutlineBuilder::Corners {
 public:
     Corners(const OutlineKernels& kernels, const Caster& caster)
-        : mesh{caster.mesh->points.data()->data(), caster.mesh->edge_set.triangles().data(), {}},
-          kernels_(&kernels),
+        : mesh{caster.mesh->points.data()->data(), caster.triangles, {}}, kernels_(&kernels),
           scale_(std::ldexp(1.0F, -std::clamp(std::ilogb(caster.radius), -100, 100))) {
         auto map = Eigen::Matrix4d::Map(mesh.columns[0]);
         map.topLeftCorner<3, 3>() = caster.from_mesh;
@@ -30,6 +29,7 @@ public:
         const Eigen::Vector3f normal = ((b - a) * scale_).cross((c - a) * scale_);
         Eigen::Vector3f::Map(pair.normal[face]) = normal * (reversed ? -1.0F : 1.0F);
         Eigen::Vector3f::Map(pair.corner[face]) = a;
+        pair.triangle[face] = static_cast<std::int32_t>(triangle + 1) * (reversed ? -1 : 1);
     }
 
     PlacedMesh mesh;
@@ -186,6 +186,7 @@ void OutlineBuilder::fill_blocks(const Caster& caster, Outline& outline) {
                                 static_cast<std::uint32_t>(other == unsure);
             needy[pairs] = i;
             pairs += paired;
+            block.sides[lane] = sides_[i];
             block.faces[lane] = pairs * paired;
             layers[lane] = layers_of[own] + turn_of(i) * layers_of[other];
         }

@@ -23,13 +23,13 @@ Eigen::Matrix3d axes_about(const Eigen::Vector3d& z) {
     return axes;
 }
 
-void add_edge(const Eigen::Vector3d& from, const Eigen::Vector3d& to, SeenEdges& seen) {
-    float* column = seen.rows + seen.count++;
-    for (int axis = 0; axis < 3; ++axis) {
-        column[axis * seen.stride] = static_cast<float>(from[axis]);
-        column[(3 + axis) * seen.stride] = static_cast<float>(to[axis]);
-    }
-    column[6 * seen.stride] = 1.0F;
+/// The horizon is one more edge, long enough to cross the whole disc.
+void add_horizon(const Eigen::Vector3d& normal, const Eigen::Vector3d& axis, double tangent,
+                 double depth, SeenEdges& seen) {
+    const double size = std::min(0.5 * depth, 1.0);
+    const Eigen::Vector3d nearest = size * (axis - normal.dot(axis) * normal).normalized();
+    const Eigen::Vector3d along = 2.0 * size * tangent * normal.cross(axis).normalized();
+    add_edge(nearest + along, nearest - along, seen);
 }
 
 } // namespace
@@ -47,6 +47,8 @@ Shader::Shader(InstructionSet set, double tolerance)
       // A wire that hides between two rows costs half the tolerance at most.
       rows_(2 * static_cast<std::size_t>(std::ceil(std::max(1.28 / tolerance, 8.0)))),
       least_share_(static_cast<float>(tolerance / 4)),
+      // An edge that moves by a share of the radius uncovers 2 / pi of that, at most.
+      most_shift_(tolerance),
       // Taking a disc as flat moves 3/16 of its squared tangent at most.
       flat_tangent_(std::sqrt(tolerance)), builder_(set) {}
 
@@ -163,7 +165,8 @@ bool Shader::gather(const Casters& casters, const Batch& batch, const Surface& s
     } else if (!aim_at_ball(batch, beam, points)) {
         return false;
     }
-    const float own_pad = 0x1p-20F * (centre.lpNorm<1>() + half.sum());
+    const float own_pad = 0x1p-20F * (centre.lpNorm<1>() + half.sum()) +
+                          static_cast<float>(deepest_surface) * surface.slack;
     Eigen::Vector3f::Map(beam.origin) = middle.cast<float>();
     beam.pad = own_pad + 0x1p-20F * static_cast<float>(middle.lpNorm<1>());
 
@@ -181,7 +184,7 @@ bool Shader::gather(const Casters& casters, const Batch& batch, const Surface& s
         const double lift = caster.lift_at(middle, half.cast<double>().array() + own_pad, surface);
         met_.push_back({&caster, nullptr, lift});
         if (casters.radius() > 0.0) {
-            gather_edges(number, beam, points, middle);
+            gather_edges(number, beam, points, middle, surface.slack);
         }
     }
     list_.shaded |= touching_ > 0 ? batch.active : 0;
@@ -189,7 +192,7 @@ bool Shader::gather(const Casters& casters, const Batch& batch, const Surface& s
 }
 
 void Shader::gather_edges(std::uint32_t number, Beam beam, const BeamPoints& points,
-                          const Eigen::Vector3d& middle) {
+                          const Eigen::Vector3d& middle, float slack) {
     Met& met = met_.back();
     const Caster& caster = *met.caster;
     const Outline& outline = casters_->outline(number, builder_);
@@ -207,6 +210,8 @@ void Shader::gather_edges(std::uint32_t number, Beam beam, const BeamPoints& poi
     Run run{};
     Eigen::Vector3f::Map(run.offset) = (origin_ - caster.centre).cast<float>();
     run.lift = static_cast<float>(met.lift);
+    run.shift = static_cast<float>(met.lift + caster.least_lift) + 4.0F * slack;
+    run.number = static_cast<std::uint32_t>(met_.size() - 1);
     run.blocks = outline.blocks.data();
     run.boxes = outline.tree.levels().level[outline.tree.levels().levels - 1];
     run.faces = outline.faces.data();
@@ -221,50 +226,119 @@ void Shader::gather_edges(std::uint32_t number, Beam beam, const BeamPoints& poi
 float Shader::share_in_batch(std::uint32_t number, const Eigen::Vector3f& position,
                              Surface surface) {
     const Eigen::Vector3d point = origin_ + position.cast<double>();
-    if (!surface.is_normal && !surface.up.isZero(0.0F)) {
-        surface = with_normal(point, surface);
-    }
     const Sight sight = sight_from(point);
-    const Eigen::Vector3d given = surface.up.cast<double>();
-    const double height = surface.is_normal ? given.dot(sight.axis) : 1.0;
-    if (height <= -sight.sine || (surface.centre != Centre::lit && !casters_->reaches(point))) {
+    const bool pixel = !surface.to_eye.isZero(0.0F);
+    // The line on which the point's own surface is looked for.
+    const Eigen::Vector3d line = pixel               ? surface.to_eye.cast<double>()
+                                 : surface.is_normal ? surface.up.cast<double>()
+                                                     : sight.axis;
+    std::optional<const Footing*> top;
+    const auto find_surface = [&] {
+        top = stand(point, line, surface.is_normal && !pixel ? 1.0 : oblique_lift, surface.slack);
+        if (*top != nullptr && (pixel || !surface.is_normal)) {
+            surface.up = (*top)->normal.cast<float>();
+            surface.is_normal = true;
+        }
+    };
+    const auto height = [&] {
+        return surface.is_normal ? surface.up.cast<double>().dot(sight.axis) : 1.0;
+    };
+    if (pixel && !surface.is_normal) {
+        find_surface(); // A point that is lifted off its surface would see below the horizon.
+    }
+    if (height() <= -sight.sine || (surface.centre != Centre::lit && !casters_->reaches(point))) {
         return 0.0F;
     }
     const Eigen::Vector3d up = surface.lifting(sight.axis);
+    for (Met& met : met_) {
+        met.step = up * met.lift;
+        met.slack = surface.slack;
+    }
 
     SeenEdges seen{};
     if (sight.sine > 0.0) {
         seen.stride = list_.count + 4 * touching_ + 1 + lanes;
         seen.rows = room_for(seen_, seen_edge_rows * seen.stride);
         const Eigen::Vector3f lift = up.cast<float>();
-        beam_kernels_->collect(list_, number, position.data(), lift.data(), seen);
-        if (touching_ > 0) {
-            add_touching(point, up, sight, seen);
+        const double nearest =
+            std::sqrt(beam_kernels_->collect(list_, number, position.data(), lift.data(), seen));
+        // A point within rounding of an edge was meant to be on it, and the lift clears both faces.
+        if (nearest * sight.tangent * most_shift_ < 1.0 && (pixel || nearest > up.norm() + 1.0)) {
+            if (!top) {
+                find_surface();
+            }
+            if (height() <= -sight.sine) {
+                return 0.0F;
+            }
+            if (!pixel || *top != nullptr) {
+                look_closely(number, point, line, pixel ? (*top)->height : 0.0, sight, seen);
+                surface.centre = Centre::unknown;
+            }
         }
-        if (height < sight.sine) {
-            // The horizon is one more edge, long enough to cross the whole disc.
-            const double size = std::min(0.5 * sight.depth, 1.0);
-            const Eigen::Vector3d nearest = size * (sight.axis - height * given).normalized();
-            const Eigen::Vector3d along =
-                2.0 * size * sight.tangent * given.cross(sight.axis).normalized();
-            add_edge(nearest + along, nearest - along, seen);
+        if (touching_ > 0) {
+            add_touching(point, sight, seen);
+        }
+        if (height() < sight.sine) {
+            add_horizon(surface.up.cast<double>(), sight.axis, sight.tangent, sight.depth, seen);
         }
     }
     if (seen.count > 0) {
-        return disc_share(point, sight, up, surface, seen);
+        return disc_share(point, sight, surface, seen);
     }
     const bool lit = surface.centre == Centre::unknown
-                         ? is_clear(point, up, surface, sight.axis, sight.depth)
+                         ? is_clear(point, surface, sight.axis, sight.depth)
                          : surface.centre == Centre::lit;
     return lit ? 1.0F : 0.0F;
 }
 
-float Shader::disc_share(const Eigen::Vector3d& point, const Sight& sight,
-                         const Eigen::Vector3d& up, const Surface& surface, const SeenEdges& seen) {
+const Footing* Shader::stand(const Eigen::Vector3d& point, const Eigen::Vector3d& up, double scale,
+                             float slack) {
+    const Footing* top = nullptr;
+    for (Met& met : met_) {
+        const double reach = scale * met.lift;
+        met.footing = reach == 0.0 ? std::nullopt
+                                   : find_footing(*ray_kernels_, *met.caster, point, up, reach,
+                                                  reach + deepest_surface * slack);
+        if (met.footing && (top == nullptr || met.footing->height > top->height)) {
+            top = &*met.footing;
+        }
+    }
+    return top;
+}
+
+void Shader::look_closely(std::uint32_t number, const Eigen::Vector3d& point,
+                          const Eigen::Vector3d& up, double height, const Sight& sight,
+                          SeenEdges& seen) {
+    for (Met& met : met_) {
+        const std::optional<Footing>& on = met.footing;
+        met.step =
+            on ? Eigen::Vector3d(up * std::max(on->height, height) + on->normal * on->clearance)
+               : up * height;
+        met.slack = static_cast<float>((on ? on->doubt : 0.0) + 0x1p-50 * point.lpNorm<1>());
+    }
+    const Pyramid pyramid{axes_about(sight.axis), sight.tangent};
+    seen.count = 0;
+    const Met* met = nullptr;
+    Eigen::Vector3d eye;
+    for (std::size_t i = 0; i < list_.count; ++i) {
+        const Candidates& edges = list_.blocks[i / lanes];
+        if ((edges.points[number / 32][i % lanes] >> (number % 32) & 1) == 0) {
+            continue;
+        }
+        if (const Met* owner = &met_[edges.run[i % lanes]]; owner != met) {
+            met = owner;
+            eye = met->caster->in_mesh(point) + met->caster->to_mesh * met->step;
+        }
+        add_close_edge(*met->caster, *met->outline, edges.edge[i % lanes], eye, pyramid, seen);
+    }
+}
+
+float Shader::disc_share(const Eigen::Vector3d& point, const Sight& sight, const Surface& surface,
+                         const SeenEdges& seen) {
     const Eigen::Matrix3d axes = axes_about(sight.axis);
     const double narrow = 1.0 / sight.tangent;
     // From just above its surface, the central ray may have passed below the horizon.
-    const bool grazing = surface.is_normal && up.dot(sight.axis) <= 0.0;
+    const bool grazing = surface.is_normal && surface.up.cast<double>().dot(sight.axis) <= 0.0;
     Disc disc{.map = {},
               .depth = static_cast<float>(sight.depth),
               .doubt = static_cast<float>((2.0 * oblique_lift * most_lift_ + 4.0 * surface.slack) *
@@ -284,13 +358,12 @@ float Shader::disc_share(const Eigen::Vector3d& point, const Sight& sight,
     }
     const Eigen::Vector3d way =
         axes.transpose() * Eigen::Vector3d(cover.x * sight.tangent, cover.y * sight.tangent, 1.0);
-    return is_clear(point, up, surface, way, sight.depth) ? cover.share : 0.0F;
+    return is_clear(point, surface, way, sight.depth) ? cover.share : 0.0F;
 }
 
-void Shader::add_touching(const Eigen::Vector3d& point, const Eigen::Vector3d& up,
-                          const Sight& sight, SeenEdges& seen) const {
+void Shader::add_touching(const Eigen::Vector3d& point, const Sight& sight, SeenEdges& seen) const {
     for (const Met& met : met_) {
-        const Eigen::Vector3d eye = point + up * met.lift - met.caster->centre;
+        const Eigen::Vector3d eye = point + met.step - met.caster->centre;
         for (const Outline::Triangle& triangle : met.outline->touching) {
             std::array<Eigen::Vector3d, 3> corners;
             for (std::size_t c = 0; c < 3; ++c) {
@@ -321,35 +394,16 @@ void Shader::add_touching(const Eigen::Vector3d& point, const Eigen::Vector3d& u
     }
 }
 
-bool Shader::is_clear(const Eigen::Vector3d& point, const Eigen::Vector3d& up,
-                      const Surface& surface, const Eigen::Vector3d& way, double length) const {
+bool Shader::is_clear(const Eigen::Vector3d& point, Surface surface, const Eigen::Vector3d& way,
+                      double length) const {
     if (surface.is_normal && surface.up.cast<double>().dot(way) <= 0.0) {
         return false;
     }
     return length == 0.0 || std::none_of(met_.begin(), met_.end(), [&](const Met& met) {
-               const auto [source, start] =
-                   met.caster->ray(point, up * met.lift, way, length, surface);
+               surface.slack = met.slack;
+               const auto [source, start] = met.caster->ray(point, met.step, way, length, surface);
                return ray_kernels_->blocked(*met.caster->tree, source, start);
            });
-}
-
-Surface Shader::with_normal(const Eigen::Vector3d& point, Surface surface) const {
-    const Eigen::Vector3d back = surface.up.cast<double>();
-    for (const Met& met : met_) {
-        if (met.lift == 0.0) {
-            continue;
-        }
-        const Caster& caster = *met.caster;
-        const auto [source, start] = caster.ray(point, back * met.lift, -back,
-                                                met.lift + deepest_surface * surface.slack, {});
-        if (const std::uint32_t found = ray_kernels_->blocker(*caster.tree, source, start)) {
-            const Eigen::Vector3d normal = caster.normal_of(found - 1);
-            surface.up = (normal.dot(back) < 0.0 ? -normal : normal).cast<float>();
-            surface.is_normal = true;
-            break;
-        }
-    }
-    return surface;
 }
 
 } // namespace shadowvol::detail::points

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "points/casters.hpp"
+#include "points/close_up.hpp"
 
 namespace shadowvol::detail::points {
 
@@ -24,20 +24,24 @@ public:
     [[nodiscard]] float share(const Casters& casters, const Eigen::Vector3d& point,
                               const Surface& surface);
 
-    /// Softens the hard shadows on a batch. share_of(i) refers to a point's share, which is 1 or 0
-    /// by its central ray, and stays so unless an edge crosses its disc. surface_at(i)
-    /// describes the surface at a point.
-    template <class ShareOf, class SurfaceAt>
-    void shade(const Casters& casters, const Batch& batch, const ShareOf& share_of,
-               const SurfaceAt& surface_at) {
-        const bool together = gather(casters, batch, {});
+    /// Softens the hard shadows on a batch of pixels, whose surfaces are like `common`. share_of(i)
+    /// refers to a point's share, which is 1 or 0 by its central ray, and stays so unless an edge
+    /// crosses its disc. normal_at(i) is a point's normal, or zero if that is not known.
+    template <class ShareOf, class NormalAt>
+    void shade(const Casters& casters, const Batch& batch, const Surface& common,
+               const ShareOf& share_of, const NormalAt& normal_at) {
+        const bool together = gather(casters, batch, common);
         for (std::uint64_t left = together ? list_.shaded : batch.active; left != 0;
              left &= left - 1) {
             const auto i = static_cast<std::uint32_t>(std::countr_zero(left));
             const Eigen::Vector3f at(batch.points.position[0][i], batch.points.position[1][i],
                                      batch.points.position[2][i]);
             float& result = share_of(i);
-            Surface surface = surface_at(i);
+            Surface surface = common;
+            if (const Eigen::Vector3f normal = normal_at(i); !normal.isZero(0.0F)) {
+                surface.up = normal;
+                surface.is_normal = true;
+            }
             surface.centre = result > 0.0F ? Centre::lit : Centre::dark;
             result = together ? share_in_batch(i, at, surface)
                               : share(casters, batch.origin + at.cast<double>(), surface);
@@ -65,6 +69,11 @@ private:
         const Caster* caster;
         const Outline* outline; ///< Null for a light with no disc.
         double lift;
+
+        // For the point in hand.
+        std::optional<Footing> footing{};
+        Eigen::Vector3d step = Eigen::Vector3d::Zero(); ///< From it to where this sees it.
+        float slack = 0.0F;                             ///< As Surface::slack, for that place.
     };
 
     [[nodiscard]] Sight sight_from(const Eigen::Vector3d& point) const;
@@ -73,21 +82,21 @@ private:
     bool gather(const Casters& casters, const Batch& batch, const Surface& surface);
     bool aim_at_ball(const Batch& batch, Beam& beam, BeamPoints& points);
     void gather_edges(std::uint32_t number, Beam beam, const BeamPoints& points,
-                      const Eigen::Vector3d& middle);
+                      const Eigen::Vector3d& middle, float slack);
     [[nodiscard]] float share_in_batch(std::uint32_t number, const Eigen::Vector3f& position,
                                        Surface surface);
-    /// A depth image has no normals, and a point that is lifted off its surface would see below
-    /// the horizon. So this looks for a triangle just behind the point.
-    [[nodiscard]] Surface with_normal(const Eigen::Vector3d& point, Surface surface) const;
+    /// Finds a point's footing on each occluder, and returns the highest, or null.
+    const Footing* stand(const Eigen::Vector3d& point, const Eigen::Vector3d& up, double scale,
+                         float slack);
+    /// Replaces `seen` by what a point sees from just above its footings, which lie along `up`.
+    void look_closely(std::uint32_t number, const Eigen::Vector3d& point, const Eigen::Vector3d& up,
+                      double height, const Sight& sight, SeenEdges& seen);
     [[nodiscard]] float disc_share(const Eigen::Vector3d& point, const Sight& sight,
-                                   const Eigen::Vector3d& up, const Surface& surface,
-                                   const SeenEdges& seen);
-    void add_touching(const Eigen::Vector3d& point, const Eigen::Vector3d& up, const Sight& sight,
-                      SeenEdges& seen) const;
+                                   const Surface& surface, const SeenEdges& seen);
+    void add_touching(const Eigen::Vector3d& point, const Sight& sight, SeenEdges& seen) const;
     /// Whether nothing is within `length` times `way` of a point.
-    [[nodiscard]] bool is_clear(const Eigen::Vector3d& point, const Eigen::Vector3d& up,
-                                const Surface& surface, const Eigen::Vector3d& way,
-                                double length) const;
+    [[nodiscard]] bool is_clear(const Eigen::Vector3d& point, Surface surface,
+                                const Eigen::Vector3d& way, double length) const;
     void match(const Shader& other);
 
     const BeamKernels* beam_kernels_;
@@ -95,6 +104,8 @@ private:
     const RayKernels* ray_kernels_;
     std::size_t rows_;
     float least_share_;
+    double most_shift_;   ///< An edge that may be off by more, in radii of the disc, is looked at
+                          ///< closely.
     double flat_tangent_; ///< A disc that is wider must be measured on the sphere.
     OutlineBuilder builder_;
 

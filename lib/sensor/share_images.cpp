@@ -84,14 +84,14 @@ private:
         };
         const auto share_of = [&](std::size_t i) -> float& { return shares_[pixel(i)]; };
         points::Surface surface;
-        surface.up = (eye_.head<3>() - batch.origin * eye_.w()).normalized().cast<float>();
+        surface.up = surface.to_eye =
+            (eye_.head<3>() - batch.origin * eye_.w()).normalized().cast<float>();
         surface.slack = 0x1p-23F * static_cast<float>((batch.origin - camera_position_).norm());
-        shader.shade(*casters_, batch, share_of, [&](std::size_t i) {
-            if (!normals_.empty()) {
-                surface.up = casters_->axes().cast<float>() * normals_[pixel(i)];
-                surface.is_normal = true;
+        shader.shade(*casters_, batch, surface, share_of, [&](std::size_t i) -> Eigen::Vector3f {
+            if (normals_.empty()) {
+                return Eigen::Vector3f::Zero();
             }
-            return surface;
+            return casters_->axes().cast<float>() * normals_[pixel(i)];
         });
     }
 

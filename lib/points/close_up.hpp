@@ -1,0 +1,48 @@
+#pragma once
+
+// An outline is rounded to floats, and a point is lifted clear of that rounding. Both shift the
+// penumbra of an edge that is close by. These functions need neither: they work in doubles, on the
+// mesh's own points.
+
+#include "points/casters.hpp"
+
+#include <optional>
+
+namespace shadowvol::detail::points {
+
+/// Where a point stands on an occluder.
+struct Footing {
+    double height;          ///< Of the surface above the point.
+    Eigen::Vector3d normal; ///< Unit, in light space, and on the upper side.
+    double doubt;           ///< A ray cannot tell which side of the surface it is on within this.
+    double clearance;       ///< Nor can doubles, within this.
+};
+
+/// The highest triangle on the line through `point` along `up`, from `above` it to `below`.
+std::optional<Footing> find_footing(const RayKernels& kernels, const Caster& caster,
+                                    const Eigen::Vector3d& point, const Eigen::Vector3d& up,
+                                    double above, double below);
+
+/// A pyramid about a light's disc, with room to spare.
+struct Pyramid {
+    Eigen::Matrix3d axes; ///< One to a row. The last points at the disc's centre.
+    double tangent;       ///< Of the disc's angular radius.
+};
+
+/// Adds one of an outline's edges, if it is on a silhouette and in the pyramid from `eye`. That is
+/// among the mesh's points, and `edge` counts the lanes of the outline's blocks.
+void add_close_edge(const Caster& caster, const Outline& outline, std::uint32_t edge,
+                    const Eigen::Vector3d& eye, const Pyramid& pyramid, SeenEdges& seen);
+
+/// Adds an edge that has `layers` more to its left.
+inline void add_edge(const Eigen::Vector3d& from, const Eigen::Vector3d& to, SeenEdges& seen,
+                     int layers = 1) {
+    float* column = seen.rows + seen.count++;
+    for (int axis = 0; axis < 3; ++axis) {
+        column[axis * seen.stride] = static_cast<float>(from[axis]);
+        column[(3 + axis) * seen.stride] = static_cast<float>(to[axis]);
+    }
+    column[6 * seen.stride] = static_cast<float>(layers);
+}
+
+} // namespace shadowvol::detail::points
