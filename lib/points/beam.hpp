@@ -105,6 +105,8 @@ struct BeamKernels {
                   BatchPoints& out, float (&box)[2][3]);
     /// Lists the items whose boxes the beam meets, in ascending order, and returns how many.
     std::size_t (*walk)(const BoxLevels& tree, const Beam& beam, std::uint32_t* out);
+    /// Whether any edge of an outline may pass through the beam.
+    bool (*crossed)(const BoxLevels& tree, const EdgeBlock* blocks, const Beam& beam);
     /// Appends the candidates in some of a run's blocks.
     void (*gather)(const Run& run, const std::uint32_t* blocks, std::size_t count, const Beam& beam,
                    const BeamPoints& points, CandidateList& list);

@@ -111,6 +111,28 @@ std::uint32_t crossing(const Beam& beam, const Floats (&a)[3], const Floats (&b)
                 (abs(a[0] * dy - a[1] * dx) <= abs(dx) * reach_y + abs(dy) * reach_x));
 }
 
+template <bool parallel>
+bool any_crossing(const BoxLevels& tree, const EdgeBlock* blocks, const Beam& beam) {
+    return descend(
+        tree, [&](const BoxNode& node) { return meets<parallel>(beam, node); },
+        [&](std::uint32_t block) {
+            std::uint32_t found = 0;
+            for (std::size_t first = 0; first < lanes; first += width) {
+                Floats ends[2][3];
+                enter<parallel>(beam, blocks[block].end[0], first, ends[0]);
+                enter<parallel>(beam, blocks[block].end[1], first, ends[1]);
+                found |= crossing(beam, ends[0], ends[1]);
+            }
+            return found != 0;
+        });
+}
+
+[[gnu::flatten]] bool crossed(const BoxLevels& tree, const EdgeBlock* blocks, const Beam& given) {
+    const Beam beam = given;
+    return beam.parallel ? any_crossing<true>(tree, blocks, beam)
+                         : any_crossing<false>(tree, blocks, beam);
+}
+
 /// Points in a beam's space. Either these or the edges that they meet are the same in every lane.
 struct PointLanes {
     Floats at[3];
@@ -348,9 +370,10 @@ void gather_blocks(const Run& run, const std::uint32_t* blocks, std::size_t coun
 [[gnu::flatten]] void gather(const Run& run, const std::uint32_t* blocks, std::size_t count,
                              const Beam& given, const BeamPoints& points, CandidateList& list) {
     const Beam beam = given;
-    if (points.active == 1 && beam.parallel) { // The walk has tested this very point.
-        gather_blocks<true>(
-            run, blocks, count, beam, points, [](std::uint32_t) { return 1U; }, list);
+    if (beam.parallel && (points.active == 1 || count <= 2)) { // Cones would spare too little.
+        for (std::size_t i = 0; i < count; ++i) {
+            gather_block<true>(run, run.blocks[blocks[i]], beam, points, list);
+        }
     } else if (beam.parallel) {
         const ParallelCones cones(beam, points);
         gather_blocks<true>(
@@ -437,7 +460,7 @@ Floats squared_distance(const Floats (&a)[3], const Floats (&b)[3], Floats unit)
 
 } // namespace
 
-const BeamKernels SHADOWVOL_KERNELS(beam_kernels){place, walk, gather, collect};
+const BeamKernels SHADOWVOL_KERNELS(beam_kernels){place, walk, crossed, gather, collect};
 
 } // namespace shadowvol::detail::points
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -48,6 +48,18 @@ std::pair<RaySource, RayStart> Caster::ray(const Eigen::Vector3d& point,
     return {source, from};
 }
 
+Eigen::Matrix3d axes_about(const Eigen::Vector3d& z) {
+    Eigen::Vector3d x(0.8, 0.6, 0.0);
+    if (z.z() != 1.0) {
+        x = (std::abs(z.dot(x)) < 0.9 ? x : Eigen::Vector3d(0.6, 0.0, -0.8)).cross(z).normalized();
+    }
+    Eigen::Matrix3d axes;
+    axes.row(0) = x;
+    axes.row(1) = z.cross(x);
+    axes.row(2) = z;
+    return axes;
+}
+
 void Casters::set(const Frame& frame, const Light& light, std::uint32_t layers, FrameTrees& trees) {
     light_ = light;
     radius_ = directional() ? std::sin(light.angular_radius) : light.radius;
@@ -156,6 +168,24 @@ void Casters::arrange() {
                   Eigen::AlignedBox3d(caster.centre - half, caster.centre + half).cast<float>());
     }
     tree_.finish();
+}
+
+Sight Casters::sight_from(const Eigen::Vector3d& point) const {
+    constexpr double endless = std::numeric_limits<double>::infinity();
+    Sight sight{Eigen::Vector3d::UnitZ(), radius(), 0.0, endless};
+    if (!directional()) {
+        const Eigen::Vector3d way = light_from(point);
+        sight.depth = way.norm() < endless ? way.norm() : way.stableNorm();
+        sight.axis = sight.depth > 0.0 ? Eigen::Vector3d(way / sight.depth) : sight.axis;
+        sight.sine = sight.depth > 1.0001 * sight.sine ? sight.sine / sight.depth : 0.0;
+        sight.depth *= 1.0 - sight.sine * sight.sine;
+    }
+    if (sight.sine > 0.0) {
+        // Floats could tell no narrower disc from a point, nor a wider one from half the sky.
+        const double cosine = std::sqrt(1.0 - sight.sine * sight.sine);
+        sight.tangent = std::max(sight.sine, 1e-7) / std::max(cosine, 1e-3);
+    }
+    return sight;
 }
 
 bool Casters::reaches(const Eigen::Vector3d& point) const {

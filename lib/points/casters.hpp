@@ -62,6 +62,18 @@ struct Caster {
     bool mirrored;
 };
 
+/// How the light looks from one point.
+struct Sight {
+    Eigen::Vector3d axis;
+    double sine;    ///< Of its angular radius: zero if it has none, or holds the point.
+    double tangent; ///< Likewise.
+    double depth;   ///< Along the axis, to the disc.
+};
+
+/// Right-handed rows, of which the last is `z`. The first two lie along nothing that people build,
+/// because even rows measure an edge that runs along them least well.
+Eigen::Matrix3d axes_about(const Eigen::Vector3d& z);
+
 /// One light of one frame, and all that casts its shadows.
 ///
 /// Light space is the world, measured from one of the occluders and turned so that z points at the
@@ -86,6 +98,7 @@ public:
     }
     /// The radius of the light as a ball at the end of light_from().
     [[nodiscard]] double radius() const { return radius_; }
+    [[nodiscard]] Sight sight_from(const Eigen::Vector3d& point) const;
     /// Whether a point is within the light's range and cone.
     [[nodiscard]] bool reaches(const Eigen::Vector3d& point) const;
     /// How much a step along z parts two rays, against a step across it.

@@ -114,17 +114,13 @@ public:
         for (std::size_t i = 0; i < edges.riser_count; ++i) {
             left_ += edges.riser_y[i] <= middle_ ? all(edges.riser_step[i]) : Floats{};
         }
-        if (edges.count <= 12) {
-            find_cells(edges);
-        } else {
-            pack_cells(edges);
-        }
-        count_layers();
+        find_cells(edges);
         if (bend > 0.0F) {
             bend_onto_sphere(low * bend, high * bend, bend);
         } else {
             bulge_ = quadrant_area(high) - quadrant_area(low) - height_ * rim_;
         }
+        count_layers();
     }
 
     [[nodiscard]] Floats middle() const { return middle_; }
@@ -135,82 +131,92 @@ public:
     [[nodiscard]] Floats area_under(float layers) const {
         const Floats ends = (left_ == layers ? all(1.0F) : Floats{}) + //
                             (right_ == layers ? all(1.0F) : Floats{});
-        Floats length = ends * rim_;
+        const Ints wanted = all(static_cast<std::int32_t>(layers));
+        Words length{}; // It may wrap on the way.
         for (std::size_t i = 0; i < count_; ++i) {
-            const Floats x = load(cells_[i].x);
-            const Floats before = load(cells_[i].before);
-            length += (before == layers ? x : Floats{}) -
-                      (before + load(cells_[i].step) == layers ? x : Floats{});
+            const Ints place = load(cells_[i].place);
+            const Ints before = load(cells_[i].before);
+            length +=
+                __builtin_bit_cast(Words, ((before == wanted) & place) -
+                                              ((before + load(cells_[i].step) == wanted) & place));
         }
-        return max(length * height_ + ends * bulge_, Floats{});
+        const Floats inner = to_floats(__builtin_bit_cast(Ints, length)) * (1.0F / places_per_unit);
+        return max((ends * rim_ + inner) * height_ + ends * bulge_, Floats{});
     }
 
 private:
+    using Words = std::uint32_t __attribute__((vector_size(sizeof(Ints))));
+
+    static constexpr float places_per_unit = 0x1p24F;
+
     /// One crossing of each slab. Where the step is zero, there is none.
     struct Cell {
         float x[width];
-        float step[width];
-        float before[width]; ///< The layers to its left.
+        /// x in whole numbers, whose sum is the same in any order, and so at any width.
+        std::int32_t place[width];
+        std::int32_t step[width];
+        std::int32_t before[width]; ///< The layers to its left.
         std::int32_t key[width];
-        std::int32_t whole_step[width]; ///< Quicker to add up.
     };
 
+    /// Edges that cross different slabs share a cell, so a chain of any length needs about one.
     void find_cells(const DiscEdges& edges) {
-        count_ = edges.count;
-        for (std::size_t i = 0; i < count_; ++i) {
-            const Ints crosses = (edges.low[i] <= middle_) & (middle_ < edges.high[i]);
-            const Floats x = edges.x[i] + (middle_ - edges.low[i]) * edges.slope[i];
-            store(cells_[i].x, crosses ? x : Floats{});
-            store(cells_[i].step, crosses ? all(edges.step[i]) : Floats{});
-        }
-    }
-
-    /// Many edges seldom cross the same slabs, so each slab lists its own.
-    void pack_cells(const DiscEdges& edges) {
-        const std::size_t room = edges.count + lanes;
-        float* xs = cells_[edges.count].x;
-        float* steps = xs + width * room;
-        std::int32_t sizes[width];
-        for (std::size_t slab = 0; slab < width; ++slab) {
-            const std::size_t size =
-                edges.cross(middle_[slab], xs + slab * room, steps + slab * room);
-            sizes[slab] = static_cast<std::int32_t>(size);
-            count_ = size > count_ ? size : count_;
-        }
-        for (std::size_t i = 0; i < count_; ++i) {
-            Floats x{};
-            Floats step{};
-            for (std::size_t slab = 0; slab < width; ++slab) {
-                x[slab] = xs[slab * room + i];
-                step[slab] = steps[slab * room + i];
+        Ints taken{}; // The slabs in use, for each of the last `width` cells.
+        std::size_t base = 0;
+        for (std::size_t first = 0; first < edges.count; first += width) {
+            std::uint32_t near = bits(first_lanes(edges.count - first) &
+                                      (load(edges.low + first) <= middle_[width - 1]) &
+                                      (load(edges.high + first) > middle_[0]));
+            while (near != 0) {
+                const std::size_t i = first + pop(near);
+                const Ints crosses = (edges.low[i] <= middle_) & (middle_ < edges.high[i]);
+                const auto slabs = static_cast<std::int32_t>(bits(crosses));
+                std::uint32_t free = bits((taken & slabs) == 0);
+                if (free == 0) {
+                    base += width;
+                    taken = Ints{};
+                    free = 1;
+                }
+                const auto number = static_cast<std::int32_t>(pop(free));
+                taken |= (lane_numbers() == number) & slabs;
+                Cell& cell = cells_[base + number];
+                const Ints old = all(base + number < count_ ? -1 : 0);
+                const Floats x = edges.x[i] + (middle_ - edges.low[i]) * edges.slope[i];
+                store(cell.x, crosses ? x : as_floats(as_ints(load(cell.x)) & old));
+                store(cell.step, crosses ? all(static_cast<std::int32_t>(edges.step[i]))
+                                         : load(cell.step) & old);
+                count_ = base + number < count_ ? count_ : base + number + 1;
             }
-            const Ints used = static_cast<std::int32_t>(i) < load(sizes);
-            store(cells_[i].x, used ? x : Floats{});
-            store(cells_[i].step, used ? step : Floats{});
         }
     }
 
     void count_layers() {
-        right_ = fewest_ = most_ = left_;
         for (std::size_t i = 0; i < count_; ++i) {
-            store(cells_[i].key, ordinals(load(cells_[i].x)));
-            store(cells_[i].whole_step, to_ints(load(cells_[i].step)));
+            const Floats x = max(min(load(cells_[i].x), all(2.0F)), all(-2.0F));
+            store(cells_[i].place, to_ints(x * places_per_unit));
+            store(cells_[i].key, load(cells_[i].place));
         }
+        const Ints left = to_ints(left_);
+        Ints right = left;
+        Ints fewest = left;
+        Ints most = left;
         for (std::size_t i = 0; i < count_; ++i) {
             const Ints key = load(cells_[i].key);
-            Ints passed{};
+            Ints before = left;
             for (std::size_t j = 0; j < count_; ++j) {
-                passed += (load(cells_[j].key) < key) & load(cells_[j].whole_step);
+                before += (load(cells_[j].key) < key) & load(cells_[j].step);
             }
             // Of two at one place, the first listed is taken to be on the left.
             store(cells_[i].key, key - 1);
-            const Floats before = left_ + to_floats(passed);
             store(cells_[i].before, before);
-            const Floats step = load(cells_[i].step);
-            right_ += step;
-            fewest_ = min(fewest_, before + step);
-            most_ = max(most_, before + step);
+            const Ints after = before + load(cells_[i].step);
+            right += load(cells_[i].step);
+            fewest = after < fewest ? after : fewest;
+            most = after > most ? after : most;
         }
+        right_ = to_floats(right);
+        fewest_ = to_floats(fewest);
+        most_ = to_floats(most);
     }
 
     /// A slab is a lune of the sphere, whose area is its angle times the sines along it.

@@ -1,6 +1,7 @@
 core_sources += files(
   'casters.cpp',
   'close_up.cpp',
+  'gatherer.cpp',
   'outline.cpp',
   'point_query.cpp',
   'scan.cpp',

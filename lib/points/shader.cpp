@@ -5,24 +5,6 @@
 namespace shadowvol::detail::points {
 namespace {
 
-constexpr double endless = std::numeric_limits<double>::infinity();
-/// How far behind a pixel its triangle is looked for, in Surface::slack.
-constexpr double deepest_surface = 16.0;
-
-/// Right-handed rows, of which the last is `z`. The first two lie along nothing that people build,
-/// because even rows measure an edge that runs along them least well.
-Eigen::Matrix3d axes_about(const Eigen::Vector3d& z) {
-    Eigen::Vector3d x(0.8, 0.6, 0.0);
-    if (z.z() != 1.0) {
-        x = (std::abs(z.dot(x)) < 0.9 ? x : Eigen::Vector3d(0.6, 0.0, -0.8)).cross(z).normalized();
-    }
-    Eigen::Matrix3d axes;
-    axes.row(0) = x;
-    axes.row(1) = z.cross(x);
-    axes.row(2) = z;
-    return axes;
-}
-
 /// The horizon is one more edge, long enough to cross the whole disc.
 void add_horizon(const Eigen::Vector3d& normal, const Eigen::Vector3d& axis, double tangent,
                  double depth, SeenEdges& seen) {
@@ -50,7 +32,7 @@ Shader::Shader(InstructionSet set, double tolerance)
       // An edge that moves by a share of the radius uncovers 2 / pi of that, at most.
       most_shift_(tolerance),
       // Taking a disc as flat moves 3/16 of its squared tangent at most.
-      flat_tangent_(std::sqrt(tolerance)), builder_(set) {}
+      flat_tangent_(std::sqrt(tolerance)), gatherer_(set) {}
 
 void Shader::share_room(std::span<Shader> shaders) {
     for (const Shader& shader : shaders.subspan(1)) {
@@ -62,23 +44,10 @@ void Shader::share_room(std::span<Shader> shaders) {
 }
 
 void Shader::match(const Shader& other) {
-    builder_.match(other.builder_);
-    met_.reserve(other.met_.capacity());
-    match_room(met_numbers_, other.met_numbers_);
-    match_room(blocks_, other.blocks_);
-    match_room(candidates_, other.candidates_);
+    gatherer_.match(other.gatherer_);
+    found_.met.reserve(other.found_.met.capacity());
     match_room(seen_, other.seen_);
     match_room(cover_, other.cover_);
-}
-
-void Shader::place(const BatchPoints& points, const Eigen::Matrix4f& map, Batch& batch) const {
-    // NOLINTBEGIN(modernize-avoid-c-arrays)
-    float rows[4][4];
-    float box[2][3];
-    // NOLINTEND(modernize-avoid-c-arrays)
-    Eigen::Matrix<float, 4, 4, Eigen::RowMajor>::Map(rows[0]) = map;
-    beam_kernels_->place(points, batch.active, rows, batch.points, box);
-    batch.box = {Eigen::Vector3f(box[0]), Eigen::Vector3f(box[1])};
 }
 
 float Shader::share(const Casters& casters, const Eigen::Vector3d& point, const Surface& surface) {
@@ -94,139 +63,16 @@ float Shader::share(const Casters& casters, const Eigen::Vector3d& point, const 
     return share_in_batch(0, Eigen::Vector3f::Zero(), surface);
 }
 
-Shader::Sight Shader::sight_from(const Eigen::Vector3d& point) const {
-    Sight sight{Eigen::Vector3d::UnitZ(), casters_->radius(), 0.0, endless};
-    if (!casters_->directional()) {
-        const Eigen::Vector3d way = casters_->light_from(point);
-        sight.depth = way.norm() < endless ? way.norm() : way.stableNorm();
-        sight.axis = sight.depth > 0.0 ? Eigen::Vector3d(way / sight.depth) : sight.axis;
-        sight.sine = sight.depth > 1.0001 * sight.sine ? sight.sine / sight.depth : 0.0;
-        sight.depth *= 1.0 - sight.sine * sight.sine;
-    }
-    if (sight.sine > 0.0) {
-        // Floats could tell no narrower disc from a point, nor a wider one from half the sky.
-        const double cosine = std::sqrt(1.0 - sight.sine * sight.sine);
-        sight.tangent = std::max(sight.sine, 1e-7) / std::max(cosine, 1e-3);
-    }
-    return sight;
-}
-
-bool Shader::aim_at_ball(const Batch& batch, Beam& beam, BeamPoints& points) {
-    const Eigen::Vector3f centre = batch.box.center();
-    const Eigen::Vector3d middle = batch.origin + centre.cast<double>();
-    const Sight sight = sight_from(middle);
-    const Eigen::Matrix3f axes = axes_about(sight.axis).cast<float>();
-    Eigen::Matrix<float, 3, 3, Eigen::RowMajor>::Map(beam.axes[0]) = axes;
-    const double size = 0.5 * batch.box.diagonal().cast<double>().norm();
-    points.slopes = &slopes_;
-    if (size == 0.0) {
-        beam.spread = static_cast<float>(sight.tangent);
-        beam.length = static_cast<float>(sight.depth * 1.0001);
-        slopes_ = {};
-        return true;
-    }
-    const double distance = casters_->light_from(middle).norm();
-    const double gap = distance - casters_->radius() - size;
-    if (!(gap > 4.0 * size)) {
-        return false;
-    }
-    // No point's ray leans by more than a quarter, which widens its cone by under a twentieth.
-    beam.spread = static_cast<float>(1.05 * casters_->radius() / gap);
-    beam.length = static_cast<float>(distance + casters_->radius());
-    Eigen::Matrix4f map = Eigen::Matrix4f::Identity();
-    map.topLeftCorner<3, 3>() = axes;
-    map.col(3).head<3>() = -(axes * centre);
-    turned_.active = batch.active;
-    place(batch.points, map, turned_);
-    Eigen::Vector3f::Map(beam.half) = turned_.box.max().cwiseMax(-turned_.box.min());
-    const auto& at = turned_.points.position;
-    for (std::size_t i = 0; i < batch_size; ++i) {
-        const float rate = 1.0F / (at[2][i] - static_cast<float>(distance));
-        slopes_.position[0][i] = at[0][i] * rate;
-        slopes_.position[1][i] = at[1][i] * rate;
-    }
-    points.points = &turned_.points;
-    Eigen::Vector3f::Map(points.centre).setZero();
-    return true;
-}
-
 bool Shader::gather(const Casters& casters, const Batch& batch, const Surface& surface) {
     casters_ = &casters;
     origin_ = batch.origin;
-    const Eigen::Vector3f centre = batch.box.center();
-    const Eigen::Vector3f half = 0.5F * batch.box.sizes();
-    const Eigen::Vector3d middle = batch.origin + centre.cast<double>();
-    Beam beam{};
-    BeamPoints points{&batch.points, nullptr, {centre.x(), centre.y(), centre.z()}, batch.active};
-    Eigen::Vector3f::Map(beam.half) = half;
-    beam.parallel = casters.directional();
-    if (beam.parallel) {
-        beam.spread = static_cast<float>(sight_from(middle).tangent);
-    } else if (!aim_at_ball(batch, beam, points)) {
-        return false;
-    }
-    const float own_pad = 0x1p-20F * (centre.lpNorm<1>() + half.sum()) +
-                          static_cast<float>(deepest_surface) * surface.slack;
-    Eigen::Vector3f::Map(beam.origin) = middle.cast<float>();
-    beam.pad = own_pad + 0x1p-20F * static_cast<float>(middle.lpNorm<1>());
-
-    std::uint32_t* numbers = room_for(met_numbers_, casters.all().size());
-    const std::size_t count = beam_kernels_->walk(casters.tree(), beam, numbers);
-    met_.clear();
-    reserve_spare(met_, count);
-    list_.count = 0;
-    list_.shaded = 0;
-    touching_ = 0;
-    most_lift_ = 0.0F;
-    beam.pad = own_pad;
-    for (const std::uint32_t number : std::span(numbers, count)) {
-        const Caster& caster = casters.all()[number];
-        const double lift = caster.lift_at(middle, half.cast<double>().array() + own_pad, surface);
-        met_.push_back({&caster, nullptr, lift});
-        if (casters.radius() > 0.0) {
-            gather_edges(number, beam, points, middle, surface.slack);
-        }
-    }
-    list_.shaded |= touching_ > 0 ? batch.active : 0;
-    return true;
-}
-
-void Shader::gather_edges(std::uint32_t number, Beam beam, const BeamPoints& points,
-                          const Eigen::Vector3d& middle, float slack) {
-    Met& met = met_.back();
-    const Caster& caster = *met.caster;
-    const Outline& outline = casters_->outline(number, builder_);
-    met.outline = &outline;
-    touching_ += outline.touching.size();
-    const Eigen::Vector3f from = (middle - caster.centre).cast<float>();
-    Eigen::Vector3f::Map(beam.origin) = from;
-    beam.pad +=
-        static_cast<float>((oblique_lift + 2.0) * caster.lift) + 0x1p-21F * from.lpNorm<1>();
-    std::uint32_t* blocks = room_for(blocks_, outline.blocks.size());
-    const std::size_t count = beam_kernels_->walk(outline.tree.levels(), beam, blocks);
-    if (count == 0) {
-        return;
-    }
-    Run run{};
-    Eigen::Vector3f::Map(run.offset) = (origin_ - caster.centre).cast<float>();
-    run.lift = static_cast<float>(met.lift);
-    run.shift = static_cast<float>(met.lift + caster.least_lift) + 4.0F * slack;
-    run.number = static_cast<std::uint32_t>(met_.size() - 1);
-    run.blocks = outline.blocks.data();
-    run.boxes = outline.tree.levels().level[outline.tree.levels().levels - 1];
-    run.faces = outline.faces.data();
-    const std::size_t before = list_.count;
-    list_.blocks = room_for(candidates_, before / lanes + count + 1);
-    beam_kernels_->gather(run, blocks, count, beam, points, list_);
-    if (list_.count > before) {
-        most_lift_ = std::max(most_lift_, static_cast<float>(caster.lift));
-    }
+    return gatherer_.gather(casters, batch, surface, found_);
 }
 
 float Shader::share_in_batch(std::uint32_t number, const Eigen::Vector3f& position,
                              Surface surface) {
     const Eigen::Vector3d point = origin_ + position.cast<double>();
-    const Sight sight = sight_from(point);
+    const Sight sight = casters_->sight_from(point);
     const bool pixel = !surface.to_eye.isZero(0.0F);
     // The line on which the point's own surface is looked for.
     const Eigen::Vector3d line = pixel               ? surface.to_eye.cast<double>()
@@ -250,18 +96,18 @@ float Shader::share_in_batch(std::uint32_t number, const Eigen::Vector3f& positi
         return 0.0F;
     }
     const Eigen::Vector3d up = surface.lifting(sight.axis);
-    for (Met& met : met_) {
+    for (Met& met : found_.met) {
         met.step = up * met.lift;
         met.slack = surface.slack;
     }
 
     SeenEdges seen{};
     if (sight.sine > 0.0) {
-        seen.stride = list_.count + 4 * touching_ + 1 + lanes;
+        seen.stride = found_.list.count + 4 * found_.touching + 1 + lanes;
         seen.rows = room_for(seen_, seen_edge_rows * seen.stride);
         const Eigen::Vector3f lift = up.cast<float>();
-        const double nearest =
-            std::sqrt(beam_kernels_->collect(list_, number, position.data(), lift.data(), seen));
+        const double nearest = std::sqrt(
+            beam_kernels_->collect(found_.list, number, position.data(), lift.data(), seen));
         // A point within rounding of an edge was meant to be on it, and the lift clears both faces.
         if (nearest * sight.tangent * most_shift_ < 1.0 && (pixel || nearest > up.norm() + 1.0)) {
             if (!top) {
@@ -272,10 +118,11 @@ float Shader::share_in_batch(std::uint32_t number, const Eigen::Vector3f& positi
             }
             if (!pixel || *top != nullptr) {
                 look_closely(number, point, line, pixel ? (*top)->height : 0.0, sight, seen);
-                surface.centre = Centre::unknown;
+                // An edge that was far enough off may have left the disc, and the centre, unseen.
+                surface.centre = nearest * sight.tangent > 4.0 ? surface.centre : Centre::unknown;
             }
         }
-        if (touching_ > 0) {
+        if (found_.touching > 0) {
             add_touching(point, sight, seen);
         }
         if (height() < sight.sine) {
@@ -294,7 +141,7 @@ float Shader::share_in_batch(std::uint32_t number, const Eigen::Vector3f& positi
 const Footing* Shader::stand(const Eigen::Vector3d& point, const Eigen::Vector3d& up, double scale,
                              float slack) {
     const Footing* top = nullptr;
-    for (Met& met : met_) {
+    for (Met& met : found_.met) {
         const double reach = scale * met.lift;
         met.footing = reach == 0.0 ? std::nullopt
                                    : find_footing(*ray_kernels_, *met.caster, point, up, reach,
@@ -309,7 +156,7 @@ const Footing* Shader::stand(const Eigen::Vector3d& point, const Eigen::Vector3d
 void Shader::look_closely(std::uint32_t number, const Eigen::Vector3d& point,
                           const Eigen::Vector3d& up, double height, const Sight& sight,
                           SeenEdges& seen) {
-    for (Met& met : met_) {
+    for (Met& met : found_.met) {
         const std::optional<Footing>& on = met.footing;
         met.step =
             on ? Eigen::Vector3d(up * std::max(on->height, height) + on->normal * on->clearance)
@@ -320,12 +167,12 @@ void Shader::look_closely(std::uint32_t number, const Eigen::Vector3d& point,
     seen.count = 0;
     const Met* met = nullptr;
     Eigen::Vector3d eye;
-    for (std::size_t i = 0; i < list_.count; ++i) {
-        const Candidates& edges = list_.blocks[i / lanes];
+    for (std::size_t i = 0; i < found_.list.count; ++i) {
+        const Candidates& edges = found_.list.blocks[i / lanes];
         if ((edges.points[number / 32][i % lanes] >> (number % 32) & 1) == 0) {
             continue;
         }
-        if (const Met* owner = &met_[edges.run[i % lanes]]; owner != met) {
+        if (const Met* owner = &found_.met[edges.run[i % lanes]]; owner != met) {
             met = owner;
             eye = met->caster->in_mesh(point) + met->caster->to_mesh * met->step;
         }
@@ -341,10 +188,10 @@ float Shader::disc_share(const Eigen::Vector3d& point, const Sight& sight, const
     const bool grazing = surface.is_normal && surface.up.cast<double>().dot(sight.axis) <= 0.0;
     Disc disc{.map = {},
               .depth = static_cast<float>(sight.depth),
-              .doubt = static_cast<float>((2.0 * oblique_lift * most_lift_ + 4.0 * surface.slack) *
-                                          narrow),
+              .doubt = static_cast<float>(
+                  (2.0 * oblique_lift * found_.most_lift + 4.0 * surface.slack) * narrow),
               // The central ray went on past the disc, to what may be within the ball.
-              .centre = touching_ > 0 || grazing ? Centre::unknown : surface.centre,
+              .centre = found_.touching > 0 || grazing ? Centre::unknown : surface.centre,
               .bend = sight.tangent > flat_tangent_ ? static_cast<float>(sight.tangent) : 0.0F,
               .rows = rows_,
               .least_share = least_share_};
@@ -362,7 +209,7 @@ float Shader::disc_share(const Eigen::Vector3d& point, const Sight& sight, const
 }
 
 void Shader::add_touching(const Eigen::Vector3d& point, const Sight& sight, SeenEdges& seen) const {
-    for (const Met& met : met_) {
+    for (const Met& met : found_.met) {
         const Eigen::Vector3d eye = point + met.step - met.caster->centre;
         for (const Outline::Triangle& triangle : met.outline->touching) {
             std::array<Eigen::Vector3d, 3> corners;
@@ -399,7 +246,7 @@ bool Shader::is_clear(const Eigen::Vector3d& point, Surface surface, const Eigen
     if (surface.is_normal && surface.up.cast<double>().dot(way) <= 0.0) {
         return false;
     }
-    return length == 0.0 || std::none_of(met_.begin(), met_.end(), [&](const Met& met) {
+    return length == 0.0 || std::none_of(found_.met.begin(), found_.met.end(), [&](const Met& met) {
                surface.slack = met.slack;
                const auto [source, start] = met.caster->ray(point, met.step, way, length, surface);
                return ray_kernels_->blocked(*met.caster->tree, source, start);

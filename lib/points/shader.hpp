@@ -1,16 +1,8 @@
 #pragma once
 
-#include "points/close_up.hpp"
+#include "points/gatherer.hpp"
 
 namespace shadowvol::detail::points {
-
-/// Points that lie close together, in light space.
-struct Batch {
-    BatchPoints points; ///< Measured from `origin`.
-    Eigen::Vector3d origin;
-    std::uint64_t active;
-    Eigen::AlignedBox3f box; ///< Around the active points.
-};
 
 /// Rejects a config's disc_tolerance, which `field` names, if it is out of range.
 void check_tolerance(const char* field, double tolerance);
@@ -31,7 +23,7 @@ public:
     void shade(const Casters& casters, const Batch& batch, const Surface& common,
                const ShareOf& share_of, const NormalAt& normal_at) {
         const bool together = gather(casters, batch, common);
-        for (std::uint64_t left = together ? list_.shaded : batch.active; left != 0;
+        for (std::uint64_t left = together ? found_.list.shaded : batch.active; left != 0;
              left &= left - 1) {
             const auto i = static_cast<std::uint32_t>(std::countr_zero(left));
             const Eigen::Vector3f at(batch.points.position[0][i], batch.points.position[1][i],
@@ -48,41 +40,14 @@ public:
         }
     }
 
-    /// Fills a batch's points and box from the active ones of `points`, through a projective map.
-    void place(const BatchPoints& points, const Eigen::Matrix4f& map, Batch& batch) const;
+    [[nodiscard]] Gatherer& gatherer() { return gatherer_; }
 
     /// Gives every shader as much room as the largest has. Which worker meets the hardest batch is
     /// chance, so without this a steady scene could allocate at any time.
     static void share_room(std::span<Shader> shaders);
 
 private:
-    /// How the light looks from one point.
-    struct Sight {
-        Eigen::Vector3d axis;
-        double sine;    ///< Of its angular radius: zero if it has none, or holds the point.
-        double tangent; ///< Likewise.
-        double depth;   ///< Along the axis, to the disc.
-    };
-
-    /// An occluder that a batch's beam meets.
-    struct Met {
-        const Caster* caster;
-        const Outline* outline; ///< Null for a light with no disc.
-        double lift;
-
-        // For the point in hand.
-        std::optional<Footing> footing{};
-        Eigen::Vector3d step = Eigen::Vector3d::Zero(); ///< From it to where this sees it.
-        float slack = 0.0F;                             ///< As Surface::slack, for that place.
-    };
-
-    [[nodiscard]] Sight sight_from(const Eigen::Vector3d& point) const;
-    /// Finds what may shade a batch. Returns false if it is too large for its distance from the
-    /// light, which a single point never is. `surface` is what holds for all its points.
     bool gather(const Casters& casters, const Batch& batch, const Surface& surface);
-    bool aim_at_ball(const Batch& batch, Beam& beam, BeamPoints& points);
-    void gather_edges(std::uint32_t number, Beam beam, const BeamPoints& points,
-                      const Eigen::Vector3d& middle, float slack);
     [[nodiscard]] float share_in_batch(std::uint32_t number, const Eigen::Vector3f& position,
                                        Surface surface);
     /// Finds a point's footing on each occluder, and returns the highest, or null.
@@ -107,22 +72,14 @@ private:
     double most_shift_;   ///< An edge that may be off by more, in radii of the disc, is looked at
                           ///< closely.
     double flat_tangent_; ///< A disc that is wider must be measured on the sphere.
-    OutlineBuilder builder_;
+    Gatherer gatherer_;
 
     // Of the last batch.
     const Casters* casters_ = nullptr;
     Eigen::Vector3d origin_;
-    float most_lift_ = 0.0F;
-    std::size_t touching_ = 0;
-    std::vector<Met> met_;
-    CandidateList list_{};
+    Gathered found_;
 
     Batch single_{};
-    Batch turned_{};
-    BatchPoints slopes_{};
-    std::vector<std::uint32_t> met_numbers_;
-    std::vector<std::uint32_t> blocks_;
-    std::vector<Candidates> candidates_;
     std::vector<float> seen_;
     std::vector<float> cover_;
 };

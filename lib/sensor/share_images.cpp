@@ -3,16 +3,21 @@
 #include "sensor/lit_pixels.hpp"
 #include "support/fail.hpp"
 #include "support/large_arrays.hpp"
+#include "support/prefetch.hpp"
 
 namespace shadowvol::detail::sensing {
 namespace {
 
 constexpr std::size_t most_shares = std::size_t{1} << 30U;
 
+std::span<const std::uint32_t> layer_of(std::span<const std::uint32_t> mask, LightId light,
+                                        std::size_t pixels) {
+    return mask.subspan(light.slot / LitPixels::lights_per_layer * pixels, pixels);
+}
+
 /// Writes 1 or 0 for a light's bit in a run of pixels.
-void copy_bits(std::span<const std::uint32_t> mask, LightId light, std::size_t first,
+void copy_bits(std::span<const std::uint32_t> words, LightId light, std::size_t first,
                std::size_t count, std::span<float> shares) {
-    const std::uint32_t* words = &mask[light.slot / LitPixels::lights_per_layer * shares.size()];
     const std::uint32_t bit = 1U << light.slot % LitPixels::lights_per_layer;
     for (std::size_t i = first; i < first + count; ++i) {
         shares[i] = (words[i] & bit) != 0 ? 1.0F : 0.0F;
@@ -37,8 +42,61 @@ public:
         camera_position_ = from_eye.col(3).head<3>();
     }
 
-    void shade(const Block& block, std::size_t tile, const Window& window,
-               points::Shader& shader) const {
+    void shade(const Block& block, const Window& window, points::Shader& shader) const {
+        for (std::size_t row = 0; row < tile_size; row += patch) {
+            for (std::size_t column = 0; column < tile_size; column += patch) {
+                const std::size_t first = row * tile_size + column;
+                const bool wanted = may_soften(block, first, shader.gatherer());
+                for (std::size_t i = 0; i < patch * patch && wanted; ++i) {
+                    shade_tile(block, first + i / patch * tile_size + i % patch, window, shader);
+                }
+            }
+        }
+    }
+
+private:
+    using Row = Eigen::Array<float, parts, 1>;
+
+    /// Most of an image is far from any penumbra, so squares of this many tiles are tried first.
+    static constexpr std::size_t patch = 4;
+
+    [[nodiscard]] bool may_soften(const Block& block, std::size_t first,
+                                  points::Gatherer& gatherer) const {
+        using Square =
+            Eigen::Map<const Eigen::Array<float, patch, patch>, 0, Eigen::OuterStride<tile_size>>;
+        const std::array qs{Square(block.range.low + first).minCoeff(),
+                            Square(block.range.high + first).maxCoeff()};
+        if (!(qs[1] - qs[0] <= 0.25F * std::abs(qs[0])) || qs[0] > qs[1]) {
+            return qs[0] <= qs[1];
+        }
+        const Eigen::Vector2d low = corner_of(block, first).cast<double>();
+        constexpr double last = patch * tile_size - 1;
+        const Eigen::AlignedBox3d box(Eigen::Vector3d(low.x(), low.y(), qs[0]),
+                                      Eigen::Vector3d(low.x() + last, low.y() + last, qs[1]));
+        points::Batch corners{.points = {},
+                              .origin = (from_screen_ * box.center().homogeneous()).hnormalized(),
+                              .active = 0xff,
+                              .box = {}};
+        for (int i = 0; i < 8; ++i) {
+            const Eigen::Vector3d corner =
+                box.corner(static_cast<Eigen::AlignedBox3d::CornerType>(i));
+            const Eigen::Vector3f at =
+                ((from_screen_ * corner.homogeneous()).hnormalized() - corners.origin)
+                    .cast<float>();
+            corners.box.extend(at);
+            for (int axis = 0; axis < 3; ++axis) {
+                corners.points.position[axis][i] = at[axis];
+            }
+        }
+        return gatherer.may_soften(*casters_, corners, 2.0F * slack_at(corners.origin));
+    }
+
+    [[nodiscard]] float slack_at(const Eigen::Vector3d& point) const {
+        return 0x1p-23F * static_cast<float>((point - camera_position_).norm());
+    }
+
+    void shade_tile(const Block& block, std::size_t tile, const Window& window,
+                    points::Shader& shader) const {
         // Pixels at very different depths would make a loose beam, and share floats badly.
         for (std::uint64_t left = block.present[tile]; left != 0;) {
             const auto first = static_cast<std::size_t>(std::countr_zero(left));
@@ -57,9 +115,6 @@ public:
         }
     }
 
-private:
-    using Row = Eigen::Array<float, parts, 1>;
-
     void shade_alike(const Block& block, std::size_t tile, std::uint64_t pixels,
                      const Window& window, points::Shader& shader) const {
         const auto first = static_cast<std::size_t>(std::countr_zero(pixels));
@@ -75,7 +130,7 @@ private:
         Eigen::Matrix4d map = from_screen_ / origin.w();
         map.topRows<3>() -= batch.origin * map.row(3);
         map.col(3) = Eigen::Vector4d::UnitW();
-        shader.place(steps, map.cast<float>(), batch);
+        shader.gatherer().place(steps, map.cast<float>(), batch);
 
         const std::size_t corner =
             window.first + (tile - tile % tile_size) * window.stride + tile % tile_size * tile_size;
@@ -86,7 +141,7 @@ private:
         points::Surface surface;
         surface.up = surface.to_eye =
             (eye_.head<3>() - batch.origin * eye_.w()).normalized().cast<float>();
-        surface.slack = 0x1p-23F * static_cast<float>((batch.origin - camera_position_).norm());
+        surface.slack = slack_at(batch.origin);
         shader.shade(*casters_, batch, surface, share_of, [&](std::size_t i) -> Eigen::Vector3f {
             if (normals_.empty()) {
                 return Eigen::Vector3f::Zero();
@@ -156,15 +211,19 @@ void ShareImages::soften(const Camera& camera, std::span<const std::uint32_t> ma
     }
     resize_large(image.shares, surfaces_->pixels());
     const TileShading shading(camera, *image.casters, normals, image.shares);
+    const std::span words = layer_of(mask, image.light, surfaces_->pixels());
     team_->run(surfaces_->blocks().size(), [&](std::size_t block, std::size_t worker) {
         const Window window = surfaces_->window(block);
         for (std::size_t row = 0; row < window.rows; ++row) {
-            copy_bits(mask, image.light, window.first + row * window.stride, window.columns,
+            // A block's rows are too short for the CPU to fetch them ahead by itself.
+            const std::size_t ahead =
+                window.first + std::min(row + 6, window.rows - 1) * window.stride;
+            prefetch(&words[ahead], window.columns);
+            prefetch(&image.shares[ahead], window.columns);
+            copy_bits(words, image.light, window.first + row * window.stride, window.columns,
                       image.shares);
         }
-        for (std::size_t tile = 0; tile < parts; ++tile) {
-            shading.shade(surfaces_->blocks()[block], tile, window, shaders_[worker]);
-        }
+        shading.shade(surfaces_->blocks()[block], window, shaders_[worker]);
     });
     points::Shader::share_room(shaders_);
     image.filled = true;
@@ -179,7 +238,8 @@ std::span<const float> ShareImages::of(LightId light, std::span<const std::uint3
     }
     if (!image->filled) {
         resize_large(image->shares, surfaces_->pixels());
-        copy_bits(mask, light, 0, surfaces_->pixels(), image->shares);
+        copy_bits(layer_of(mask, light, surfaces_->pixels()), light, 0, surfaces_->pixels(),
+                  image->shares);
         image->filled = true;
     }
     return image->shares;

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "points/close_up.hpp"
+
+namespace shadowvol::detail::points {
+
+/// How far behind a pixel its triangle is looked for, in Surface::slack.
+constexpr double deepest_surface = 16.0;
+
+/// Points that lie close together, in light space.
+struct Batch {
+    BatchPoints points; ///< Measured from `origin`.
+    Eigen::Vector3d origin;
+    std::uint64_t active;
+    Eigen::AlignedBox3f box; ///< Around the active points.
+};
+
+/// An occluder that a batch's beam meets.
+struct Met {
+    const Caster* caster;
+    const Outline* outline; ///< Null for a light with no disc.
+    double lift;
+
+    // For the point in hand.
+    std::optional<Footing> footing{};
+    Eigen::Vector3d step = Eigen::Vector3d::Zero(); ///< From it to where this sees it.
+    float slack = 0.0F;                             ///< As Surface::slack, for that place.
+};
+
+/// What may shade a batch.
+struct Gathered {
+    std::vector<Met> met;
+    CandidateList list{};
+    std::size_t touching = 0; ///< The triangles in all their Outline::touching.
+    float most_lift = 0.0F;   ///< Of those that have a candidate.
+};
+
+/// One worker's scratch space for finding the occluders and edges between points and a light.
+class Gatherer {
+public:
+    explicit Gatherer(InstructionSet set);
+
+    /// Fills a batch's points and box from the active ones of `points`, through a projective map.
+    void place(const BatchPoints& points, const Eigen::Matrix4f& map, Batch& batch) const;
+
+    /// Returns false if the batch is too large for its distance from the light, which a single
+    /// point never is. `surface` is what holds for all its points. `out` lasts until the next call.
+    bool gather(const Casters& casters, const Batch& batch, const Surface& surface, Gathered& out);
+
+    /// False only if no edge crosses the disc from anywhere within `slack` of a batch's box.
+    bool may_soften(const Casters& casters, const Batch& batch, float slack);
+
+    /// Reserves as much as the other has.
+    void match(const Gatherer& other);
+
+private:
+    /// Sets the beam for a batch, and returns the numbers of the casters in it.
+    std::optional<std::span<const std::uint32_t>> aim(const Casters& casters, const Batch& batch,
+                                                      float slack);
+    bool aim_at_ball(const Casters& casters, const Batch& batch);
+    /// The beam, measured from a caster's centre.
+    [[nodiscard]] Beam beam_for(const Caster& caster) const;
+    void gather_edges(const Eigen::Vector3d& origin, float slack, Gathered& out);
+
+    const BeamKernels* kernels_;
+    OutlineBuilder builder_;
+
+    // Of the last batch.
+    Eigen::Vector3d middle_;
+    Beam beam_{};
+    BeamPoints points_{};
+    Batch turned_{};
+    BatchPoints slopes_{};
+    std::vector<std::uint32_t> numbers_;
+    std::vector<std::uint32_t> blocks_;
+    std::vector<Candidates> candidates_;
+};
+
+} // namespace shadowvol::detail::points
