@@ -142,6 +142,27 @@ private:
         [&](std::uint32_t cluster) { return ray.hits(tree.clusters[cluster]); });
 }
 
+[[gnu::flatten]] bool blocked_like(const ClusterTree& tree, const RaySource& source,
+                                   const RayStart& start, std::uint32_t& hint) {
+    const Ray ray(source, start);
+    // The hint is one more than the number of a node in the last level.
+    const std::uint32_t tried = hint;
+    for (std::uint32_t left = tried == 0 ? 0 : ray.meets(tree.level[tree.levels - 1][tried - 1]);
+         left != 0;) {
+        if (ray.hits(tree.clusters[(tried - 1) * lanes + pop(left)])) {
+            return true;
+        }
+    }
+    hint = 0;
+    return descend(
+        tree, [&](const BoxNode& node) { return ray.meets(node); },
+        [&](std::uint32_t cluster) {
+            const std::uint32_t node = cluster / lanes + 1;
+            hint = node != tried && ray.hits(tree.clusters[cluster]) ? node : 0;
+            return hint != 0;
+        });
+}
+
 [[gnu::flatten]] void pierce(const ClusterTree& tree, const RaySource& source,
                              const RayStart& start, Pierced& out) {
     const Ray ray(source, start);
@@ -175,7 +196,7 @@ private:
 
 } // namespace
 
-const RayKernels SHADOWVOL_KERNELS(ray_kernels){blocked, pierce, meets_triangle};
+const RayKernels SHADOWVOL_KERNELS(ray_kernels){blocked, blocked_like, pierce, meets_triangle};
 
 } // namespace shadowvol::detail
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -60,7 +60,7 @@ struct BeamPoints {
 struct Run {
     float offset[3]; ///< The batch's origin, from the occluder's centre.
     float lift;      ///< How far this occluder sees points raised off their surfaces.
-    float shift;     ///< How far that and rounding may move an edge against a point.
+    float per_shift; ///< One over how far that and rounding may shift an edge against a point.
     std::uint32_t number;
     const EdgeBlock* blocks;
     const BoxNode* boxes; ///< Of the blocks.
@@ -77,7 +77,7 @@ struct alignas(64) Candidates {
     float layers[lanes];
     float offset[3][lanes];
     float lift[lanes];
-    float shift[lanes];
+    float per_shift[lanes];
     std::uint32_t run[lanes];
     std::uint32_t edge[lanes]; ///< Counts the lanes of the run's blocks.
 };
@@ -111,7 +111,7 @@ struct BeamKernels {
     void (*gather)(const Run& run, const std::uint32_t* blocks, std::size_t count, const Beam& beam,
                    const BeamPoints& points, CandidateList& list);
     /// Appends the candidates that are on a silhouette from point `number`. Returns the squared
-    /// distance to the nearest that may shade it, in its Run::shift.
+    /// distance to the nearest that may shade it, counted in its shifts.
     float (*collect)(const CandidateList& list, std::uint32_t number, const float* position,
                      const float* up, SeenEdges& out);
 };

@@ -270,7 +270,7 @@ void add_candidate(const Run& run, const EdgeBlock& block, std::size_t lane, con
     }
     out.layers[place] = block.layers[lane];
     out.lift[place] = run.lift;
-    out.shift[place] = run.shift;
+    out.per_shift[place] = run.per_shift;
     out.run[place] = run.number;
     out.edge[place] = static_cast<std::uint32_t>((&block - run.blocks) * lanes + lane);
 }
@@ -400,9 +400,8 @@ Floats layers_from(const Candidates& edges, std::size_t lane, const Floats (&eye
     return layers;
 }
 
-/// The squared distance to the edges from `a` to `b`, in units of `unit`.
-Floats squared_distance(const Floats (&a)[3], const Floats (&b)[3], Floats unit) {
-    const Floats scale = 1.0F / unit;
+/// The squared distance to the edges from `a` to `b`, once they are scaled.
+Floats squared_distance(const Floats (&a)[3], const Floats (&b)[3], Floats scale) {
     Floats from[3];
     Floats along[3];
     for (int axis = 0; axis < 3; ++axis) {
@@ -444,7 +443,8 @@ Floats squared_distance(const Floats (&a)[3], const Floats (&b)[3], Floats unit)
             a[axis] = load(edges.end[0][axis] + lane) - eye[axis];
             b[axis] = load(edges.end[1][axis] + lane) - eye[axis];
         }
-        nearest = wanted ? min(squared_distance(a, b, load(edges.shift + lane)), nearest) : nearest;
+        nearest =
+            wanted ? min(squared_distance(a, b, load(edges.per_shift + lane)), nearest) : nearest;
         const Floats layers = layers_from(edges, lane, eye);
         keep &= bits(layers != 0.0F);
         for (std::size_t axis = 0; axis < 3; ++axis) {

@@ -22,30 +22,29 @@ double Caster::lift_at(const Eigen::Vector3d& middle, const Eigen::Vector3d& hal
     return std::min(least_lift + 0x1p-23 * rounded, lift);
 }
 
-std::pair<RaySource, RayStart> Caster::ray(const Eigen::Vector3d& point,
-                                           const Eigen::Vector3d& step, const Eigen::Vector3d& way,
-                                           double length, const Surface& surface) const {
+[[gnu::flatten]] std::pair<RaySource, RayStart>
+Caster::ray(const Eigen::Vector3d& point, const Eigen::Vector3d& step, const Eigen::Vector3d& way,
+            double length, const Surface& surface) const {
     const Eigen::Vector3d start = in_mesh(point + step);
-    // What rounding takes from the anchor is kept in the point.
-    const Eigen::Vector3f anchor = start.cast<float>();
     const Eigen::Vector3d along = to_mesh * way;
-    const double longest = along.cwiseAbs().maxCoeff();
-    RaySource source{};
-    RayStart from{};
-    Eigen::Vector3f::Map(source.anchor) = anchor;
-    Eigen::Vector3f::Map(from.point) = (start - anchor.cast<double>()).cast<float>();
-    if (length * longest < 1e30) {
-        const Eigen::Vector3d end = start + along * length - to_mesh * step;
-        Eigen::Vector4f::Map(source.light) =
-            (end - anchor.cast<double>()).cast<float>().homogeneous();
-    } else {
-        Eigen::Vector3f::Map(source.light) = (along / longest).cast<float>();
+    const double scale = 1.0 / along.cwiseAbs().maxCoeff();
+    const bool ends = length < 1e30 * scale;
+    const Eigen::Vector3d end =
+        ends ? Eigen::Vector3d(start + along * length - to_mesh * step) : along * scale;
+    const Eigen::Vector3d up = to_mesh * surface.up.cast<double>();
+    std::pair<RaySource, RayStart> result;
+    auto& [source, from] = result;
+    for (int axis = 0; axis < 3; ++axis) {
+        // What rounding takes from the anchor is kept in the point.
+        const float anchor = source.anchor[axis] = static_cast<float>(start[axis]);
+        from.point[axis] = static_cast<float>(start[axis] - anchor);
+        source.light[axis] = static_cast<float>(ends ? end[axis] - anchor : end[axis]);
+        source.eye[axis] = static_cast<float>(up[axis] * scale);
     }
-    Eigen::Vector3f::Map(source.eye) =
-        (to_mesh * surface.up.cast<double>() / longest).cast<float>();
+    source.light[3] = ends ? 1.0F : 0.0F;
     Eigen::Matrix3f::Map(source.spread[0]) = to_mesh.cast<float>();
     from.slack = surface.slack;
-    return {source, from};
+    return result;
 }
 
 Eigen::Matrix3d axes_about(const Eigen::Vector3d& z) {

@@ -143,7 +143,7 @@ void Gatherer::gather_edges(const Eigen::Vector3d& origin, float slack, Gathered
     Run run{};
     Eigen::Vector3f::Map(run.offset) = (origin - caster.centre).cast<float>();
     run.lift = static_cast<float>(met.lift);
-    run.shift = static_cast<float>(met.lift + caster.least_lift) + 4.0F * slack;
+    run.per_shift = static_cast<float>(1.0 / (met.lift + caster.least_lift + 4.0 * slack));
     run.number = static_cast<std::uint32_t>(out.met.size() - 1);
     run.blocks = outline.blocks.data();
     run.boxes = outline.tree.levels().level[outline.tree.levels().levels - 1];

@@ -20,6 +20,7 @@ struct Met {
     const Caster* caster;
     const Outline* outline; ///< Null for a light with no disc.
     double lift;
+    std::uint32_t hint = 0; ///< For RayKernels::blocked_like().
 
     // For the point in hand.
     std::optional<Footing> footing{};

@@ -242,14 +242,14 @@ void Shader::add_touching(const Eigen::Vector3d& point, const Sight& sight, Seen
 }
 
 bool Shader::is_clear(const Eigen::Vector3d& point, Surface surface, const Eigen::Vector3d& way,
-                      double length) const {
+                      double length) {
     if (surface.is_normal && surface.up.cast<double>().dot(way) <= 0.0) {
         return false;
     }
-    return length == 0.0 || std::none_of(found_.met.begin(), found_.met.end(), [&](const Met& met) {
+    return length == 0.0 || std::none_of(found_.met.begin(), found_.met.end(), [&](Met& met) {
                surface.slack = met.slack;
                const auto [source, start] = met.caster->ray(point, met.step, way, length, surface);
-               return ray_kernels_->blocked(*met.caster->tree, source, start);
+               return ray_kernels_->blocked_like(*met.caster->tree, source, start, met.hint);
            });
 }
 

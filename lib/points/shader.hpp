@@ -61,7 +61,7 @@ private:
     void add_touching(const Eigen::Vector3d& point, const Sight& sight, SeenEdges& seen) const;
     /// Whether nothing is within `length` times `way` of a point.
     [[nodiscard]] bool is_clear(const Eigen::Vector3d& point, Surface surface,
-                                const Eigen::Vector3d& way, double length) const;
+                                const Eigen::Vector3d& way, double length);
     void match(const Shader& other);
 
     const BeamKernels* beam_kernels_;

@@ -95,10 +95,33 @@ private:
         return 0x1p-23F * static_cast<float>((point - camera_position_).norm());
     }
 
+    static std::size_t pixel_at(const Window& window, std::size_t tile, std::size_t i) {
+        return window.first + (tile - tile % tile_size + i / tile_size) * window.stride +
+               tile % tile_size * tile_size + i % tile_size;
+    }
+
+    /// The dark pixels on which a directional light has wholly set.
+    [[nodiscard]] std::uint64_t turned_away(const Block& block, std::size_t tile,
+                                            const Window& window) const {
+        std::uint64_t found = 0;
+        if (!normals_.empty() && casters_->directional()) {
+            const Eigen::Vector3f sun = casters_->axes().row(2).cast<float>();
+            const auto set = static_cast<float>(-casters_->radius());
+            for_each_bit(block.present[tile], [&](std::size_t i) {
+                const std::size_t pixel = pixel_at(window, tile, i);
+                found |= static_cast<std::uint64_t>(shares_[pixel] == 0.0F &&
+                                                    normals_[pixel].dot(sun) < set)
+                         << i;
+            });
+        }
+        return found;
+    }
+
     void shade_tile(const Block& block, std::size_t tile, const Window& window,
                     points::Shader& shader) const {
         // Pixels at very different depths would make a loose beam, and share floats badly.
-        for (std::uint64_t left = block.present[tile]; left != 0;) {
+        for (std::uint64_t left = block.present[tile] & ~turned_away(block, tile, window);
+             left != 0;) {
             const auto first = static_cast<std::size_t>(std::countr_zero(left));
             const float q = block.q[tile][first];
             const float reach = 0.25F * std::abs(q);
@@ -132,11 +155,7 @@ private:
         map.col(3) = Eigen::Vector4d::UnitW();
         shader.gatherer().place(steps, map.cast<float>(), batch);
 
-        const std::size_t corner =
-            window.first + (tile - tile % tile_size) * window.stride + tile % tile_size * tile_size;
-        const auto pixel = [&](std::size_t i) {
-            return corner + i / tile_size * window.stride + i % tile_size;
-        };
+        const auto pixel = [&](std::size_t i) { return pixel_at(window, tile, i); };
         const auto share_of = [&](std::size_t i) -> float& { return shares_[pixel(i)]; };
         points::Surface surface;
         surface.up = surface.to_eye =
