@@ -231,7 +231,8 @@ void ShareImages::soften(const Camera& camera, std::span<const std::uint32_t> ma
     resize_large(image.shares, surfaces_->pixels());
     const TileShading shading(camera, *image.casters, normals, image.shares);
     const std::span words = layer_of(mask, image.light, surfaces_->pixels());
-    team_->run(surfaces_->blocks().size(), [&](std::size_t block, std::size_t worker) {
+    // On blocks side by side, one thread would wait while the other built the outlines they share.
+    team_->run_apart(surfaces_->blocks().size(), [&](std::size_t block, std::size_t worker) {
         const Window window = surfaces_->window(block);
         for (std::size_t row = 0; row < window.rows; ++row) {
             // A block's rows are too short for the CPU to fetch them ahead by itself.
