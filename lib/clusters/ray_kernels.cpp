@@ -1,5 +1,6 @@
 // One shadow ray against sixteen boxes or triangles at a time. The triangle test is that of Woop,
-// Benthin and Wald, "Watertight Ray/Triangle Intersection" (2013).
+// Benthin and Wald, "Watertight Ray/Triangle Intersection" (2013). Floats only sift the
+// triangles: they would lose the plane of a sliver, and the edges of a huge one.
 
 #include "clusters/descend.hpp"
 #include "clusters/rays.hpp"
@@ -19,10 +20,13 @@ public:
             step[axis] = source.light[axis] - start.point[axis] * source.light[3];
             along_ = __builtin_fabsf(step[axis]) > __builtin_fabsf(step[along_]) ? axis : along_;
             pad_[axis] = 0x1p-21F * __builtin_fabsf(start.point[axis]);
+            from_anchor_ += __builtin_fabsf(start.point[axis]);
             for (const auto& vector : source.spread) {
                 pad_[axis] += start.slack * __builtin_fabsf(vector[axis]);
             }
         }
+        first_ = (along_ + 1) % 3;
+        second_ = (along_ + 2) % 3;
         // Distances are measured along the axis that the ray follows most closely.
         const float longest = __builtin_fabsf(step[along_]);
         length_ = source.light[3] == 0.0F ? __builtin_inff() : longest;
@@ -50,32 +54,26 @@ public:
         return found;
     }
 
-    /// Which of a register of triangles the ray's line goes through.
-    [[nodiscard]] std::uint32_t pierces(const Cluster& cluster, std::size_t lane) const {
-        const int first = (along_ + 1) % 3;
-        const int second = (along_ + 2) % 3;
-        Floats x[3];
-        Floats y[3];
-        for (int c = 0; c < 3; ++c) {
-            const Floats z = offset(cluster.corner[c][along_] + lane, along_);
-            x[c] = offset(cluster.corner[c][first] + lane, first) - z * shear_[first];
-            y[c] = offset(cluster.corner[c][second] + lane, second) - z * shear_[second];
+    /// Calls stop_at(lane) for each of the first `used` triangles that the ray's line goes through,
+    /// until it returns true. Returns whether it stopped.
+    template <class StopAt>
+    bool for_each_pierced(const Cluster& cluster, std::size_t used, const StopAt& stop_at) const {
+        for (std::size_t first = 0; first < used; first += width) {
+            const Ints wanted = lane_numbers() < static_cast<std::int32_t>(used - first);
+            for (std::uint32_t left = bits(wanted & may_pierce(cluster, first)); left != 0;) {
+                const std::size_t lane = first + pop(left);
+                if (pierces(cluster, lane) && stop_at(lane)) {
+                    return true;
+                }
+            }
         }
-        const Floats a = x[1] * y[2] - y[1] * x[2];
-        const Floats b = x[2] * y[0] - y[2] * x[0];
-        const Floats c = x[0] * y[1] - y[0] * x[1];
-        return bits((min(min(a, b), c) >= 0.0F) ^ (max(max(a, b), c) <= 0.0F));
+        return false;
     }
 
     /// Whether it hits any of the first `used` lanes.
     [[nodiscard]] bool hits(const Cluster& cluster, std::size_t used = lanes) const {
-        for (std::size_t lane = 0; lane < used; lane += width) {
-            const std::uint32_t inside = pierces(cluster, lane);
-            if (inside != 0 && (inside & bits(separates(cluster, lane))) != 0) {
-                return true;
-            }
-        }
-        return false;
+        return for_each_pierced(cluster, used,
+                                [&](std::size_t lane) { return separates(cluster, lane); });
     }
 
 private:
@@ -83,51 +81,102 @@ private:
         return (load(coordinates) - source_.anchor[axis]) - start_.point[axis];
     }
 
-    /// Which triangles' planes have the point on one side and the light on the other.
-    [[nodiscard]] Ints separates(const Cluster& cluster, std::size_t lane) const {
-        Floats edges[2][3];
-        Floats size{};
-        for (int axis = 0; axis < 3; ++axis) {
-            for (int c = 0; c < 2; ++c) {
-                edges[c][axis] =
-                    load(cluster.corner[c + 1][axis] + lane) - load(cluster.corner[0][axis] + lane);
-                size = max(size, abs(edges[c][axis]));
-            }
+    /// As pierces(), in floats. It passes all that rounding leaves in doubt.
+    [[nodiscard]] Ints may_pierce(const Cluster& cluster, std::size_t lane) const {
+        Floats x[3];
+        Floats y[3];
+        Floats across{};
+        Floats along{};
+        for (int c = 0; c < 3; ++c) {
+            const Floats z = offset(cluster.corner[c][along_] + lane, along_);
+            x[c] = offset(cluster.corner[c][first_] + lane, first_) - z * shear_[first_];
+            y[c] = offset(cluster.corner[c][second_] + lane, second_) - z * shear_[second_];
+            across = max(across, abs(x[c]) + abs(y[c]));
+            along = max(along, abs(z));
         }
-        const Floats scale = 1.0F / size; // Keeps the products in range.
-        Floats point{};
-        Floats light{};
-        Floats eye{};
-        Floats point_error{};
-        Floats light_error{};
-        Floats spread[3] = {};
+        const Floats a = x[1] * y[2] - y[1] * x[2];
+        const Floats b = x[2] * y[0] - y[2] * x[0];
+        const Floats c = x[0] * y[1] - y[0] * x[1];
+        const Floats doubt = 0x1p-20F * (across + along + from_anchor_) * across + 1e-37F;
+        Ints near = ~((min(min(a, b), c) < -doubt) & (max(max(a, b), c) > doubt));
+        if (bits(near) != 0) {
+            Ints unused = all(-1);
+            for (int axis = 0; axis < 3; ++axis) {
+                unused &=
+                    load(cluster.corner[0][axis] + lane) == load(cluster.corner[1][axis] + lane);
+            }
+            near &= ~unused;
+        }
+        return near;
+    }
+
+    [[nodiscard]] double from_anchor(const Cluster& cluster, std::size_t lane, int c,
+                                     int axis) const {
+        return double{cluster.corner[c][axis][lane]} - source_.anchor[axis];
+    }
+
+    /// Whether the ray's line goes through a triangle.
+    [[nodiscard]] bool pierces(const Cluster& cluster, std::size_t lane) const {
+        double x[3];
+        double y[3];
+        for (int c = 0; c < 3; ++c) {
+            const auto at = [&](int axis) {
+                return from_anchor(cluster, lane, c, axis) - start_.point[axis];
+            };
+            x[c] = at(first_) - at(along_) * shear_[first_];
+            y[c] = at(second_) - at(along_) * shear_[second_];
+        }
+        const double a = x[1] * y[2] - y[1] * x[2];
+        const double b = x[2] * y[0] - y[2] * x[0];
+        const double c = x[0] * y[1] - y[0] * x[1];
+        return ((a >= 0.0) & (b >= 0.0) & (c >= 0.0)) != ((a <= 0.0) & (b <= 0.0) & (c <= 0.0));
+    }
+
+    /// Whether a triangle's plane has the point on one side and the light on the other.
+    [[nodiscard]] bool separates(const Cluster& cluster, std::size_t lane) const {
+        const auto edge = [&](int c, int axis) {
+            return double{cluster.corner[c][axis][lane]} - cluster.corner[0][axis][lane];
+        };
+        double point = 0.0;
+        double light = 0.0;
+        double eye = 0.0;
+        double doubt = 0.0;
+        double light_error = 0.0;
+        double spread[3] = {};
+#pragma GCC unroll 3
         for (int axis = 0; axis < 3; ++axis) {
             const int i = (axis + 1) % 3;
             const int j = (axis + 2) % 3;
-            const Floats normal = (edges[0][i] * scale) * (edges[1][j] * scale) -
-                                  (edges[0][j] * scale) * (edges[1][i] * scale);
-            const Floats corner = load(cluster.corner[0][axis] + lane) - source_.anchor[axis];
-            const Floats to_point = normal * (start_.point[axis] - corner);
-            const Floats to_light = normal * (source_.light[axis] - corner * source_.light[3]);
+            const double normal = edge(1, i) * edge(2, j) - edge(1, j) * edge(2, i);
+            const double corner = from_anchor(cluster, lane, 0, axis);
+            const double to_point = normal * (start_.point[axis] - corner);
             point += to_point;
-            light += to_light;
+            light += normal * (source_.light[axis] - corner * source_.light[3]);
             eye += normal * (source_.eye[axis] - corner * source_.eye[3]);
-            point_error += abs(to_point);
-            light_error += abs(to_light) + abs(normal * source_.light[axis]);
+            // The point and the light were rounded to floats.
+            doubt += 0x1p-21 * __builtin_fabs(normal * start_.point[axis]) +
+                     0x1p-40 * __builtin_fabs(to_point);
+            light_error +=
+                __builtin_fabs(normal * source_.light[axis]) +
+                __builtin_fabs(normal * (source_.light[axis] - corner * source_.light[3]));
             for (int k = 0; k < 3; ++k) {
                 spread[k] += normal * source_.spread[k][axis];
             }
         }
-        const Floats doubt = 0x1p-21F * point_error +
-                             start_.slack * (abs(spread[0]) + abs(spread[1]) + abs(spread[2]));
-        const Floats side = abs(point) > doubt ? point : eye;
-        const Floats least = 0x1p-22F * light_error;
-        return ((side > 0.0F) & (light < -least)) | ((side < 0.0F) & (light > least));
+        for (const double part : spread) {
+            doubt += start_.slack * __builtin_fabs(part);
+        }
+        const double side = __builtin_fabs(point) > doubt ? point : eye;
+        const double least = 0x1p-22 * light_error;
+        return (side > 0.0 && light < -least) || (side < 0.0 && light > least);
     }
 
     const RaySource& source_;
     RayStart start_;
     int along_ = 0;
+    int first_; ///< The other two axes.
+    int second_;
+    float from_anchor_ = 0.0F;
     float length_;
     float rate_[3];
     float shear_[3];
@@ -173,12 +222,10 @@ private:
             if (size + lanes > Pierced::room) {
                 return true;
             }
-            for (std::uint32_t lane = 0; lane < lanes; lane += width) {
-                for (std::uint32_t left = ray.pierces(tree.clusters[cluster], lane); left != 0;) {
-                    out.places[size++] = cluster * lanes + lane + pop(left);
-                }
-            }
-            return false;
+            return ray.for_each_pierced(tree.clusters[cluster], lanes, [&](std::size_t lane) {
+                out.places[size++] = cluster * lanes + static_cast<std::uint32_t>(lane);
+                return false;
+            });
         });
     out.count = too_many ? 0 : size;
 }
@@ -191,7 +238,7 @@ private:
             store(cluster.corner[c][axis], all(points[3 * std::size_t{corners[c]} + axis]));
         }
     }
-    return Ray(source, start).hits(cluster, width);
+    return Ray(source, start).hits(cluster, 1);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "points/casters.hpp"
 
 #include "scene/placement.hpp"
+#include "support/rounding.hpp"
 
 namespace shadowvol::detail::points {
 
@@ -34,9 +35,11 @@ Caster::ray(const Eigen::Vector3d& point, const Eigen::Vector3d& step, const Eig
     const Eigen::Vector3d up = to_mesh * surface.up.cast<double>();
     std::pair<RaySource, RayStart> result;
     auto& [source, from] = result;
+    Eigen::Vector3f::Map(source.anchor) = start.cast<float>();
+    keep_rounded(source.anchor);
     for (int axis = 0; axis < 3; ++axis) {
         // What rounding takes from the anchor is kept in the point.
-        const float anchor = source.anchor[axis] = static_cast<float>(start[axis]);
+        const float anchor = source.anchor[axis];
         from.point[axis] = static_cast<float>(start[axis] - anchor);
         source.light[axis] = static_cast<float>(ends ? end[axis] - anchor : end[axis]);
         source.eye[axis] = static_cast<float>(up[axis] * scale);

@@ -16,6 +16,8 @@ constexpr double oblique_lift = 4.0;
 
 /// What is known of the surface that a point is on. Directions are in light space.
 struct Surface {
+    [[nodiscard]] bool is_pixel() const { return !to_eye.isZero(0.0F); }
+
     /// How a point is moved for each unit of lift, with the light along `axis`.
     [[nodiscard]] Eigen::Vector3d lifting(const Eigen::Vector3d& axis) const {
         const Eigen::Vector3d given = up.cast<double>();

@@ -1,6 +1,43 @@
 #include "points/close_up.hpp"
 
 namespace shadowvol::detail::points {
+namespace {
+
+Eigen::Vector3d corner_from(const Caster& caster, std::size_t triangle, std::size_t corner,
+                            const Eigen::Vector3d& eye) {
+    return caster.mesh->points[caster.triangles[3 * triangle + corner]].cast<double>() - eye;
+}
+
+/// 1 if the eye sees a triangle to the left of its edges, -1 if to the right, and 0 if edge on.
+int side_of(const Caster& caster, std::size_t triangle, const Eigen::Vector3d& eye) {
+    const auto corner = [&](std::size_t c) { return corner_from(caster, triangle, c, eye); };
+    const Eigen::Vector3d a = corner(0);
+    const double volume = a.dot((corner(1) - a).cross(corner(2) - a));
+    const int sign = static_cast<int>(volume > 0.0) - static_cast<int>(volume < 0.0);
+    return caster.mirrored ? -sign : sign;
+}
+
+/// Floats would lose the line of a long edge that passes close by, so only its middle is added.
+void add_clipped(const Eigen::Vector3d& from, const Eigen::Vector3d& to, int layers,
+                 const Pyramid& pyramid, SeenEdges& seen) {
+    const auto inside = [&](const Eigen::Vector3d& end) -> Eigen::Array4d {
+        const Eigen::Vector3d at = pyramid.axes * end;
+        return 1.5 * pyramid.tangent * at.z() + Eigen::Array4d(at.x(), -at.x(), at.y(), -at.y());
+    };
+    const std::array<Eigen::Array4d, 2> depths{inside(from), inside(to)};
+    if (depths[0].max(depths[1]).minCoeff() <= 0.0) {
+        return;
+    }
+    // How much of it is outside, at either end.
+    const Eigen::Array4d rates = 1.0 / (depths[0] - depths[1]).abs().max(1e-300);
+    const std::array cuts{(-depths[0].min(0.0) * rates).maxCoeff(),
+                          (-depths[1].min(0.0) * rates).maxCoeff()};
+    if (cuts[0] + cuts[1] < 1.0) {
+        add_edge(from + cuts[0] * (to - from), to - cuts[1] * (to - from), seen, layers);
+    }
+}
+
+} // namespace
 
 std::optional<Footing> find_footing(const RayKernels& kernels, const Caster& caster,
                                     const Eigen::Vector3d& point, const Eigen::Vector3d& up,
@@ -29,32 +66,24 @@ std::optional<Footing> find_footing(const RayKernels& kernels, const Caster& cas
         const double scale = 1.0 / turned.norm();
         // Rounding tilts a plane, and more so the thinner its triangle is.
         const double size = std::max(ab.lpNorm<1>(), ac.lpNorm<1>());
-        const double spread = size * size * scale;
         top = {.height = height,
                .normal = turned * std::copysign(scale, rate),
-               .doubt = std::min(0x1p-22 * size * spread, caster.lift),
-               .clearance = std::min(0x1p-44 * (size + from.lpNorm<1>()) * spread, caster.lift)};
+               .clearance = std::min(0x1p-44 * (size + from.lpNorm<1>()) * size * size * scale,
+                                     caster.lift)};
     }
     return top;
 }
 
 void add_close_edge(const Caster& caster, const Outline& outline, std::uint32_t edge,
                     const Eigen::Vector3d& eye, const Pyramid& pyramid, SeenEdges& seen) {
-    const Vector3f* points = caster.mesh->points.data();
-    const auto corner = [&](std::size_t triangle, std::size_t c) -> Eigen::Vector3d {
-        return points[caster.triangles[3 * triangle + c]].cast<double>() - eye;
-    };
     const EdgeBlock& block = outline.blocks[edge / lanes];
     const std::size_t lane = edge % lanes;
     int layers = block.layers[lane]; // NOLINT(bugprone-signed-char-misuse)
     if (block.faces[lane] != 0) {
         for (const std::int32_t face : outline.faces[block.faces[lane] - 1].triangle) {
             if (face != 0) {
-                const auto t = static_cast<std::size_t>(std::abs(face) - 1);
-                const Eigen::Vector3d a = corner(t, 0);
-                const double side = a.dot((corner(t, 1) - a).cross(corner(t, 2) - a));
-                const int sign = static_cast<int>(side > 0.0) - static_cast<int>(side < 0.0);
-                layers += (face < 0) == caster.mirrored ? sign : -sign;
+                const int side = side_of(caster, std::abs(face) - 1, eye);
+                layers += face < 0 ? -side : side;
             }
         }
     }
@@ -63,25 +92,43 @@ void add_close_edge(const Caster& caster, const Outline& outline, std::uint32_t 
     }
     const std::uint32_t own = block.sides[lane] >> side_triangle_shift;
     const std::uint32_t first = block.sides[lane] >> side_corner_shift & 3U;
-    std::array<Eigen::Vector3d, 2> ends{caster.from_mesh * corner(own, first),
-                                        caster.from_mesh * corner(own, (first + 1) % 3)};
-    // Floats would lose the line of a long edge that passes close by, so only its middle is kept.
-    const auto inside = [&](const Eigen::Vector3d& end) -> Eigen::Array4d {
-        const Eigen::Vector3d at = pyramid.axes * end;
-        return 1.5 * pyramid.tangent * at.z() + Eigen::Array4d(at.x(), -at.x(), at.y(), -at.y());
-    };
-    const std::array<Eigen::Array4d, 2> depths{inside(ends[0]), inside(ends[1])};
-    if (depths[0].max(depths[1]).minCoeff() <= 0.0) {
+    const std::array<Eigen::Vector3d, 2> ends{
+        caster.from_mesh * corner_from(caster, own, first, eye),
+        caster.from_mesh * corner_from(caster, own, (first + 1) % 3, eye)};
+    add_clipped(ends[layers < 0 ? 1 : 0], ends[layers < 0 ? 0 : 1], std::abs(layers), pyramid,
+                seen);
+}
+
+void add_touching(const Caster& caster, std::uint32_t triangle, const Eigen::Vector3d& eye,
+                  const Pyramid& pyramid, SeenEdges& seen) {
+    std::array<Eigen::Vector3d, 3> corners;
+    for (std::size_t c = 0; c < 3; ++c) {
+        corners[c] = corner_from(caster, triangle, c, eye);
+    }
+    const int side = side_of(caster, triangle, eye);
+    if (side == 0) {
         return;
     }
-    // How much of it is outside, at either end.
-    const Eigen::Array4d rates = 1.0 / (depths[0] - depths[1]).abs().max(1e-300);
-    const std::array cuts{(-depths[0].min(0.0) * rates).maxCoeff(),
-                          (-depths[1].min(0.0) * rates).maxCoeff()};
-    if (cuts[0] + cuts[1] < 1.0) {
-        const Eigen::Vector3d along = ends[1] - ends[0];
-        ends = {ends[0] + cuts[0] * along, ends[1] - cuts[1] * along};
-        add_edge(ends[layers < 0 ? 1 : 0], ends[layers < 0 ? 0 : 1], seen, std::abs(layers));
+    if (side < 0) {
+        std::swap(corners[0], corners[1]);
+    }
+    std::array<Eigen::Vector3d, 4> clipped;
+    std::size_t size = 0;
+    for (std::size_t c = 0; c < 3; ++c) {
+        const Eigen::Vector3d a = caster.from_mesh * corners[c];
+        const Eigen::Vector3d b = caster.from_mesh * corners[(c + 1) % 3];
+        const double a_past = pyramid.axes.row(2).dot(a) - pyramid.depth;
+        const double b_past = pyramid.axes.row(2).dot(b) - pyramid.depth;
+        if (a_past < 0.0) {
+            clipped[size++] = a;
+        }
+        if ((a_past < 0.0) != (b_past < 0.0)) {
+            clipped[size++] = (b * a_past - a * b_past) / (a_past - b_past);
+        }
+    }
+    // At half the distance it looks the same, and is clearly in front of the disc.
+    for (std::size_t c = 0; c < size; ++c) {
+        add_clipped(0.5 * clipped[c], 0.5 * clipped[(c + 1) % size], 1, pyramid, seen);
     }
 }
 

@@ -14,8 +14,7 @@ namespace shadowvol::detail::points {
 struct Footing {
     double height;          ///< Of the surface above the point.
     Eigen::Vector3d normal; ///< Unit, in light space, and on the upper side.
-    double doubt;           ///< A ray cannot tell which side of the surface it is on within this.
-    double clearance;       ///< Nor can doubles, within this.
+    double clearance; ///< A point this far over the surface is on its upper side, despite rounding.
 };
 
 /// The highest triangle on the line through `point` along `up`, from `above` it to `below`.
@@ -25,14 +24,22 @@ std::optional<Footing> find_footing(const RayKernels& kernels, const Caster& cas
 
 /// A pyramid about a light's disc, with room to spare.
 struct Pyramid {
+    explicit Pyramid(const Sight& sight)
+        : axes(axes_about(sight.axis)), tangent(sight.tangent), depth(sight.depth) {}
+
     Eigen::Matrix3d axes; ///< One to a row. The last points at the disc's centre.
     double tangent;       ///< Of the disc's angular radius.
+    double depth;         ///< Along the last axis, to the disc.
 };
 
 /// Adds one of an outline's edges, if it is on a silhouette and in the pyramid from `eye`. That is
 /// among the mesh's points, and `edge` counts the lanes of the outline's blocks.
 void add_close_edge(const Caster& caster, const Outline& outline, std::uint32_t edge,
                     const Eigen::Vector3d& eye, const Pyramid& pyramid, SeenEdges& seen);
+
+/// Adds up to four edges, round the part of one of Outline::touching that is in front of the disc.
+void add_touching(const Caster& caster, std::uint32_t triangle, const Eigen::Vector3d& eye,
+                  const Pyramid& pyramid, SeenEdges& seen);
 
 /// Adds an edge that has `layers` more to its left.
 inline void add_edge(const Eigen::Vector3d& from, const Eigen::Vector3d& to, SeenEdges& seen,

@@ -17,6 +17,11 @@ struct Batch {
 
 /// An occluder that a batch's beam meets.
 struct Met {
+    /// Where it sees a point, among its mesh's points.
+    [[nodiscard]] Eigen::Vector3d eye_at(const Eigen::Vector3d& point) const {
+        return caster->in_mesh(point) + caster->to_mesh * step;
+    }
+
     const Caster* caster;
     const Outline* outline; ///< Null for a light with no disc.
     double lift;
@@ -25,7 +30,6 @@ struct Met {
     // For the point in hand.
     std::optional<Footing> footing{};
     Eigen::Vector3d step = Eigen::Vector3d::Zero(); ///< From it to where this sees it.
-    float slack = 0.0F;                             ///< As Surface::slack, for that place.
 };
 
 /// What may shade a batch.

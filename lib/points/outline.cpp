@@ -18,7 +18,7 @@ public:
         map.col(3).head<3>() = -(caster.from_mesh * caster.mesh_centre);
     }
 
-    [[nodiscard]] Outline::Triangle of(std::size_t triangle) const {
+    [[nodiscard]] std::array<Eigen::Vector3f, 3> of(std::size_t triangle) const {
         float at[3][4]; // NOLINT(modernize-avoid-c-arrays)
         kernels_->corners(mesh, triangle, at);
         return {Eigen::Vector3f(at[0]), Eigen::Vector3f(at[1]), Eigen::Vector3f(at[2])};
@@ -108,12 +108,12 @@ void OutlineBuilder::find_touching(const Casters& casters, const Caster& caster,
         if (facing_[t] != unsure) {
             continue;
         }
-        const Outline::Triangle triangle = corners.of(t);
+        const std::array triangle = corners.of(t);
         const auto box = Eigen::AlignedBox3f(triangle[0]).extend(triangle[1]).extend(triangle[2]);
         if (box.cast<double>().exteriorDistance(light) <= reach) {
             facing_[t] = touching;
             reserve_spare(outline.touching, outline.touching.size() + 1);
-            outline.touching.push_back(triangle);
+            outline.touching.push_back(static_cast<std::uint32_t>(t));
         }
     }
 }

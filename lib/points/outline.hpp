@@ -20,14 +20,12 @@ struct Caster;
 /// Every edge of one occluder that is on a silhouette from some part of a light's disc. It is in
 /// light space, measured from the occluder's centre.
 struct Outline {
-    using Triangle = std::array<Eigen::Vector3f, 3>;
-
     std::vector<EdgeBlock> blocks;
     std::vector<FacePair> faces;
     BoxTree tree; ///< Over the blocks.
     /// The triangles that may cut a ball light. Only part of one is in the way, so it is left out
     /// of the silhouettes, and clipped for each point.
-    std::vector<Triangle> touching;
+    std::vector<std::uint32_t> touching;
 };
 
 /// One worker's scratch space for building outlines.

@@ -47,21 +47,41 @@ public:
     static void share_room(std::span<Shader> shaders);
 
 private:
+    /// The point in hand.
+    struct Spot {
+        /// The sine of the light's height over its horizon.
+        [[nodiscard]] double elevation() const {
+            return surface.is_normal ? surface.up.cast<double>().dot(sight.axis) : 1.0;
+        }
+        /// Whether a pixel is within rounding of its highest footing.
+        [[nodiscard]] bool is_on_top() const {
+            return top != nullptr && std::abs(top->height) <= deepest_surface * surface.slack;
+        }
+
+        std::uint32_t number; ///< In its batch.
+        Eigen::Vector3d point;
+        Surface surface;
+        Sight sight{};
+        std::optional<Eigen::Vector3d>
+            line{}; ///< The way up from its footings, once they are found.
+        const Footing* top = nullptr;
+    };
+
     bool gather(const Casters& casters, const Batch& batch, const Surface& surface);
     [[nodiscard]] float share_in_batch(std::uint32_t number, const Eigen::Vector3f& position,
-                                       Surface surface);
-    /// Finds a point's footing on each occluder, and returns the highest, or null.
-    const Footing* stand(const Eigen::Vector3d& point, const Eigen::Vector3d& up, double scale,
-                         float slack);
-    /// Replaces `seen` by what a point sees from just above its footings, which lie along `up`.
-    void look_closely(std::uint32_t number, const Eigen::Vector3d& point, const Eigen::Vector3d& up,
-                      double height, const Sight& sight, SeenEdges& seen);
-    [[nodiscard]] float disc_share(const Eigen::Vector3d& point, const Sight& sight,
-                                   const Surface& surface, const SeenEdges& seen);
-    void add_touching(const Eigen::Vector3d& point, const Sight& sight, SeenEdges& seen) const;
-    /// Whether nothing is within `length` times `way` of a point.
-    [[nodiscard]] bool is_clear(const Eigen::Vector3d& point, Surface surface,
-                                const Eigen::Vector3d& way, double length);
+                                       const Surface& surface);
+    /// Lists the edges over a point's disc. `up` is how it is lifted, unless it must be settled.
+    [[nodiscard]] SeenEdges look(Spot& spot, const Eigen::Vector3f& position,
+                                 const Eigen::Vector3d& up);
+    /// Finds a point's footing on each occluder, and its normal if the caller gave none.
+    void stand(Spot& spot);
+    /// Has each occluder see a point just over its footing, and not lifted. Returns false for a
+    /// pixel whose surface was not found.
+    bool settle(Spot& spot);
+    void add_close_edges(const Spot& spot, SeenEdges& seen) const;
+    [[nodiscard]] float disc_share(const Spot& spot, const SeenEdges& seen);
+    /// Whether nothing is on the way to a place on the disc. `way` goes one unit along the axis.
+    [[nodiscard]] bool is_clear(const Spot& spot, const Eigen::Vector3d& way);
     void match(const Shader& other);
 
     const BeamKernels* beam_kernels_;
@@ -77,6 +97,7 @@ private:
     // Of the last batch.
     const Casters* casters_ = nullptr;
     Eigen::Vector3d origin_;
+    float slack_ = 0.0F;
     Gathered found_;
 
     Batch single_{};

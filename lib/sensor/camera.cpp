@@ -1,6 +1,7 @@
 #include "sensor/camera.hpp"
 
 #include "clusters/eye_probe.hpp"
+#include "support/rounding.hpp"
 
 namespace shadowvol::detail::sensing {
 
@@ -55,6 +56,7 @@ Placing::Placing(const Camera& camera, const FrameMesh& mesh, const Pose& pose)
         inverse * (camera.eye.head<3>() * camera.eye.w() - eye_from_points.col(3).head<3>());
     const Eigen::AlignedBox3d box = mesh.bounds.cast<double>();
     anchor = eye.cwiseMax(box.min()).cwiseMin(box.max()).cast<float>();
+    keep_rounded(anchor);
 
     Eigen::Matrix4d eye_from_anchor = eye_from_points;
     eye_from_anchor.col(3) = eye_from_points * anchor.cast<double>().homogeneous();

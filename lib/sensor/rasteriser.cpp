@@ -92,6 +92,7 @@ void Rasteriser::draw(const Frame& frame, const Camera& camera, float bias, Surf
     copy_rows(camera.nearness_at(far_z(camera.view->depth)), view.far);
     copy_rows(camera.half_size, view.half_size);
     view.bias = 0x1p-24F * bias;
+    surfaces.set_pull(view.bias);
     view.perspective = camera.perspective;
     view.depth = images_.depth.data();
     view.normals = images_.normals.data()->data();

@@ -27,9 +27,10 @@ void copy_bits(std::span<const std::uint32_t> words, LightId light, std::size_t 
 /// Hands the pixels of one light's image to shaders, a tile at a time.
 class TileShading {
 public:
-    TileShading(const Camera& camera, const points::Casters& casters,
+    TileShading(const Camera& camera, const Surfaces& surfaces, const points::Casters& casters,
                 std::span<const Vector3f> normals, std::span<float> shares)
-        : casters_(&casters), normals_(normals), shares_(shares) {
+        : camera_(&camera), surfaces_(&surfaces), casters_(&casters), normals_(normals),
+          shares_(shares) {
         using Line = Eigen::Array<float, tile_size, 1>;
         const Line numbers = Line::LinSpaced(0.0F, tile_size - 1);
         columns_ = numbers.replicate<tile_size, 1>();
@@ -88,11 +89,18 @@ private:
                 corners.points.position[axis][i] = at[axis];
             }
         }
-        return gatherer.may_soften(*casters_, corners, 2.0F * slack_at(corners.origin));
+        return gatherer.may_soften(*casters_, corners, 2.0F * slack_at(corners.origin, qs[0]));
     }
 
-    [[nodiscard]] float slack_at(const Eigen::Vector3d& point) const {
-        return 0x1p-23F * static_cast<float>((point - camera_position_).norm());
+    /// At least a quarter of the pull, so that a pixel's own surface is found. Every edge within
+    /// reach is gathered, so that reach is held to the width of a pixel.
+    [[nodiscard]] float slack_at(const Eigen::Vector3d& point, double q) const {
+        const double distance = (point - camera_position_).norm();
+        const double pull = surfaces_->pull(q) * (camera_->perspective ? distance / q : 1.0);
+        const double pixel = camera_->perspective ? camera_->pixel_angle / q
+                                                  : camera_->eye_from_screen.col(0).norm();
+        return static_cast<float>(
+            std::max(0x1p-23 * distance, 0.25 * std::min(pull, 0.25 * pixel)));
     }
 
     static std::size_t pixel_at(const Window& window, std::size_t tile, std::size_t i) {
@@ -160,7 +168,7 @@ private:
         points::Surface surface;
         surface.up = surface.to_eye =
             (eye_.head<3>() - batch.origin * eye_.w()).normalized().cast<float>();
-        surface.slack = slack_at(batch.origin);
+        surface.slack = slack_at(batch.origin, block.q[tile][first]);
         shader.shade(*casters_, batch, surface, share_of, [&](std::size_t i) -> Eigen::Vector3f {
             if (normals_.empty()) {
                 return Eigen::Vector3f::Zero();
@@ -171,6 +179,8 @@ private:
 
     Row columns_; ///< Of each pixel in a tile.
     Row rows_;
+    const Camera* camera_;
+    const Surfaces* surfaces_;
     const points::Casters* casters_;
     std::span<const Vector3f> normals_;
     std::span<float> shares_;
@@ -229,7 +239,7 @@ void ShareImages::soften(const Camera& camera, std::span<const std::uint32_t> ma
         shaders_.emplace_back(set_, tolerance_);
     }
     resize_large(image.shares, surfaces_->pixels());
-    const TileShading shading(camera, *image.casters, normals, image.shares);
+    const TileShading shading(camera, *surfaces_, *image.casters, normals, image.shares);
     const std::span words = layer_of(mask, image.light, surfaces_->pixels());
     // On blocks side by side, one thread would wait while the other built the outlines they share.
     team_->run_apart(surfaces_->blocks().size(), [&](std::size_t block, std::size_t worker) {

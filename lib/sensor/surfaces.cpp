@@ -3,6 +3,7 @@
 #include "support/depth_convention.hpp"
 #include "support/fail.hpp"
 #include "support/large_arrays.hpp"
+#include "support/rounding.hpp"
 #include "support/sizes.hpp"
 
 namespace shadowvol::detail::sensing {
@@ -30,6 +31,7 @@ DepthCode depth_code(DepthEncoding encoding, const Camera& camera, float bias) {
     const Eigen::RowVector3d zero = first / -scale;
     code.sky = is_reversed(depth) ? 0.0F : 1.0F;
     code.zero = static_cast<float>(zero[2]);
+    keep_rounded(code.zero);
     code.remainder = static_cast<float>(zero[2] - code.zero - nudge);
     copy_rows(zero.head<2>(), code.slope);
     code.scale = static_cast<float>(scale);
@@ -85,6 +87,11 @@ void Surfaces::load(std::span<const float> depth, DepthEncoding encoding, const 
                "x", height_, " pixels");
     }
     const DepthCode code = depth_code(encoding, camera, bias);
+    pull_ = {0.0, code.relative};
+    if (code.window) {
+        const double step = code.relative > 0.0F ? code.relative * code.zero : 0x1p-24 * bias;
+        pull_[0] = std::abs(step * code.scale);
+    }
     std::atomic<bool> valid{true};
     // A row of blocks at a time, so that each thread reads memory in order.
     team.run(blocks_.size() / block_columns_, [&](std::size_t row, std::size_t) {

@@ -30,6 +30,11 @@ public:
     [[nodiscard]] std::span<const Block> blocks() const { return blocks_; }
     [[nodiscard]] Window window(std::size_t block) const;
 
+    /// How much the bias has added to q.
+    [[nodiscard]] double pull(double q) const { return pull_[0] + pull_[1] * std::abs(q); }
+    /// For surfaces that are filled with a bias that is this share of their depth.
+    void set_pull(double share) { pull_ = {0.0, share}; }
+
     /// Takes the host's depth. Throws Error if it is not valid.
     void load(std::span<const float> depth, DepthEncoding encoding, const Camera& camera,
               float bias, Team& team);
@@ -82,6 +87,7 @@ private:
     std::size_t block_columns_;
     std::vector<Block> blocks_;
     std::vector<Sheet> sheets_;
+    std::array<double, 2> pull_{};
 };
 
 /// The centre of a tile's first pixel.

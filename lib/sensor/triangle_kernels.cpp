@@ -131,29 +131,42 @@ private:
         }
     }
 
+    /// In doubles: floats would tilt a long sliver, until it shaded its own far end.
+    static void find_normals(const Cluster& cluster, std::size_t lane, Floats (&normals)[3]) {
+        using Doubles = double __attribute__((vector_size(2 * sizeof(Floats))));
+        Doubles edges[2][3];
+        Floats size{};
+        for (int axis = 0; axis < 3; ++axis) {
+            const Floats first = load(cluster.corner[0][axis] + lane);
+            for (int c = 0; c < 2; ++c) {
+                const Floats other = load(cluster.corner[c + 1][axis] + lane);
+                edges[c][axis] = __builtin_convertvector(other, Doubles) -
+                                 __builtin_convertvector(first, Doubles);
+                size = max(size, abs(other - first));
+            }
+        }
+        const Doubles scale =
+            __builtin_convertvector(1.0F / size, Doubles); // Into a float's range.
+        for (int axis = 0; axis < 3; ++axis) {
+            const int i = (axis + 1) % 3;
+            const int j = (axis + 2) % 3;
+            normals[axis] = __builtin_convertvector(
+                (edges[0][i] * edges[1][j] - edges[0][j] * edges[1][i]) * (scale * scale), Floats);
+        }
+    }
+
     /// A surface that may be on a plane is taken to be on the eye's side of it. A plane that may
     /// hold the light shades nothing.
     [[gnu::noinline]] void find_planes(const Cluster& cluster, std::size_t lane) {
-        Floats edges[2][3];
-        Floats size{};
-        for (int axis = 0; axis < 3; ++axis) {
-            for (int c = 0; c < 2; ++c) {
-                edges[c][axis] =
-                    load(cluster.corner[c + 1][axis] + lane) - load(cluster.corner[0][axis] + lane);
-                size = max(size, abs(edges[c][axis]));
-            }
-        }
-        const Floats scale = 1.0F / size; // Keeps the products in range.
+        Floats normals[3];
+        find_normals(cluster, lane, normals);
         const auto& from_screen = space_.anchor_from_screen;
         Floats plane[4] = {};
         Floats error[4] = {};
         Floats light{};
         Floats light_error{};
         for (int axis = 0; axis < 3; ++axis) {
-            const int i = (axis + 1) % 3;
-            const int j = (axis + 2) % 3;
-            const Floats normal = (edges[0][i] * scale) * (edges[1][j] * scale) -
-                                  (edges[0][j] * scale) * (edges[1][i] * scale);
+            const Floats normal = normals[axis];
             const Floats corner = load(cluster.corner[0][axis] + lane) - space_.anchor[axis];
             const Floats to_light = normal * (space_.light[axis] - corner * space_.light[3]);
             light += to_light;

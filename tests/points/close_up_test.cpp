@@ -123,7 +123,9 @@ TEST(CloseUp, PixelsFromFarAwayMatchRaysAtTheirCentres) {
     sv::Sensor own({.width = size, .height = size, .max_threads = 1});
     sv::Sensor given({.width = size, .height = size, .max_threads = 1});
     own.render(frame, view_id);
+    sv::Sensor biased({.width = size, .height = size, .max_threads = 1, .depth_bias = 64});
     given.render(frame, view_id, own.depth());
+    biased.render(frame, view_id);
     int partial = 0;
     for (std::size_t i = 0; i < size * size; ++i) {
         const float share = own.shares(id)[i];
@@ -139,9 +141,67 @@ TEST(CloseUp, PixelsFromFarAwayMatchRaysAtTheirCentres) {
         const double expected = scene.share(light, point, on.normal, 1e-9);
         EXPECT_NEAR(share, expected, 0.01) << i;
         EXPECT_NEAR(given.shares(id)[i], expected, 0.01) << i;
+        EXPECT_NEAR(biased.shares(id)[i], expected, 0.01) << i;
         ++partial;
     }
     EXPECT_GT(partial, 40);
+}
+
+TEST(CloseUp, ABallThatDipsIntoAWideFloorDoesNotShineThroughIt) {
+    const sv::Pose pose = demo::place({0, 0, 0}, {500, 1, 500}, {0.08, 0.16, 0.24});
+    const Eigen::Matrix3d turn = pose.rotation();
+    SampledScene scene;
+    scene.add(demo::sheet(), pose);
+    const sv::Light light = ball(turn * sv::Vector3d(0.3, 0.2, 0.1), 0.4);
+    const sv::LightId id = scene.service.add_light(light);
+    const sv::Frame frame = next_frame(scene.service);
+    sv::PointQuery query({.max_threads = 1});
+    for (int i = 0; i < 150; ++i) {
+        const double angle = 0.042 * i;
+        const sv::Vector3d point =
+            turn * sv::Vector3d(0.3 + 0.7 * std::cos(angle), 0, 0.1 + 0.7 * std::sin(angle));
+        EXPECT_NEAR(query.share(frame, id, point, turn.col(1)),
+                    scene.share(light, point, turn.col(1), 1e-9), 0.01);
+    }
+}
+
+TEST(CloseUp, ALongThinBarIsLitToItsEnds) {
+    for (int i = 1; i <= 6; ++i) {
+        const sv::Pose pose =
+            demo::place({0, 0, 0}, {0.001, 0.07, 2.5}, sv::Vector3d(0.1, 0.05, 0.2) * i);
+        demo::Mesh bar;
+        bar.append(demo::cube(), pose);
+        SampledScene scene;
+        scene.add(bar);
+        const sv::Vector3d way = pose.rotation() * sv::Vector3d(0.9, 0.5, 0.43);
+        const std::array lights{scene.service.add_light(sun(way, 0)),
+                                scene.service.add_light(sun(way, sun_radius))};
+        const sv::Frame frame = next_frame(scene.service);
+        sv::PointQuery query({.max_threads = 1});
+        Random random(i);
+        for (int k = 0; k < 200; ++k) {
+            const sv::Vector3d point =
+                pose * sv::Vector3d(random.real(-0.9, 0.9), 1, random.real(-0.99, 0.99));
+            ASSERT_EQ(query.share(frame, lights[k % 2], point, pose.rotation().col(1)), 1.0F);
+        }
+    }
+}
+
+TEST(CloseUp, ABiasedPixelOnAWallIsNotTakenToTheGroundBehindIt) {
+    SampledScene scene;
+    scene.add(demo::sheet(), demo::place({0, 0, 0}, {500, 1, 500}));
+    const sv::OccluderId box = scene.add(demo::cube(), demo::place({0, 0.5, 0}, {0.5, 0.5, 0.5}));
+    const sv::LightId light = scene.service.add_light(sun({0.9, 0.5, 0.43}, sun_radius));
+    const sv::ViewId view =
+        scene.service.add_view({.pose = sv::look_at({-4, 7, 6.5}, {0, 0, 0.5}),
+                                .projection = sv::perspective({.fov_y = 0.002})});
+    const sv::Frame frame = next_frame(scene.service);
+    for (const float bias : {64.0F, 2000.0F}) {
+        sv::Sensor sensor({.width = 64, .height = 64, .max_threads = 1, .depth_bias = bias});
+        sensor.render(frame, view);
+        ASSERT_GT(std::ranges::count(sensor.occluders(), box.slot), 1000);
+        EXPECT_EQ(std::ranges::count(sensor.shares(light), 1.0F), 64 * 64);
+    }
 }
 
 } // namespace

@@ -422,6 +422,30 @@ TEST(Sensor, RefusesAMaskPastItsLimit) {
                        [&] { sensor.render(next_frame(world.service), world.view); }));
 }
 
+// So many sides to a pixel make the sensor use their triangles.
+TEST(Sensor, LongThinBarsDoNotShadeTheirOwnTops) {
+    const sv::Pose turn = place({0, 0, 0}, {1, 1, 1}, {0.4, 0.2, 0.9});
+    demo::Mesh bars;
+    for (int i = -1500; i < 1500; ++i) {
+        bars.append(demo::cube(), turn * place({0.003 * i, 0, 0}, {0.001, 0.001, 2.5}));
+    }
+    sv::Service service(on_threads(1));
+    service.add_occluder({.mesh = service.add_mesh(bars.build())});
+    service.add_light(sv::Light::directional(turn * sv::Vector3d(0.9, 0.5, 0.43)));
+    const sv::ViewId view = service.add_view(camera(turn * sv::Vector3d(0, 13, 0.1)));
+    sv::Sensor sensor(sized(1));
+    sensor.render(next_frame(service), view);
+    int tops = 0;
+    int dark = 0;
+    for (std::size_t i = 0; i < pixels; ++i) {
+        const bool top = sensor.normals()[i].cast<double>().dot(turn.linear().col(1)) > 0.9;
+        tops += top ? 1 : 0;
+        dark += top && sensor.mask()[i] == 0 ? 1 : 0;
+    }
+    EXPECT_GT(tops, 1000);
+    EXPECT_LT(dark, tops / 200); // A pixel within rounding of an edge may be on either face.
+}
+
 TEST(Sensor, RecoversFromEveryFailedAllocation) {
     bool failed = true;
     std::uint64_t expected = 0;
