@@ -245,7 +245,7 @@ void add_disc_benchmarks() {
     for (const std::string kind : {"close", "field", "terrain", "foliage"}) {
         add("discs/" + kind + "/embree", [=](benchmark::State& state) { run_discs(state, kind); })
             ->UseManualTime()
-            ->Iterations(3);
+            ->Iterations(7);
         for (const std::string tolerance : {"0.1", "0.01", "0.001"}) {
             add(("discs/" + kind).append("/tolerance/").append(tolerance),
                 [=](benchmark::State& state) { run_tolerance(state, kind, std::stod(tolerance)); })
