@@ -57,6 +57,8 @@ std::vector<std::vector<sv::Vector3f>> deformations(const Subject& mesh);
 constexpr std::size_t deforming_lights = 4;
 
 sv::InstructionSet widest_set();
+/// What both engines are held to in areas/, points/ and discs/.
+inline sv::InstructionSet query_set = sv::InstructionSet::automatic;
 /// Powers of two, then the number of cores.
 std::vector<int> thread_counts();
 

@@ -42,9 +42,11 @@ private:
 };
 
 void print_help() {
-    std::cout << "shadowvol-bench [--models=DIR] [--chart=FILE.svg] [Google Benchmark's flags]\n"
-                 "  --models  adds silhouette/ rows for each model file in DIR, named by its stem\n"
-                 "  --chart   draws the silhouette ratios\n\n";
+    std::cout
+        << "shadowvol-bench [--models=DIR] [--chart=FILE.svg] [--avx2] [Google Benchmark's flags]\n"
+           "  --models  adds silhouette/ rows for each model file in DIR, named by its stem\n"
+           "  --chart   draws the silhouette ratios\n"
+           "  --avx2    holds both engines to AVX2 in areas/, points/ and discs/\n\n";
     benchmark::PrintDefaultHelp();
 }
 
@@ -70,6 +72,8 @@ void run(std::span<char*> arguments) {
             add_user_models(value, meshes);
         } else if (argument.starts_with("--chart=")) {
             chart = value;
+        } else if (argument == "--avx2") {
+            query_set = sv::InstructionSet::avx2;
         } else {
             throw std::runtime_error("unknown argument " + argument + ": see --help");
         }

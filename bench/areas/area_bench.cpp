@@ -44,8 +44,9 @@ const Subject& model(const std::string& name) {
 /// A service and a query, as a simulator holds them.
 struct Simulator {
     Simulator(const std::vector<sv::EdgeSet>& meshes, int threads)
-        : service({.jobs = {.max_threads = threads}}), light(service.add_light({})),
-          query({.max_threads = threads}) {
+        : service({.jobs = {.max_threads = threads}, .instruction_set = query_set}),
+          light(service.add_light({})),
+          query({.max_threads = threads, .instruction_set = query_set}) {
         for (const sv::EdgeSet& mesh : meshes) {
             parts.push_back(service.add_occluder({.mesh = service.add_mesh(mesh)}));
         }
@@ -83,7 +84,7 @@ public:
         : mesh_(mesh), size_(size), streams_(streams), arena_(threads),
           embree_({.meshes = {&mesh},
                    .instances = {{0, [](std::size_t) { return sv::Pose::Identity(); }}}},
-                  threads),
+                  threads, query_set),
           tallies_(std::vector<Hits>(mesh.triangles(), Hits::Zero())), hits_(mesh.triangles()) {}
 
     void cast(const sv::Vector3d& sun) {

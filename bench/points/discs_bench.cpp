@@ -129,10 +129,12 @@ private:
 /// A service and a sensor, as a simulator would hold them.
 struct SoftSensor {
     explicit SoftSensor(const Scene& given, double tolerance = sv::SensorConfig().disc_tolerance)
-        : scene(&given), staged(given, width, height, {.jobs = {.max_threads = threads}}),
+        : scene(&given), staged(given, width, height,
+                                {.jobs = {.max_threads = threads}, .instruction_set = query_set}),
           sensor({.width = width,
                   .height = height,
                   .max_threads = threads,
+                  .instruction_set = query_set,
                   .disc_tolerance = tolerance}) {}
 
     /// From poses to shares. With no depth, it finds the surfaces too.
@@ -201,7 +203,7 @@ void run_discs(benchmark::State& state, const std::string& kind) {
     const Scene scene = sunlit(kind);
     SoftSensor whole(scene);
     SoftSensor given(scene);
-    EmbreeScene traced(scene, threads);
+    EmbreeScene traced(scene, threads, query_set);
     sensing::EmbreeCamera camera(traced, scene.view(width, height), width, height, threads);
     SoftRays rays(traced, camera, scene.view(width, height));
     std::vector<float> theirs(pixels);

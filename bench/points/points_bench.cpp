@@ -77,11 +77,12 @@ void run_points(benchmark::State& state, bool high_sun, int threads) {
         return std::vector{sv::Light::directional(toward + sv::Vector3d(0, high_sun ? 0.9 : 0, 0))};
     };
     const Scattered scattered(scene);
-    const EmbreeScene traced(scene, threads);
+    const EmbreeScene traced(scene, threads, query_set);
     tbb::task_arena arena(threads);
-    StagedScene staged(scene, 1, 1, {.jobs = {.max_threads = threads}});
+    StagedScene staged(scene, 1, 1,
+                       {.jobs = {.max_threads = threads}, .instruction_set = query_set});
     staged.service.remove(staged.view);
-    sv::PointQuery query({.max_threads = threads});
+    sv::PointQuery query({.max_threads = threads, .instruction_set = query_set});
     const std::vector<sv::Pose> poses = scene.poses(0);
     std::vector<float> ours(point_count);
     std::vector<float> theirs(point_count);
