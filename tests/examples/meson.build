@@ -25,7 +25,8 @@ if with_gl
     find_program('xvfb-run', required: extras['tests'], disabler: true),
     args: [
       '--auto-servernum',
-      '--server-args=-screen 0 1280x720x24',
+      # A server that resets when one test's window closes may drop the next test's connection.
+      '--server-args=-screen 0 1280x720x24 -noreset',
       executable(
         'sandbox-tests',
         'sandbox_test.cpp',
