@@ -150,15 +150,14 @@ private:
             const double normal = edge(1, i) * edge(2, j) - edge(1, j) * edge(2, i);
             const double corner = from_anchor(cluster, lane, 0, axis);
             const double to_point = normal * (start_.point[axis] - corner);
+            const double to_light = normal * (source_.light[axis] - corner * source_.light[3]);
             point += to_point;
-            light += normal * (source_.light[axis] - corner * source_.light[3]);
+            light += to_light;
             eye += normal * (source_.eye[axis] - corner * source_.eye[3]);
             // The point and the light were rounded to floats.
             doubt += 0x1p-21 * __builtin_fabs(normal * start_.point[axis]) +
                      0x1p-40 * __builtin_fabs(to_point);
-            light_error +=
-                __builtin_fabs(normal * source_.light[axis]) +
-                __builtin_fabs(normal * (source_.light[axis] - corner * source_.light[3]));
+            light_error += __builtin_fabs(normal * source_.light[axis]) + __builtin_fabs(to_light);
             for (int k = 0; k < 3; ++k) {
                 spread[k] += normal * source_.spread[k][axis];
             }
@@ -184,15 +183,7 @@ private:
 };
 
 [[gnu::flatten]] bool blocked(const ClusterTree& tree, const RaySource& source,
-                              const RayStart& start) {
-    const Ray ray(source, start);
-    return descend(
-        tree, [&](const BoxNode& node) { return ray.meets(node); },
-        [&](std::uint32_t cluster) { return ray.hits(tree.clusters[cluster]); });
-}
-
-[[gnu::flatten]] bool blocked_like(const ClusterTree& tree, const RaySource& source,
-                                   const RayStart& start, std::uint32_t& hint) {
+                              const RayStart& start, std::uint32_t& hint) {
     const Ray ray(source, start);
     // The hint is one more than the number of a node in the last level.
     const std::uint32_t tried = hint;
@@ -243,7 +234,7 @@ private:
 
 } // namespace
 
-const RayKernels SHADOWVOL_KERNELS(ray_kernels){blocked, blocked_like, pierce, meets_triangle};
+const RayKernels SHADOWVOL_KERNELS(ray_kernels){blocked, pierce, meets_triangle};
 
 } // namespace shadowvol::detail
 // NOLINTEND(modernize-avoid-c-arrays)

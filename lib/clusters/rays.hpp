@@ -33,11 +33,9 @@ struct Pierced {
 struct RayKernels {
     /// Whether a triangle lies between a point and the light. No ray slips between two that share
     /// an edge, and one that holds the light blocks nothing.
-    bool (*blocked)(const ClusterTree& tree, const RaySource& source, const RayStart& start);
-    /// The same, but first tries the clusters around the one that blocked a neighbour's ray.
-    /// `hint` starts as zero.
-    bool (*blocked_like)(const ClusterTree& tree, const RaySource& source, const RayStart& start,
-                         std::uint32_t& hint);
+    /// `hint` starts as zero. Neighbouring rays may share it, to try first what blocked the last.
+    bool (*blocked)(const ClusterTree& tree, const RaySource& source, const RayStart& start,
+                    std::uint32_t& hint);
     /// Lists the triangles that the ray's whole line goes through, in the clusters that it meets.
     void (*pierce)(const ClusterTree& tree, const RaySource& source, const RayStart& start,
                    Pierced& out);

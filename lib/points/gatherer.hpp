@@ -25,7 +25,7 @@ struct Met {
     const Caster* caster;
     const Outline* outline; ///< Null for a light with no disc.
     double lift;
-    std::uint32_t hint = 0; ///< For RayKernels::blocked_like().
+    std::uint32_t hint = 0; ///< For RayKernels::blocked().
 
     // For the point in hand.
     std::optional<Footing> footing{};
@@ -52,7 +52,7 @@ public:
     /// point never is. `surface` is what holds for all its points. `out` lasts until the next call.
     bool gather(const Casters& casters, const Batch& batch, const Surface& surface, Gathered& out);
 
-    /// False only if no edge crosses the disc from anywhere within `slack` of a batch's box.
+    /// False only if no edge crosses the disc from any pixel in a batch's box. `slack` is theirs.
     bool may_soften(const Casters& casters, const Batch& batch, float slack);
 
     /// Reserves as much as the other has.

@@ -230,7 +230,7 @@ bool Shader::is_clear(const Spot& spot, const Eigen::Vector3d& way) {
     return length == 0.0 || std::none_of(found_.met.begin(), found_.met.end(), [&](Met& met) {
                const auto [source, start] =
                    met.caster->ray(spot.point, met.step, way, length, spot.surface);
-               return ray_kernels_->blocked_like(*met.caster->tree, source, start, met.hint);
+               return ray_kernels_->blocked(*met.caster->tree, source, start, met.hint);
            });
 }
 

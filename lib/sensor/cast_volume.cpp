@@ -201,7 +201,8 @@ bool CastVolume::shades(const Eigen::Vector4d& surface, const RayKernels& kernel
     RayStart start{};
     copy_rows(point.head<3>() * scale, start.point);
     start.slack = static_cast<float>(scale);
-    return kernels.blocked(*tree_, rays_, start);
+    std::uint32_t no_hint = 0;
+    return kernels.blocked(*tree_, rays_, start, no_hint);
 }
 
 } // namespace shadowvol::detail::sensing

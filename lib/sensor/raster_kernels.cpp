@@ -297,21 +297,13 @@ void finish_depths(const RasterView& view, const Window& window, RasterScratch& 
     }
 }
 
-/// A block's rows are too short and too many for the CPU to fetch them ahead by itself.
-[[gnu::always_inline]] inline void prefetch_row(const RasterView& view, const Window& window,
-                                                std::size_t y) {
-    constexpr std::size_t line = 16; // Words.
-    const std::size_t first = window.first + y * window.stride;
-    for (std::size_t x = 0; x < window.columns + line - 1 && y < window.rows; x += line) {
-        const std::size_t at = first + (x < window.columns ? x : window.columns - 1);
-        __builtin_prefetch(view.depth + at, 1);
-        __builtin_prefetch(view.occluders + at, 1);
-        __builtin_prefetch(view.triangles + at, 1);
+/// Starts fetching every cache line of a run of words.
+template <class Word>
+[[gnu::always_inline]] inline void prefetch_words(Word* words, std::size_t count) {
+    for (std::size_t i = 0; i < count; i += 64 / sizeof(Word)) {
+        __builtin_prefetch(words + i, 1);
     }
-    for (std::size_t x = 0; x < 3 * window.columns + line - 1 && y < window.rows; x += line) {
-        const std::size_t at = x < 3 * window.columns ? x : 3 * window.columns - 1;
-        __builtin_prefetch(view.normals + 3 * first + at, 1);
-    }
+    __builtin_prefetch(words + count - 1, 1);
 }
 
 void write_images(const RasterView& given, const Window& window, const RasterScratch& scratch) {
@@ -319,8 +311,15 @@ void write_images(const RasterView& given, const Window& window, const RasterScr
     const RasterView view = given;
     const std::size_t columns = window.columns;
     for (std::size_t y = 0; y < window.rows; ++y) {
-        prefetch_row(view, window, y + lead);
         const std::size_t first = window.first + y * window.stride;
+        // A block's rows are too short and too many for the CPU to fetch them ahead by itself.
+        if (y + lead < window.rows) {
+            const std::size_t ahead = first + lead * window.stride;
+            prefetch_words(view.depth + ahead, columns);
+            prefetch_words(view.normals + 3 * ahead, 3 * columns);
+            prefetch_words(view.occluders + ahead, columns);
+            prefetch_words(view.triangles + ahead, columns);
+        }
         for (std::size_t x = 0; x < columns; ++x) {
             const std::size_t at = (x - x % strip) * block_size + y * strip + x % strip;
             const Face& face = scratch.faces[scratch.face[at]];

@@ -67,8 +67,11 @@ private:
             Eigen::Map<const Eigen::Array<float, patch, patch>, 0, Eigen::OuterStride<tile_size>>;
         const std::array qs{Square(block.range.low + first).minCoeff(),
                             Square(block.range.high + first).maxCoeff()};
-        if (!(qs[1] - qs[0] <= 0.25F * std::abs(qs[0])) || qs[0] > qs[1]) {
-            return qs[0] <= qs[1];
+        if (qs[0] > qs[1]) {
+            return false; // All sky.
+        }
+        if (!(qs[1] - qs[0] <= 0.25F * std::abs(qs[0]))) {
+            return true; // Too deep for one beam.
         }
         const Eigen::Vector2d low = corner_of(block, first).cast<double>();
         constexpr double last = patch * tile_size - 1;
