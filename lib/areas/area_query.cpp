@@ -38,7 +38,7 @@ struct AreaQuery::State {
 
         // The runs depend on the mesh alone, and so the sums do. Each sifts all the shaders, so
         // there must not be many; but counts are handed on only within one, so none may be short.
-        const std::size_t shortest = setting->soft ? 16 : 320;
+        const std::size_t shortest = setting->soft ? 16 : 512;
         const std::size_t jobs = std::clamp<std::size_t>(faces / shortest, 1, 128);
         tallies.resize(jobs);
         team.run(jobs, [&](std::size_t job, std::size_t worker) {

@@ -67,8 +67,12 @@ inline Float4 splat(float value) {
 }
 
 inline bool is_clear(Mask4 mask) {
+#ifdef __SSE__
+    return __builtin_ia32_movmskps(std::bit_cast<Float4>(mask)) == 0;
+#else
     const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(mask);
     return (halves[0] | halves[1]) == 0;
+#endif
 }
 
 /// A box in four dimensions. It starts empty.

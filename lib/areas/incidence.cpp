@@ -166,8 +166,7 @@ Exposure expose(const Setting& setting, std::uint32_t face, const Window& window
     }
 
     Moments sum = whole_face;
-    if (!strokes.empty() && (strokes.size() > most_traced ||
-                             !setting.kernels->trace(strokes.data(), strokes.size(), base, sum))) {
+    if (!strokes.empty() && !setting.kernels->trace(strokes.data(), strokes.size(), base, sum)) {
         sum = moments_of(swept());
     }
     const Body& body = *setting.body;

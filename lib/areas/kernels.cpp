@@ -1,39 +1,10 @@
 #include "areas/kernels.hpp"
 
-#include "simd/wide.hpp"
+#include "areas/tracing.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shadowvol::detail::areas {
 namespace {
-
-using wide::Floats;
-using Doubles = double __attribute__((vector_size(sizeof(Floats))));
-
-constexpr std::size_t double_lanes = wide::width / 2;
-
-Doubles load(const double* from) {
-    Doubles values;
-    __builtin_memcpy(&values, from, sizeof values);
-    return values;
-}
-
-void store(double* to, Doubles values) {
-    __builtin_memcpy(to, &values, sizeof values);
-}
-
-Doubles all(double value) {
-    return value - Doubles{};
-}
-
-/// Bit 2 i says that lane i is positive.
-std::uint32_t positive(Doubles values) {
-    return wide::bits(__builtin_bit_cast(wide::Ints, values > 0.0)) & 0x5555U;
-}
-
-/// A bit for each of the first `count` lanes of floats.
-std::uint32_t first_lanes(std::size_t count) {
-    return (1U << lesser(count, wide::width)) - 1;
-}
 
 struct Shadows {
     Floats rows[list_rows];
@@ -47,13 +18,14 @@ Shadows shadows_at(const ShaderList& list, std::size_t first) {
     return shadows;
 }
 
-std::uint32_t meeting(const Shadows& shadows, const Extent& box) {
+/// Positive where a shadow misses a box.
+Floats gap_from(const Shadows& shadows, const Extent& box) {
     Floats gap = box.low[3] - shadows.rows[6];
     for (std::size_t i = 0; i < 3; ++i) {
         gap =
             greater(gap, greater(shadows.rows[i] - box.high[i], box.low[i] - shadows.rows[3 + i]));
     }
-    return ~wide::bits(gap > 0.0F);
+    return gap;
 }
 
 void pack_numbers(std::uint32_t keep, const std::uint32_t* from, std::uint32_t* to) {
@@ -69,7 +41,8 @@ void sift(const ShaderList& given, const Extent& given_box, ShaderList& kept) {
     std::size_t count = 0;
     for (std::size_t i = 0; i < from.count; i += wide::width) {
         const Shadows shadows = shadows_at(from, i);
-        const std::uint32_t keep = meeting(shadows, box) & first_lanes(from.count - i);
+        const std::uint32_t keep =
+            ~wide::bits(gap_from(shadows, box) > 0.0F) & first_lanes(from.count - i);
         for (std::size_t row = 0; row < list_rows; ++row) {
             wide::store(to.rows + row * to.stride + count, wide::packed(keep, shadows.rows[row]));
         }
@@ -84,11 +57,13 @@ std::size_t pick(const ShaderList& from, const Extent* boxes, std::size_t count,
     std::size_t picked = 0;
     for (std::size_t i = 0; i < from.count; i += wide::width) {
         const Shadows shadows = shadows_at(from, i);
-        std::uint32_t keep = 0;
+        Floats gap = wide::all(1.0F);
         for (std::size_t box = 0; box < count; ++box) {
-            keep |= meeting(shadows, boxes[box]);
+            // A NaN counts as no gap, as it does in sift().
+            const Floats next = gap_from(shadows, boxes[box]);
+            gap = next > 0.0F ? gap : Floats{};
         }
-        keep &= first_lanes(from.count - i);
+        const std::uint32_t keep = ~wide::bits(gap > 0.0F) & first_lanes(from.count - i);
         pack_numbers(keep, from.numbers + i, numbers + picked);
         picked += wide::count(keep);
     }
@@ -103,8 +78,6 @@ struct Easel {
     Doubles along_y[3];
     Doubles side;
     CastOf<Doubles> lean;
-    Doubles gate_x[3];
-    Doubles gate_y[3];
 };
 
 Doubles dot(const Doubles* a, const Doubles* b) {
@@ -129,12 +102,6 @@ Easel easel_of(const FaceGroup& group, std::size_t first) {
     const Doubles rate = 1.0 / dot(easel.up, toward);
     easel.lean = {(dot(easel.along_x, toward) - rim_x * w) * rate,
                   (dot(easel.along_y, toward) - rim_y * w) * rate, w * rate};
-    easel.gate_x[0] = load(group.gates[0] + first);
-    easel.gate_y[0] = Doubles{};
-    easel.gate_y[1] = load(group.gates[1] + first);
-    easel.gate_x[1] = 1.0 - easel.gate_y[1];
-    easel.gate_x[2] = Doubles{};
-    easel.gate_y[2] = 1.0 - load(group.gates[2] + first);
     return easel;
 }
 
@@ -145,241 +112,154 @@ Easel easel_of(const FaceGroup& group, std::size_t first) {
     return {dot(easel.along_x, d) - rim_x, dot(easel.along_y, d) - rim_y, dot(easel.up, d) - lift};
 }
 
-/// An edge's shadow on a register of faces.
-struct Shadow {
-    CastOf<Doubles> a;
-    CastOf<Doubles> b;
-    std::uint32_t lanes; ///< As positive() gives them: the faces that it may fall on.
+/// The shadows of edges on faces, packed so that every lane has one.
+struct Falling {
+    static constexpr std::size_t batch = 32;
+    static constexpr std::size_t room = (batch + 1) * double_lanes;
+
+    double ends[2][3][room];
+    double weight[room];
+    double face[room]; ///< Its lane in the group.
+};
+
+/// An edge over a register of faces.
+struct Overhead {
+    RaisedOf<Doubles> from;
+    RaisedOf<Doubles> to;
     int weight;
 };
 
-[[gnu::always_inline]] inline void cast_edge(const Easel& easel, const Shader& shader,
-                                             Shadow& shadow) {
-    const RaisedOf<Doubles> a = raise(easel, shader.a, shader.lift);
-    const RaisedOf<Doubles> b = raise(easel, shader.b, shader.lift);
+/// As cast(). Knowing that w is 1 spares the compiler much of what follows.
+template <bool parallel>
+CastOf<Doubles> cast_on(const Easel& easel, const RaisedOf<Doubles>& point) {
+    const CastOf<Doubles> shadow = cast(point, easel.lean);
+    return {shadow.x, shadow.y, parallel ? all(1.0) : shadow.w};
+}
+
+template <bool parallel>
+[[gnu::always_inline]] inline void cast_edge(const Easel& easel, const Overhead& edge,
+                                             Doubles faces, std::uint32_t used, Falling& out,
+                                             std::size_t& count) {
+    const auto& [from, to, weight] = edge;
     const auto either = [](Doubles above, const RaisedOf<Doubles>& p, const RaisedOf<Doubles>& q) {
         return RaisedOf<Doubles>{above > 0.0 ? p.x : q.x, above > 0.0 ? p.y : q.y,
                                  above > 0.0 ? p.height : q.height};
     };
-    const RaisedOf<Doubles> cut = surfacing(either(a.height, b, a), either(a.height, a, b));
-    shadow.a = cast(either(a.height, a, cut), easel.lean);
-    shadow.b = cast(either(b.height, b, cut), easel.lean);
-    shadow.lanes = positive(
-        lesser(lesser(overlap(shadow.a, shadow.b), overlap(ribbon_through(shadow.a, shadow.b))),
-               greater(a.height, b.height)));
-    shadow.weight = shader.weight;
+    const RaisedOf<Doubles> cut =
+        surfacing(either(from.height, to, from), either(from.height, from, to));
+    const CastOf<Doubles> a = cast_on<parallel>(easel, either(from.height, from, cut));
+    const CastOf<Doubles> b = cast_on<parallel>(easel, either(to.height, to, cut));
+    const std::uint32_t lanes =
+        used & positive(lesser(lesser(overlap(a, b), overlap(ribbon_through(a, b))),
+                               greater(from.height, to.height)));
+    const auto append = [&](double* row, Doubles values) {
+        store(row + count,
+              __builtin_bit_cast(Doubles,
+                                 wide::packed(3 * lanes, __builtin_bit_cast(Floats, values))));
+    };
+    append(out.ends[0][0], a.x);
+    append(out.ends[0][1], a.y);
+    append(out.ends[1][0], b.x);
+    append(out.ends[1][1], b.y);
+    if (!parallel) {
+        append(out.ends[0][2], a.w);
+        append(out.ends[1][2], b.w);
+    }
+    append(out.weight, easel.side * static_cast<double>(weight));
+    append(out.face, faces);
+    count += wide::count(lanes);
 }
 
-[[gnu::always_inline]] inline void add_shadow(const Easel& easel, const Shadow& shadow,
-                                              std::size_t first, GroupStrokes& drawn) {
-    CastOf<Doubles> a = shadow.a;
-    CastOf<Doubles> b = shadow.b;
+template <bool parallel>
+[[gnu::always_inline]] inline void add_shadows(const FaceGroup& group, const Falling& shadows,
+                                               std::size_t first, std::size_t count,
+                                               GroupStrokes& drawn) {
+    const auto end = [&](std::size_t i) {
+        return CastOf<Doubles>{load(shadows.ends[i][0] + first), load(shadows.ends[i][1] + first),
+                               parallel ? all(1.0) : load(shadows.ends[i][2] + first)};
+    };
+    const auto face_of = [&](std::size_t lane) {
+        return static_cast<std::uint32_t>(static_cast<int>(shadows.face[first + lane]));
+    };
+    CastOf<Doubles> a = end(0);
+    CastOf<Doubles> b = end(1);
+    const std::uint32_t used = first_lanes(2 * (count - first));
+
+    // Few shadows pass near any place where a gate may be.
     const Ribbon<Doubles> ribbon = ribbon_through(a, b);
-    for (std::uint32_t gate = 0; gate < 3; ++gate) {
-        const Doubles x = easel.gate_x[gate];
-        const Doubles y = easel.gate_y[gate];
-        std::uint32_t near = shadow.lanes & positive(overlap(ribbon, x, y));
-        for (near = near != 0 ? near & positive(reach_of(a, b, x, y)) : 0; near != 0;) {
-            drawn.shut[first + wide::pop(near) / 2] |= 1U << gate;
+    Doubles nearest = all(-1.0);
+    for (const double place : gate_places) {
+        for (std::size_t gate = 0; gate < 3; ++gate) {
+            const Point at = gate_at(gate, place);
+            nearest = greater(overlap(ribbon, all(at.x), all(at.y)), nearest);
         }
     }
-    std::uint32_t lanes = shadow.lanes & positive(trim(a, b));
-    double ends[5][double_lanes];
+    for (std::uint32_t near = used & positive(nearest); near != 0;) {
+        const std::size_t i = wide::pop(near) / 2;
+        const Cast from{a.x[i], a.y[i], a.w[i]};
+        const Cast to{b.x[i], b.y[i], b.w[i]};
+        for (std::uint32_t gate = 0; gate < 3; ++gate) {
+            const Point at = gate_at(gate, group.gates[gate][face_of(i)]);
+            drawn.shut[face_of(i)] |= shuts(from, to, at) ? 1U << gate : 0;
+        }
+    }
+
+    std::uint32_t lanes = used & positive(trim(a, b));
+    double ends[4][double_lanes];
     store(ends[0], a.x / a.w);
     store(ends[1], a.y / a.w);
     store(ends[2], b.x / b.w);
     store(ends[3], b.y / b.w);
-    store(ends[4], easel.side * static_cast<double>(shadow.weight));
     while (lanes != 0) {
         const std::size_t i = wide::pop(lanes) / 2;
-        drawn.strokes[(first + i) * drawn.stride + drawn.counts[first + i]++] = {
-            {ends[0][i], ends[1][i]}, {ends[2][i], ends[3][i]}, static_cast<int>(ends[4][i])};
+        const std::uint32_t face = face_of(i);
+        drawn.strokes[face * drawn.stride + drawn.counts[face]++] = {
+            {ends[0][i], ends[1][i]},
+            {ends[2][i], ends[3][i]},
+            static_cast<int>(shadows.weight[first + i])};
     }
 }
 
-void draw(const FaceGroup& group, const Shader* shaders, const std::uint32_t* numbers,
-          std::size_t count, GroupStrokes& drawn) {
+template <bool parallel>
+void draw_under(const FaceGroup& group, const Shader* shaders, const std::uint32_t* numbers,
+                std::size_t count, GroupStrokes& drawn) {
+    constexpr std::size_t batch = Falling::batch;
     for (std::size_t first = 0; first < group.faces; first += double_lanes) {
         const Easel easel = easel_of(group, first);
         const std::uint32_t used = first_lanes(2 * (group.faces - first));
         // Most edges miss, and no predictor could tell which. So they are dropped without a branch.
-        constexpr std::size_t batch = 32;
         for (std::size_t start = 0; start < count; start += batch) {
-            std::uint32_t near[batch];
+            Overhead near[batch];
             std::size_t kept = 0;
             for (std::size_t i = start; i < lesser(count, start + batch); ++i) {
                 const Shader& shader = shaders[numbers[i]];
                 const RaisedOf<Doubles> a = raise(easel, shader.a, shader.lift);
                 const RaisedOf<Doubles> b = raise(easel, shader.b, shader.lift);
-                const Doubles over = overlap(cast(a, easel.lean), cast(b, easel.lean));
-                near[kept] = numbers[i];
+                const Doubles over =
+                    overlap(cast_on<parallel>(easel, a), cast_on<parallel>(easel, b));
+                near[kept] = {a, b, shader.weight};
                 kept += (positive(lesser(over, greater(a.height, b.height))) & used) != 0 ? 1 : 0;
             }
-            Shadow shadows[batch];
+            Falling shadows;
             std::size_t falling = 0;
             for (std::size_t i = 0; i < kept; ++i) {
-                Shadow shadow;
-                cast_edge(easel, shaders[near[i]], shadow);
-                shadow.lanes &= used;
-                shadows[falling] = shadow;
-                falling += shadow.lanes != 0 ? 1 : 0;
+                cast_edge<parallel>(easel, near[i], numbered_from(first), used, shadows, falling);
             }
-            for (std::size_t i = 0; i < falling; ++i) {
-                add_shadow(easel, shadows[i], first, drawn);
+            // Lanes past the last hold no number that would be slow to divide.
+            for (std::size_t row = 0; row < 6; ++row) {
+                store(shadows.ends[row / 3][row % 3] + falling, all(1.0));
+            }
+            for (std::size_t i = 0; i < falling; i += double_lanes) {
+                add_shadows<parallel>(group, shadows, i, falling, drawn);
             }
         }
     }
 }
 
-void sound(const Stroke* strokes, std::size_t count, Soundings& soundings) {
-    for (std::size_t first = 0; first < 4; first += double_lanes) {
-        const Doubles x = load(soundings.x + first);
-        const Doubles y = load(soundings.y + first);
-        Doubles layers{};
-        for (std::size_t i = 0; i < count; ++i) {
-            layers += layers_from(strokes[i], x, y, 0.0);
-        }
-        store(soundings.layers + first, layers);
-    }
-}
-
-/// Strokes from left to right, and after them the triangle's far side.
-struct Runs {
-    static constexpr std::size_t room = most_traced + 9;
-
-    double left_x[room];
-    double left_y[room];
-    double right_x[room];
-    double right_y[room];
-    double slope[room];
-    double weight[room]; ///< Of crossing it upward.
-    // What it adds to the layers above it, once past each end. An end on the floor starts or stops
-    // a region that reaches all the way up.
-    double past_left[room];
-    double past_right[room];
-    std::size_t count;
-};
-
-/// A register of runs.
-struct Walk {
-    Doubles left_x, left_y, right_x, right_y, slope, weight;
-};
-
-/// Lists, for each stroke that meets any of a register of runs, the x at which each run meets it,
-/// or 2 if it does not. A cut too many does no harm. Returns false if two lie along each other.
-bool find_cuts(const Runs& runs, const Walk& walk, std::size_t first, Doubles* cuts,
-               std::size_t& count) {
-    constexpr double touching = 1e-12;
-    constexpr double too_close = 1e-7;
-    constexpr double too_short = 1e-9;
-    constexpr double numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
-    Doubles apart = load(numbers) + static_cast<double>(first); // From the stroke's own number.
-    Doubles along = all(-1.0);
-    for (std::size_t j = 0; j < runs.count; ++j, apart -= 1.0) {
-        const Doubles low = greater(walk.left_x, all(runs.left_x[j]));
-        const Doubles high = lesser(walk.right_x, all(runs.right_x[j]));
-        const Doubles shared = apart != 0.0 ? high - low : all(-1.0);
-        const Doubles at_low = (runs.left_y[j] + (low - runs.left_x[j]) * runs.slope[j]) -
-                               (walk.left_y + (low - walk.left_x) * walk.slope);
-        const Doubles at_high = (runs.right_y[j] + (high - runs.right_x[j]) * runs.slope[j]) -
-                                (walk.right_y + (high - walk.right_x) * walk.slope);
-        const Doubles least = lesser(at_low, at_high);
-        const Doubles most = greater(at_low, at_high);
-        along = greater(lesser(too_close - greater(most, -least), shared - too_short), along);
-        const Doubles t = lesser(greater(at_low / (at_low - at_high), Doubles{}), all(1.0));
-        const Doubles x = low + t * shared;
-        const Doubles within = lesser(x - walk.left_x, walk.right_x - x);
-        const Doubles meets = lesser(lesser(most, -least), shared) + touching;
-        const Doubles cut = lesser(meets, within - touching);
-        cuts[count] = cut > 0.0 ? x : all(2.0);
-        count += positive(cut) != 0 ? 1 : 0;
-    }
-    return positive(along) == 0;
-}
-
-// Green's theorem: the lit part is what lies under its upper borders, less what lies under its
-// lower ones. Each piece of a run between two cuts counts its own layers, so no error spreads.
-bool trace(const Stroke* strokes, std::size_t count, int base, Moments& lit) {
-    Runs runs;
-    runs.count = count;
-    for (std::size_t i = 0; i < count; ++i) {
-        const Stroke& stroke = strokes[i];
-        const auto back = static_cast<std::size_t>(stroke.a.x > stroke.b.x);
-        const Point* ends[2] = {&stroke.a, &stroke.b};
-        const Point left = *ends[back];
-        const Point right = *ends[1 - back];
-        const int weight = stroke.weight * (1 - 2 * static_cast<int>(back));
-        runs.left_x[i] = left.x;
-        runs.left_y[i] = left.y;
-        runs.right_x[i] = right.x;
-        runs.right_y[i] = right.y;
-        runs.slope[i] = (right.y - left.y) / greater(right.x - left.x, 1e-100);
-        runs.weight[i] = weight;
-        runs.past_left[i] = -weight * static_cast<int>(left.y == 0.0);
-        runs.past_right[i] = weight * static_cast<int>(right.y == 0.0);
-    }
-    // The far side, and lanes of no length to fill its register.
-    store(runs.left_x + count, Doubles{});
-    store(runs.left_y + count, all(1.0));
-    store(runs.right_x + count, Doubles{1.0});
-    store(runs.right_y + count, Doubles{});
-    store(runs.slope + count, all(-1.0));
-    store(runs.weight + count, all(1e18));
-
-    double sums[3][Runs::room];
-    for (std::size_t first = 0; first <= count; first += double_lanes) {
-        const Walk walk{load(runs.left_x + first),  load(runs.left_y + first),
-                        load(runs.right_x + first), load(runs.right_y + first),
-                        load(runs.slope + first),   load(runs.weight + first)};
-        Doubles cuts[most_traced + 1];
-        std::size_t cut_count = 0;
-        if (!find_cuts(runs, walk, first, cuts, cut_count)) {
-            return false;
-        }
-        const auto height = [&](Doubles x) { return walk.left_y + (x - walk.left_x) * walk.slope; };
-        Doubles sum[3] = {};
-        Doubles from = walk.left_x;
-        do {
-            Doubles to = walk.right_x;
-            for (std::size_t i = 0; i < cut_count; ++i) {
-                to = lesser(cuts[i] > from ? cuts[i] : all(2.0), to);
-            }
-            const Doubles x = from + probe.y * (to - from);
-            const Doubles y = height(x);
-            Doubles layers = all(base);
-            for (std::size_t j = 0; j < count; ++j) {
-                const Doubles there = runs.left_y[j] + (x - runs.left_x[j]) * runs.slope[j];
-                const Doubles crossed = there < y ? all(runs.weight[j]) : Doubles{};
-                const Doubles begun = x >= runs.left_x[j] ? crossed : Doubles{};
-                layers += (x >= runs.left_x[j] ? all(runs.past_left[j]) : Doubles{}) +
-                          (x >= runs.right_x[j] ? all(runs.past_right[j]) : begun);
-            }
-            const Doubles step = to - from;
-            const Doubles width = (layers <= 0.0 ? step : Doubles{}) -
-                                  (layers + walk.weight <= 0.0 ? step : Doubles{});
-            const Doubles y0 = height(from);
-            const Doubles y1 = height(to);
-            const Doubles both = y0 + y1;
-            sum[0] += width * both;
-            sum[1] += width * (from * (both + y0) + to * (both + y1));
-            sum[2] += width * (both * both - y0 * y1);
-            from = to;
-        } while (positive(walk.right_x - from) != 0);
-        for (std::size_t i = 0; i < 3; ++i) {
-            store(sums[i] + first, sum[i]);
-        }
-    }
-    double total[3] = {};
-    for (std::size_t i = 0; i <= count; ++i) {
-        total[0] += sums[0][i];
-        total[1] += sums[1][i];
-        total[2] += sums[2][i];
-    }
-    lit.sum = total[0];
-    lit.x = total[1] * (1.0 / 3.0);
-    lit.y = total[2] * (1.0 / 3.0);
-    // The centroid of a speck would be lost in the rounding of larger terms.
-    return total[0] == 0.0 || total[0] > 1e-5;
+void draw(const FaceGroup& group, const Shader* shaders, const std::uint32_t* numbers,
+          std::size_t count, GroupStrokes& drawn) {
+    (group.light[3] == 0.0 ? draw_under<true> : draw_under<false>)(group, shaders, numbers, count,
+                                                                   drawn);
 }
 
 } // namespace

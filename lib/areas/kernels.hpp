@@ -62,16 +62,6 @@ struct GroupStrokes {
     std::uint32_t shut[group_size]; ///< A bit for each gate.
 };
 
-/// A face's three gates and its probe, and their layers less a constant.
-struct alignas(64) Soundings {
-    double x[8];
-    double y[8];
-    double layers[8];
-};
-
-/// trace() costs the square of the strokes, and takes no more than this.
-constexpr std::size_t most_traced = 95;
-
 struct AreaKernels {
     /// Copies the shaders whose shadows may meet a box.
     void (*sift)(const ShaderList& from, const Extent& box, ShaderList& to);
@@ -81,10 +71,10 @@ struct AreaKernels {
     /// Draws the shadows of some shaders, in order, under a light with no disc.
     void (*draw)(const FaceGroup& group, const Shader* shaders, const std::uint32_t* numbers,
                  std::size_t count, GroupStrokes& drawn);
-    /// Fills `soundings.layers`.
-    void (*sound)(const Stroke* strokes, std::size_t count, Soundings& soundings);
+    /// Writes the layers at a face's three gates and at its probe, less a constant.
+    void (*sound)(const Stroke* strokes, std::size_t count, const Point* gates, int* layers);
     /// Sums the part of a face that has no layers, by walking its outline. `base` is the constant
-    /// that sound() leaves out. Returns false if strokes coincide, which takes a Sweep.
+    /// that sound() leaves out. Returns false if it takes a Sweep, as strokes coincide or crowd.
     bool (*trace)(const Stroke* strokes, std::size_t count, int base, Moments& lit);
 };
 

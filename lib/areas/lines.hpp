@@ -26,6 +26,16 @@ constexpr double rim_far = 1.4142136e-8;
 /// A stroke that passes this near a gate shuts it.
 constexpr double gate_width = 2e-6;
 
+/// How far along an edge its gate is, from the edge's lower point and from its higher.
+constexpr double gate_places[] = {0.43429448190325182,
+                                  1.0 - 0.43429448190325182}; // NOLINT(*-c-arrays)
+
+static constexpr Point gate_at(unsigned edge, double place) {
+    return edge == 0   ? Point{place, 0.0}
+           : edge == 1 ? Point{1.0 - place, place}
+                       : Point{0.0, 1.0 - place};
+}
+
 /// There are `weight` more layers on its left than on its right.
 struct Stroke {
     Point a;
@@ -136,6 +146,11 @@ static inline Real reach_of(const CastOf<Real>& a, const CastOf<Real>& b, Real x
                       greater(high * a.w - at_a, high * b.w - at_b));
     };
     return lesser(spans(a.x, b.x, x), spans(a.y, b.y, y));
+}
+
+static inline bool shuts(const Cast& a, const Cast& b, const Point& gate) {
+    return overlap(ribbon_through(a, b), gate.x, gate.y) > 0.0 &&
+           reach_of(a, b, gate.x, gate.y) > 0.0;
 }
 
 /// Cuts a line to the triangle, and returns a positive number if any is left. An end that is on the

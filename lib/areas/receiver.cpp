@@ -1,6 +1,7 @@
 #include "areas/receiver.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace shadowvol::detail::areas {
 namespace {
@@ -46,12 +47,10 @@ Tally Receiver::measure(const Setting& setting, std::uint32_t first, std::uint32
     strokes_.clear();
     descend(levels_.size() - 2, 0, setting.shadows.list);
 
-    // One ray counts the layers over a whole patch.
-    for (std::uint32_t i = 0; i < exposed_.size() && !setting.soft; ++i) {
-        if (!exposed_[i].counted) {
-            const std::int8_t side = setting.body->facing[exposed_[i].face];
-            spread({i, count_layers(setting, target(i), probe, side, Vec3::Zero()), 3});
-        }
+    if (!setting.soft) {
+        sort_by_strokes();
+        count_layers_over_all();
+        record_all();
     }
     return tally_;
 }
@@ -89,6 +88,12 @@ void Receiver::find_exposed(std::uint32_t end) {
     for (std::uint32_t i = 0; i < count; ++i) {
         places_[exposed_[i].face - first_] = i;
         boxes_[i] = setting_->face_boxes[exposed_[i].face];
+        // On a sliver, or under a grazing light, the lift moves shadows by more than a gate allows.
+        const Chart& chart = body.prepared->receptor->charts[exposed_[i].face];
+        const Vec3 toward = body.light.seen_from(chart.origin);
+        const bool shifted = setting_->most_lift * chart.steepness * toward.cwiseAbs().sum() >
+                             0.1 * gate_width * std::abs(dot(chart.normal, toward));
+        exposed_[i] = {.face = exposed_[i].face, .shut = shifted ? 7U : 0U};
     }
 }
 
@@ -191,79 +196,123 @@ void Receiver::draw_group(std::size_t first, std::size_t count,
         setting_->kernels->draw(group_, setting_->shaders.data(), shaders.data(), shaders.size(),
                                 drawn);
     }
+    unsigned marked = 0;
     for (std::size_t lane = 0; lane < count; ++lane) {
-        finish_face(first + lane, {drawn.strokes + lane * drawn.stride, drawn.counts[lane]},
-                    drawn.shut[lane]);
+        exposed_[first + lane].shut |= drawn.shut[lane];
+        marked |= (static_cast<unsigned>(drawn.counts[lane] != 0) |
+                   static_cast<unsigned>(touches_[first + lane] != nullptr))
+                  << lane;
+    }
+    for (; marked != 0; marked &= marked - 1) {
+        const int lane = std::countr_zero(marked);
+        finish_face(first + lane, {drawn.strokes + lane * drawn.stride, drawn.counts[lane]});
     }
 }
 
 /// Keeps the shadows of edges on a face, and adds its contacts.
-void Receiver::finish_face(std::size_t index, std::span<const Stroke> shadows, unsigned shut) {
+void Receiver::finish_face(std::size_t index, std::span<const Stroke> shadows) {
     const Body& body = *setting_->body;
-    const std::uint32_t face = exposed_[index].face;
-    const auto first_stroke = static_cast<std::uint32_t>(strokes_.size());
-    strokes_.insert(strokes_.end(), shadows.begin(), shadows.end());
+    Exposed& exposed = exposed_[index];
+    exposed.first_stroke = static_cast<std::uint32_t>(strokes_.size());
+    for (const Stroke& shadow : shadows) {
+        strokes_.push_back(shadow);
+    }
     if (touches_[index] != nullptr) {
-        Pen pen(*setting_, face, body.light, body.facing[face], {}, strokes_);
+        Pen pen(*setting_, exposed.face, body.light, body.facing[exposed.face], {}, strokes_);
         pen.draw(touches_[index],
                  [](const Caster& caster, std::uint32_t other) { return caster.facing[other]; });
-        shut |= pen.shut;
+        exposed.shut |= pen.shut;
     }
-    // On a sliver, or under a grazing light, the lift moves shadows by more than a gate allows for.
-    const Chart& chart = body.prepared->receptor->charts[face];
-    const Vec3 toward = body.light.seen_from(chart.origin);
-    if (setting_->most_lift * chart.steepness * toward.cwiseAbs().sum() >
-        0.1 * gate_width * std::abs(dot(chart.normal, toward))) {
-        shut = 7;
-    }
-    exposed_[index] = {face, first_stroke,
-                       static_cast<std::uint32_t>(strokes_.size()) - first_stroke,
-                       static_cast<std::uint8_t>(shut), false};
+    exposed.strokes = static_cast<std::uint32_t>(strokes_.size()) - exposed.first_stroke;
 }
 
-/// Measures a face, and all that can be reached from it through open gates.
-void Receiver::spread(Known start) {
-    const Body& body = *setting_->body;
-    const Surface& surface = body.surface();
-    exposed_[start.index].counted = true;
-    for (known_.assign(1, start); !known_.empty();) {
-        const Known known = known_.back();
-        known_.pop_back();
-        const Exposed& exposed = exposed_[known.index];
-        const std::uint32_t face = exposed.face;
-        const auto strokes = std::span(strokes_).subspan(exposed.first_stroke, exposed.strokes);
-        // A face with no stroke has the same layers everywhere.
-        std::array<int, 3> at_gates{known.layers, known.layers, known.layers};
-        if (!strokes.empty()) {
-            const Gates gates = gates_of(surface.faces[face]);
-            Soundings soundings{{gates[0].x, gates[1].x, gates[2].x, probe.x},
-                                {gates[0].y, gates[1].y, gates[2].y, probe.y},
-                                {}};
-            setting_->kernels->sound(strokes.data(), strokes.size(), soundings);
-            const int base = known.layers - static_cast<int>(soundings.layers[known.at]);
-            for (std::size_t i = 0; i < 3; ++i) {
-                at_gates[i] = base + static_cast<int>(soundings.layers[i]);
-            }
-            const Point at{soundings.x[known.at], soundings.y[known.at]};
-            record(face, expose(*setting_, face, {}, Vec3::Zero(), strokes, at, base, sweep_));
-        } else if (known.layers <= 0) {
-            record(face, expose(*setting_, face, {}, Vec3::Zero(), {}, probe, 0, sweep_));
-        }
+void Receiver::sort_by_strokes() {
+    constexpr std::uint32_t many = 7;
+    std::array<std::uint32_t, many + 2> starts{};
+    for (const Exposed& exposed : exposed_) {
+        ++starts[std::min(exposed.strokes, many) + 1];
+    }
+    plain_ = starts[1];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    sorted_.resize(exposed_.size());
+    for (std::uint32_t i = 0; i < exposed_.size(); ++i) {
+        sorted_[starts[std::min(exposed_[i].strokes, many)]++] = i;
+    }
+}
 
+void Receiver::count_layers_over_all() {
+    const Body& body = *setting_->body;
+    for (const std::uint32_t i : std::span(sorted_).subspan(plain_)) {
+        Exposed& exposed = exposed_[i];
+        setting_->kernels->sound(&strokes_[exposed.first_stroke], exposed.strokes,
+                                 gates_of(body.surface().faces[exposed.face]).data(),
+                                 exposed.rises.data());
+    }
+    // One ray counts the layers over a whole patch.
+    for (std::uint32_t i = 0; i < exposed_.size(); ++i) {
+        if (Exposed& exposed = exposed_[i]; places_[exposed.face - first_] != none) {
+            const std::int8_t side = body.facing[exposed.face];
+            exposed.base =
+                count_layers(*setting_, target(i), probe, side, Vec3::Zero()) - exposed.rises[3];
+            spread(i);
+        }
+    }
+}
+
+/// Hands a face's count on to all that can be reached from it through open gates.
+void Receiver::spread(std::uint32_t start) {
+    const Body& body = *setting_->body;
+    const std::span places(places_);
+    const std::uint32_t first = first_;
+    queue_.resize(std::max(queue_.size(), exposed_.size()));
+    places[exposed_[start].face - first] = none;
+    queue_[0] = start;
+    for (std::size_t done = 0, size = 1; done < size; ++done) {
+        const Exposed& from = exposed_[queue_[done]];
+        const std::array<Mate, 3>& mates = body.surface().mates[from.face];
+        unsigned waiting = 0;
         for (unsigned i = 0; i < 3; ++i) {
-            const Mate& mate = surface.mates[face][i];
-            const std::uint32_t place =
-                mate.face - first_ < places_.size() ? places_[mate.face - first_] : none;
-            if (place == none) {
-                continue;
-            }
-            Exposed& next = exposed_[place];
-            if (!next.counted && ((exposed.shut >> i | next.shut >> mate.corner) & 1U) == 0 &&
-                body.facing[face] + mate.sign * body.facing[mate.face] == 0) {
-                next.counted = true;
-                known_.push_back({place, at_gates[i], mate.corner});
+            const std::uint32_t other = mates[i].face - first;
+            waiting |= static_cast<unsigned>(
+                           places[other < places.size() ? other : from.face - first] != none)
+                       << i;
+        }
+        for (waiting &= ~from.shut; waiting != 0; waiting &= waiting - 1) {
+            const int i = std::countr_zero(waiting);
+            const Mate& mate = mates[i];
+            std::uint32_t& place = places[mate.face - first];
+            if (place != none && (exposed_[place].shut >> mate.corner & 1U) == 0 &&
+                body.facing[from.face] + mate.sign * body.facing[mate.face] == 0) {
+                Exposed& next = exposed_[place];
+                next.base = from.base + from.rises[i] - next.rises[mate.corner];
+                next.known = mate.corner;
+                queue_[size++] = std::exchange(place, none);
             }
         }
+    }
+}
+
+void Receiver::record_all() {
+    const Surface& surface = setting_->body->surface();
+    std::size_t lit = 0;
+    for (const std::uint32_t i : std::span(sorted_).first(plain_)) {
+        sorted_[lit] = i;
+        lit += exposed_[i].base <= 0 ? 1 : 0;
+    }
+    for (const std::uint32_t i : std::span(sorted_).first(lit)) {
+        const std::uint32_t face = exposed_[i].face;
+        record(face, expose(*setting_, face, {}, Vec3::Zero(), {}, probe, 0, sweep_));
+    }
+    for (const std::uint32_t i : std::span(sorted_).subspan(plain_)) {
+        const Exposed& exposed = exposed_[i];
+        const std::uint32_t face = exposed.face;
+        const Point known =
+            exposed.known == 3
+                ? probe
+                : gate_at(exposed.known, gate_place(surface.faces[face], exposed.known));
+        record(face, expose(*setting_, face, {}, Vec3::Zero(),
+                            std::span(strokes_).subspan(exposed.first_stroke, exposed.strokes),
+                            known, exposed.base, sweep_));
     }
 }
 

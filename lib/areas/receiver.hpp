@@ -35,18 +35,13 @@ public:
 private:
     /// A face that the light may reach.
     struct Exposed {
-        std::uint32_t face;
-        std::uint32_t first_stroke;
-        std::uint32_t strokes;
-        std::uint8_t shut; ///< A bit for each gate.
-        bool counted;
-    };
-
-    /// An exposed face, and its layers at one point.
-    struct Known {
-        std::uint32_t index;
-        int layers;
-        std::uint32_t at; ///< A gate, or 3 for the probe.
+        std::uint32_t face = 0;
+        unsigned shut = 0; ///< A bit for each gate.
+        std::uint32_t first_stroke = 0;
+        std::uint32_t strokes = 0;
+        int base = 0;
+        std::array<int, 4> rises{}; ///< The layers at its gates and its probe, less `base`.
+        unsigned known = 3;         ///< The one of those at which it was given its count.
     };
 
     void find_exposed(std::uint32_t end);
@@ -56,8 +51,11 @@ private:
     std::span<const std::uint32_t> pick(const ShaderList& list, std::size_t first,
                                         std::size_t count);
     void draw_group(std::size_t first, std::size_t count, std::span<const std::uint32_t> shaders);
-    void finish_face(std::size_t index, std::span<const Stroke> shadows, unsigned shut);
-    void spread(Known start);
+    void finish_face(std::size_t index, std::span<const Stroke> shadows);
+    void sort_by_strokes();
+    void count_layers_over_all();
+    void spread(std::uint32_t start);
+    void record_all();
     [[nodiscard]] Target target(std::size_t index) const;
     void record(std::uint32_t face, const Exposure& exposure);
 
@@ -69,7 +67,7 @@ private:
     Tally tally_;
 
     std::vector<Exposed> exposed_;
-    std::vector<std::uint32_t> places_; ///< Each face's index in `exposed_`, or none.
+    std::vector<std::uint32_t> places_; ///< Each face's index in `exposed_`, until it is counted.
     std::vector<const Touch*> touches_; ///< The head of each face's list.
     std::vector<Touch> touch_store_;
     std::vector<std::uint32_t> casters_;
@@ -80,7 +78,10 @@ private:
     std::vector<std::uint32_t> picked_;
     std::vector<Stroke> group_strokes_;
     std::vector<Stroke> strokes_;
-    std::vector<Known> known_;
+    std::vector<std::uint32_t> queue_;
+    /// The exposed faces by their number of strokes, which spares the CPU many wrong guesses.
+    std::vector<std::uint32_t> sorted_;
+    std::size_t plain_ = 0; ///< How many of those have none.
     Sweep sweep_;
     DiscIntegral disc_;
 };

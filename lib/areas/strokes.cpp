@@ -14,16 +14,12 @@ Chart::Chart(const Surface& surface, std::uint32_t face)
 }
 
 unsigned add_stroke(Cast a, Cast b, int weight, const Gates& gates, std::vector<Stroke>& strokes) {
-    const Ribbon<double> ribbon = ribbon_through(a, b);
-    if (!(overlap(ribbon) > 0.0)) {
+    if (!(overlap(ribbon_through(a, b)) > 0.0)) {
         return 0;
     }
     unsigned shut = 0;
     for (unsigned i = 0; i < 3; ++i) {
-        const auto [x, y] = gates[i];
-        if (overlap(ribbon, x, y) > 0.0 && reach_of(a, b, x, y) > 0.0) {
-            shut |= 1U << i;
-        }
+        shut |= shuts(a, b, gates[i]) ? 1U << i : 0;
     }
     if (trim(a, b) > 0.0) {
         strokes.push_back({{a.x / a.w, a.y / a.w}, {b.x / b.w, b.y / b.w}, weight});

@@ -39,13 +39,12 @@ using Gates = std::array<Point, 3>;
 
 /// How far along one of a face's edges its gate is. Both faces measure from the edge's lower point.
 inline double gate_place(const Face& face, std::size_t edge) {
-    static constexpr std::array places{0.43429448190325182, 1.0 - 0.43429448190325182};
-    return places[face.corners[edge] < face.corners[(edge + 1) % 3] ? 0 : 1];
+    return gate_places[face.corners[edge] < face.corners[(edge + 1) % 3] ? 0 : 1];
 }
 
 inline Gates gates_of(const Face& face) {
-    const double far = gate_place(face, 1);
-    return {{{gate_place(face, 0), 0.0}, {1.0 - far, far}, {0.0, 1.0 - gate_place(face, 2)}}};
+    return {gate_at(0, gate_place(face, 0)), gate_at(1, gate_place(face, 1)),
+            gate_at(2, gate_place(face, 2))};
 }
 
 /// Adds what lies in the triangle of the line from `a` to `b`. Returns a bit for each gate that the

@@ -1,0 +1,268 @@
+#pragma once
+
+// The second half of kernels.cpp, which alone includes it: from a face's strokes to its lit area.
+
+#include "areas/doubles.hpp"
+#include "areas/kernels.hpp"
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+namespace shadowvol::detail::areas {
+namespace {
+
+inline void sound(const Stroke* strokes, std::size_t count, const Point* gates, int* layers) {
+    for (std::size_t first = 0; first < 4; first += double_lanes) {
+        Doubles x = all(probe.x);
+        Doubles y = all(probe.y);
+        for (std::size_t i = 0; i < 3; ++i) {
+            const auto here = numbered_from(first) == static_cast<double>(i);
+            x = here ? all(gates[i].x) : x;
+            y = here ? all(gates[i].y) : y;
+        }
+        Doubles sum{};
+        for (std::size_t i = 0; i < count; ++i) {
+            sum += layers_from(strokes[i], x, y, 0.0);
+        }
+        for (std::size_t i = 0; i < lesser(double_lanes, std::size_t{4}); ++i) {
+            layers[first + i] = static_cast<int>(sum[i]);
+        }
+    }
+}
+
+/// A register of strokes.
+struct StrokeLanes {
+    struct End {
+        Doubles x, y;
+    } a, b;
+    Doubles weight;
+};
+
+constexpr std::size_t most_apart = 8;
+
+/// As trace(), if strokes meet only at their ends. Each then borders the lit part along all of its
+/// length or none, so the lit part is a sum of what lies beyond each, as layers_from() counts it.
+inline bool trace_apart(const Stroke* strokes, std::size_t count, int base, Moments& lit) {
+    constexpr double touching = 1e-14;
+    constexpr double too_close = 1e-7;
+    double sums[3][most_apart];
+    for (std::size_t first = 0; first < count; first += double_lanes) {
+        const Doubles numbers = numbered_from(first);
+        StrokeLanes own{};
+        Doubles number = all(static_cast<double>(first));
+        for (std::size_t i = first; i < lesser(count, first + double_lanes); ++i, number += 1.0) {
+            const Stroke& stroke = strokes[i];
+            const auto here = numbers == number;
+            own = {{here ? all(stroke.a.x) : own.a.x, here ? all(stroke.a.y) : own.a.y},
+                   {here ? all(stroke.b.x) : own.b.x, here ? all(stroke.b.y) : own.b.y},
+                   here ? all(stroke.weight) : own.weight};
+        }
+        const auto& [a, b, weight] = own;
+        const Doubles dx = b.x - a.x;
+        const Doubles dy = b.y - a.y;
+        const Doubles x = a.x + 0.5 * dx;
+        const Doubles y = a.y + 0.5 * dy;
+        const Doubles a_down = a.y == 0.0 ? weight : Doubles{};
+        const Doubles b_down = b.y == 0.0 ? weight : Doubles{};
+        Doubles right = all(base) + (dx >= 0.0 ? -a_down : b_down - weight);
+        Doubles trouble = all(-1.0);
+        number = Doubles{};
+        for (std::size_t j = 0; j < count; ++j, number += 1.0) {
+            const Stroke& other = strokes[j];
+            const double across = other.b.x - other.a.x;
+            const double up = other.b.y - other.a.y;
+            const Doubles our_a = across * (a.y - other.a.y) - up * (a.x - other.a.x);
+            const Doubles our_b = across * (b.y - other.a.y) - up * (b.x - other.a.x);
+            const Doubles its_a = dx * (other.a.y - a.y) - dy * (other.a.x - a.x);
+            const Doubles its_b = dx * (other.b.y - a.y) - dy * (other.b.x - a.x);
+            const auto astride = [](Doubles p, Doubles q) {
+                return lesser(greater(p, q), -lesser(p, q));
+            };
+            const Doubles cuts =
+                lesser(astride(our_a, our_b) - touching, astride(its_a, its_b) + touching);
+            const Doubles along = too_close - lesser(magnitude(our_a + our_b), magnitude(dx));
+            trouble = numbers != number ? greater(greater(cuts, along), trouble) : trouble;
+            right += numbers != number ? layers_from(other, x, y, 0.0) : Doubles{};
+        }
+        if ((positive(trouble) & first_lanes(2 * (count - first))) != 0) {
+            return false;
+        }
+        const Doubles gain =
+            (right + weight <= 0.0 ? all(1.0) : Doubles{}) - (right <= 0.0 ? all(1.0) : Doubles{});
+        const Doubles past_a = a.y == 0.0 ? Doubles{} : (1.0 - a.x) * (1.0 - a.x);
+        const Doubles past_b = b.y == 0.0 ? Doubles{} : (1.0 - b.x) * (1.0 - b.x);
+        const Doubles both = a.y + b.y;
+        store(sums[0] + first, gain * (past_a - past_b - dx * both));
+        store(sums[1] + first, gain * (past_a * (1.0 + 2.0 * a.x) - past_b * (1.0 + 2.0 * b.x) -
+                                       dx * (a.x * (both + a.y) + b.x * (both + b.y))));
+        store(sums[2] + first, gain * (past_a * (1.0 - a.x) - past_b * (1.0 - b.x) -
+                                       dx * (both * both - a.y * b.y)));
+    }
+    const auto whole = static_cast<double>(base <= 0);
+    double total[3] = {whole, whole, whole};
+    for (std::size_t i = 0; i < count; ++i) {
+        total[0] += sums[0][i];
+        total[1] += sums[1][i];
+        total[2] += sums[2][i];
+    }
+    lit.sum = total[0];
+    lit.x = total[1] * (1.0 / 3.0);
+    lit.y = total[2] * (1.0 / 3.0);
+    return total[0] == 0.0 || total[0] > 1e-5;
+}
+
+/// trace() costs the square of the strokes, and takes no more than this.
+constexpr std::size_t most_traced = 95;
+
+/// Strokes from left to right, and after them the triangle's far side.
+struct Runs {
+    static constexpr std::size_t room = most_traced + 9;
+
+    double left_x[room];
+    double left_y[room];
+    double right_x[room];
+    double right_y[room];
+    double slope[room];
+    double weight[room]; ///< Of crossing it upward.
+    // What it adds to the layers above it, once past each end. An end on the floor starts or stops
+    // a region that reaches all the way up.
+    double past_left[room];
+    double past_right[room];
+    std::size_t count;
+};
+
+/// A register of runs.
+struct Walk {
+    Doubles left_x, left_y, right_x, right_y, slope, weight;
+};
+
+/// Lists, for each stroke that meets any of a register of runs, the x at which each run meets it,
+/// or 2 if it does not. A cut too many does no harm. Returns false if two lie along each other.
+inline bool find_cuts(const Runs& runs, const Walk& walk, std::size_t first, Doubles* cuts,
+                      std::size_t& count) {
+    constexpr double touching = 1e-12;
+    constexpr double too_close = 1e-7;
+    constexpr double too_short = 1e-9;
+    Doubles apart = numbered_from(first); // From the stroke's own number.
+    Doubles along = all(-1.0);
+    for (std::size_t j = 0; j < runs.count; ++j, apart -= 1.0) {
+        const Doubles low = greater(walk.left_x, all(runs.left_x[j]));
+        const Doubles high = lesser(walk.right_x, all(runs.right_x[j]));
+        const Doubles shared = apart != 0.0 ? high - low : all(-1.0);
+        const Doubles at_low = (runs.left_y[j] + (low - runs.left_x[j]) * runs.slope[j]) -
+                               (walk.left_y + (low - walk.left_x) * walk.slope);
+        const Doubles at_high = (runs.right_y[j] + (high - runs.right_x[j]) * runs.slope[j]) -
+                                (walk.right_y + (high - walk.right_x) * walk.slope);
+        const Doubles least = lesser(at_low, at_high);
+        const Doubles most = greater(at_low, at_high);
+        along = greater(lesser(too_close - greater(most, -least), shared - too_short), along);
+        const Doubles t = lesser(greater(at_low / (at_low - at_high), Doubles{}), all(1.0));
+        const Doubles x = low + t * shared;
+        const Doubles within = lesser(x - walk.left_x, walk.right_x - x);
+        const Doubles meets = lesser(lesser(most, -least), shared) + touching;
+        const Doubles cut = lesser(meets, within - touching);
+        cuts[count] = cut > 0.0 ? x : all(2.0);
+        count += positive(cut) != 0 ? 1 : 0;
+    }
+    return positive(along) == 0;
+}
+
+// Green's theorem: the lit part is what lies under its upper borders, less what lies under its
+// lower ones. Each piece of a run between two cuts counts its own layers, so no error spreads.
+inline bool trace(const Stroke* strokes, std::size_t count, int base, Moments& lit) {
+    if (count <= most_apart && trace_apart(strokes, count, base, lit)) {
+        return true;
+    }
+    if (count > most_traced) {
+        return false;
+    }
+    Runs runs;
+    runs.count = count;
+    for (std::size_t i = 0; i < count; ++i) {
+        const Stroke& stroke = strokes[i];
+        const auto back = static_cast<std::size_t>(stroke.a.x > stroke.b.x);
+        const Point* ends[2] = {&stroke.a, &stroke.b};
+        const Point left = *ends[back];
+        const Point right = *ends[1 - back];
+        const int weight = stroke.weight * (1 - 2 * static_cast<int>(back));
+        runs.left_x[i] = left.x;
+        runs.left_y[i] = left.y;
+        runs.right_x[i] = right.x;
+        runs.right_y[i] = right.y;
+        runs.slope[i] = (right.y - left.y) / greater(right.x - left.x, 1e-100);
+        runs.weight[i] = weight;
+        runs.past_left[i] = -weight * static_cast<int>(left.y == 0.0);
+        runs.past_right[i] = weight * static_cast<int>(right.y == 0.0);
+    }
+    // The far side, and lanes of no length to fill its register.
+    store(runs.left_x + count, Doubles{});
+    store(runs.left_y + count, all(1.0));
+    store(runs.right_x + count, Doubles{1.0});
+    store(runs.right_y + count, Doubles{});
+    store(runs.slope + count, all(-1.0));
+    store(runs.weight + count, all(1e18));
+
+    // Strokes that coincide have no sure order. But a face is still dark if it is dark just under
+    // every piece, and in a building most such faces are.
+    bool tangled = false;
+    Doubles widest_lit{};
+    double sums[3][Runs::room];
+    for (std::size_t first = 0; first <= count; first += double_lanes) {
+        const Walk walk{load(runs.left_x + first),  load(runs.left_y + first),
+                        load(runs.right_x + first), load(runs.right_y + first),
+                        load(runs.slope + first),   load(runs.weight + first)};
+        Doubles cuts[most_traced + 1];
+        std::size_t cut_count = 0;
+        tangled = !find_cuts(runs, walk, first, cuts, cut_count) || tangled;
+        const double clearance = tangled ? 1e-10 : 0.0;
+        const auto height = [&](Doubles x) { return walk.left_y + (x - walk.left_x) * walk.slope; };
+        Doubles sum[3] = {};
+        Doubles from = walk.left_x;
+        do {
+            Doubles to = walk.right_x;
+            for (std::size_t i = 0; i < cut_count; ++i) {
+                to = lesser(cuts[i] > from ? cuts[i] : all(2.0), to);
+            }
+            const Doubles x = from + probe.y * (to - from);
+            const Doubles y = height(x) - clearance;
+            Doubles layers = all(base);
+            for (std::size_t j = 0; j < count; ++j) {
+                const Doubles there = runs.left_y[j] + (x - runs.left_x[j]) * runs.slope[j];
+                const Doubles crossed = there < y ? all(runs.weight[j]) : Doubles{};
+                const Doubles begun = x >= runs.left_x[j] ? crossed : Doubles{};
+                layers += (x >= runs.left_x[j] ? all(runs.past_left[j]) : Doubles{}) +
+                          (x >= runs.right_x[j] ? all(runs.past_right[j]) : begun);
+            }
+            const Doubles step = to - from;
+            const Doubles width = (layers <= 0.0 ? step : Doubles{}) -
+                                  (layers + walk.weight <= 0.0 ? step : Doubles{});
+            widest_lit = greater(layers <= 0.0 ? step : Doubles{}, widest_lit);
+            if (tangled && positive(widest_lit - clearance) != 0) {
+                return false;
+            }
+            const Doubles y0 = height(from);
+            const Doubles y1 = height(to);
+            const Doubles both = y0 + y1;
+            sum[0] += width * both;
+            sum[1] += width * (from * (both + y0) + to * (both + y1));
+            sum[2] += width * (both * both - y0 * y1);
+            from = to;
+        } while (positive(walk.right_x - from) != 0);
+        for (std::size_t i = 0; i < 3; ++i) {
+            store(sums[i] + first, sum[i]);
+        }
+    }
+    double total[3] = {};
+    for (std::size_t i = 0; i <= count && !tangled; ++i) {
+        total[0] += sums[0][i];
+        total[1] += sums[1][i];
+        total[2] += sums[2][i];
+    }
+    lit.sum = total[0];
+    lit.x = total[1] * (1.0 / 3.0);
+    lit.y = total[2] * (1.0 / 3.0);
+    // The centroid of a speck would be lost in the rounding of larger terms.
+    return total[0] == 0.0 || total[0] > 1e-5;
+}
+
+} // namespace
+} // namespace shadowvol::detail::areas
+// NOLINTEND(modernize-avoid-c-arrays)
