@@ -93,6 +93,7 @@ std::uint32_t BoxTree::add_node(Child whole, int depth) {
         }
         if (child.count > leaf_boxes) {
             child = {add_node(child, depth + 1), 0};
+            nodes_[index].inner |= 1U << lane;
         }
         nodes_[index].children[lane] = child;
         for (int axis = 0; axis < 3; ++axis) {

@@ -58,7 +58,7 @@ public:
     }
 
 private:
-    /// A node if `count` is zero, and otherwise a run of places.
+    /// A node's number, or a run of places.
     struct Child {
         std::uint32_t first;
         std::uint32_t count;
@@ -67,6 +67,7 @@ private:
     struct Node {
         std::array<Float4, 6> bounds; ///< Low x, y and z, then high. Unused lanes are empty.
         std::array<Child, 4> children;
+        unsigned inner; ///< A bit for each child that is a node.
     };
 
     struct Item {
@@ -79,20 +80,26 @@ private:
 
     template <class Visit, class Test>
     void search(const Visit& visit, const Test& test) const {
-        std::array<Child, 3 * (deepest_free_split + 32) + 4> stack;
-        stack[0] = {0, 0};
+        // Leaves wait in a list of their own, so that no branch depends on one box.
+        std::array<std::uint32_t, 3 * (deepest_free_split + 32) + 4> stack;
+        std::array<Child, 64> leaves;
+        stack[0] = 0;
         for (std::size_t size = nodes_.empty() ? 0 : 1; size > 0;) {
-            const Child next = stack[--size];
-            if (next.count == 0) {
-                const Node& node = nodes_[next.first];
-                const Mask4 hit = test(node);
-                for (int lane = 0; lane < 4; ++lane) {
-                    stack[size] = node.children[lane];
-                    size += hit[lane] & 1;
+            std::size_t found = 0;
+            while (size > 0 && found + 4 <= leaves.size()) {
+                const Node& node = nodes_[stack[--size]];
+                const unsigned hit = bits_of(test(node));
+                for (unsigned lane = 0; lane < 4; ++lane) {
+                    stack[size] = node.children[lane].first;
+                    size += (hit & node.inner) >> lane & 1U;
+                    leaves[found] = node.children[lane];
+                    found += (hit & ~node.inner) >> lane & 1U;
                 }
             }
-            for (std::uint32_t i = 0; i < next.count; ++i) {
-                visit(next.first + i);
+            for (const Child& leaf : std::span(leaves).first(found)) {
+                for (std::uint32_t i = 0; i < leaf.count; ++i) {
+                    visit(leaf.first + i);
+                }
             }
         }
     }

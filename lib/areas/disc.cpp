@@ -139,7 +139,8 @@ Exposure DiscIntegral::from_point(const Window& window, const Vec3& offset, std:
     };
     const int side = height > 0.0 ? 1 : -1;
     strokes_.clear();
-    Pen pen(setting, target_->face, light, side, window, strokes_);
+    Pen pen(setting, target_->face, side, window, strokes_);
+    pen.shine(light);
     for (const std::uint32_t index : std::span(shaders_).subspan(first)) {
         const Shader& shader = setting.shaders[index];
         const Caster& caster = setting.casters[shader.caster];

@@ -66,12 +66,13 @@ inline Float4 splat(float value) {
     return Float4{value, value, value, value};
 }
 
-inline bool is_clear(Mask4 mask) {
+/// A comparison's result, with bit i for lane i.
+inline unsigned bits_of(Mask4 mask) {
 #ifdef __SSE__
-    return __builtin_ia32_movmskps(std::bit_cast<Float4>(mask)) == 0;
+    return __builtin_ia32_movmskps(std::bit_cast<Float4>(mask));
 #else
-    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(mask);
-    return (halves[0] | halves[1]) == 0;
+    const Mask4 bits = mask & Mask4{1, 2, 4, 8};
+    return bits[0] | bits[1] | bits[2] | bits[3];
 #endif
 }
 
@@ -86,11 +87,11 @@ struct Box {
     }
 
     [[nodiscard]] bool meets(const Box& other) const {
-        return is_clear((low > other.high) | (other.low > high));
+        return bits_of((low > other.high) | (other.low > high)) == 0;
     }
 
     [[nodiscard]] bool holds(const Box& other) const {
-        return is_clear((low > other.low) | (other.high > high));
+        return bits_of((low > other.low) | (other.high > high)) == 0;
     }
 };
 

@@ -169,16 +169,12 @@ Exposure expose(const Setting& setting, std::uint32_t face, const Window& window
     if (!strokes.empty() && !setting.kernels->trace(strokes.data(), strokes.size(), base, sum)) {
         sum = moments_of(swept());
     }
-    const Body& body = *setting.body;
-    const double cosine = std::abs(body.surface().planes[face].height(body.light_at(offset))) /
-                          normal_stretch(body, face);
-    Exposure exposure;
-    add_to(exposure.lit,
+    Moments lit;
+    add_to(lit,
            {sum.sum, window.origin.x * sum.sum + window.scale * sum.x,
             window.origin.y * sum.sum + window.scale * sum.y},
            window.scale * window.scale);
-    add_to(exposure.projected, exposure.lit, cosine);
-    return exposure;
+    return under_sun(*setting.body, face, setting.body->light_at(offset), lit);
 }
 
 } // namespace shadowvol::detail::areas

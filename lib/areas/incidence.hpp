@@ -54,6 +54,14 @@ inline double normal_stretch(const Body& body, std::uint32_t face) {
     return body.even_stretch > 0.0 ? body.even_stretch : length(world_normal(body, face));
 }
 
+/// The exposure of a face's lit part to a directional light.
+inline Exposure under_sun(const Body& body, std::uint32_t face, const Source& light,
+                          const Moments& lit) {
+    const double cosine =
+        std::abs(body.surface().planes[face].height(light)) / normal_stretch(body, face);
+    return {lit, {cosine * lit.sum, cosine * lit.x, cosine * lit.y}};
+}
+
 /// Sums the part of a window that has no layers, less what is outside the light's range and cone.
 /// It is lit from the point of the light that is `offset` from its centre, in the world. `base` is
 /// the constant that layers_at() leaves out, and no stroke is near `known`.

@@ -218,7 +218,7 @@ void Receiver::finish_face(std::size_t index, std::span<const Stroke> shadows) {
         strokes_.push_back(shadow);
     }
     if (touches_[index] != nullptr) {
-        Pen pen(*setting_, exposed.face, body.light, body.facing[exposed.face], {}, strokes_);
+        Pen pen(*setting_, exposed.face, body.facing[exposed.face], {}, strokes_);
         pen.draw(touches_[index],
                  [](const Caster& caster, std::uint32_t other) { return caster.facing[other]; });
         exposed.shut |= pen.shut;
@@ -293,7 +293,7 @@ void Receiver::spread(std::uint32_t start) {
 }
 
 void Receiver::record_all() {
-    const Surface& surface = setting_->body->surface();
+    const Body& body = *setting_->body;
     std::size_t lit = 0;
     for (const std::uint32_t i : std::span(sorted_).first(plain_)) {
         sorted_[lit] = i;
@@ -301,18 +301,17 @@ void Receiver::record_all() {
     }
     for (const std::uint32_t i : std::span(sorted_).first(lit)) {
         const std::uint32_t face = exposed_[i].face;
-        record(face, expose(*setting_, face, {}, Vec3::Zero(), {}, probe, 0, sweep_));
+        record(face, setting_->space.directional()
+                         ? under_sun(body, face, body.light, whole_face)
+                         : expose(*setting_, face, {}, Vec3::Zero(), {}, probe, 0, sweep_));
     }
     for (const std::uint32_t i : std::span(sorted_).subspan(plain_)) {
         const Exposed& exposed = exposed_[i];
-        const std::uint32_t face = exposed.face;
-        const Point known =
-            exposed.known == 3
-                ? probe
-                : gate_at(exposed.known, gate_place(surface.faces[face], exposed.known));
-        record(face, expose(*setting_, face, {}, Vec3::Zero(),
-                            std::span(strokes_).subspan(exposed.first_stroke, exposed.strokes),
-                            known, exposed.base, sweep_));
+        const Gates gates = gates_of(body.surface().faces[exposed.face]);
+        const std::array places{gates[0], gates[1], gates[2], probe};
+        const auto strokes = std::span(strokes_).subspan(exposed.first_stroke, exposed.strokes);
+        record(exposed.face, expose(*setting_, exposed.face, {}, Vec3::Zero(), strokes,
+                                    places[exposed.known], exposed.base, sweep_));
     }
 }
 

@@ -42,13 +42,16 @@ inline bool keep_above(Raised& a, Raised& b) {
 /// Draws the strokes on a window of a face.
 class Pen {
 public:
-    /// `light` is in the receiver's space, and on the given side of the face.
-    Pen(const Setting& setting, std::uint32_t face, const Source& light, int side,
-        const Window& window, std::vector<Stroke>& strokes)
+    /// The light is on the given side of the face.
+    Pen(const Setting& setting, std::uint32_t face, int side, const Window& window,
+        std::vector<Stroke>& strokes)
         : chart_(setting.body->prepared->receptor->charts[face]), side_(side),
-          gates_(gates_of(setting.body->surface().faces[face])), origin_(window.origin),
-          scale_(window.scale), strokes_(strokes) {
-        const Raised raised = chart_.raise(light, side);
+          face_(setting.body->surface().faces[face]), origin_(window.origin), scale_(window.scale),
+          strokes_(strokes) {}
+
+    /// Call before drawing a shadow. `light` is in the receiver's space.
+    void shine(const Source& light) {
+        const Raised raised = chart_.raise(light, side_);
         const double rate = 1.0 / raised.height;
         lean_ = {raised.x * rate, raised.y * rate, light.w * rate};
     }
@@ -96,13 +99,13 @@ private:
             }
         }
         if (overlap(a, b) > 0.0) {
-            shut |= add_stroke(a, b, weight, gates_, strokes_);
+            shut |= add_stroke(a, b, weight, gates_of(face_), strokes_);
         }
     }
 
     const Chart& chart_;
     int side_;
-    Gates gates_;
+    const Face& face_;
     Point origin_;
     double scale_;
     Cast lean_{};

@@ -122,11 +122,11 @@ struct Runs {
     double right_y[room];
     double slope[room];
     double weight[room]; ///< Of crossing it upward.
-    // What it adds to the layers above it, once past each end. An end on the floor starts or stops
-    // a region that reaches all the way up.
-    double past_left[room];
-    double past_right[room];
     std::size_t count;
+
+    // An end on the floor starts or stops a region that reaches all the way up.
+    double floor_x[2 * room];
+    double floor_step[2 * room];
 };
 
 /// A register of runs.
@@ -176,6 +176,7 @@ inline bool trace(const Stroke* strokes, std::size_t count, int base, Moments& l
     }
     Runs runs;
     runs.count = count;
+    std::size_t floors = 0;
     for (std::size_t i = 0; i < count; ++i) {
         const Stroke& stroke = strokes[i];
         const auto back = static_cast<std::size_t>(stroke.a.x > stroke.b.x);
@@ -189,8 +190,12 @@ inline bool trace(const Stroke* strokes, std::size_t count, int base, Moments& l
         runs.right_y[i] = right.y;
         runs.slope[i] = (right.y - left.y) / greater(right.x - left.x, 1e-100);
         runs.weight[i] = weight;
-        runs.past_left[i] = -weight * static_cast<int>(left.y == 0.0);
-        runs.past_right[i] = weight * static_cast<int>(right.y == 0.0);
+        runs.floor_x[floors] = left.x;
+        runs.floor_step[floors] = -weight;
+        floors += left.y == 0.0 ? 1 : 0;
+        runs.floor_x[floors] = right.x;
+        runs.floor_step[floors] = weight;
+        floors += right.y == 0.0 ? 1 : 0;
     }
     // The far side, and lanes of no length to fill its register.
     store(runs.left_x + count, Doubles{});
@@ -228,8 +233,10 @@ inline bool trace(const Stroke* strokes, std::size_t count, int base, Moments& l
                 const Doubles there = runs.left_y[j] + (x - runs.left_x[j]) * runs.slope[j];
                 const Doubles crossed = there < y ? all(runs.weight[j]) : Doubles{};
                 const Doubles begun = x >= runs.left_x[j] ? crossed : Doubles{};
-                layers += (x >= runs.left_x[j] ? all(runs.past_left[j]) : Doubles{}) +
-                          (x >= runs.right_x[j] ? all(runs.past_right[j]) : begun);
+                layers += x < runs.right_x[j] ? begun : Doubles{};
+            }
+            for (std::size_t j = 0; j < floors; ++j) {
+                layers += x >= runs.floor_x[j] ? all(runs.floor_step[j]) : Doubles{};
             }
             const Doubles step = to - from;
             const Doubles width = (layers <= 0.0 ? step : Doubles{}) -
