@@ -24,11 +24,16 @@ struct FacePair {
     std::int32_t triangle[2];
 };
 
+/// An edge's mark holds two numbers. One more than that of its FacePair, or zero, is multiplied by
+/// `mark_faces`. To that are added `mark_layers`, and how many more layers lie to the edge's left
+/// from faces that are sure.
+constexpr std::uint32_t mark_faces = 8;
+constexpr std::int32_t mark_layers = 2;
+
 /// Sixteen edges that lie close together. Unused lanes are NaN.
 struct alignas(64) EdgeBlock {
     float end[2][3][lanes];
-    std::uint32_t faces[lanes]; ///< One more than the number of its FacePair, or zero.
-    std::int8_t layers[lanes];  ///< How many more lie to its left, from faces that are sure.
+    std::uint32_t marks[lanes];
     std::uint32_t sides[lanes]; ///< Where each is in the mesh, as a side's word.
 };
 

@@ -252,7 +252,8 @@ Shaded point_by_point(const Beam& beam, const BeamPoints& points, const EdgeLane
 void add_candidate(const Run& run, const EdgeBlock& block, std::size_t lane, const Shaded& shaded,
                    CandidateList& list) {
     static constexpr FacePair sure{};
-    const FacePair& faces = block.faces[lane] == 0 ? sure : run.faces[block.faces[lane] - 1];
+    const std::uint32_t pair = block.marks[lane] / mark_faces;
+    const FacePair& faces = pair == 0 ? sure : run.faces[pair - 1];
     Candidates& out = list.blocks[list.count / lanes];
     const std::size_t place = list.count++ % lanes;
     if (place == 0) {
@@ -268,7 +269,7 @@ void add_candidate(const Run& run, const EdgeBlock& block, std::size_t lane, con
         const std::int32_t set = out.points[i][place] = shaded.half[i][lane % width];
         list.shaded |= std::uint64_t{static_cast<std::uint32_t>(set)} << (32 * i);
     }
-    out.layers[place] = block.layers[lane];
+    out.layers[place] = static_cast<float>(block.marks[lane] % mark_faces) - mark_layers;
     out.lift[place] = run.lift;
     out.per_shift[place] = run.per_shift;
     out.run[place] = run.number;
@@ -317,22 +318,17 @@ public:
         }
     }
 
-    /// As under_block().
-    [[nodiscard]] std::uint64_t under(const Run& run, std::uint32_t block) const {
-        const BoxNode& node = run.boxes[block / lanes];
-        const auto middle = [&](int axis) {
-            return node.centre[axis][block % lanes] - beam_.origin[axis] + points_.centre[axis];
-        };
-        const float top = middle(2) + node.half[2][block % lanes] + beam_.pad;
-        const float reach = top * beam_.spread + beam_.pad;
-        const float x = node.half[0][block % lanes] + reach;
-        const float y = node.half[1][block % lanes] + reach;
+    /// As under_block(). Blocks come in order, so a node's boxes are widened all at once.
+    [[nodiscard]] std::uint64_t under(const Run& run, std::uint32_t block) {
+        if (const BoxNode* node = run.boxes + block / lanes; node != node_) {
+            widen(*node);
+        }
+        const auto bound = [&](std::size_t row) { return bounds_[row][block % lanes]; };
         std::uint64_t found = 0;
         for (std::size_t i = 0; i < registers; ++i) {
-            const Ints inside = (z_[i] <= top) & (low_[0][i] <= middle(0) + x) &
-                                (high_[0][i] >= middle(0) - x) & (low_[1][i] <= middle(1) + y) &
-                                (high_[1][i] >= middle(1) - y);
-            found |= std::uint64_t{bits(inside)} << (i * width);
+            const Floats across = max(max(low_[0][i] - bound(0), bound(1) - high_[0][i]),
+                                      max(low_[1][i] - bound(2), bound(3) - high_[1][i]));
+            found |= std::uint64_t{at_most(max(across, z_[i] - bound(4)), Floats{})} << (i * width);
         }
         return found & points_.active;
     }
@@ -340,9 +336,29 @@ public:
 private:
     static constexpr std::size_t registers = batch_size / width;
 
+    void widen(const BoxNode& node) {
+        node_ = &node;
+        for (std::size_t lane = 0; lane < lanes; lane += width) {
+            const auto middle = [&](std::size_t axis) {
+                return load(node.centre[axis] + lane) - beam_.origin[axis] + points_.centre[axis];
+            };
+            const Floats top = middle(2) + load(node.half[2] + lane) + beam_.pad;
+            const Floats reach = top * beam_.spread + beam_.pad;
+            for (std::size_t axis = 0; axis < 2; ++axis) {
+                const Floats half = load(node.half[axis] + lane) + reach;
+                store(bounds_[2 * axis] + lane, middle(axis) + half);
+                store(bounds_[2 * axis + 1] + lane, middle(axis) - half);
+            }
+            store(bounds_[4] + lane, top);
+        }
+    }
+
     Floats z_[registers];
     Floats low_[2][registers];
     Floats high_[2][registers];
+    alignas(
+        64) float bounds_[5][lanes]; ///< Of `node_`: high and low x, the same for y, and high z.
+    const BoxNode* node_ = nullptr;
     const Beam& beam_;
     const BeamPoints& points_;
 };
@@ -358,6 +374,13 @@ void gather_blocks(const Run& run, const std::uint32_t* blocks, std::size_t coun
         for (std::size_t i = 0; i < round && first + i < count; ++i) {
             under[i] = points_under(blocks[first + i]);
             kept |= static_cast<std::uint32_t>(under[i] != 0) << i;
+        }
+        for (std::uint32_t left = kept; left != 0;) {
+            const EdgeBlock& block = run.blocks[blocks[first + pop(left)]];
+            for (std::size_t row = 0; row < 6; ++row) {
+                __builtin_prefetch(block.end[row / 3][row % 3]);
+            }
+            __builtin_prefetch(block.marks);
         }
         for (BeamPoints some = points; kept != 0;) {
             const std::uint32_t i = pop(kept);
@@ -375,7 +398,7 @@ void gather_blocks(const Run& run, const std::uint32_t* blocks, std::size_t coun
             gather_block<true>(run, run.blocks[blocks[i]], beam, points, list);
         }
     } else if (beam.parallel) {
-        const ParallelCones cones(beam, points);
+        ParallelCones cones(beam, points);
         gather_blocks<true>(
             run, blocks, count, beam, points,
             [&](std::uint32_t block) { return cones.under(run, block); }, list);

@@ -71,6 +71,7 @@ void Casters::set(const Frame& frame, const Light& light, std::uint32_t layers, 
     find(frame, layers, trees);
     choose_space();
     arrange();
+    from_afar_ = find_sight(Eigen::Vector3d::Zero());
 }
 
 /// Lists the casters, as yet in the world.
@@ -172,7 +173,7 @@ void Casters::arrange() {
     tree_.finish();
 }
 
-Sight Casters::sight_from(const Eigen::Vector3d& point) const {
+Sight Casters::find_sight(const Eigen::Vector3d& point) const {
     constexpr double endless = std::numeric_limits<double>::infinity();
     Sight sight{Eigen::Vector3d::UnitZ(), radius(), 0.0, endless};
     if (!directional()) {
@@ -198,6 +199,21 @@ bool Casters::reaches(const Eigen::Vector3d& point) const {
     const double distance = way.norm();
     return distance <= light_.range &&
            (cone_cosine_ == -1.0 || way.dot(cone_axis_) >= cone_cosine_ * distance);
+}
+
+void Casters::outline_largest(OutlineBuilder& builder, std::size_t threads) const {
+    const auto is_large = [](const Caster& caster) {
+        return caster.mesh->edge_set.triangles().size() / 3 >= 200'000;
+    };
+    if (radius_ == 0.0 ||
+        static_cast<std::size_t>(std::ranges::count_if(casters_, is_large)) >= threads) {
+        return;
+    }
+    for (std::size_t i = 0; i < casters_.size(); ++i) {
+        if (is_large(casters_[i])) {
+            static_cast<void>(outline(i, builder));
+        }
+    }
 }
 
 const Outline& Casters::outline(std::size_t caster, OutlineBuilder& builder) const {

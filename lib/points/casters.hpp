@@ -100,7 +100,9 @@ public:
     }
     /// The radius of the light as a ball at the end of light_from().
     [[nodiscard]] double radius() const { return radius_; }
-    [[nodiscard]] Sight sight_from(const Eigen::Vector3d& point) const;
+    [[nodiscard]] Sight sight_from(const Eigen::Vector3d& point) const {
+        return directional() ? from_afar_ : find_sight(point);
+    }
     /// Whether a point is within the light's range and cone.
     [[nodiscard]] bool reaches(const Eigen::Vector3d& point) const;
     /// How much a step along z parts two rays, against a step across it.
@@ -113,6 +115,9 @@ public:
     [[nodiscard]] const BoxLevels& tree() const { return tree_.levels(); }
     /// Built by the first thread to ask, so an occluder that shades no point costs nothing.
     [[nodiscard]] const Outline& outline(std::size_t caster, OutlineBuilder& builder) const;
+    /// Builds the outlines of very large occluders now, unless there is one for each of `threads`.
+    /// `builder` has a team of that many.
+    void outline_largest(OutlineBuilder& builder, std::size_t threads) const;
 
 private:
     struct Slot {
@@ -129,6 +134,7 @@ private:
     void find(const Frame& frame, std::uint32_t layers, FrameTrees& trees);
     void choose_space();
     void arrange();
+    [[nodiscard]] Sight find_sight(const Eigen::Vector3d& point) const;
 
     Light light_;
     Eigen::Matrix3d axes_;
@@ -137,6 +143,7 @@ private:
     Eigen::Vector3d cone_axis_;
     double cone_cosine_ = -1.0;
     double radius_ = 0.0;
+    Sight from_afar_{}; ///< Of a directional light.
 
     std::vector<Found> found_;
     ZOrder order_;

@@ -78,9 +78,9 @@ void add_close_edge(const Caster& caster, const Outline& outline, std::uint32_t 
                     const Eigen::Vector3d& eye, const Pyramid& pyramid, SeenEdges& seen) {
     const EdgeBlock& block = outline.blocks[edge / lanes];
     const std::size_t lane = edge % lanes;
-    int layers = block.layers[lane]; // NOLINT(bugprone-signed-char-misuse)
-    if (block.faces[lane] != 0) {
-        for (const std::int32_t face : outline.faces[block.faces[lane] - 1].triangle) {
+    int layers = static_cast<int>(block.marks[lane] % mark_faces) - mark_layers;
+    if (const std::uint32_t pair = block.marks[lane] / mark_faces; pair != 0) {
+        for (const std::int32_t face : outline.faces[pair - 1].triangle) {
             if (face != 0) {
                 const int side = side_of(caster, std::abs(face) - 1, eye);
                 layers += face < 0 ? -side : side;

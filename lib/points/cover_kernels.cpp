@@ -28,6 +28,57 @@ Floats quadrant_area(Floats y) {
     return y < 0.0F ? -area : area;
 }
 
+/// Most often one chain of edges runs from rim to rim and never turns back. It then parts the disc
+/// into just two levels, and needs no slabs. Returns false for any other edges.
+bool cover_by_chain(const DiscEdges& edges, Centre centre, float least_share, Cover& out) {
+    if (edges.entries != 1 || edges.exits != 1) {
+        return false;
+    }
+    const float start_x = edges.from_x[edges.entry];
+    const float start_y = edges.from_y[edges.entry];
+    const float dx = edges.to_x[edges.exit] - start_x;
+    const float dy = edges.to_y[edges.exit] - start_y;
+    const float square = dx * dx + dy * dy;
+    // Places are measured along the chord and to its left, in units of 1 / its length.
+    const float chord = dx * start_y - dy * start_x;
+    float bulge = 0.0F;
+    float middle = 0.0F; // Where the chain passes the chord's middle.
+    bool plain = square > 0.01F;
+    for (std::size_t i = 0; i < edges.count; ++i) {
+        const float along[2] = {dx * edges.from_x[i] + dy * edges.from_y[i],
+                                dx * edges.to_x[i] + dy * edges.to_y[i]};
+        const float left[2] = {dx * edges.from_y[i] - dy * edges.from_x[i],
+                               dx * edges.to_y[i] - dy * edges.to_x[i]};
+        const float run = along[1] - along[0];
+        const float rise = left[1] - left[0];
+        plain &= (2.0F * run >= __builtin_fabsf(rise)) &
+                 (__builtin_fabsf(edges.step[i]) == __builtin_fabsf(edges.step[0]));
+        bulge += run * ((left[0] - chord) + (left[1] - chord));
+        const auto passes = static_cast<float>((along[0] < 0.0F) & (along[1] >= 0.0F));
+        middle += passes * (left[0] - along[0] * rise / (run + 1e-30F));
+    }
+    if (!plain) {
+        return false;
+    }
+    const float scale = 1.0F / __builtin_sqrtf(square);
+    const Floats height = max(min(all(chord * scale), all(1.0F)), all(-1.0F));
+    const float area = 2.0F * quadrant_area(height)[0] + 0.5F * bulge / square;
+    const float thin = min(max(all(0.5F + area * 0.31830989F), Floats{}), all(1.0F))[0];
+    middle *= scale;
+    if (centre == Centre::lit) {
+        out = {middle > 0.0F ? thin : 1.0F - thin, true, 0.0F, 0.0F};
+        return true;
+    }
+    if (centre == Centre::dark && (middle > 0.0F || thin < least_share)) {
+        out = {0.0F, true, 0.0F, 0.0F};
+        return true;
+    }
+    const float rim = thin < least_share ? 1.0F : -1.0F;
+    const float place = 0.5F * (middle + rim) * scale;
+    out = {thin < least_share ? 1.0F - thin : thin, false, -place * dy, place * dx};
+    return __builtin_fabsf(middle - rim) > 0.05F; // Or the ray might miss its level.
+}
+
 /// Adds the heights at which segments cross, until there are more than `most` cuts. A crossing
 /// that is left out costs no more than the smaller of its two wedges.
 void add_crossings(DiscEdges& edges, std::size_t most, float least_area) {
@@ -40,10 +91,8 @@ void add_crossings(DiscEdges& edges, std::size_t most, float least_area) {
             const Floats above = below + height * (load(edges.slope + j) - edges.slope[i]);
             const Ints crossed = first_lanes(i - j) & (height > 0.0F) & (below * above < 0.0F) &
                                  (min(abs(below), abs(above)) * height > least_area);
-            if (const std::uint32_t keep = bits(crossed); keep != 0) {
-                const Floats y = low + height * (below / (below - above));
-                append(edges.cuts, edges.cut_count, keep, min(y, all(1.0F)));
-            }
+            const Floats y = low + height * (below / (below - above));
+            append(edges.cuts, edges.cut_count, bits(crossed), min(y, all(1.0F)));
         }
     }
 }
@@ -61,10 +110,17 @@ void sort_into(const float* values, std::size_t size, std::int32_t* keys, float*
     }
     for (std::size_t first = 0; first < size; first += width) {
         const Ints own = load(keys + first);
-        Ints ahead = lane_numbers() + static_cast<std::int32_t>(first);
+        const std::size_t end = first + width < size ? first + width : size;
         Ints rank{};
-        for (std::size_t j = 0; j < size; ++j, ahead -= 1) {
-            rank -= keys[j] + (ahead > 0) < own; // A comparison gives -1.
+        for (std::size_t j = 0; j < first; ++j) {
+            rank = keys[j] <= own ? rank + 1 : rank;
+        }
+        Ints ahead = lane_numbers();
+        for (std::size_t j = first; j < end; ++j, ahead -= 1) {
+            rank = keys[j] + (ahead > 0) < own ? rank + 1 : rank; // A comparison gives -1.
+        }
+        for (std::size_t j = end; j < size; ++j) {
+            rank = keys[j] < own ? rank + 1 : rank;
         }
         std::int32_t places[width];
         store(places, rank);
@@ -105,7 +161,8 @@ std::size_t cut_slabs(DiscEdges& edges, const Disc& disc, float* out, float* scr
 class Slabs {
 public:
     Slabs(const DiscEdges& edges, const float* cuts, float bend, float* scratch)
-        : cells_(reinterpret_cast<Cell*>(scratch)) {
+        : near_(reinterpret_cast<std::int32_t*>(scratch)),
+          cells_(reinterpret_cast<Cell*>(scratch + (edges.count / lanes + 2) * lanes)) {
         const Floats low = load(cuts);
         const Floats high = load(cuts + 1);
         middle_ = 0.5F * (low + high);
@@ -156,37 +213,52 @@ private:
         std::int32_t place[width];
         std::int32_t step[width];
         std::int32_t before[width]; ///< The layers to its left.
-        std::int32_t key[width];
     };
 
-    /// Edges that cross different slabs share a cell, so a chain of any length needs about one.
     void find_cells(const DiscEdges& edges) {
+        std::size_t size = 0;
+        for (std::size_t first = 0; first < edges.count; first += width) {
+            const std::uint32_t keep = bits(first_lanes(edges.count - first) &
+                                            (load(edges.low + first) <= middle_[width - 1]) &
+                                            (load(edges.high + first) > middle_[0]));
+            store(near_ + size, packed(keep, lane_numbers() + static_cast<std::int32_t>(first)));
+            size += count(keep);
+        }
+        if (size > 40) { // With fewer, sharing costs more than it spares.
+            share_cells(edges, size);
+            return;
+        }
+        for (; count_ < size; ++count_) {
+            const std::int32_t i = near_[count_];
+            const Ints crosses = (edges.low[i] <= middle_) & (middle_ < edges.high[i]);
+            store(cells_[count_].x, edges.x[i] + (middle_ - edges.low[i]) * edges.slope[i]);
+            store(cells_[count_].step, crosses & static_cast<std::int32_t>(edges.step[i]));
+        }
+    }
+
+    /// Edges that cross different slabs share a cell, so a chain of any length needs about one.
+    void share_cells(const DiscEdges& edges, std::size_t size) {
         Ints taken{}; // The slabs in use, for each of the last `width` cells.
         std::size_t base = 0;
-        for (std::size_t first = 0; first < edges.count; first += width) {
-            std::uint32_t near = bits(first_lanes(edges.count - first) &
-                                      (load(edges.low + first) <= middle_[width - 1]) &
-                                      (load(edges.high + first) > middle_[0]));
-            while (near != 0) {
-                const std::size_t i = first + pop(near);
-                const Ints crosses = (edges.low[i] <= middle_) & (middle_ < edges.high[i]);
-                const auto slabs = static_cast<std::int32_t>(bits(crosses));
-                std::uint32_t free = bits((taken & slabs) == 0);
-                if (free == 0) {
-                    base += width;
-                    taken = Ints{};
-                    free = 1;
-                }
-                const auto number = static_cast<std::int32_t>(pop(free));
-                taken |= (lane_numbers() == number) & slabs;
-                Cell& cell = cells_[base + number];
-                const Ints old = all(base + number < count_ ? -1 : 0);
-                const Floats x = edges.x[i] + (middle_ - edges.low[i]) * edges.slope[i];
-                store(cell.x, crosses ? x : as_floats(as_ints(load(cell.x)) & old));
-                store(cell.step, crosses ? all(static_cast<std::int32_t>(edges.step[i]))
-                                         : load(cell.step) & old);
-                count_ = base + number < count_ ? count_ : base + number + 1;
+        for (std::size_t n = 0; n < size; ++n) {
+            const std::int32_t i = near_[n];
+            const Ints crosses = (edges.low[i] <= middle_) & (middle_ < edges.high[i]);
+            const auto slabs = static_cast<std::int32_t>(bits(crosses));
+            std::uint32_t free = bits((taken & slabs) == 0);
+            if (free == 0) {
+                base += width;
+                taken = Ints{};
+                free = 1;
             }
+            const auto number = static_cast<std::int32_t>(pop(free));
+            taken |= (lane_numbers() == number) & slabs;
+            Cell& cell = cells_[base + number];
+            const Ints old = all(base + number < count_ ? -1 : 0);
+            const Floats x = edges.x[i] + (middle_ - edges.low[i]) * edges.slope[i];
+            store(cell.x, crosses ? x : as_floats(as_ints(load(cell.x)) & old));
+            store(cell.step,
+                  crosses ? all(static_cast<std::int32_t>(edges.step[i])) : load(cell.step) & old);
+            count_ = base + number < count_ ? count_ : base + number + 1;
         }
     }
 
@@ -194,23 +266,27 @@ private:
         for (std::size_t i = 0; i < count_; ++i) {
             const Floats x = max(min(load(cells_[i].x), all(2.0F)), all(-2.0F));
             store(cells_[i].place, to_ints(x * places_per_unit));
-            store(cells_[i].key, load(cells_[i].place));
         }
         const Ints left = to_ints(left_);
         Ints right = left;
         Ints fewest = left;
         Ints most = left;
         for (std::size_t i = 0; i < count_; ++i) {
-            const Ints key = load(cells_[i].key);
+            const Ints place = load(cells_[i].place);
+            const Ints step = load(cells_[i].step);
             Ints before = left;
-            for (std::size_t j = 0; j < count_; ++j) {
-                before += (load(cells_[j].key) < key) & load(cells_[j].step);
+            for (std::size_t j = 0; j < i; ++j) {
+                // Of two at one place, the first listed is taken to be on the left.
+                const Ints is_left = load(cells_[j].place) <= place;
+                before = is_left ? before + load(cells_[j].step) : before;
+                const Ints theirs = load(cells_[j].before);
+                store(cells_[j].before, is_left ? theirs : theirs + step);
             }
-            // Of two at one place, the first listed is taken to be on the left.
-            store(cells_[i].key, key - 1);
             store(cells_[i].before, before);
-            const Ints after = before + load(cells_[i].step);
-            right += load(cells_[i].step);
+            right += step;
+        }
+        for (std::size_t i = 0; i < count_; ++i) {
+            const Ints after = load(cells_[i].before) + load(cells_[i].step);
             fewest = after < fewest ? after : fewest;
             most = after > most ? after : most;
         }
@@ -232,6 +308,7 @@ private:
         }
     }
 
+    std::int32_t* near_; ///< The edges that may cross.
     Cell* cells_;
     std::size_t count_ = 0;
     Floats middle_;
@@ -310,8 +387,14 @@ float widest_stretch(const DiscEdges& edges, float y, float layers, float* scrat
     if (edges.count == 0 || (centre == Centre::dark && !edges.thins_outward)) {
         return {centre == Centre::dark ? 0.0F : 1.0F, centre != Centre::unknown, 0.0F, 0.0F};
     }
+    if (Cover chain{};
+        disc.bend == 0.0F && cover_by_chain(edges, centre, disc.least_share, chain)) {
+        return chain;
+    }
     float* cuts = edges.end;
     float* cells = cuts + 2 * disc.rows + 2 * room;
+    cells +=
+        (0 - reinterpret_cast<std::uintptr_t>(cells) / sizeof(float)) % lanes; // To a cache line.
     Levels levels{reinterpret_cast<Level*>(cells + 7 * width * room + disc.rows)};
     const std::size_t slab_count = cut_slabs(edges, disc, cuts, cells);
 

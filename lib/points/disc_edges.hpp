@@ -33,6 +33,10 @@ public:
         step = take(room);
         riser_y = take(2 * room);
         riser_step = take(2 * room);
+        from_x = take(room);
+        from_y = take(room);
+        to_x = take(room);
+        to_y = take(room);
         cuts = take(2 * room + disc.rows);
         end = scratch;
         for (std::size_t first = 0; first < seen.count; first += width) {
@@ -79,6 +83,16 @@ public:
     float* high;
     float* slope;
     float* step; ///< The change in layers on crossing toward +x.
+
+    // The same segments, with more layers to their left.
+    float* from_x;
+    float* from_y;
+    float* to_x;
+    float* to_y;
+    std::size_t entries = 0; ///< How many start on the rim,
+    std::size_t exits = 0;   ///< and end on it.
+    std::size_t entry = 0;   ///< The number of one of each.
+    std::size_t exit = 0;
 
     /// Where a segment meets the left rim, every line above starts with more or fewer layers.
     std::size_t riser_count = 0;
@@ -158,6 +172,17 @@ private:
         const Floats high_y = max(from.y, to.y);
         const Floats slopes = abs(rise) > 1e-20F ? (to.x - from.x) / rise : Floats{};
         const Floats steps = upward ? -layers : layers;
+        const auto note = [&](Ints on_rim, std::size_t& total, std::size_t& number) {
+            const std::uint32_t found = keep & bits(on_rim);
+            total += wide::count(found);
+            number = found != 0 ? count + wide::count(keep & (found - 1)) : number;
+        };
+        note(from.on_rim, entries, entry);
+        note(to.on_rim, exits, exit);
+        store(from_x + count, packed(keep, from.x));
+        store(from_y + count, packed(keep, from.y));
+        store(to_x + count, packed(keep, to.x));
+        store(to_y + count, packed(keep, to.y));
         store(x + count, packed(keep, low_x));
         store(low + count, packed(keep, low_y));
         store(high + count, packed(keep, high_y));

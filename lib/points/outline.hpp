@@ -10,6 +10,8 @@
 namespace shadowvol::detail {
 struct Kernels;
 struct MeshData;
+struct Section;
+class Team;
 } // namespace shadowvol::detail
 
 namespace shadowvol::detail::points {
@@ -31,7 +33,8 @@ struct Outline {
 /// One worker's scratch space for building outlines.
 class OutlineBuilder {
 public:
-    explicit OutlineBuilder(InstructionSet set);
+    /// With a team, its workers share each build. An outline is the same either way.
+    explicit OutlineBuilder(InstructionSet set, Team* team = nullptr);
 
     void build(const Casters& casters, const Caster& caster, Outline& outline);
     /// Reserves as much as the other has.
@@ -40,31 +43,39 @@ public:
 private:
     class Corners;
 
+    /// The edges of one of a mesh's sections.
+    struct Part {
+        std::size_t listed; ///< Where it starts in `sides_` and `others_`.
+        std::size_t count;
+        std::size_t first; ///< Where it starts in `edges_`.
+        std::size_t pairs; ///< How many of them need a FacePair, and then how many before it do.
+        PaddedBox box;
+    };
+
+    template <class Job>
+    void run(std::size_t jobs, const Job& job) const;
     void classify(const Casters& casters, const Caster& caster);
     void find_touching(const Casters& casters, const Caster& caster, const Corners& corners,
                        Outline& outline);
-    void find_edges(const MeshData& mesh);
-    void sort_edges(const Corners& corners, float depth_weight);
-    void fill_blocks(const Caster& caster, Outline& outline);
-    void fill_faces(const Corners& corners, Outline& outline) const;
-    /// 1 if an edge's other triangle runs the same way along it, -1 if not, 0 at a border.
-    [[nodiscard]] int turn_of(std::size_t edge) const {
-        return 2 * static_cast<int>(edge >= first_twisted_) - static_cast<int>(edge >= borders_);
-    }
+    void list_edges(const MeshData& mesh);
+    void find_edges(const MeshData& mesh, const Section& section, Part& part);
+    void place_edges(const Caster& caster, const Corners& corners, const Section& section,
+                     Part& part, Outline& outline);
+    void sort_edges(float depth_weight);
+    void fill_block(std::size_t number, Outline& outline) const;
 
     const Kernels* mesh_kernels_;
     const OutlineKernels* kernels_;
+    Team* team_;
     std::vector<PlaneBlock> planes_; ///< Of a deformed mesh.
     std::vector<std::uint8_t> facing_;
+    std::vector<Part> parts_;
 
-    // The edges: borders first and twisted ones last. These arrays never shrink.
+    // These arrays never shrink.
     std::size_t count_ = 0;
-    std::size_t borders_ = 0;
-    std::size_t first_twisted_ = 0;
     std::vector<std::uint32_t> sides_;
     std::vector<std::uint32_t> others_; ///< The triangle across each, or its own at a border.
-    std::vector<Ends> ends_;
-    std::vector<std::uint32_t> unsure_; ///< Those that need a FacePair.
+    std::vector<LooseEdge> edges_;
     ZOrder order_;
 };
 

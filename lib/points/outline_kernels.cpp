@@ -47,6 +47,8 @@ using namespace wide;
     std::size_t size = 0;
     std::size_t i = 0;
     for (; has_gather && i + width <= links.count; i += width) {
+        __builtin_prefetch(links.sides + i + 256);
+        __builtin_prefetch(links.others + i + 256);
         const Ints sides = load(reinterpret_cast<const std::int32_t*>(links.sides + i));
         const Ints others = load(reinterpret_cast<const std::int32_t*>(links.others + i));
         const std::uint32_t keep = bits(remains(wide::gather(facing, sides >> side_triangle_shift),
@@ -87,25 +89,44 @@ private:
     const float* points_;
 };
 
-[[gnu::flatten]] Ends place_sides(const PlacedMesh& mesh, const std::uint32_t* sides,
-                                  std::size_t count, Ends* out) {
+[[gnu::flatten]] PaddedBox place_sides(const PlacedMesh& mesh, const std::uint32_t* sides,
+                                       std::size_t count, LooseEdge* out) {
     using Quad = PointReader::Quad;
     const PointReader read(mesh);
     const std::uint32_t* triangles = mesh.triangles;
     Quad box[2] = {Quad{} + __builtin_inff(), Quad{} - __builtin_inff()};
-    for (std::size_t i = 0; i < count; ++i) {
-        const std::uint32_t* triangle =
-            triangles + 3 * std::size_t{sides[i] >> side_triangle_shift};
-        const std::uint32_t corner = sides[i] >> side_corner_shift & 3U;
-        const Quad from = read(triangle[corner]);
-        const Quad to = read(triangle[(1U << corner) & 3U]); // The next corner.
-        __builtin_memcpy(out[i].at[0], &from, sizeof from);
-        __builtin_memcpy(out[i].at[1], &to, sizeof to);
-        const Quad sum = from + to;
-        box[0] = sum < box[0] ? sum : box[0];
-        box[1] = sum > box[1] ? sum : box[1];
+    // Points are asked for a round ahead of their use.
+    constexpr std::size_t round = 64;
+    for (std::size_t first = 0; first < count; first += round) {
+        const std::size_t size = count - first < round ? count - first : round;
+        std::uint32_t ends[round][2];
+        for (std::size_t i = 0; i < size; ++i) {
+            const std::uint32_t side = sides[first + i];
+            const std::uint32_t* triangle =
+                triangles + 3 * std::size_t{side >> side_triangle_shift};
+            const std::uint32_t corner = side >> side_corner_shift & 3U;
+            ends[i][0] = triangle[corner];
+            ends[i][1] = triangle[(1U << corner) & 3U]; // The next corner.
+            __builtin_prefetch(mesh.points + 3 * std::size_t{ends[i][0]});
+            __builtin_prefetch(mesh.points + 3 * std::size_t{ends[i][1]});
+        }
+        for (std::size_t i = 0; i < size; ++i) {
+            if (first + i + round < count) {
+                __builtin_prefetch(
+                    triangles + 3 * std::size_t{sides[first + i + round] >> side_triangle_shift});
+            }
+            const Quad from = read(ends[i][0]);
+            const Quad to = read(ends[i][1]);
+            auto* edge = reinterpret_cast<char*>(out + first + i);
+            __builtin_memcpy(edge, &from, sizeof from);
+            __builtin_memcpy(edge + sizeof from, &to, sizeof to);
+            out[first + i].side = sides[first + i];
+            const Quad sum = from + to;
+            box[0] = sum < box[0] ? sum : box[0];
+            box[1] = sum > box[1] ? sum : box[1];
+        }
     }
-    return __builtin_bit_cast(Ends, box);
+    return __builtin_bit_cast(PaddedBox, box);
 }
 
 [[gnu::flatten]] void place_corners(const PlacedMesh& mesh, std::size_t triangle,

@@ -45,8 +45,16 @@ struct PlacedMesh {
     double columns[4][4]; ///< For x, y, z and 1. The last of each is zero.
 };
 
-/// Two positions, each padded with a zero.
-struct alignas(32) Ends {
+/// An edge of an outline, before it is sorted.
+struct alignas(32) LooseEdge {
+    float from[3];
+    std::uint32_t side;
+    float to[3];
+    std::uint32_t marks; ///< As in EdgeBlock.
+};
+
+/// The low and high corners of a box, each padded with a zero.
+struct PaddedBox {
     float at[2][4];
 };
 
@@ -57,8 +65,9 @@ struct OutlineKernels {
     /// Lists the links that can be on a silhouette, and returns how many. It may read three bytes
     /// past a triangle's Facing.
     std::size_t (*select)(const Links& links, const std::uint8_t* facing, const EdgeList& out);
-    /// Writes the ends of each side. Returns the low and high corners of a box round their sums.
-    Ends (*place)(const PlacedMesh& mesh, const std::uint32_t* sides, std::size_t count, Ends* out);
+    /// Writes each side and its ends. Returns a box round the sums of the ends.
+    PaddedBox (*place)(const PlacedMesh& mesh, const std::uint32_t* sides, std::size_t count,
+                       LooseEdge* out);
     /// Writes a triangle's corners, with the bits that place() gives them.
     void (*corners)(const PlacedMesh& mesh, std::size_t triangle, float (&out)[3][4]);
 };

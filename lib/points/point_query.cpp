@@ -49,7 +49,7 @@ struct PointQuery::State {
     explicit State(const QueryConfig& config)
         : team("QueryConfig.max_threads", config.max_threads, config.executor),
           shaders(team.size(), {config.instruction_set, config.disc_tolerance}),
-          scan(config.instruction_set) {}
+          builder(config.instruction_set, &team), scan(config.instruction_set) {}
 
     const detail::points::Casters& prepare(const Frame& frame, LightId id) {
         const FrameLight& light = frame.light(id);
@@ -108,6 +108,9 @@ struct PointQuery::State {
         prepare_trees();
         sort(casters, samples);
         const std::size_t count = samples.shares.size();
+        if (count > points_per_job) {
+            casters.outline_largest(builder, team.size());
+        }
         team.run(detail::divide_up(count, points_per_job),
                  [&](std::size_t job, std::size_t worker) {
                      const std::size_t first = job * points_per_job;
@@ -127,6 +130,7 @@ struct PointQuery::State {
 
     detail::Team team;
     std::vector<detail::points::Shader> shaders; ///< One for each worker.
+    detail::points::OutlineBuilder builder;
     detail::points::Scan scan;
     std::uint64_t frame_key = 0;
     detail::FrameTrees trees;

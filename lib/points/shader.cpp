@@ -68,6 +68,7 @@ bool Shader::gather(const Casters& casters, const Batch& batch, const Surface& s
     casters_ = &casters;
     origin_ = batch.origin;
     slack_ = surface.slack;
+    blocker_ = 0;
     return gatherer_.gather(casters, batch, surface, found_);
 }
 
@@ -227,11 +228,19 @@ bool Shader::is_clear(const Spot& spot, const Eigen::Vector3d& way) {
         return false;
     }
     const double length = spot.sight.depth;
-    return length == 0.0 || std::none_of(found_.met.begin(), found_.met.end(), [&](Met& met) {
-               const auto [source, start] =
-                   met.caster->ray(spot.point, met.step, way, length, spot.surface);
-               return ray_kernels_->blocked(*met.caster->tree, source, start, met.hint);
-           });
+    const auto blocks = [&](Met& met) {
+        const auto [source, start] =
+            met.caster->ray(spot.point, met.step, way, length, spot.surface);
+        return ray_kernels_->blocked(*met.caster->tree, source, start, met.hint);
+    };
+    // What blocked a neighbour's ray is tried first.
+    for (std::size_t left = length == 0.0 ? 0 : found_.met.size(); left > 0; --left) {
+        if (blocks(found_.met[blocker_])) {
+            return false;
+        }
+        blocker_ = blocker_ + 1 < found_.met.size() ? blocker_ + 1 : 0;
+    }
+    return true;
 }
 
 } // namespace shadowvol::detail::points

@@ -99,6 +99,7 @@ private:
     Eigen::Vector3d origin_;
     float slack_ = 0.0F;
     Gathered found_;
+    std::size_t blocker_ = 0; ///< Among those met.
 
     Batch single_{};
     std::vector<float> seen_;

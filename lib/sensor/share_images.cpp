@@ -44,15 +44,25 @@ public:
     }
 
     void shade(const Block& block, const Window& window, points::Shader& shader) const {
+        // Normals are far from the cache by now, so all are asked for before any is read.
+        std::array<std::uint64_t, parts> dark{};
+        std::uint64_t wanted = 0;
         for (std::size_t row = 0; row < tile_size; row += patch) {
             for (std::size_t column = 0; column < tile_size; column += patch) {
                 const std::size_t first = row * tile_size + column;
-                const bool wanted = may_soften(block, first, shader.gatherer());
-                for (std::size_t i = 0; i < patch * patch && wanted; ++i) {
-                    shade_tile(block, first + i / patch * tile_size + i % patch, window, shader);
+                const bool soft = may_soften(block, first, shader.gatherer());
+                for (std::size_t i = 0; i < patch * patch && soft; ++i) {
+                    const std::size_t tile = first + i / patch * tile_size + i % patch;
+                    wanted |= std::uint64_t{1} << tile;
+                    prefetch(block.q[tile], parts);
+                    dark[tile] = ask_for_normals(block, tile, window);
                 }
             }
         }
+        for_each_bit(wanted, [&](std::size_t tile) {
+            shade_tile(block, tile, block.present[tile] & ~turned_away(dark[tile], tile, window),
+                       window, shader);
+        });
     }
 
 private:
@@ -111,28 +121,52 @@ private:
                tile % tile_size * tile_size + i % tile_size;
     }
 
-    /// The dark pixels on which a directional light has wholly set.
-    [[nodiscard]] std::uint64_t turned_away(const Block& block, std::size_t tile,
-                                            const Window& window) const {
-        std::uint64_t found = 0;
-        if (!normals_.empty() && casters_->directional()) {
-            const Eigen::Vector3f sun = casters_->axes().row(2).cast<float>();
-            const auto set = static_cast<float>(-casters_->radius());
-            for_each_bit(block.present[tile], [&](std::size_t i) {
-                const std::size_t pixel = pixel_at(window, tile, i);
-                found |= static_cast<std::uint64_t>(shares_[pixel] == 0.0F &&
-                                                    normals_[pixel].dot(sun) < set)
-                         << i;
-            });
+    /// Returns the dark pixels, whose normals turned_away() will read.
+    [[nodiscard]] std::uint64_t ask_for_normals(const Block& block, std::size_t tile,
+                                                const Window& window) const {
+        if (normals_.empty() || !casters_->directional()) {
+            return 0;
         }
+        std::uint64_t dark = 0;
+        for (std::size_t first = 0; first < parts; first += tile_size) {
+            const auto present = static_cast<unsigned>(block.present[tile] >> first & 0xffU);
+            const std::size_t pixel = pixel_at(window, tile, first);
+            unsigned found = 0;
+            if (present == 0xffU) {
+                const auto lit = Eigen::Array<float, tile_size, 1>::Map(&shares_[pixel]);
+                found = ~static_cast<unsigned>((lit * bit_values_).sum()) & present;
+            } else {
+                for_each_bit(present, [&](std::size_t i) {
+                    found |= static_cast<unsigned>(shares_[pixel + i] == 0.0F) << i;
+                });
+            }
+            if (found != 0) {
+                prefetch(&normals_[pixel], std::bit_width(found));
+            }
+            dark |= std::uint64_t{found} << first;
+        }
+        return dark;
+    }
+
+    /// Those of some pixels on which a directional light has wholly set.
+    [[nodiscard]] std::uint64_t turned_away(std::uint64_t pixels, std::size_t tile,
+                                            const Window& window) const {
+        const Eigen::Vector3f sun = casters_->axes().row(2).cast<float>();
+        const auto set = static_cast<float>(-casters_->radius());
+        const std::size_t first = pixel_at(window, tile, 0);
+        std::uint64_t found = 0;
+        for_each_bit(pixels, [&](std::size_t i) {
+            const Vector3f& normal =
+                normals_[first + i / tile_size * window.stride + i % tile_size];
+            found |= static_cast<std::uint64_t>(normal.dot(sun) < set) << i;
+        });
         return found;
     }
 
-    void shade_tile(const Block& block, std::size_t tile, const Window& window,
+    void shade_tile(const Block& block, std::size_t tile, std::uint64_t left, const Window& window,
                     points::Shader& shader) const {
         // Pixels at very different depths would make a loose beam, and share floats badly.
-        for (std::uint64_t left = block.present[tile] & ~turned_away(block, tile, window);
-             left != 0;) {
+        while (left != 0) {
             const auto first = static_cast<std::size_t>(std::countr_zero(left));
             const float q = block.q[tile][first];
             const float reach = 0.25F * std::abs(q);
@@ -182,6 +216,7 @@ private:
 
     Row columns_; ///< Of each pixel in a tile.
     Row rows_;
+    Eigen::Array<float, tile_size, 1> bit_values_{1, 2, 4, 8, 16, 32, 64, 128};
     const Camera* camera_;
     const Surfaces* surfaces_;
     const points::Casters* casters_;
@@ -197,7 +232,7 @@ private:
 ShareImages::ShareImages(const SensorConfig& config, Team& team, FrameTrees& trees,
                          const Surfaces& surfaces)
     : set_(config.instruction_set), tolerance_(config.disc_tolerance), team_(&team), trees_(&trees),
-      surfaces_(&surfaces) {}
+      surfaces_(&surfaces), builder_(set_, &team) {}
 
 void ShareImages::check(const Frame& frame) const {
     const auto discs = static_cast<std::size_t>(
@@ -241,12 +276,15 @@ void ShareImages::soften(const Camera& camera, std::span<const std::uint32_t> ma
     while (shaders_.size() < team_->size()) {
         shaders_.emplace_back(set_, tolerance_);
     }
+    image.casters->outline_largest(builder_, team_->size());
     resize_large(image.shares, surfaces_->pixels());
     const TileShading shading(camera, *surfaces_, *image.casters, normals, image.shares);
     const std::span words = layer_of(mask, image.light, surfaces_->pixels());
     // On blocks side by side, one thread would wait while the other built the outlines they share.
     team_->run_apart(surfaces_->blocks().size(), [&](std::size_t block, std::size_t worker) {
         const Window window = surfaces_->window(block);
+        prefetch(&surfaces_->blocks()[block].range);
+        prefetch(surfaces_->blocks()[block].present, parts);
         for (std::size_t row = 0; row < window.rows; ++row) {
             // A block's rows are too short for the CPU to fetch them ahead by itself.
             const std::size_t ahead =

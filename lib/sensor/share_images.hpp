@@ -38,6 +38,7 @@ private:
     Team* team_;
     FrameTrees* trees_;
     const Surfaces* surfaces_;
+    points::OutlineBuilder builder_;
     std::vector<points::Shader> shaders_; ///< One for each worker, once a light has had a disc.
     std::vector<Image> images_;           ///< In the order of the frame's lights.
 };

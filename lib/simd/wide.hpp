@@ -93,9 +93,16 @@ static inline Floats abs(Floats values) {
 
 /// The least lane. None may be NaN, here or in highest().
 static inline float lowest(Floats values) {
-    Eigen::Array<float, width, 1> array;
-    store(array.data(), values);
-    return array.minCoeff();
+    using Quad = float __attribute__((vector_size(16)));
+    const auto lesser = [](Quad a, Quad b) { return a < b ? a : b; };
+    const auto quad = [&](std::size_t number) {
+        const std::size_t i = 4 * number % width;
+        return Quad{values[i], values[i + 1], values[i + 2], values[i + 3]};
+    };
+    Quad least = width > 4 ? lesser(quad(0), quad(1)) : quad(0);
+    least = width > 8 ? lesser(least, lesser(quad(2), quad(3))) : least;
+    least = lesser(least, __builtin_shufflevector(least, least, 2, 3, 0, 1));
+    return lesser(least, __builtin_shufflevector(least, least, 1, 0, 3, 2))[0];
 }
 
 static inline float highest(Floats values) {
@@ -139,6 +146,15 @@ static inline std::uint32_t bits(Ints mask) {
         result |= flags[i];
     }
     return static_cast<std::uint32_t>(result);
+#endif
+}
+
+/// bits(a <= b), sooner.
+static inline std::uint32_t at_most(Floats a, Floats b) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+    return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ);
+#else
+    return bits(a <= b);
 #endif
 }
 
