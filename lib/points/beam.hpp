@@ -17,7 +17,7 @@ constexpr std::size_t batch_size = 64;
 /// The two triangles of an edge, wound so that it runs forward in both. One whose facing does not
 /// depend on the point has no normal here. Each triangle has the same bits at all three of its
 /// edges, so that silhouettes always close.
-struct FacePair {
+struct alignas(64) FacePair {
     float normal[2][3];
     float corner[2][3];
     /// One more than the number of each that has a normal, negated if it was reversed. Or zero.

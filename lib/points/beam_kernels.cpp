@@ -288,6 +288,11 @@ void gather_block(const Run& run, const EdgeBlock& block, const Beam& beam,
         if (found == 0) {
             continue;
         }
+        const Ints marks = load(reinterpret_cast<const std::int32_t*>(block.marks) + first);
+        for (std::uint32_t paired = found & bits((marks & -std::int32_t{mark_faces}) != 0);
+             paired != 0;) {
+            __builtin_prefetch(run.faces + (block.marks[first + pop(paired)] / mark_faces - 1));
+        }
         EdgeLanes edges;
         for (int axis = 0; axis < 3; ++axis) {
             edges.half[axis] = 0.5F * (ends[1][axis] - ends[0][axis]);

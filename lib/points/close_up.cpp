@@ -8,11 +8,17 @@ Eigen::Vector3d corner_from(const Caster& caster, std::size_t triangle, std::siz
     return caster.mesh->points[caster.triangles[3 * triangle + corner]].cast<double>() - eye;
 }
 
+using Corners = std::array<Eigen::Vector3d, 3>;
+
+Corners corners_from(const Caster& caster, std::size_t triangle, const Eigen::Vector3d& eye) {
+    return {corner_from(caster, triangle, 0, eye), corner_from(caster, triangle, 1, eye),
+            corner_from(caster, triangle, 2, eye)};
+}
+
 /// 1 if the eye sees a triangle to the left of its edges, -1 if to the right, and 0 if edge on.
-int side_of(const Caster& caster, std::size_t triangle, const Eigen::Vector3d& eye) {
-    const auto corner = [&](std::size_t c) { return corner_from(caster, triangle, c, eye); };
-    const Eigen::Vector3d a = corner(0);
-    const double volume = a.dot((corner(1) - a).cross(corner(2) - a));
+int side_of(const Caster& caster, const Corners& corners) {
+    const auto& [a, b, c] = corners;
+    const double volume = a.dot((b - a).cross(c - a));
     const int sign = static_cast<int>(volume > 0.0) - static_cast<int>(volume < 0.0);
     return caster.mirrored ? -sign : sign;
 }
@@ -74,38 +80,35 @@ std::optional<Footing> find_footing(const RayKernels& kernels, const Caster& cas
     return top;
 }
 
-void add_close_edge(const Caster& caster, const Outline& outline, std::uint32_t edge,
-                    const Eigen::Vector3d& eye, const Pyramid& pyramid, SeenEdges& seen) {
+[[gnu::flatten]] void add_close_edge(const Caster& caster, const Outline& outline,
+                                     std::uint32_t edge, const Eigen::Vector3d& eye,
+                                     const Pyramid& pyramid, SeenEdges& seen) {
     const EdgeBlock& block = outline.blocks[edge / lanes];
     const std::size_t lane = edge % lanes;
     int layers = static_cast<int>(block.marks[lane] % mark_faces) - mark_layers;
+    const Corners own = corners_from(caster, block.sides[lane] >> side_triangle_shift, eye);
     if (const std::uint32_t pair = block.marks[lane] / mark_faces; pair != 0) {
-        for (const std::int32_t face : outline.faces[pair - 1].triangle) {
-            if (face != 0) {
-                const int side = side_of(caster, std::abs(face) - 1, eye);
-                layers += face < 0 ? -side : side;
-            }
+        const auto [near, far] = outline.faces[pair - 1].triangle;
+        layers += near != 0 ? side_of(caster, own) : 0;
+        if (far != 0) {
+            const int side = side_of(caster, corners_from(caster, std::abs(far) - 1, eye));
+            layers += far < 0 ? -side : side;
         }
     }
     if (layers == 0) {
         return;
     }
-    const std::uint32_t own = block.sides[lane] >> side_triangle_shift;
     const std::uint32_t first = block.sides[lane] >> side_corner_shift & 3U;
-    const std::array<Eigen::Vector3d, 2> ends{
-        caster.from_mesh * corner_from(caster, own, first, eye),
-        caster.from_mesh * corner_from(caster, own, (first + 1) % 3, eye)};
+    const std::array<Eigen::Vector3d, 2> ends{caster.from_mesh * own[first],
+                                              caster.from_mesh * own[(first + 1) % 3]};
     add_clipped(ends[layers < 0 ? 1 : 0], ends[layers < 0 ? 0 : 1], std::abs(layers), pyramid,
                 seen);
 }
 
 void add_touching(const Caster& caster, std::uint32_t triangle, const Eigen::Vector3d& eye,
                   const Pyramid& pyramid, SeenEdges& seen) {
-    std::array<Eigen::Vector3d, 3> corners;
-    for (std::size_t c = 0; c < 3; ++c) {
-        corners[c] = corner_from(caster, triangle, c, eye);
-    }
-    const int side = side_of(caster, triangle, eye);
+    Corners corners = corners_from(caster, triangle, eye);
+    const int side = side_of(caster, corners);
     if (side == 0) {
         return;
     }

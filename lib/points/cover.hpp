@@ -34,7 +34,7 @@ struct Cover {
 };
 
 /// The kernel needs this many floats for each edge, counting `lanes` more edges than there are.
-constexpr std::size_t cover_floats_per_edge = 192;
+constexpr std::size_t cover_floats_per_edge = 128;
 /// And this many for each of Disc::rows.
 constexpr std::size_t cover_floats_per_row = 4;
 

@@ -395,7 +395,7 @@ float widest_stretch(const DiscEdges& edges, float y, float layers, float* scrat
     float* cells = cuts + 2 * disc.rows + 2 * room;
     cells +=
         (0 - reinterpret_cast<std::uintptr_t>(cells) / sizeof(float)) % lanes; // To a cache line.
-    Levels levels{reinterpret_cast<Level*>(cells + 7 * width * room + disc.rows)};
+    Levels levels{reinterpret_cast<Level*>(cells + 5 * width * room + disc.rows)};
     const std::size_t slab_count = cut_slabs(edges, disc, cuts, cells);
 
     // The lit level is the centre's if that is lit. Otherwise it can only be the lowest.

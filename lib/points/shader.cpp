@@ -182,16 +182,23 @@ void Shader::add_close_edges(const Spot& spot, SeenEdges& seen) const {
     const Pyramid pyramid(spot.sight);
     const Met* met = nullptr;
     Eigen::Vector3d eye;
-    for (std::size_t i = 0; i < found_.list.count; ++i) {
-        const Candidates& edges = found_.list.blocks[i / lanes];
-        if ((edges.points[spot.number / 32][i % lanes] >> (spot.number % 32) & 1) == 0) {
-            continue;
+    for (std::size_t first = 0; first < found_.list.count; first += lanes) {
+        const Candidates& edges = found_.list.blocks[first / lanes];
+        std::uint32_t left = 0;
+        for (std::uint32_t lane = 0; lane < lanes; ++lane) {
+            left |= (static_cast<std::uint32_t>(edges.points[spot.number / 32][lane]) >>
+                         (spot.number % 32) &
+                     1U)
+                    << lane;
         }
-        if (const Met* owner = &found_.met[edges.run[i % lanes]]; owner != met) {
-            met = owner;
-            eye = met->eye_at(spot.point);
+        for (; left != 0; left &= left - 1) {
+            const int lane = std::countr_zero(left);
+            if (const Met* owner = &found_.met[edges.run[lane]]; owner != met) {
+                met = owner;
+                eye = met->eye_at(spot.point);
+            }
+            add_close_edge(*met->caster, *met->outline, edges.edge[lane], eye, pyramid, seen);
         }
-        add_close_edge(*met->caster, *met->outline, edges.edge[i % lanes], eye, pyramid, seen);
     }
 }
 

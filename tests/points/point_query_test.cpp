@@ -310,6 +310,36 @@ TEST(Points, AreTheSameBitsOnAnyThreadsAndInstructions) {
     }
 }
 
+// One thread outlines a very large mesh alone, and several share it.
+TEST(Points, AVeryLargeMeshHasOneOutlineHoweverItIsBuilt) {
+    SampledScene scene;
+    demo::Mesh ground = demo::surface({320, 320}, [](double u, double v) {
+        return sv::Vector3d(10 * u, 0.3 * std::sin(23 * u) * std::cos(17 * v), 10 * v);
+    });
+    const sv::MeshId mesh = scene.service.add_mesh(ground.build());
+    scene.service.add_occluder({.mesh = mesh});
+    const sv::LightId light = scene.service.add_light(sun({1, 0.2, 0.3}, 0.04));
+    for (const bool deformed : {false, true}) {
+        std::vector<sv::Vector3d> points;
+        for (std::size_t i = 0; i < ground.points.size(); ++i) {
+            ground.points[i].y() *= deformed ? -1.5 : 1.0;
+            if (i % 101 == 0) {
+                points.emplace_back(ground.points[i] + sv::Vector3d(0, 0.02, 0));
+            }
+        }
+        if (deformed) {
+            scene.service.deform(mesh, ground.points);
+        }
+        const sv::Frame frame = next_frame(scene.service);
+        std::vector<float> alone(points.size());
+        std::vector<float> shared(points.size());
+        sv::PointQuery(config()).shares(frame, light, points, alone);
+        sv::PointQuery(config(3)).shares(frame, light, points, shared);
+        EXPECT_EQ(shared, alone);
+        EXPECT_GT(std::ranges::count_if(alone, [](float s) { return s > 0 && s < 1; }), 30);
+    }
+}
+
 // Many points under a hard sun are shaded by a pass over the triangles, and one point by a ray.
 TEST(Points, AreTheSameInACrowdAsAlone) {
     for (int seed = 0; seed < 12; ++seed) {
