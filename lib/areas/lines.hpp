@@ -27,8 +27,8 @@ constexpr double rim_far = 1.4142136e-8;
 constexpr double gate_width = 2e-6;
 
 /// How far along an edge its gate is, from the edge's lower point and from its higher.
-constexpr double gate_places[] = {0.43429448190325182,
-                                  1.0 - 0.43429448190325182}; // NOLINT(*-c-arrays)
+// NOLINTNEXTLINE(modernize-avoid-c-arrays)
+constexpr double gate_places[] = {0.43429448190325182, 1.0 - 0.43429448190325182};
 
 static constexpr Point gate_at(unsigned edge, double place) {
     return edge == 0   ? Point{place, 0.0}

@@ -44,14 +44,16 @@ void survey(Setting& setting, std::uint32_t first, std::uint32_t end) {
     const std::uint8_t* enclosed = body.prepared->receptor->enclosed.data();
     const std::int8_t* given = body.facing.data();
     std::int8_t* facing = setting.facing.data();
-    const int seen_within = setting.seen_within ? 1 : 0;
+    const bool seen_within = setting.seen_within;
+    for (std::size_t face = first; face < end; ++face) {
+        const bool shut_in = ((given[face] == -1) & (enclosed[face] != 0) & !seen_within) != 0;
+        facing[face] = shut_in ? std::int8_t{0} : given[face];
+    }
     std::array<std::uint32_t, survey_run> open;
     std::size_t count = 0;
     for (std::uint32_t face = first; face < end; ++face) {
-        const int kept = static_cast<int>(given[face] * enclosed[face] != -1) | seen_within;
-        facing[face] = static_cast<std::int8_t>(given[face] * kept);
         open[count] = face;
-        count += kept;
+        count += facing[face] != 0 ? 1 : 0;
     }
 
     const Float4* spots = setting.spots.data();
@@ -65,14 +67,15 @@ void survey(Setting& setting, std::uint32_t first, std::uint32_t end) {
     }
 
     for (const Screen& screen : setting.screens) {
-        if (!screen.box.meets(all)) {
+        const Box shadow = screen.box;
+        if (!shadow.meets(all)) {
             continue;
         }
         std::array<std::uint32_t, survey_run> within;
         std::size_t tried = 0;
         for (std::uint32_t i = 0; i < count; ++i) {
             within[tried] = i;
-            tried += screen.box.holds(boxes[open[i]]) ? 1 : 0;
+            tried += shadow.holds(boxes[open[i]]) ? 1 : 0;
         }
         while (tried > 0) {
             std::uint32_t& face = open[within[--tried]];

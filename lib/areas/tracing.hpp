@@ -210,13 +210,20 @@ inline bool trace(const Stroke* strokes, std::size_t count, int base, Moments& l
     bool tangled = false;
     Doubles widest_lit{};
     double sums[3][Runs::room];
-    for (std::size_t first = 0; first <= count; first += double_lanes) {
+    for (std::size_t first = 0; first <= count;) {
         const Walk walk{load(runs.left_x + first),  load(runs.left_y + first),
                         load(runs.right_x + first), load(runs.right_y + first),
                         load(runs.slope + first),   load(runs.weight + first)};
         Doubles cuts[most_traced + 1];
         std::size_t cut_count = 0;
-        tangled = !find_cuts(runs, walk, first, cuts, cut_count) || tangled;
+        if (!find_cuts(runs, walk, first, cuts, cut_count) && !tangled) {
+            tangled = true;
+            widest_lit = Doubles{};
+            if (first > 0) { // Every piece must be judged alike, at any width.
+                first = 0;
+                continue;
+            }
+        }
         const double clearance = tangled ? 1e-10 : 0.0;
         const auto height = [&](Doubles x) { return walk.left_y + (x - walk.left_x) * walk.slope; };
         Doubles sum[3] = {};
@@ -256,6 +263,7 @@ inline bool trace(const Stroke* strokes, std::size_t count, int base, Moments& l
         for (std::size_t i = 0; i < 3; ++i) {
             store(sums[i] + first, sum[i]);
         }
+        first += double_lanes;
     }
     double total[3] = {};
     for (std::size_t i = 0; i <= count && !tangled; ++i) {

@@ -84,8 +84,7 @@ std::uint32_t meets(const Beam& beam, const BoxNode& node) {
     return found;
 }
 
-[[gnu::flatten]] std::size_t walk(const BoxLevels& tree, const Beam& given, std::uint32_t* out) {
-    const Beam beam = given;
+[[gnu::flatten]] std::size_t walk(const BoxLevels& tree, const Beam& beam, std::uint32_t* out) {
     std::size_t found = 0;
     descend(
         tree,
@@ -127,8 +126,7 @@ bool any_crossing(const BoxLevels& tree, const EdgeBlock* blocks, const Beam& be
         });
 }
 
-[[gnu::flatten]] bool crossed(const BoxLevels& tree, const EdgeBlock* blocks, const Beam& given) {
-    const Beam beam = given;
+[[gnu::flatten]] bool crossed(const BoxLevels& tree, const EdgeBlock* blocks, const Beam& beam) {
     return beam.parallel ? any_crossing<true>(tree, blocks, beam)
                          : any_crossing<false>(tree, blocks, beam);
 }

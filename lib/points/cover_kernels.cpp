@@ -414,13 +414,19 @@ float widest_stretch(const DiscEdges& edges, float y, float layers, float* scrat
         for (std::size_t slab = 0; slab < used && disc.bend > 0.0F; ++slab) {
             whole += slabs.whole_area()[slab];
         }
+        const float most = slabs.most();
         for (float layers = centre == Centre::lit ? at_centre : slabs.fewest(); layers <= ceiling;
              layers += 1.0F) { // NOLINT(bugprone-float-loop-counter): small whole numbers.
-            const Level& level = levels.add(layers, slabs.area_under(layers), slabs.middle(), used);
+            const Floats areas = slabs.area_under(layers);
+            // Closed meshes leave every other level empty.
+            if (centre != Centre::lit && layers < most && bits(areas > 0.0F) == 0) {
+                continue;
+            }
+            const Level& level = levels.add(layers, areas, slabs.middle(), used);
             if (level.area >= least) {
                 found = level;
                 ceiling = layers;
-            } else if (layers >= slabs.most()) {
+            } else if (layers >= most) {
                 break;
             }
         }

@@ -15,6 +15,18 @@ void add_horizon(const Eigen::Vector3d& normal, const Sight& sight, SeenEdges& s
     add_edge(nearest + along, nearest - along, seen);
 }
 
+/// Whether a ray starts beyond one side of a box and heads away from it, as from a floor.
+bool leaves_behind(const Eigen::AlignedBox3f& box, const RaySource& ray) {
+    for (int axis = 0; axis < 3; ++axis) {
+        const auto [least, most] = std::minmax(ray.light[axis], ray.eye[axis]);
+        if ((ray.anchor[axis] > box.max()[axis] && least >= 0.0F) ||
+            (ray.anchor[axis] < box.min()[axis] && most <= 0.0F)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 } // namespace
 
 void check_tolerance(const char* field, double tolerance) {
@@ -238,7 +250,8 @@ bool Shader::is_clear(const Spot& spot, const Eigen::Vector3d& way) {
     const auto blocks = [&](Met& met) {
         const auto [source, start] =
             met.caster->ray(spot.point, met.step, way, length, spot.surface);
-        return ray_kernels_->blocked(*met.caster->tree, source, start, met.hint);
+        return !leaves_behind(met.caster->mesh->bounds, source) &&
+               ray_kernels_->blocked(*met.caster->tree, source, start, met.hint);
     };
     // What blocked a neighbour's ray is tried first.
     for (std::size_t left = length == 0.0 ? 0 : found_.met.size(); left > 0; --left) {
