@@ -1,6 +1,7 @@
 // The time for one sun direction: from setting it to having every triangle's lit area and centroid.
 
 #include "../embree_scene.hpp"
+#include "../measures.hpp"
 #include "../table.hpp"
 #include "spacecraft.hpp"
 
@@ -196,30 +197,81 @@ const std::vector<Contest> contests{{"craft-1", 512, 10},
                                     {"AC14-FZK-Haus", 1024, 1}};
 const std::vector<std::string> growing{"craft-1", "craft-13", "craft-130"};
 
-std::string area_name(const std::string& engine, const std::string& mesh, int threads) {
-    return "areas/" + engine + "/" + mesh + "/" + std::to_string(threads) + "t";
-}
-
 constexpr double sun_radius = 0.00465;
 
 /// Every iteration takes the same suns, so that engines and runs can be compared.
 constexpr std::size_t suns = 32;
 
-void time_suns(benchmark::State& state, const std::function<void(const sv::Vector3d&)>& step) {
-    step(sun_at(suns));
-    while (state.KeepRunningBatch(suns)) {
-        for (std::size_t i = 0; i < suns; ++i) {
-            step(sun_at(i));
+using Step = std::function<void(const sv::Vector3d& sun)>;
+
+/// Times some steps in turn, so that a busy neighbour slows them alike. The counters are each one's
+/// time for a sun, and the median of its ratio to the first's in the same round.
+void take_turns(benchmark::State& state, const std::vector<std::pair<std::string, Step>>& steps) {
+    std::map<std::string, std::vector<double>> figures;
+    for ([[maybe_unused]] auto iteration : state) {
+        double first = 0;
+        for (const auto& [name, step] : steps) {
+            const Step& take = step;
+            take(sun_at(suns)); // Fills the caches.
+            const double seconds = seconds_of([&] {
+                for (std::size_t i = 0; i < suns; ++i) {
+                    take(sun_at(i));
+                }
+            });
+            first = first > 0 ? first : seconds;
+            figures[name + "_ms"].push_back(1e3 * seconds / suns);
+            figures[name].push_back(seconds / first);
         }
+        state.SetIterationTime(first / suns);
+    }
+    for (const auto& [name, values] : figures) {
+        state.counters[name] = median(values);
     }
 }
 
-void add_ours(const std::string& mesh, int threads) {
-    add(area_name("ours", mesh, threads), [=](benchmark::State& state) {
-        Simulator simulator({model(mesh).edge_set}, threads);
-        time_suns(state, [&](const sv::Vector3d& sun) { simulator.measure(sun); });
-        state.counters["triangles"] = static_cast<double>(model(mesh).triangles());
-    })->UseRealTime();
+Step our_step(const std::vector<sv::EdgeSet>& meshes, int threads, double radius = 0.0) {
+    return [simulator = std::make_shared<Simulator>(meshes, threads),
+            radius](const sv::Vector3d& sun) { simulator->measure(sun, radius); };
+}
+
+Step embree_step(const Contest& contest, int threads, bool streams) {
+    return [rays = std::make_shared<RayGrid>(model(contest.model), contest.rays, threads, streams)](
+               const sv::Vector3d& sun) { rays->cast(sun); };
+}
+
+std::string contest_name(const Contest& contest, int threads) {
+    return "areas/embree/" + contest.model + "/" + std::to_string(threads) + "t";
+}
+
+void run_growth(benchmark::State& state) {
+    std::vector<std::pair<std::string, Step>> steps;
+    for (const std::string& name : growing) {
+        steps.emplace_back(name, our_step({model(name).edge_set}, 1));
+        state.counters[name + "_triangles"] = static_cast<double>(model(name).triangles());
+    }
+    take_turns(state, steps);
+}
+
+/// The small craft as an occluder for each part, still and with one panel turning; in a new query;
+/// and under a disc.
+void run_variants(benchmark::State& state) {
+    const std::vector whole{model("craft-1").edge_set};
+    std::vector<sv::EdgeSet> parts;
+    for (const demo::Mesh& part : spacecraft(1)) {
+        parts.push_back(part.build());
+    }
+    Simulator turning(parts, 1);
+    const auto turn = [&](const sv::Vector3d& sun) {
+        turning.service.set_pose(turning.parts[3],
+                                 demo::place({0, 0, 0}, {1, 1, 1}, {sun.x(), 0, 0}));
+        turning.measure(sun);
+    };
+    take_turns(state,
+               {{"still", our_step(whole, 1)},
+                {"parts", our_step(parts, 1)},
+                {"turning", turn},
+                {"first", [&](const sv::Vector3d& sun) { Simulator(whole, 1).measure(sun); }},
+                {"disc", our_step(whole, 1, sun_radius)}});
 }
 
 #ifdef WITH_CLIPPER
@@ -275,50 +327,18 @@ void measure_disc_error(benchmark::State& state) {
 void add_area_benchmarks() {
     for (const int threads : thread_counts()) {
         for (const Contest& contest : contests) {
-            add_ours(contest.model, threads);
-            for (const std::string calls : {"packets", "streams"}) {
-                add(area_name(calls, contest.model, threads), [=](benchmark::State& state) {
-                    RayGrid rays(model(contest.model), contest.rays, threads, calls == "streams");
-                    time_suns(state, [&](const sv::Vector3d& sun) { rays.cast(sun); });
-                })->UseRealTime();
-            }
+            add(contest_name(contest, threads),
+                [=](benchmark::State& state) {
+                    take_turns(state, {{"ours", our_step({model(contest.model).edge_set}, threads)},
+                                       {"packets", embree_step(contest, threads, false)},
+                                       {"streams", embree_step(contest, threads, true)}});
+                })
+                ->UseManualTime()
+                ->Iterations(contest.rays > 512 ? 5 : 31);
         }
     }
-    add_ours(growing[1], 1);
-    add_ours(growing[2], 1);
-    // The craft as an occluder for each part: still, and with one panel turning.
-    for (const bool turning : {false, true}) {
-        add(area_name(turning ? "turning" : "parts", "craft-1", 1), [=](benchmark::State& state) {
-            std::vector<sv::EdgeSet> meshes;
-            for (const demo::Mesh& part : spacecraft(1)) {
-                meshes.push_back(part.build());
-            }
-            Simulator simulator(meshes, 1);
-            time_suns(state, [&](const sv::Vector3d& sun) {
-                if (turning) {
-                    simulator.service.set_pose(simulator.parts[3],
-                                               demo::place({0, 0, 0}, {1, 1, 1}, {sun.x(), 0, 0}));
-                }
-                simulator.measure(sun);
-            });
-            state.counters["parts"] = static_cast<double>(meshes.size());
-        })->UseRealTime();
-    }
-    add(area_name("first", "craft-1", 1), [](benchmark::State& state) {
-        const std::vector meshes{model("craft-1").edge_set};
-        while (state.KeepRunning()) {
-            Simulator(meshes, 1).measure(sun_at(0));
-        }
-    })->UseRealTime();
-    add(area_name("disc", "craft-1", 1),
-        [](benchmark::State& state) {
-            Simulator simulator({model("craft-1").edge_set}, 1);
-            for (std::size_t step = 0; state.KeepRunning(); ++step) {
-                simulator.measure(sun_at(step), sun_radius);
-            }
-        })
-        ->UseRealTime()
-        ->Iterations(suns);
+    add("areas/growth", run_growth)->UseManualTime()->Iterations(11);
+    add("areas/variants", run_variants)->UseManualTime()->Iterations(5);
     add("areas/errors/disc", measure_disc_error)->Iterations(8);
 #ifdef WITH_CLIPPER
     for (const Contest& contest : contests) {
@@ -334,8 +354,7 @@ void print_area_ratios(const Table& table) {
         const std::string label = "areas: " + contest.model + ", ";
         for (const int threads : thread_counts()) {
             const auto ratio = [&](const std::string& calls) {
-                return table.ratio(area_name(calls, contest.model, threads),
-                                   area_name("ours", contest.model, threads));
+                return table.value(contest_name(contest, threads) + ":" + calls);
             };
             Table::row(label + "Embree " + std::to_string(contest.rays) + "^2 / ours, " +
                            std::to_string(threads) + "t",
@@ -352,16 +371,16 @@ void print_area_ratios(const Table& table) {
     Table::row("areas: craft-1, worst error under the Sun's disc, ppm",
                1e6 * table.value("areas/errors/disc:worst"), none, 1000);
     for (std::size_t i = 1; i < growing.size(); ++i) {
-        const std::string small = area_name("ours", growing[i - 1], 1);
-        const std::string large = area_name("ours", growing[i], 1);
+        const std::string small = "areas/growth:" + growing[i - 1];
+        const std::string large = "areas/growth:" + growing[i];
         Table::row("areas: time for ten times the triangles of " + growing[i - 1],
                    10 * table.ratio(large, small) /
-                       table.ratio(large + ":triangles", small + ":triangles"),
+                       table.ratio(large + "_triangles", small + "_triangles"),
                    none, 13);
     }
     for (const std::string engine : {"parts", "turning", "first", "disc"}) {
         Table::row("areas: craft-1, " + engine + " / one still mesh under a hard sun",
-                   table.ratio(area_name(engine, "craft-1", 1), area_name("ours", "craft-1", 1)));
+                   table.value("areas/variants:" + engine));
     }
 }
 

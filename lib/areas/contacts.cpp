@@ -219,7 +219,7 @@ std::vector<Contact> find_contacts(const Surface& receiver, std::span<const Char
 }
 
 Receptor::Receptor(const Surface& surface, Team& team)
-    : charts(surface.faces.size()), enclosed(surface.faces.size()) {
+    : charts(surface.faces.size()), steepness(charts.size()), enclosed(surface.faces.size()) {
     // A closed part may pass through itself, or be flat. So each face looks for itself whether the
     // part winds around its back.
     const std::vector<std::uint32_t> parts = closed_parts(surface);
@@ -228,6 +228,7 @@ Receptor::Receptor(const Surface& surface, Team& team)
         const std::size_t end = std::min(charts.size(), (batch + 1) * contact_batch);
         for (auto face = static_cast<std::uint32_t>(batch * contact_batch); face < end; ++face) {
             charts[face] = Chart(surface, face);
+            steepness[face] = length(charts[face].along_x) + length(charts[face].along_y);
             if (parts[face] == none || surface.faces[face].area == 0.0) {
                 continue;
             }

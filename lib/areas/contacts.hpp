@@ -45,6 +45,8 @@ struct Receptor {
     Receptor(const Surface& surface, Team& team);
 
     std::vector<Chart> charts;
+    /// No coordinate of a face's chart changes faster than this with distance.
+    std::vector<double> steepness;
     std::vector<Contact> contacts; ///< With itself.
     /// Whether all of a face's back is inside its own closed part, where no outside light comes.
     std::vector<std::uint8_t> enclosed;

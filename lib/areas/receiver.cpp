@@ -1,5 +1,7 @@
 #include "areas/receiver.hpp"
 
+#include "support/prefetch.hpp"
+
 #include <algorithm>
 #include <numeric>
 
@@ -64,23 +66,28 @@ void Receiver::find_exposed(std::uint32_t end) {
     std::uint32_t count = 0;
     double total = 0.0;
     for (std::uint32_t face = first_; face < end; ++face) {
+        prefetch(&results_[surface.faces[std::min(face + 16, end - 1)].source]);
         const double area = surface.faces[face].area * volume * normal_stretch(body, face);
         results_[surface.faces[face].source] = {.area = area};
         total += area;
         places_[count] = face;
-        count += facing[face] != 0 ? 1 : 0;
+        count += static_cast<int>(facing[face] != 0) & static_cast<int>(area > 0.0);
     }
     tally_.area = total;
 
     const double grazing = grazing_height(body) - body.blur;
+    const double* steepness = body.prepared->receptor->steepness.data();
     exposed_.resize(count);
     count = 0;
     for (const std::uint32_t face : std::span(places_).first(exposed_.size())) {
-        exposed_[count].face = face;
-        if (results_[surface.faces[face].source].area > 0.0 &&
-            std::abs(surface.planes[face].height(body.light)) > grazing) {
-            ++count;
-        }
+        const double height = std::abs(surface.planes[face].height(body.light));
+        const Vec3 toward =
+            body.light.w == 0.0 ? body.light.xyz : body.light.seen_from(surface.corner(face, 0));
+        // On a sliver, or under a grazing light, the lift moves shadows by more than a gate allows.
+        const bool shifted = setting_->most_lift * steepness[face] * toward.cwiseAbs().sum() >
+                             0.1 * gate_width * height;
+        exposed_[count] = {.face = face, .shut = shifted ? 7U : 0U};
+        count += height > grazing ? 1 : 0;
     }
     exposed_.resize(count);
     boxes_.resize(count);
@@ -88,12 +95,6 @@ void Receiver::find_exposed(std::uint32_t end) {
     for (std::uint32_t i = 0; i < count; ++i) {
         places_[exposed_[i].face - first_] = i;
         boxes_[i] = setting_->face_boxes[exposed_[i].face];
-        // On a sliver, or under a grazing light, the lift moves shadows by more than a gate allows.
-        const Chart& chart = body.prepared->receptor->charts[exposed_[i].face];
-        const Vec3 toward = body.light.seen_from(chart.origin);
-        const bool shifted = setting_->most_lift * chart.steepness * toward.cwiseAbs().sum() >
-                             0.1 * gate_width * std::abs(dot(chart.normal, toward));
-        exposed_[i] = {.face = exposed_[i].face, .shut = shifted ? 7U : 0U};
     }
 }
 

@@ -10,7 +10,6 @@ Chart::Chart(const Surface& surface, std::uint32_t face)
     const double scale = area > 0.0 ? 0.5 / (area * (1.0 - rim_x - rim_y - rim_far)) : 0.0;
     along_x = scale * (surface.corner(face, 2) - origin).cross(normal);
     along_y = scale * normal.cross(surface.corner(face, 1) - origin);
-    steepness = length(along_x) + length(along_y);
 }
 
 unsigned add_stroke(Cast a, Cast b, int weight, const Gates& gates, std::vector<Stroke>& strokes) {

@@ -31,7 +31,6 @@ struct Chart {
     Vec3 normal;
     Vec3 along_x;
     Vec3 along_y;
-    double steepness; ///< No coordinate changes faster than this with distance.
 };
 
 /// A point on each edge of a triangle, at which it hands its count of layers to its neighbour.

@@ -28,6 +28,23 @@ inline void sound(const Stroke* strokes, std::size_t count, const Point* gates, 
     }
 }
 
+/// Sums what each of `count` lanes found, in order, on top of a face that is all lit or all dark.
+/// Returns false for a speck, whose centroid would be lost in the rounding of larger terms.
+template <std::size_t room>
+bool add_up(const double (&sums)[3][room], std::size_t count, bool all_lit, Moments& lit) {
+    const auto whole = static_cast<double>(all_lit);
+    double total[3] = {whole, whole, whole};
+    for (std::size_t i = 0; i < count; ++i) {
+        total[0] += sums[0][i];
+        total[1] += sums[1][i];
+        total[2] += sums[2][i];
+    }
+    lit.sum = total[0];
+    lit.x = total[1] * (1.0 / 3.0);
+    lit.y = total[2] * (1.0 / 3.0);
+    return total[0] == 0.0 || total[0] > 1e-5;
+}
+
 /// A register of strokes.
 struct StrokeLanes {
     struct End {
@@ -96,17 +113,7 @@ inline bool trace_apart(const Stroke* strokes, std::size_t count, int base, Mome
         store(sums[2] + first, gain * (past_a * (1.0 - a.x) - past_b * (1.0 - b.x) -
                                        dx * (both * both - a.y * b.y)));
     }
-    const auto whole = static_cast<double>(base <= 0);
-    double total[3] = {whole, whole, whole};
-    for (std::size_t i = 0; i < count; ++i) {
-        total[0] += sums[0][i];
-        total[1] += sums[1][i];
-        total[2] += sums[2][i];
-    }
-    lit.sum = total[0];
-    lit.x = total[1] * (1.0 / 3.0);
-    lit.y = total[2] * (1.0 / 3.0);
-    return total[0] == 0.0 || total[0] > 1e-5;
+    return add_up(sums, count, base <= 0, lit);
 }
 
 /// trace() costs the square of the strokes, and takes no more than this.
@@ -265,17 +272,7 @@ inline bool trace(const Stroke* strokes, std::size_t count, int base, Moments& l
         }
         first += double_lanes;
     }
-    double total[3] = {};
-    for (std::size_t i = 0; i <= count && !tangled; ++i) {
-        total[0] += sums[0][i];
-        total[1] += sums[1][i];
-        total[2] += sums[2][i];
-    }
-    lit.sum = total[0];
-    lit.x = total[1] * (1.0 / 3.0);
-    lit.y = total[2] * (1.0 / 3.0);
-    // The centroid of a speck would be lost in the rounding of larger terms.
-    return total[0] == 0.0 || total[0] > 1e-5;
+    return add_up(sums, tangled ? 0 : count + 1, false, lit);
 }
 
 } // namespace
