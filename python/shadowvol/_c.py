@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 _lib = ctypes.CDLL(str(Path(__file__).with_name("_library.abi3.so")))
 _lib.sv_error_message.restype = ctypes.c_char_p
+_lib.sv_python_pick_bit.restype = None
 
 # The enums, in C's order.
 TYPES = ("none", "float32", "float64", "uint16", "int32", "uint32", "int64", "uint64")
@@ -140,6 +141,13 @@ def borrow(pointer: ctypes.c_void_p, count: int, dtype: type[np.generic]) -> NDA
         return np.empty(0, dtype)
     memory = ctypes.c_char * (count * np.dtype(dtype).itemsize)
     return np.frombuffer(memoryview(memory.from_address(pointer.value)), dtype)
+
+
+def pick_bit(words: NDArray[np.uint32], bit: int) -> NDArray[np.bool_]:
+    """One bit of a packed image whose bottom row is first, with its top row first."""
+    result = np.empty(words.shape, np.bool_)
+    _lib.sv_python_pick_bit(address(words), *map(c_size_t, words.shape), bit, address(result))
+    return result
 
 
 class Object:

@@ -129,6 +129,7 @@ class Scene:
         self._service = _c.Object("service_create", "service_destroy", config)
         self._newest: Frame | None = None
         self._lights: set[LightId] = set()
+        self._posed: tuple[list[OccluderId], bytes] = ([], b"")
         self._reports: dict[MeshId, MeshReport] = {}
 
     def __reduce__(self) -> NoReturn:
@@ -196,15 +197,18 @@ class Scene:
     def set_poses(self, occluders: Iterable[OccluderId], poses: ArrayLike) -> None:
         """Moves N occluders to (N, 4, 4) poses: all of them, or on an error none."""
         ids = list(occluders)
-        if set(map(type, ids)) != {OccluderId}:
-            for each in ids:
-                c_id(OccluderId, each)
+        known, packed = self._posed
+        if ids != known:  # A simulator moves the same ones at each step.
+            if set(map(type, ids)) != {OccluderId}:
+                for each in ids:
+                    c_id(OccluderId, each)
+            packed = b"".join([each._bytes for each in ids])
+            self._posed = ids, packed
         columns = _arrays.packed(_arrays.numbers("poses", poses, "N", 4, 4).transpose(0, 2, 1))
         if len(columns) != len(ids):
             raise ValueError(f"poses holds {len(columns)} but occluders holds {len(ids)}: "
                              "give one for each")
-        self._edit("set_poses", b"".join([each._bytes for each in ids]), _c.address(columns),
-                   c_size_t(len(ids)))
+        self._edit("set_poses", packed, _c.address(columns), c_size_t(len(ids)))
 
     def add_light(self, light: Light) -> LightId:
         """Adds a light."""

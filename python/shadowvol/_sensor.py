@@ -62,15 +62,12 @@ class Sensor:
         with self._sensor.lock:
             if light not in self._rendered_lights():
                 raise ValueError(f"light is {light}: give one that the last render's scene held")
-            words = self._layers()[layer]
-            result = np.empty(self._shape, np.bool_)
-            np.bitwise_and(words, np.uint32(1 << bit), out=result, casting="unsafe")
-        return result
+            return _c.pick_bit(self._layers()[layer], bit)
 
     def mask(self) -> NDArray[np.uint32]:
         """(layers, height, width): `lit` for all lights, as bit slot % 32 of layer slot // 32."""
         with self._sensor.lock:
-            return self._layers().copy()
+            return self._layers()[:, ::-1].copy()
 
     def shares(self, light: LightId) -> NDArray[np.float32]:
         """(height, width): how much of a light's disc each pixel sees, from 0 to 1."""
@@ -104,7 +101,7 @@ class Sensor:
         return _c.borrow(first, count.value, dtype)
 
     def _layers(self) -> NDArray[np.uint32]:
-        return self._borrow("mask", np.uint32).reshape(-1, *self._shape)[:, ::-1]
+        return self._borrow("mask", np.uint32).reshape(-1, *self._shape)
 
     def _image(self, name: str, dtype: type[np.generic], *arguments: object,
                channels: tuple[int, ...] = ()) -> NDArray[Any]:

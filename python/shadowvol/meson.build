@@ -21,6 +21,7 @@ python_exports = meson.current_source_dir() / 'exports.map'
 python_package = [
   shared_module(
     '_library',
+    'bits.cpp',
     name_prefix: '',
     name_suffix: 'abi3.so',
     link_whole: compiled['shadowvol'],

@@ -103,6 +103,15 @@ def test_more_lights_than_a_word_has_bits() -> None:
     assert not yard.sensor.lit(below[-1]).any()
 
 
+def test_set_poses_follows_a_list_that_is_changed_in_place() -> None:
+    yard = Yard()
+    moved = [yard.floor]
+    yard.scene.set_poses(moved, [yard.scene.occluder(yard.floor).pose])
+    moved[0] = yard.roof
+    yard.scene.set_poses(moved, sv.pose([[2, 2, 3]]))
+    assert_array_equal(yard.scene.occluder(yard.roof).pose, sv.pose([2, 2, 3]))
+
+
 def unaligned(array: np.ndarray) -> np.ndarray:
     return np.frombuffer(b"x" + array.tobytes(), array.dtype, offset=1).reshape(array.shape)
 
