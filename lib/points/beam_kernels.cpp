@@ -359,8 +359,8 @@ private:
     Floats z_[registers];
     Floats low_[2][registers];
     Floats high_[2][registers];
-    alignas(
-        64) float bounds_[5][lanes]; ///< Of `node_`: high and low x, the same for y, and high z.
+    /// Of `node_`: high and low x, the same for y, and high z.
+    alignas(64) float bounds_[5][lanes];
     const BoxNode* node_ = nullptr;
     const Beam& beam_;
     const BeamPoints& points_;

@@ -201,12 +201,12 @@ bool Casters::reaches(const Eigen::Vector3d& point) const {
            (cone_cosine_ == -1.0 || way.dot(cone_axis_) >= cone_cosine_ * distance);
 }
 
-void Casters::outline_largest(OutlineBuilder& builder, std::size_t threads) const {
+void Casters::outline_largest(OutlineBuilder& builder) const {
     const auto is_large = [](const Caster& caster) {
         return caster.mesh->edge_set.triangles().size() / 3 >= 200'000;
     };
     if (radius_ == 0.0 ||
-        static_cast<std::size_t>(std::ranges::count_if(casters_, is_large)) >= threads) {
+        static_cast<std::size_t>(std::ranges::count_if(casters_, is_large)) >= builder.threads()) {
         return;
     }
     for (std::size_t i = 0; i < casters_.size(); ++i) {

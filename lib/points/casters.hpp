@@ -115,9 +115,8 @@ public:
     [[nodiscard]] const BoxLevels& tree() const { return tree_.levels(); }
     /// Built by the first thread to ask, so an occluder that shades no point costs nothing.
     [[nodiscard]] const Outline& outline(std::size_t caster, OutlineBuilder& builder) const;
-    /// Builds the outlines of very large occluders now, unless there is one for each of `threads`.
-    /// `builder` has a team of that many.
-    void outline_largest(OutlineBuilder& builder, std::size_t threads) const;
+    /// Builds the outlines of very large occluders now, if they are fewer than `builder`'s threads.
+    void outline_largest(OutlineBuilder& builder) const;
 
 private:
     struct Slot {

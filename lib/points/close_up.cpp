@@ -3,16 +3,13 @@
 namespace shadowvol::detail::points {
 namespace {
 
-Eigen::Vector3d corner_from(const Caster& caster, std::size_t triangle, std::size_t corner,
-                            const Eigen::Vector3d& eye) {
-    return caster.mesh->points[caster.triangles[3 * triangle + corner]].cast<double>() - eye;
-}
-
 using Corners = std::array<Eigen::Vector3d, 3>;
 
 Corners corners_from(const Caster& caster, std::size_t triangle, const Eigen::Vector3d& eye) {
-    return {corner_from(caster, triangle, 0, eye), corner_from(caster, triangle, 1, eye),
-            corner_from(caster, triangle, 2, eye)};
+    const auto corner = [&](std::size_t c) -> Eigen::Vector3d {
+        return caster.mesh->points[caster.triangles[3 * triangle + c]].cast<double>() - eye;
+    };
+    return {corner(0), corner(1), corner(2)};
 }
 
 /// 1 if the eye sees a triangle to the left of its edges, -1 if to the right, and 0 if edge on.

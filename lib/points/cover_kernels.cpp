@@ -393,8 +393,8 @@ float widest_stretch(const DiscEdges& edges, float y, float layers, float* scrat
     }
     float* cuts = edges.end;
     float* cells = cuts + 2 * disc.rows + 2 * room;
-    cells +=
-        (0 - reinterpret_cast<std::uintptr_t>(cells) / sizeof(float)) % lanes; // To a cache line.
+    // On to the start of a cache line.
+    cells += (0 - reinterpret_cast<std::uintptr_t>(cells) / sizeof(float)) % lanes;
     Levels levels{reinterpret_cast<Level*>(cells + 5 * width * room + disc.rows)};
     const std::size_t slab_count = cut_slabs(edges, disc, cuts, cells);
 

@@ -5,6 +5,7 @@
 #include "points/casters.hpp"
 #include "silhouette/kernels.hpp"
 #include "support/prefetch.hpp"
+#include "volume/deform.hpp"
 
 #include <cstring>
 
@@ -75,6 +76,10 @@ void OutlineBuilder::match(const OutlineBuilder& other) {
     order_.match(other.order_);
 }
 
+std::size_t OutlineBuilder::threads() const {
+    return team_ != nullptr ? team_->size() : 1;
+}
+
 template <class Job>
 void OutlineBuilder::run(std::size_t jobs, const Job& job) const {
     if (team_ != nullptr) {
@@ -98,7 +103,7 @@ void OutlineBuilder::build(const Casters& casters, const Caster& caster, Outline
     count_ = 0;
     for (Part& part : parts_) {
         part.first = std::exchange(count_, count_ + part.count);
-        part.pairs = std::exchange(pairs, pairs + part.pairs);
+        part.first_pair = std::exchange(pairs, pairs + part.pairs);
     }
     room_for(edges_, count_);
     resize_spare(outline.faces, pairs);
@@ -129,13 +134,6 @@ void OutlineBuilder::classify(const Casters& casters, const Caster& caster) {
         planes_.resize(blocks);
         planes = planes_.data();
     }
-    const Eigen::Vector3f middle = mesh.bounds.center();
-    const PlaneSource source{.points = mesh.points.data()->data(),
-                             .triangles = data.triangles.data(),
-                             .centre_x = middle.x(),
-                             .centre_y = middle.y(),
-                             .centre_z = middle.z(),
-                             .scale = std::ldexp(1.0F, -std::ilogb(size))};
 
     const Eigen::Vector3d centre = caster.to_mesh * casters.light_from(caster.centre);
     const double w = casters.directional() ? 0.0 : 1.0;
@@ -152,7 +150,8 @@ void OutlineBuilder::classify(const Casters& casters, const Caster& caster) {
         const std::size_t first = job * batch;
         const std::size_t count = std::min(batch, data.triangle_count() - first);
         if (deformed) {
-            mesh_kernels_->planes(source, first, count, planes_.data());
+            mesh_kernels_->planes(plane_source(data, mesh.points, mesh.bounds), first, count,
+                                  planes_.data());
         }
         kernels_->classify(planes + first / lanes, divide_up(count, lanes), light, &facing_[first]);
     });
@@ -240,7 +239,7 @@ void OutlineBuilder::place_edges(const Caster& caster, const Corners& corners,
                      : section.kind == EdgeKind::twisted ? 1
                                                          : -1;
     const std::uint8_t* facing = facing_.data();
-    const auto before = static_cast<std::uint32_t>(part.pairs);
+    const auto before = static_cast<std::uint32_t>(part.first_pair);
     std::uint32_t pairs = 0;
     for (std::size_t i = 0; i < count; ++i) {
         const std::uint32_t side = sides[pairs] = sides[i];

@@ -37,6 +37,7 @@ public:
     explicit OutlineBuilder(InstructionSet set, Team* team = nullptr);
 
     void build(const Casters& casters, const Caster& caster, Outline& outline);
+    [[nodiscard]] std::size_t threads() const;
     /// Reserves as much as the other has.
     void match(const OutlineBuilder& other);
 
@@ -48,7 +49,8 @@ private:
         std::size_t listed; ///< Where it starts in `sides_` and `others_`.
         std::size_t count;
         std::size_t first; ///< Where it starts in `edges_`.
-        std::size_t pairs; ///< How many of them need a FacePair, and then how many before it do.
+        std::size_t pairs; ///< How many need a FacePair.
+        std::size_t first_pair;
         PaddedBox box;
     };
 

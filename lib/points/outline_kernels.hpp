@@ -53,7 +53,8 @@ struct alignas(32) LooseEdge {
     std::uint32_t marks; ///< As in EdgeBlock.
 };
 
-/// The low and high corners of a box, each padded with a zero.
+/// The low and high corners of a box, each padded with a zero. Do not align it: GCC 12 may not
+/// honour that for a returned value, and the wide kernels then crash.
 struct PaddedBox {
     float at[2][4];
 };

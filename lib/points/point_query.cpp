@@ -109,7 +109,7 @@ struct PointQuery::State {
         sort(casters, samples);
         const std::size_t count = samples.shares.size();
         if (count > points_per_job) {
-            casters.outline_largest(builder, team.size());
+            casters.outline_largest(builder);
         }
         team.run(detail::divide_up(count, points_per_job),
                  [&](std::size_t job, std::size_t worker) {

@@ -153,11 +153,9 @@ private:
                                             const Window& window) const {
         const Eigen::Vector3f sun = casters_->axes().row(2).cast<float>();
         const auto set = static_cast<float>(-casters_->radius());
-        const std::size_t first = pixel_at(window, tile, 0);
         std::uint64_t found = 0;
         for_each_bit(pixels, [&](std::size_t i) {
-            const Vector3f& normal =
-                normals_[first + i / tile_size * window.stride + i % tile_size];
+            const Vector3f& normal = normals_[pixel_at(window, tile, i)];
             found |= static_cast<std::uint64_t>(normal.dot(sun) < set) << i;
         });
         return found;
@@ -276,7 +274,7 @@ void ShareImages::soften(const Camera& camera, std::span<const std::uint32_t> ma
     while (shaders_.size() < team_->size()) {
         shaders_.emplace_back(set_, tolerance_);
     }
-    image.casters->outline_largest(builder_, team_->size());
+    image.casters->outline_largest(builder_);
     resize_large(image.shares, surfaces_->pixels());
     const TileShading shading(camera, *surfaces_, *image.casters, normals, image.shares);
     const std::span words = layer_of(mask, image.light, surfaces_->pixels());

@@ -143,19 +143,23 @@ std::unique_ptr<const MeshData> settle(const MeshData& mesh, const Shape& shape)
     return settled;
 }
 
+PlaneSource plane_source(const MeshData& mesh, std::span<const Vector3f> points,
+                         const Eigen::AlignedBox3f& bounds) {
+    const Eigen::Vector3f centre = bounds.center();
+    const float size = std::max(bounds.sizes().maxCoeff(), std::numeric_limits<float>::min());
+    return {.points = points.data()->data(),
+            .triangles = mesh.triangles.data(),
+            .centre_x = centre.x(),
+            .centre_y = centre.y(),
+            .centre_z = centre.z(),
+            // A power of two, so that scaling rounds nothing.
+            .scale = std::ldexp(1.0F, -std::ilogb(size))};
+}
+
 void compute_deformed_planes(const MeshData& mesh, const Kernels& kernels, WordRange words,
                              Shape& shape) {
-    const Eigen::Vector3f centre = shape.bounds.center();
-    const float size = std::max(shape.bounds.sizes().maxCoeff(), std::numeric_limits<float>::min());
-    const PlaneSource source{.points = shape.points.data()->data(),
-                             .triangles = mesh.triangles.data(),
-                             .centre_x = centre.x(),
-                             .centre_y = centre.y(),
-                             .centre_z = centre.z(),
-                             // A power of two, so that scaling rounds nothing.
-                             .scale = std::ldexp(1.0F, -std::ilogb(size))};
     const std::size_t first = words.first * facing_word_bits;
-    kernels.planes(source, first,
+    kernels.planes(plane_source(mesh, shape.points, shape.bounds), first,
                    std::min(words.count * facing_word_bits, mesh.triangle_count() - first),
                    shape.planes.data());
 }

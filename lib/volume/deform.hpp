@@ -1,5 +1,6 @@
 #pragma once
 
+#include "silhouette/kernels.hpp"
 #include "volume/lit_shape.hpp"
 
 #include <atomic>
@@ -29,6 +30,10 @@ bool is_at_rest(const MeshData& mesh, const Deformation& deformation);
 
 /// Builds a mesh with the same triangles, in the same order, whose rest shape is `shape`.
 std::unique_ptr<const MeshData> settle(const MeshData& mesh, const Shape& shape);
+
+/// What a mesh's planes are computed from, when it has these points within these bounds.
+PlaneSource plane_source(const MeshData& mesh, std::span<const Vector3f> points,
+                         const Eigen::AlignedBox3f& bounds);
 
 /// Computes the planes of a range of a deformed shape's triangles.
 void compute_deformed_planes(const MeshData& mesh, const Kernels& kernels, WordRange words,

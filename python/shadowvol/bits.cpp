@@ -1,4 +1,4 @@
-// For the Python package alone. NumPy takes several times as long over this.
+// For the Python package alone. NumPy takes twice as long over this.
 
 #include <cstddef>
 #include <cstdint>
