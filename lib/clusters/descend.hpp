@@ -7,6 +7,26 @@
 
 namespace shadowvol::detail {
 
+/// Starts fetching an object of whole cache lines. GCC drops the calls to a function that only
+/// prefetches, unless it is inlined.
+template <class T>
+[[gnu::always_inline]] static inline void fetch_lines(const T& object) {
+#pragma GCC unroll 16
+    for (std::size_t offset = 0; offset < sizeof object; offset += 64) {
+        __builtin_prefetch(reinterpret_cast<const char*>(&object) + offset);
+    }
+}
+
+/// Starts fetching the node or the cluster that one of a level's boxes holds.
+[[gnu::always_inline]] static inline void fetch_box(const ClusterTree& tree, std::uint32_t level,
+                                                    std::size_t box) {
+    if (level + 1 < tree.levels && level + 1 < max_box_levels) {
+        fetch_lines(tree.level[level + 1][box]);
+    } else {
+        fetch_lines(tree.clusters[box]);
+    }
+}
+
 /// Calls stop_at(item), in ascending order, for the items whose boxes pass, until it returns true.
 /// meets(node) gives a bit for each of a node's boxes that passes. Returns whether it stopped.
 template <class Meets, class StopAt>

@@ -34,6 +34,7 @@ struct ClusterTree : BoxLevels {
     const Cluster* clusters;
     /// For each lane of each cluster, its triangle's number in EdgeSet::triangles().
     const std::uint32_t* triangles;
+    const std::uint32_t* source_triangles; ///< The same, by their numbers in the MeshSource.
 };
 
 } // namespace shadowvol::detail

@@ -55,10 +55,11 @@ std::vector<std::uint32_t> spatial_order(const MeshData& mesh) {
 }
 
 /// Sizes the arrays, and points the tree at them.
-void lay_out(std::span<const std::uint32_t> order, Clusters& out) {
-    resize_large(out.clusters, order.size() / lanes);
+void lay_out(const Clusters& rest, Clusters& out) {
+    resize_large(out.clusters, rest.triangles.size() / lanes);
     out.boxes.begin(out.clusters.size());
-    out.tree = {out.boxes.levels(), out.clusters.data(), order.data()};
+    out.tree = {out.boxes.levels(), out.clusters.data(), rest.triangles.data(),
+                rest.source_triangles.data()};
 }
 
 void fill_piece(const MeshData& mesh, std::span<const Vector3f> points, std::size_t piece,
@@ -99,12 +100,15 @@ const Clusters& at_rest(const MeshData& mesh) {
         const DefaultFloatMode float_mode;
         auto built = std::make_shared<Clusters>();
         built->triangles = spatial_order(mesh);
-        lay_out(built->triangles, *built);
+        resize_large(built->source_triangles, built->triangles.size());
+        std::ranges::transform(built->triangles, built->source_triangles.begin(),
+                               [&](std::uint32_t t) { return mesh.source_triangles[t]; });
+        lay_out(*built, *built);
         for (std::size_t piece = 0; piece < piece_count(*built); ++piece) {
             fill_piece(mesh, mesh.rest.points, piece, *built);
         }
         built->boxes.finish();
-        slot.bytes = std::span(built->triangles).size_bytes() +
+        slot.bytes = 2 * std::span(built->triangles).size_bytes() +
                      std::span(built->clusters).size_bytes() + built->boxes.bytes();
         slot.clusters = std::move(built);
     }
@@ -131,7 +135,7 @@ std::size_t ShapeTree::begin(const FrameMesh& mesh) {
     }
     if (mesh.points_key != deformed_key_ || deformed_.tree.triangles != rest.tree.triangles) {
         deformed_key_ = 0;
-        clustering::lay_out(rest.triangles, deformed_);
+        clustering::lay_out(rest, deformed_);
         refitting_ = true;
     }
     tree_ = deformed_.tree;

@@ -12,7 +12,10 @@ struct MeshData;
 
 /// The arrays that a ClusterTree points into.
 struct Clusters {
-    std::vector<std::uint32_t> triangles; ///< Empty in a deformed copy, which shares the order.
+    // These two are empty in a deformed copy, which shares the order.
+    std::vector<std::uint32_t> triangles;
+    std::vector<std::uint32_t> source_triangles;
+
     std::vector<Cluster> clusters;
     BoxTree boxes;
     ClusterTree tree{};

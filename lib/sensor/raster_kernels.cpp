@@ -2,6 +2,7 @@
 // that are outside the block, between its pixels or hidden. Clusters are projected sixteen
 // triangles at a time. Most small triangles cover no pixel's centre, and go no further.
 
+#include "clusters/descend.hpp"
 #include "sensor/canvas.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
@@ -35,7 +36,12 @@ public:
         const ClusterTree& tree = *item_.tree;
         Boxes boxes; // NOLINT(*-member-init)
         const std::size_t total = find_boxes(tree.level[level][node], boxes);
+        std::size_t fetched = 0;
         for (std::size_t rank = 0; rank < total; ++rank) {
+            // The CPU cannot guess this order, and a large mesh is far from its cache.
+            for (; fetched < total && fetched <= rank + 2; ++fetched) {
+                fetch_box(tree, level, node * lanes + boxes.order[fetched]);
+            }
             const std::size_t i = boxes.order[rank];
             if (!canvas_.any_behind(boxes.spans[i], boxes.nearest[i])) {
                 continue;
@@ -226,6 +232,8 @@ private:
 
     [[gnu::flatten]] void draw_cluster(std::size_t index) {
         const Cluster& cluster = item_.tree->clusters[index];
+        const std::uint32_t* triangles = item_.tree->source_triangles + index * lanes;
+        __builtin_prefetch(triangles);
         Sizes sizes{};
         for (std::size_t lane = 0; lane < lanes; lane += width) {
             project(cluster, lane, sizes);
@@ -239,11 +247,10 @@ private:
         for (std::size_t lane = 0; lane < lanes; lane += width) {
             find_normals(cluster, lane);
         }
-        const std::uint32_t* triangles = item_.tree->triangles + index * lanes;
         const auto add_face = [&](std::uint32_t i) {
             canvas_.add_face({{normal_[0][i], normal_[1][i], normal_[2][i]},
                               item_.occluder,
-                              item_.source_triangles[triangles[i]]});
+                              triangles[i]});
         };
         while (won != 0) {
             add_face(pop(won));

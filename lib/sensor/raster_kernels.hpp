@@ -15,7 +15,6 @@ struct RasterItem {
     float edge_scale;          ///< Applied to edges, so that their products stay in range.
     std::uint32_t occluder;
     const ClusterTree* tree;
-    const std::uint32_t* source_triangles;
 };
 
 /// What every block of one render shares.

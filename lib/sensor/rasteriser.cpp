@@ -35,7 +35,6 @@ void Rasteriser::place(const Frame& frame, const Camera& camera, const FrameOccl
     copy_rows(normals / normals.cwiseAbs().maxCoeff(), item.normal_matrix[0]);
     item.edge_scale = static_cast<float>(std::min(1e4 / mesh.bounds.sizes().maxCoeff(), 1e38));
     item.occluder = occluder.id.slot;
-    item.source_triangles = mesh.edge_set.source_triangles().data();
 }
 
 /// A counting sort, which keeps the frame's order within each block.
