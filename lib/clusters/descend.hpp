@@ -20,7 +20,7 @@ template <class T>
 /// Starts fetching the node or the cluster that one of a level's boxes holds.
 [[gnu::always_inline]] static inline void fetch_box(const ClusterTree& tree, std::uint32_t level,
                                                     std::size_t box) {
-    if (level + 1 < tree.levels && level + 1 < max_box_levels) {
+    if (level + 1 < tree.levels) {
         fetch_lines(tree.level[level + 1][box]);
     } else {
         fetch_lines(tree.clusters[box]);

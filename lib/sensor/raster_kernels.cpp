@@ -32,7 +32,8 @@ public:
         nearest_ = least(view.near[0], canvas.x()) + least(view.near[1], canvas.y()) + view.near[2];
     }
 
-    void draw(std::uint32_t level, std::size_t node) {
+    // Inlined into itself, GCC 12 warns of a level that no tree has.
+    [[gnu::noinline]] void draw(std::uint32_t level, std::size_t node) {
         const ClusterTree& tree = *item_.tree;
         Boxes boxes; // NOLINT(*-member-init)
         const std::size_t total = find_boxes(tree.level[level][node], boxes);
@@ -313,6 +314,26 @@ template <class Word>
     __builtin_prefetch(words + count - 1, 1);
 }
 
+/// Writes one row of a strip, from `at` in the scratch block to `pixel` in the images.
+void write_strip(const RasterView& view, const RasterScratch& scratch, std::size_t at,
+                 std::size_t pixel) {
+    using Quad = std::uint32_t __attribute__((vector_size(16)));
+    const auto put = [](void* to, Quad values) { __builtin_memcpy(to, &values, sizeof values); };
+    Quad of[strip]; // Each is a normal and an occluder.
+    Quad triangles{};
+    for (std::size_t i = 0; i < strip; ++i) {
+        const Face& face = scratch.faces[scratch.face[at + i]];
+        __builtin_memcpy(&of[i], &face, sizeof of[i]);
+        triangles[i] = face.triangle;
+    }
+    __builtin_memcpy(view.depth + pixel, scratch.q + at, sizeof(Quad));
+    put(view.normals + 3 * pixel, __builtin_shufflevector(of[0], of[1], 0, 1, 2, 4));
+    put(view.normals + 3 * pixel + 4, __builtin_shufflevector(of[1], of[2], 1, 2, 4, 5));
+    put(view.normals + 3 * pixel + 8, __builtin_shufflevector(of[2], of[3], 2, 4, 5, 6));
+    put(view.occluders + pixel, Quad{of[0][3], of[1][3], of[2][3], of[3][3]});
+    put(view.triangles + pixel, triangles);
+}
+
 void write_images(const RasterView& given, const Window& window, const RasterScratch& scratch) {
     constexpr std::size_t lead = 3;
     const RasterView view = given;
@@ -327,7 +348,11 @@ void write_images(const RasterView& given, const Window& window, const RasterScr
             prefetch_words(view.occluders + ahead, columns);
             prefetch_words(view.triangles + ahead, columns);
         }
-        for (std::size_t x = 0; x < columns; ++x) {
+        std::size_t x = 0;
+        for (; x + strip <= columns; x += strip) {
+            write_strip(view, scratch, x * block_size + y * strip, first + x);
+        }
+        for (; x < columns; ++x) {
             const std::size_t at = (x - x % strip) * block_size + y * strip + x % strip;
             const Face& face = scratch.faces[scratch.face[at]];
             view.depth[first + x] = scratch.q[at];
