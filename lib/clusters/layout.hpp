@@ -35,6 +35,9 @@ struct ClusterTree : BoxLevels {
     /// For each lane of each cluster, its triangle's number in EdgeSet::triangles().
     const std::uint32_t* triangles;
     const std::uint32_t* source_triangles; ///< The same, by their numbers in the MeshSource.
+    /// The numbers of its largest triangles at rest, if they dwarf the others. Largest first.
+    const std::uint32_t* large;
+    std::size_t large_count;
 };
 
 } // namespace shadowvol::detail

@@ -12,9 +12,10 @@ struct MeshData;
 
 /// The arrays that a ClusterTree points into.
 struct Clusters {
-    // These two are empty in a deformed copy, which shares the order.
+    // These three are empty in a deformed copy, which shares the order.
     std::vector<std::uint32_t> triangles;
     std::vector<std::uint32_t> source_triangles;
+    std::vector<std::uint32_t> large;
 
     std::vector<Cluster> clusters;
     BoxTree boxes;

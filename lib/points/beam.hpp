@@ -37,6 +37,12 @@ struct alignas(64) EdgeBlock {
     std::uint32_t sides[lanes]; ///< Where each is in the mesh, as a side's word.
 };
 
+/// The umbras of sixteen triangles. In each, none of four planes is negative. The sizes of a
+/// plane's first three factors sum to 1. Unused lanes are NaN.
+struct alignas(64) UmbraBlock {
+    float plane[4][4][lanes];
+};
+
 struct BatchPoints {
     alignas(64) float position[3][batch_size];
 };
@@ -112,6 +118,9 @@ struct BeamKernels {
     std::size_t (*walk)(const BoxLevels& tree, const Beam& beam, std::uint32_t* out);
     /// Whether any edge of an outline may pass through the beam.
     bool (*crossed)(const BoxLevels& tree, const EdgeBlock* blocks, const Beam& beam);
+    /// The active points that are well within some umbra. The beam is parallel.
+    std::uint64_t (*eclipsed)(const UmbraBlock* blocks, std::size_t count, const Beam& beam,
+                              const BeamPoints& points);
     /// Appends the candidates in some of a run's blocks.
     void (*gather)(const Run& run, const std::uint32_t* blocks, std::size_t count, const Beam& beam,
                    const BeamPoints& points, CandidateList& list);

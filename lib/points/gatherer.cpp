@@ -114,6 +114,11 @@ bool Gatherer::gather(const Casters& casters, const Batch& batch, const Surface&
     out.list.shaded = 0;
     out.touching = 0;
     out.most_lift = 0.0F;
+    out.eclipsed = casters.radius() > 0.0 ? eclipsed(casters, *numbers) : 0;
+    points_.active &= ~out.eclipsed;
+    if (points_.active == 0) {
+        return true;
+    }
     const Eigen::Vector3d half = (0.5F * batch.box.sizes().array() + beam_.pad).cast<double>();
     for (const std::uint32_t number : *numbers) {
         const Caster& caster = casters.all()[number];
@@ -127,6 +132,19 @@ bool Gatherer::gather(const Casters& casters, const Batch& batch, const Surface&
     }
     out.list.shaded |= out.touching > 0 ? batch.active : 0;
     return true;
+}
+
+std::uint64_t Gatherer::eclipsed(const Casters& casters, std::span<const std::uint32_t> numbers) {
+    BeamPoints left = points_;
+    for (const std::uint32_t number : numbers) {
+        const Caster& caster = casters.all()[number];
+        if (caster.tree->large_count > 0 && left.active != 0) {
+            const std::span umbras = casters.outline(number, builder_).umbras;
+            left.active &=
+                ~kernels_->eclipsed(umbras.data(), umbras.size(), beam_for(caster), left);
+        }
+    }
+    return points_.active & ~left.active;
 }
 
 /// Of the last occluder that was met.

@@ -36,6 +36,7 @@ struct Met {
 struct Gathered {
     std::vector<Met> met;
     CandidateList list{};
+    std::uint64_t eclipsed = 0; ///< Points that are surely dark. Nothing is gathered for them.
     std::size_t touching = 0; ///< The triangles in all their Outline::touching.
     float most_lift = 0.0F;   ///< Of those that have a candidate.
 };
@@ -65,6 +66,8 @@ private:
     bool aim_at_ball(const Casters& casters, const Batch& batch);
     /// The beam, measured from a caster's centre.
     [[nodiscard]] Beam beam_for(const Caster& caster) const;
+    /// The active points that are in an umbra of one of some casters.
+    std::uint64_t eclipsed(const Casters& casters, std::span<const std::uint32_t> numbers);
     void gather_edges(const Eigen::Vector3d& origin, float slack, Gathered& out);
 
     const BeamKernels* kernels_;

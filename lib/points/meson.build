@@ -6,6 +6,7 @@ core_sources += files(
   'point_query.cpp',
   'scan.cpp',
   'shader.cpp',
+  'umbras.cpp',
   'z_order.cpp',
 )
 kernel_sources += files(

@@ -3,6 +3,7 @@
 #include "jobs/team.hpp"
 #include "mesh/mesh_data.hpp"
 #include "points/casters.hpp"
+#include "points/umbras.hpp"
 #include "silhouette/kernels.hpp"
 #include "support/prefetch.hpp"
 #include "volume/deform.hpp"
@@ -95,6 +96,7 @@ void OutlineBuilder::build(const Casters& casters, const Caster& caster, Outline
     const MeshData& mesh = Access::data(caster.mesh->edge_set);
     const std::span sections(mesh.deformed_sections);
     const Corners corners(*kernels_, caster);
+    find_umbras(casters, caster, outline.umbras);
     classify(casters, caster);
     find_touching(casters, caster, corners, outline);
 

@@ -28,6 +28,7 @@ struct Outline {
     /// The triangles that may cut a ball light. Only part of one is in the way, so it is left out
     /// of the silhouettes, and clipped for each point.
     std::vector<std::uint32_t> touching;
+    std::vector<UmbraBlock> umbras;
 };
 
 /// One worker's scratch space for building outlines.

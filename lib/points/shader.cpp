@@ -73,7 +73,7 @@ float Shader::share(const Casters& casters, const Eigen::Vector3d& point, const 
     single_.active = 1;
     single_.box = Eigen::AlignedBox3f(Eigen::Vector3f::Zero());
     gather(casters, single_, surface);
-    return share_in_batch(0, Eigen::Vector3f::Zero(), surface);
+    return found_.eclipsed != 0 ? 0.0F : share_in_batch(0, Eigen::Vector3f::Zero(), surface);
 }
 
 bool Shader::gather(const Casters& casters, const Batch& batch, const Surface& surface) {
