@@ -29,29 +29,50 @@ template <class T>
 
 /// Calls stop_at(item), in ascending order, for the items whose boxes pass, until it returns true.
 /// meets(node) gives a bit for each of a node's boxes that passes. Returns whether it stopped.
+///
+/// It tests several nodes of a level before it goes down, so that none waits for the last's result.
 template <class Meets, class StopAt>
 static bool descend(const BoxLevels& tree, const Meets& meets, const StopAt& stop_at) {
-    if (tree.levels == 0) {
-        return false;
-    }
-    std::uint32_t pending[max_box_levels]; // NOLINT(modernize-avoid-c-arrays)
-    std::uint32_t level = 0;
-    std::uint32_t node = 0;
-    pending[0] = meets(tree.level[0][0]);
-    while (pending[level] != 0 || level > 0) {
-        if (pending[level] == 0) {
-            --level;
-            node /= lanes;
-            continue;
+    constexpr std::size_t enough = 2 * std::size_t{lanes};
+    struct Queue {
+        std::int32_t nodes[enough + lanes]; // NOLINT(modernize-avoid-c-arrays)
+        std::size_t next, end;
+    };
+    Queue queues[max_box_levels + 1]; // NOLINT(modernize-avoid-c-arrays)
+    queues[0].nodes[0] = 0;
+    queues[0].next = 0;
+    queues[0].end = 1;
+    const std::uint32_t levels = tree.levels;
+    for (std::uint32_t level = 0, open = levels > 0 ? 1 : 0; open != 0;) {
+        Queue& from = queues[level];
+        Queue& to = queues[level + 1];
+        std::size_t next = from.next;
+        std::size_t size = 0;
+        for (const std::size_t end = from.end; next < end && size < enough; ++next) {
+            const auto node = static_cast<std::uint32_t>(from.nodes[next]);
+            const std::uint32_t found = meets(tree.level[level][node]);
+            for (std::size_t lane = 0; lane < lanes; lane += wide::width) {
+                const std::uint32_t keep = found >> lane & ((1U << wide::width) - 1);
+                wide::store(to.nodes + size,
+                            wide::packed(keep, wide::lane_numbers() +
+                                                   static_cast<std::int32_t>(node * lanes + lane)));
+                size += wide::count(keep);
+            }
         }
-        const std::uint32_t child = node * lanes + wide::pop(pending[level]);
-        if (level + 1 < tree.levels) {
-            node = child;
-            ++level;
-            pending[level] = meets(tree.level[level][node]);
-        } else if (stop_at(child)) {
-            return true;
+        from.next = next;
+        open ^= static_cast<std::uint32_t>(next == from.end) << level;
+        if (level + 1 == levels) {
+            for (std::size_t i = 0; i < size; ++i) {
+                if (stop_at(static_cast<std::uint32_t>(to.nodes[i]))) {
+                    return true;
+                }
+            }
+        } else if (size > 0) {
+            to.next = 0;
+            to.end = size;
+            open |= 2U << level;
         }
+        level = 31 - __builtin_clz(open | 1U);
     }
     return false;
 }

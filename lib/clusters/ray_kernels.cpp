@@ -49,7 +49,7 @@ public:
                 enter = max(enter, middle - reach);
                 leave = min(leave, middle + reach);
             }
-            found |= bits(enter <= leave * (1.0F + 0x1p-20F)) << lane;
+            found |= at_most(enter, leave * (1.0F + 0x1p-20F)) << lane;
         }
         return found;
     }
@@ -59,8 +59,8 @@ public:
     template <class StopAt>
     bool for_each_pierced(const Cluster& cluster, std::size_t used, const StopAt& stop_at) const {
         for (std::size_t first = 0; first < used; first += width) {
-            const Ints wanted = lane_numbers() < static_cast<std::int32_t>(used - first);
-            for (std::uint32_t left = bits(wanted & may_pierce(cluster, first)); left != 0;) {
+            const std::uint32_t wanted = ((1U << used) - 1) >> first;
+            for (std::uint32_t left = wanted & may_pierce(cluster, first); left != 0;) {
                 const std::size_t lane = first + pop(left);
                 if (pierces(cluster, lane) && stop_at(lane)) {
                     return true;
@@ -82,7 +82,7 @@ private:
     }
 
     /// As pierces(), in floats. It passes all that rounding leaves in doubt.
-    [[nodiscard]] Ints may_pierce(const Cluster& cluster, std::size_t lane) const {
+    [[nodiscard]] std::uint32_t may_pierce(const Cluster& cluster, std::size_t lane) const {
         Floats x[3];
         Floats y[3];
         Floats across{};
@@ -98,14 +98,15 @@ private:
         const Floats b = x[2] * y[0] - y[2] * x[0];
         const Floats c = x[0] * y[1] - y[0] * x[1];
         const Floats doubt = 0x1p-20F * (across + along + from_anchor_) * across + 1e-37F;
-        Ints near = ~((min(min(a, b), c) < -doubt) & (max(max(a, b), c) > doubt));
-        if (bits(near) != 0) {
+        std::uint32_t near = ~(below(min(min(a, b), c), -doubt) & below(doubt, max(max(a, b), c))) &
+                             ((1U << width) - 1);
+        if (near != 0) {
             Ints unused = all(-1);
             for (int axis = 0; axis < 3; ++axis) {
                 unused &=
                     load(cluster.corner[0][axis] + lane) == load(cluster.corner[1][axis] + lane);
             }
-            near &= ~unused;
+            near &= ~bits(unused);
         }
         return near;
     }

@@ -158,6 +158,15 @@ static inline std::uint32_t at_most(Floats a, Floats b) {
 #endif
 }
 
+/// bits(a < b), sooner.
+static inline std::uint32_t below(Floats a, Floats b) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+#else
+    return bits(a < b);
+#endif
+}
+
 /// Moves the lanes whose bits are set in `keep` to the front. The rest are unspecified.
 static inline Ints packed(std::uint32_t keep, Ints values) {
 #if defined(EIGEN_VECTORIZE_AVX512)
