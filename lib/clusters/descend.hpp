@@ -27,35 +27,43 @@ template <class T>
     }
 }
 
-/// Calls stop_at(item), in ascending order, for the items whose boxes pass, until it returns true.
-/// meets(node) gives a bit for each of a node's boxes that passes. Returns whether it stopped.
+/// Walks a tree for up to 2^tag_bits searches. meets(search, node) gives a bit for each of a node's
+/// boxes that passes. Calls stop_at(search, item), in ascending order, for the items whose boxes
+/// pass, until it returns true. Returns whether it stopped.
 ///
 /// It tests several nodes of a level before it goes down, so that none waits for the last's result.
-template <class Meets, class StopAt>
-static bool descend(const BoxLevels& tree, const Meets& meets, const StopAt& stop_at) {
-    constexpr std::size_t enough = 2 * std::size_t{lanes};
+template <std::uint32_t tag_bits, class Meets, class StopAt>
+static bool descend_all(const BoxLevels& tree, std::uint32_t searches, const Meets& meets,
+                        const StopAt& stop_at) {
+    constexpr std::uint32_t tags = 1U << tag_bits;
+    constexpr std::size_t enough = 2 * lanes > tags ? 2 * lanes : tags;
     struct Queue {
-        std::int32_t nodes[enough + lanes]; // NOLINT(modernize-avoid-c-arrays)
+        /// Each is a node's or an item's number, times `tags`, plus its search.
+        std::int32_t words[enough + lanes]; // NOLINT(modernize-avoid-c-arrays)
         std::size_t next, end;
     };
     Queue queues[max_box_levels + 1]; // NOLINT(modernize-avoid-c-arrays)
-    queues[0].nodes[0] = 0;
+    for (std::uint32_t search = 0; search < searches; ++search) {
+        queues[0].words[search] = static_cast<std::int32_t>(search);
+    }
     queues[0].next = 0;
-    queues[0].end = 1;
+    queues[0].end = searches;
     const std::uint32_t levels = tree.levels;
+    // `open` has a bit for each level that has nodes left.
     for (std::uint32_t level = 0, open = levels > 0 ? 1 : 0; open != 0;) {
         Queue& from = queues[level];
         Queue& to = queues[level + 1];
         std::size_t next = from.next;
         std::size_t size = 0;
         for (const std::size_t end = from.end; next < end && size < enough; ++next) {
-            const auto node = static_cast<std::uint32_t>(from.nodes[next]);
-            const std::uint32_t found = meets(tree.level[level][node]);
-            for (std::size_t lane = 0; lane < lanes; lane += wide::width) {
+            const auto word = static_cast<std::uint32_t>(from.words[next]);
+            const std::uint32_t found = meets(word % tags, tree.level[level][word / tags]);
+            for (std::uint32_t lane = 0; lane < lanes; lane += wide::width) {
                 const std::uint32_t keep = found >> lane & ((1U << wide::width) - 1);
-                wide::store(to.nodes + size,
-                            wide::packed(keep, wide::lane_numbers() +
-                                                   static_cast<std::int32_t>(node * lanes + lane)));
+                const auto first =
+                    static_cast<std::int32_t>((word / tags * lanes + lane) * tags + word % tags);
+                wide::store(to.words + size,
+                            wide::packed(keep, (wide::lane_numbers() << tag_bits) + first));
                 size += wide::count(keep);
             }
         }
@@ -63,7 +71,8 @@ static bool descend(const BoxLevels& tree, const Meets& meets, const StopAt& sto
         open ^= static_cast<std::uint32_t>(next == from.end) << level;
         if (level + 1 == levels) {
             for (std::size_t i = 0; i < size; ++i) {
-                if (stop_at(static_cast<std::uint32_t>(to.nodes[i]))) {
+                if (const auto word = static_cast<std::uint32_t>(to.words[i]);
+                    stop_at(word % tags, word / tags)) {
                     return true;
                 }
             }
@@ -75,6 +84,14 @@ static bool descend(const BoxLevels& tree, const Meets& meets, const StopAt& sto
         level = 31 - __builtin_clz(open | 1U);
     }
     return false;
+}
+
+/// The same for one search, which neither function is told.
+template <class Meets, class StopAt>
+static bool descend(const BoxLevels& tree, const Meets& meets, const StopAt& stop_at) {
+    return descend_all<0>(
+        tree, 1, [&](std::uint32_t, const BoxNode& node) { return meets(node); },
+        [&](std::uint32_t, std::uint32_t item) { return stop_at(item); });
 }
 
 } // namespace shadowvol::detail

@@ -5,6 +5,7 @@
 #include "clusters/descend.hpp"
 #include "clusters/rays.hpp"
 #include "simd/wide.hpp"
+#include "support/rounding.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shadowvol::detail {
@@ -19,6 +20,7 @@ public:
         for (int axis = 0; axis < 3; ++axis) {
             step[axis] = source.light[axis] - start.point[axis] * source.light[3];
             along_ = __builtin_fabsf(step[axis]) > __builtin_fabsf(step[along_]) ? axis : along_;
+            anchor_[axis] = source.anchor[axis];
             pad_[axis] = 0x1p-21F * __builtin_fabsf(start.point[axis]);
             from_anchor_ += __builtin_fabsf(start.point[axis]);
             for (const auto& vector : source.spread) {
@@ -34,6 +36,17 @@ public:
             const float slope = step[axis] / longest;
             rate_[axis] = 1.0F / (__builtin_fabsf(slope) > 1e-15F ? slope : 1e-15F);
             shear_[axis] = step[axis] / step[along_];
+        }
+    }
+
+    /// Moves a ray that has no slack, and keeps its direction and length.
+    void move_to(const float* anchor, const float* point) {
+        from_anchor_ = 0.0F;
+        for (int axis = 0; axis < 3; ++axis) {
+            anchor_[axis] = anchor[axis];
+            start_.point[axis] = point[axis];
+            pad_[axis] = 0x1p-21F * __builtin_fabsf(point[axis]);
+            from_anchor_ += __builtin_fabsf(point[axis]);
         }
     }
 
@@ -78,7 +91,7 @@ public:
 
 private:
     [[nodiscard]] Floats offset(const float* coordinates, int axis) const {
-        return (load(coordinates) - source_.anchor[axis]) - start_.point[axis];
+        return (load(coordinates) - anchor_[axis]) - start_.point[axis];
     }
 
     /// As pierces(), in floats. It passes all that rounding leaves in doubt.
@@ -113,7 +126,7 @@ private:
 
     [[nodiscard]] double from_anchor(const Cluster& cluster, std::size_t lane, int c,
                                      int axis) const {
-        return double{cluster.corner[c][axis][lane]} - source_.anchor[axis];
+        return double{cluster.corner[c][axis][lane]} - anchor_[axis];
     }
 
     /// Whether the ray's line goes through a triangle.
@@ -173,6 +186,7 @@ private:
 
     const RaySource& source_;
     RayStart start_;
+    float anchor_[3];
     int along_ = 0;
     int first_; ///< The other two axes.
     int second_;
@@ -204,22 +218,61 @@ private:
         });
 }
 
-[[gnu::flatten]] void pierce(const ClusterTree& tree, const RaySource& source,
-                             const RayStart& start, Pierced& out) {
-    const Ray ray(source, start);
-    std::size_t size = 0;
-    const bool too_many = descend(
-        tree, [&](const BoxNode& node) { return ray.meets(node); },
-        [&](std::uint32_t cluster) {
-            if (size + lanes > Pierced::room) {
-                return true;
-            }
-            return ray.for_each_pierced(tree.clusters[cluster], lanes, [&](std::size_t lane) {
-                out.places[size++] = cluster * lanes + static_cast<std::uint32_t>(lane);
+/// Where the line from `point` along `up` meets a triangle's plane.
+double height_of(const Cluster& cluster, std::size_t lane, const double* point, const double* up) {
+    const auto edge = [&](int c, int axis) {
+        return double{cluster.corner[c][axis][lane]} - cluster.corner[0][axis][lane];
+    };
+    double distance = 0.0;
+    double rate = 0.0;
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; ++axis) {
+        const int i = (axis + 1) % 3;
+        const int j = (axis + 2) % 3;
+        const double normal = edge(1, i) * edge(2, j) - edge(1, j) * edge(2, i);
+        distance += normal * (cluster.corner[0][axis][lane] - point[axis]);
+        rate += normal * up[axis];
+    }
+    return distance / rate;
+}
+
+[[gnu::flatten]] void plumb(const ClusterTree& tree, const Plumbs& lines, Landing* out) {
+    // Each is a ray down from its top. What rounding takes from the anchor is kept in the point.
+    float anchors[Plumbs::most][3];
+    float points[Plumbs::most][3];
+    for (std::size_t i = 0; i < lines.count; ++i) {
+        for (int axis = 0; axis < 3; ++axis) {
+            const double top = lines.points[i][axis] + lines.up[axis] * lines.high;
+            anchors[i][axis] = static_cast<float>(top);
+            keep_rounded(anchors[i][axis]);
+            points[i][axis] = static_cast<float>(top - anchors[i][axis]);
+        }
+        out[i] = {lines.low, Landing::none};
+    }
+    RaySource down{};
+    for (int axis = 0; axis < 3; ++axis) {
+        down.light[axis] = static_cast<float>(lines.up[axis] * (lines.low - lines.high));
+    }
+    down.light[3] = 1.0F;
+    Ray ray(down, {});
+    // A mesh has fewer than 2^25 clusters, which leaves room for the tags.
+    descend_all<6>(
+        tree, lines.count,
+        [&](std::uint32_t i, const BoxNode& node) {
+            ray.move_to(anchors[i], points[i]);
+            return ray.meets(node);
+        },
+        [&](std::uint32_t i, std::uint32_t number) {
+            ray.move_to(anchors[i], points[i]);
+            const Cluster& cluster = tree.clusters[number];
+            return ray.for_each_pierced(cluster, lanes, [&](std::size_t lane) {
+                const double height = height_of(cluster, lane, lines.points[i], lines.up);
+                if (height >= out[i].height && height <= lines.high) {
+                    out[i] = {height, number * lanes + static_cast<std::uint32_t>(lane)};
+                }
                 return false;
             });
         });
-    out.count = too_many ? 0 : size;
 }
 
 [[gnu::flatten]] bool meets_triangle(const float* points, const std::uint32_t* corners,
@@ -235,7 +288,7 @@ private:
 
 } // namespace
 
-const RayKernels SHADOWVOL_KERNELS(ray_kernels){blocked, pierce, meets_triangle};
+const RayKernels SHADOWVOL_KERNELS(ray_kernels){blocked, plumb, meets_triangle};
 
 } // namespace shadowvol::detail
 // NOLINTEND(modernize-avoid-c-arrays)

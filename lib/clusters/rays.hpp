@@ -23,11 +23,20 @@ struct RayStart {
     float slack;
 };
 
-/// Triangles, by their places among the lanes of a tree's clusters.
-struct Pierced {
-    static constexpr std::size_t room = 4 * std::size_t{lanes};
-    std::uint32_t places[room];
-    std::size_t count; ///< Zero if there were too many.
+/// Short parallel lines, each through one point. Heights are measured from it, in units of `up`.
+struct Plumbs {
+    static constexpr std::uint32_t most = 64;
+    double points[most][3];
+    std::uint32_t count;
+    double up[3];
+    double low, high; ///< Where each ends.
+};
+
+/// The highest triangle on one of them.
+struct Landing {
+    static constexpr std::uint32_t none = ~0U;
+    double height;
+    std::uint32_t place; ///< Among the lanes of the tree's clusters.
 };
 
 struct RayKernels {
@@ -36,9 +45,8 @@ struct RayKernels {
     /// `hint` starts as zero. Neighbouring rays may share it, to try first what blocked the last.
     bool (*blocked)(const ClusterTree& tree, const RaySource& source, const RayStart& start,
                     std::uint32_t& hint);
-    /// Lists the triangles that the ray's whole line goes through, in the clusters that it meets.
-    void (*pierce)(const ClusterTree& tree, const RaySource& source, const RayStart& start,
-                   Pierced& out);
+    /// Writes a Landing for each line.
+    void (*plumb)(const ClusterTree& tree, const Plumbs& lines, Landing* out);
     /// As blocked(), for the one triangle that has these three corners among `points`.
     bool (*meets)(const float* points, const std::uint32_t* corners, const RaySource& source,
                   const RayStart& start);

@@ -42,39 +42,32 @@ void add_clipped(const Eigen::Vector3d& from, const Eigen::Vector3d& to, int lay
 
 } // namespace
 
-std::optional<Footing> find_footing(const RayKernels& kernels, const Caster& caster,
-                                    const Eigen::Vector3d& point, const Eigen::Vector3d& up,
-                                    double above, double below) {
-    const auto [source, start] = caster.ray(point, up * above, -up, below, {});
-    Pierced pierced; // NOLINT(*-member-init)
-    kernels.pierce(*caster.tree, source, start, pierced);
-    const Eigen::Vector3d from = caster.in_mesh(point);
-    const Eigen::Vector3d way = caster.to_mesh * up;
-    std::optional<Footing> top;
-    for (const std::uint32_t place : std::span(pierced.places, pierced.count)) {
-        const auto corner = [&](int c) {
-            const auto& rows = caster.tree->clusters[place / lanes].corner[c];
-            return Eigen::Vector3d(rows[0][place % lanes], rows[1][place % lanes],
-                                   rows[2][place % lanes]);
-        };
-        const Eigen::Vector3d ab = corner(1) - corner(0);
-        const Eigen::Vector3d ac = corner(2) - corner(0);
-        const Eigen::Vector3d normal = ab.cross(ac);
-        const double rate = normal.dot(way);
-        const double height = normal.dot(corner(0) - from) / rate;
-        if (!(height <= above && height >= (top ? top->height : -below))) {
-            continue;
-        }
-        const Eigen::Vector3d turned = caster.to_mesh.transpose() * normal;
-        const double scale = 1.0 / turned.norm();
-        // Rounding tilts a plane, and more so the thinner its triangle is.
-        const double size = std::max(ab.lpNorm<1>(), ac.lpNorm<1>());
-        top = {.height = height,
-               .normal = turned * std::copysign(scale, rate),
-               .clearance = std::min(0x1p-44 * (size + from.lpNorm<1>()) * size * size * scale,
-                                     caster.lift)};
-    }
-    return top;
+Footing footing_at(const Caster& caster, const Landing& landing, const Eigen::Vector3d& point,
+                   const Eigen::Vector3d& up) {
+    const auto corner = [&](int c) {
+        const auto& rows = caster.tree->clusters[landing.place / lanes].corner[c];
+        const std::size_t lane = landing.place % lanes;
+        return Eigen::Vector3d(rows[0][lane], rows[1][lane], rows[2][lane]);
+    };
+    const Eigen::Vector3d ab = corner(1) - corner(0);
+    const Eigen::Vector3d ac = corner(2) - corner(0);
+    const Eigen::Vector3d normal = ab.cross(ac);
+    const Eigen::Vector3d turned = caster.to_mesh.transpose() * normal;
+    const double scale = 1.0 / turned.norm();
+    // Rounding tilts a plane, and more so the thinner its triangle is.
+    const double size = std::max(ab.lpNorm<1>(), ac.lpNorm<1>());
+    return {.height = landing.height,
+            .normal = turned * std::copysign(scale, normal.dot(up)),
+            .clearance =
+                std::min(0x1p-44 * (size + point.lpNorm<1>()) * size * size * scale, caster.lift)};
+}
+
+std::array<std::uint32_t, 2> triangles_at(const Outline& outline, std::uint32_t edge) {
+    const EdgeBlock& block = outline.blocks[edge / lanes];
+    const std::uint32_t own = block.sides[edge % lanes] >> side_triangle_shift;
+    const std::uint32_t pair = block.marks[edge % lanes] / mark_faces;
+    const std::int32_t far = pair == 0 ? 0 : outline.faces[pair - 1].triangle[1];
+    return {own, far == 0 ? own : static_cast<std::uint32_t>(std::abs(far) - 1)};
 }
 
 [[gnu::flatten]] void add_close_edge(const Caster& caster, const Outline& outline,

@@ -6,8 +6,6 @@
 
 #include "points/casters.hpp"
 
-#include <optional>
-
 namespace shadowvol::detail::points {
 
 /// Where a point stands on an occluder.
@@ -17,10 +15,9 @@ struct Footing {
     double clearance; ///< A point this far over the surface is on its upper side, despite rounding.
 };
 
-/// The highest triangle on the line through `point` along `up`, from `above` it to `below`.
-std::optional<Footing> find_footing(const RayKernels& kernels, const Caster& caster,
-                                    const Eigen::Vector3d& point, const Eigen::Vector3d& up,
-                                    double above, double below);
+/// Where the line along `up`, which is among the mesh's points, landed from `point`, which is too.
+Footing footing_at(const Caster& caster, const Landing& landing, const Eigen::Vector3d& point,
+                   const Eigen::Vector3d& up);
 
 /// A pyramid about a light's disc, with room to spare.
 struct Pyramid {
@@ -36,6 +33,9 @@ struct Pyramid {
 /// among the mesh's points, and `edge` counts the lanes of the outline's blocks.
 void add_close_edge(const Caster& caster, const Outline& outline, std::uint32_t edge,
                     const Eigen::Vector3d& eye, const Pyramid& pyramid, SeenEdges& seen);
+
+/// The numbers of the one or two triangles that add_close_edge() reads.
+std::array<std::uint32_t, 2> triangles_at(const Outline& outline, std::uint32_t edge);
 
 /// Adds up to four edges, round the part of one of Outline::touching that is in front of the disc.
 void add_touching(const Caster& caster, std::uint32_t triangle, const Eigen::Vector3d& eye,

@@ -2,6 +2,8 @@
 
 #include "points/close_up.hpp"
 
+#include <optional>
+
 namespace shadowvol::detail::points {
 
 /// How far behind a pixel its triangle is looked for, in Surface::slack.
@@ -9,6 +11,10 @@ constexpr double deepest_surface = 16.0;
 
 /// Points that lie close together, in light space.
 struct Batch {
+    [[nodiscard]] Eigen::Vector3f at(std::size_t i) const {
+        return {points.position[0][i], points.position[1][i], points.position[2][i]};
+    }
+
     BatchPoints points; ///< Measured from `origin`.
     Eigen::Vector3d origin;
     std::uint64_t active;
@@ -27,9 +33,8 @@ struct Met {
     double lift;
     std::uint32_t hint = 0; ///< For RayKernels::blocked().
 
-    // For the point in hand.
-    std::optional<Footing> footing{};
-    Eigen::Vector3d step = Eigen::Vector3d::Zero(); ///< From it to where this sees it.
+    /// From the point in hand to where this sees it.
+    Eigen::Vector3d step = Eigen::Vector3d::Zero();
 };
 
 /// What may shade a batch.

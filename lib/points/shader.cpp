@@ -1,6 +1,7 @@
 #include "points/shader.hpp"
 
 #include "support/fail.hpp"
+#include "support/prefetch.hpp"
 
 namespace shadowvol::detail::points {
 namespace {
@@ -25,6 +26,20 @@ bool leaves_behind(const Eigen::AlignedBox3f& box, const RaySource& ray) {
         }
     }
     return false;
+}
+
+/// The candidates in a block that may shade any of some points.
+std::uint32_t lanes_over(const Candidates& edges, std::uint64_t points) {
+    const auto low = static_cast<std::int32_t>(points);
+    const auto high = static_cast<std::int32_t>(points >> 32U);
+    static constexpr std::array<std::int32_t, lanes> bit{1,   2,   4,    8,    16,   32,   64,    128,
+                                                 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    std::int32_t found = 0;
+#pragma GCC unroll 4
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+        found |= -static_cast<std::int32_t>(((edges.points[0][lane] & low) | (edges.points[1][lane] & high)) != 0) & bit[lane];
+    }
+    return static_cast<std::uint32_t>(found);
 }
 
 } // namespace
@@ -59,6 +74,7 @@ void Shader::share_room(std::span<Shader> shaders) {
 void Shader::match(const Shader& other) {
     gatherer_.match(other.gatherer_);
     found_.met.reserve(other.found_.met.capacity());
+    match_room(grounds_, other.grounds_);
     match_room(seen_, other.seen_);
     match_room(cover_, other.cover_);
 }
@@ -73,65 +89,97 @@ float Shader::share(const Casters& casters, const Eigen::Vector3d& point, const 
     single_.active = 1;
     single_.box = Eigen::AlignedBox3f(Eigen::Vector3f::Zero());
     gather(casters, single_, surface);
-    return found_.eclipsed != 0 ? 0.0F : share_in_batch(0, Eigen::Vector3f::Zero(), surface);
+    if (found_.eclipsed != 0) {
+        return 0.0F;
+    }
+    spots_[0].surface = surface;
+    measure(single_, 1);
+    return spots_[0].share;
 }
 
 bool Shader::gather(const Casters& casters, const Batch& batch, const Surface& surface) {
     casters_ = &casters;
-    origin_ = batch.origin;
     slack_ = surface.slack;
     blocker_ = 0;
+    stood_ = 0;
     return gatherer_.gather(casters, batch, surface, found_);
 }
 
-float Shader::share_in_batch(std::uint32_t number, const Eigen::Vector3f& position,
-                             const Surface& surface) {
-    Spot spot{.number = number, .point = origin_ + position.cast<double>(), .surface = surface};
-    spot.sight = casters_->sight_from(spot.point);
-    const Sight& sight = spot.sight;
-    if (surface.is_pixel() && !surface.is_normal) {
-        stand(spot); // A point that is lifted off its surface would see below the horizon.
+void Shader::measure(const Batch& batch, std::uint64_t points) {
+    std::uint64_t bare = 0;
+    for_each_bit(points, [&](std::size_t i) {
+        Spot& spot = spots_[i];
+        spot.number = static_cast<std::uint32_t>(i);
+        spot.position = batch.at(i);
+        spot.point = batch.origin + spot.position.cast<double>();
+        spot.sight = casters_->sight_from(spot.point);
+        spot.share = 0.0F;
+        bare |= static_cast<std::uint64_t>(!spot.surface.is_normal && spot.surface.is_pixel()) << i;
+    });
+    stand(bare); // A pixel that is lifted off its surface would see below the horizon.
+    std::uint64_t close = 0;
+    for_each_bit(points, [&](std::size_t i) {
+        Spot& spot = spots_[i];
+        const bool shines =
+            !spot.has_set() && (spot.surface.centre == Centre::lit || casters_->reaches(spot.point));
+        close |= static_cast<std::uint64_t>(shines && !measure_lifted(spot, false)) << i;
+    });
+    if (close != 0) {
+        measure_closely(close);
     }
-    if (spot.elevation() <= -sight.sine ||
-        (surface.centre != Centre::lit && !casters_->reaches(spot.point))) {
-        return 0.0F;
+}
+
+bool Shader::measure_lifted(Spot& spot, bool must) {
+    const Eigen::Vector3d up = spot.surface.lifting(spot.sight.axis);
+    SeenEdges seen{};
+    if (spot.sight.sine > 0.0) {
+        seen = no_edges();
+        const Eigen::Vector3f lift = up.cast<float>();
+        const double nearest = std::sqrt(beam_kernels_->collect(
+            found_.list, spot.number, spot.position.data(), lift.data(), seen));
+        // A point within rounding of an edge was meant to be on it, and the lift clears both faces.
+        const bool on_edge = !spot.surface.is_pixel() && nearest <= up.norm() + 1.0;
+        spot.shift = 1.0 / (nearest * spot.sight.tangent);
+        if (spot.shift > most_shift_ && !on_edge && !must) {
+            return false;
+        }
     }
-    const Eigen::Vector3d up = spot.surface.lifting(sight.axis);
     for (Met& met : found_.met) {
         met.step = up * met.lift;
     }
-    if (sight.sine > 0.0) {
-        const SeenEdges seen = look(spot, position, up);
-        if (spot.elevation() <= -sight.sine) {
-            return 0.0F; // Looking has found its surface.
-        }
-        if (seen.count > 0) {
-            return disc_share(spot, seen);
-        }
-    }
-    const Centre centre = spot.surface.centre;
-    const bool lit = centre == Centre::unknown ? is_clear(spot, sight.axis) : centre == Centre::lit;
-    return lit ? 1.0F : 0.0F;
+    finish(spot, seen);
+    return true;
 }
 
-SeenEdges Shader::look(Spot& spot, const Eigen::Vector3f& position, const Eigen::Vector3d& up) {
-    const Sight& sight = spot.sight;
-    SeenEdges seen{};
-    seen.stride = found_.list.count + 4 * found_.touching + 1 + lanes;
-    seen.rows = room_for(seen_, seen_edge_rows * seen.stride);
-    const Eigen::Vector3f lift = up.cast<float>();
-    const double nearest = std::sqrt(
-        beam_kernels_->collect(found_.list, spot.number, position.data(), lift.data(), seen));
-    // A point within rounding of an edge was meant to be on it, and the lift clears both faces.
-    const bool on_edge = !spot.surface.is_pixel() && nearest <= up.norm() + 1.0;
-    const double shift = 1.0 / (nearest * sight.tangent); // In radii of the disc.
-    if (shift > most_shift_ && !on_edge && settle(spot)) {
-        seen.count = 0;
+void Shader::measure_closely(std::uint64_t points) {
+    fetch_close_edges(points);
+    stand(points & ~stood_);
+    for_each_bit(points, [&](std::size_t i) {
+        Spot& spot = spots_[i];
+        if (spot.has_set()) {
+            return; // Standing has found its surface.
+        }
+        if (spot.surface.is_pixel() && !spot.is_on_top()) {
+            measure_lifted(spot, true);
+            return;
+        }
+        settle(spot);
+        SeenEdges seen = no_edges();
         add_close_edges(spot, seen);
         // An edge that was that far off may have crossed the centre and left the disc.
-        spot.surface.centre = shift < 0.25 ? spot.surface.centre : Centre::unknown;
-    }
-    if (found_.touching > 0) {
+        spot.surface.centre = spot.shift < 0.25 ? spot.surface.centre : Centre::unknown;
+        finish(spot, seen);
+    });
+}
+
+SeenEdges Shader::no_edges() {
+    const std::size_t stride = found_.list.count + 4 * found_.touching + 1 + lanes;
+    return {room_for(seen_, seen_edge_rows * stride), stride, 0};
+}
+
+void Shader::finish(Spot& spot, SeenEdges& seen) {
+    const Sight& sight = spot.sight;
+    if (found_.touching > 0 && sight.sine > 0.0) {
         const Pyramid pyramid(sight);
         for (const Met& met : found_.met) {
             const Eigen::Vector3d eye = met.eye_at(spot.point);
@@ -143,51 +191,106 @@ SeenEdges Shader::look(Spot& spot, const Eigen::Vector3f& position, const Eigen:
     if (std::abs(spot.elevation()) < sight.sine) {
         add_horizon(spot.surface.up.cast<double>(), sight, seen);
     }
-    return seen;
+    if (seen.count > 0) {
+        spot.share = disc_share(spot, seen);
+        return;
+    }
+    const Centre centre = spot.surface.centre;
+    const bool lit = centre == Centre::unknown ? is_clear(spot, sight.axis) : centre == Centre::lit;
+    spot.share = lit ? 1.0F : 0.0F;
 }
 
-void Shader::stand(Spot& spot) {
-    Surface& surface = spot.surface;
-    const bool given = surface.is_normal && !surface.is_pixel();
-    spot.line = surface.is_pixel() ? surface.to_eye.cast<double>()
-                : given            ? surface.up.cast<double>()
-                                   : spot.sight.axis;
-    for (Met& met : found_.met) {
-        const double reach = (given ? 1.0 : oblique_lift) * met.lift;
-        met.footing = reach == 0.0
-                          ? std::nullopt
-                          : find_footing(*ray_kernels_, *met.caster, spot.point, *spot.line, reach,
-                                         reach + deepest_surface * surface.slack);
-        if (met.footing && (spot.top == nullptr || met.footing->height > spot.top->height)) {
-            spot.top = &*met.footing;
+void Shader::stand(std::uint64_t points) {
+    if (points == 0) {
+        return;
+    }
+    // Only pixels come several at a time, and they have one line to the eye.
+    const Spot& first = spots_[std::countr_zero(points)];
+    const bool given = first.surface.is_normal && !first.surface.is_pixel();
+    line_ = first.surface.is_pixel() ? first.surface.to_eye.cast<double>()
+            : given                  ? first.surface.up.cast<double>()
+                                     : first.sight.axis;
+    for_each_bit(points, [&](std::size_t i) { spots_[i].top = nullptr; });
+    Ground* ground = room_for(grounds_, static_cast<std::size_t>(std::ranges::count_if(
+                                            found_.met, [](const Met& met) { return met.lift > 0.0; })));
+    for (const Met& met : found_.met) {
+        if (met.lift == 0.0) {
+            continue;
         }
+        const Caster& caster = *met.caster;
+        const Eigen::Vector3d up = caster.to_mesh * line_;
+        Plumbs lines; // NOLINT(*-member-init)
+        lines.count = 0;
+        for_each_bit(points, [&](std::size_t i) {
+            Eigen::Vector3d::Map(lines.points[lines.count++]) = caster.in_mesh(spots_[i].point);
+        });
+        Eigen::Vector3d::Map(lines.up) = up;
+        lines.high = (given ? 1.0 : oblique_lift) * met.lift;
+        lines.low = -(lines.high + deepest_surface * slack_);
+        std::array<Landing, batch_size> landings; // NOLINT(*-member-init)
+        ray_kernels_->plumb(*caster.tree, lines, landings.data());
+        ground->landed &= stood_;
+        std::size_t next = 0;
+        for_each_bit(points, [&](std::size_t i) {
+            const std::size_t line = next++;
+            if (landings[line].place == Landing::none) {
+                return;
+            }
+            ground->landed |= std::uint64_t{1} << i;
+            const Footing& footing = ground->footings[i] =
+                footing_at(caster, landings[line], Eigen::Vector3d(lines.points[line]), up);
+            const Footing*& top = spots_[i].top;
+            top = top == nullptr || footing.height > top->height ? &footing : top;
+        });
+        ++ground;
     }
-    // Further off than that, a pixel may be on an occluder that was not searched so far.
-    const bool sure = spot.top != nullptr && (!surface.is_normal || spot.is_on_top());
-    if (sure && !given) {
-        surface.up = spot.top->normal.cast<float>();
-        surface.is_normal = true;
-    }
+    stood_ |= points;
+    for_each_bit(given ? 0 : points, [&](std::size_t i) {
+        Spot& spot = spots_[i];
+        // Further off than that, a pixel may be on an occluder that was not searched so far.
+        if (spot.top != nullptr && (!spot.surface.is_normal || spot.is_on_top())) {
+            spot.surface.up = spot.top->normal.cast<float>();
+            spot.surface.is_normal = true;
+        }
+    });
 }
 
-bool Shader::settle(Spot& spot) {
-    if (!spot.line) {
-        stand(spot);
-    }
-    const bool pixel = spot.surface.is_pixel();
-    if (pixel && !spot.is_on_top()) {
-        return false;
-    }
+void Shader::settle(Spot& spot) {
     // A pixel goes to its surface. A point stays, unless it is under one.
-    const double least = pixel ? spot.top->height : 0.0;
+    const double least = spot.surface.is_pixel() ? spot.top->height : 0.0;
+    const Ground* ground = grounds_.data();
     for (Met& met : found_.met) {
-        met.step = *spot.line * least;
-        if (const std::optional<Footing>& on = met.footing) {
-            met.step = *spot.line * std::max(on->height, least) + on->normal * on->clearance;
+        met.step = line_ * least;
+        if (met.lift == 0.0) {
+            continue;
         }
+        if ((ground->landed >> spot.number & 1U) != 0) {
+            const Footing& on = ground->footings[spot.number];
+            met.step = line_ * std::max(on.height, least) + on.normal * on.clearance;
+        }
+        ++ground;
     }
     spot.surface.slack = static_cast<float>(0x1p-50 * spot.point.lpNorm<1>());
-    return true;
+}
+
+void Shader::fetch_close_edges(std::uint64_t points) const {
+    std::array<std::pair<const Caster*, const std::uint32_t*>, 128> wanted; 
+    std::size_t count = 0;
+    for (std::size_t first = 0; first < found_.list.count; first += lanes) {
+        const Candidates& edges = found_.list.blocks[first / lanes];
+        for_each_bit(lanes_over(edges, points), [&](std::size_t lane) {
+            const Met& met = found_.met[edges.run[lane]];
+            for (const std::uint32_t triangle : triangles_at(*met.outline, edges.edge[lane])) {
+                wanted[count % 128] = {met.caster, met.caster->triangles + 3 * std::size_t{triangle}};
+                prefetch(wanted[count++ % 128].second);
+            }
+        });
+    }
+    for (const auto& [caster, corners] : std::span(wanted).first(std::min(count, wanted.size()))) {
+        for (std::size_t c = 0; c < 3; ++c) {
+            prefetch(&caster->mesh->points[corners[c]]);
+        }
+    }
 }
 
 void Shader::add_close_edges(const Spot& spot, SeenEdges& seen) const {
@@ -196,14 +299,7 @@ void Shader::add_close_edges(const Spot& spot, SeenEdges& seen) const {
     Eigen::Vector3d eye;
     for (std::size_t first = 0; first < found_.list.count; first += lanes) {
         const Candidates& edges = found_.list.blocks[first / lanes];
-        std::uint32_t left = 0;
-        for (std::uint32_t lane = 0; lane < lanes; ++lane) {
-            left |= (static_cast<std::uint32_t>(edges.points[spot.number / 32][lane]) >>
-                         (spot.number % 32) &
-                     1U)
-                    << lane;
-        }
-        for (; left != 0; left &= left - 1) {
+        for (std::uint32_t left = lanes_over(edges, std::uint64_t{1} << spot.number); left != 0; left &= left - 1) {
             const int lane = std::countr_zero(left);
             if (const Met* owner = &found_.met[edges.run[lane]]; owner != met) {
                 met = owner;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "points/gatherer.hpp"
+#include "support/bits.hpp"
 
 namespace shadowvol::detail::points {
 
@@ -22,21 +23,24 @@ public:
     template <class ShareOf, class NormalAt>
     void shade(const Casters& casters, const Batch& batch, const Surface& common,
                const ShareOf& share_of, const NormalAt& normal_at) {
-        const bool together = gather(casters, batch, common);
-        for (std::uint64_t left = together ? found_.list.shaded : batch.active; left != 0;
-             left &= left - 1) {
-            const auto i = static_cast<std::uint32_t>(std::countr_zero(left));
-            const Eigen::Vector3f at(batch.points.position[0][i], batch.points.position[1][i],
-                                     batch.points.position[2][i]);
-            float& result = share_of(i);
-            Surface surface = common;
+        const auto describe = [&](std::size_t i, Surface& surface) {
+            surface = common;
             if (const Eigen::Vector3f normal = normal_at(i); !normal.isZero(0.0F)) {
                 surface.up = normal;
                 surface.is_normal = true;
             }
-            surface.centre = result > 0.0F ? Centre::lit : Centre::dark;
-            result = together ? share_in_batch(i, at, surface)
-                              : share(casters, batch.origin + at.cast<double>(), surface);
+            surface.centre = share_of(i) > 0.0F ? Centre::lit : Centre::dark;
+        };
+        if (!gather(casters, batch, common)) {
+            for_each_bit(batch.active, [&](std::size_t i) {
+                Surface surface;
+                describe(i, surface);
+                share_of(i) = share(casters, batch.origin + batch.at(i).cast<double>(), surface);
+            });
+        } else if (const std::uint64_t shaded = found_.list.shaded; shaded != 0) {
+            for_each_bit(shaded, [&](std::size_t i) { describe(i, spots_[i].surface); });
+            measure(batch, shaded);
+            for_each_bit(shaded, [&](std::size_t i) { share_of(i) = spots_[i].share; });
         }
     }
 
@@ -47,37 +51,51 @@ public:
     static void share_room(std::span<Shader> shaders);
 
 private:
-    /// The point in hand.
+    /// One of a batch's points.
     struct Spot {
         /// The sine of the light's height over its horizon.
         [[nodiscard]] double elevation() const {
             return surface.is_normal ? surface.up.cast<double>().dot(sight.axis) : 1.0;
         }
+        [[nodiscard]] bool has_set() const { return elevation() <= -sight.sine; }
         /// Whether a pixel is within rounding of its highest footing.
         [[nodiscard]] bool is_on_top() const {
             return top != nullptr && std::abs(top->height) <= deepest_surface * surface.slack;
         }
 
         std::uint32_t number; ///< In its batch.
+        Eigen::Vector3f position;
         Eigen::Vector3d point;
         Surface surface;
-        Sight sight{};
-        std::optional<Eigen::Vector3d>
-            line{}; ///< The way up from its footings, once they are found.
-        const Footing* top = nullptr;
+        Sight sight;
+        const Footing* top; ///< Once it has stood.
+        double shift;       ///< How far its nearest edge may be off, in radii of the disc.
+        float share;
+    };
+
+    /// Where a batch's points stand on one occluder.
+    struct Ground {
+        std::uint64_t landed; ///< Those that have a footing.
+        std::array<Footing, batch_size> footings;
     };
 
     bool gather(const Casters& casters, const Batch& batch, const Surface& surface);
-    [[nodiscard]] float share_in_batch(std::uint32_t number, const Eigen::Vector3f& position,
-                                       const Surface& surface);
-    /// Lists the edges over a point's disc. `up` is how it is lifted, unless it must be settled.
-    [[nodiscard]] SeenEdges look(Spot& spot, const Eigen::Vector3f& position,
-                                 const Eigen::Vector3d& up);
-    /// Finds a point's footing on each occluder, and its normal if the caller gave none.
-    void stand(Spot& spot);
-    /// Has each occluder see a point just over its footing, and not lifted. Returns false for a
-    /// pixel whose surface was not found.
-    bool settle(Spot& spot);
+    /// Finds the shares of some of the gathered batch's points, whose surfaces are set.
+    void measure(const Batch& batch, std::uint64_t points);
+    /// Finds a point's share from where it is lifted to. Returns false if an edge is too near for
+    /// that, unless it `must`.
+    bool measure_lifted(Spot& spot, bool must);
+    void measure_closely(std::uint64_t points);
+    /// Room for the edges over a point's disc.
+    [[nodiscard]] SeenEdges no_edges();
+    /// Finds a point's share, given the edges of the outlines that are over its disc.
+    void finish(Spot& spot, SeenEdges& seen);
+    /// Finds the points' footings on each occluder, and their normals if the caller gave none.
+    void stand(std::uint64_t points);
+    /// Has each occluder see a point just over its footing, and not lifted.
+    void settle(Spot& spot);
+    /// Starts fetching the corners that add_close_edges() will read for some points.
+    void fetch_close_edges(std::uint64_t points) const;
     void add_close_edges(const Spot& spot, SeenEdges& seen) const;
     [[nodiscard]] float disc_share(const Spot& spot, const SeenEdges& seen);
     /// Whether nothing is on the way to a place on the disc. `way` goes one unit along the axis.
@@ -96,10 +114,13 @@ private:
 
     // Of the last batch.
     const Casters* casters_ = nullptr;
-    Eigen::Vector3d origin_;
     float slack_ = 0.0F;
     Gathered found_;
     std::size_t blocker_ = 0; ///< Among those met.
+    std::array<Spot, batch_size> spots_{};
+    std::uint64_t stood_ = 0;
+    Eigen::Vector3d line_;        ///< The way up from their footings.
+    std::vector<Ground> grounds_; ///< For each occluder that was met, and lifts.
 
     Batch single_{};
     std::vector<float> seen_;

@@ -3,20 +3,11 @@
 #include "jobs/team.hpp"
 #include "sensor/camera.hpp"
 #include "sensor/image_kernels.hpp"
+#include "support/bits.hpp"
 
 #include <shadowvol/sensor.hpp>
 
-#include <bit>
-
 namespace shadowvol::detail::sensing {
-
-/// Calls visit(number) for each set bit, lowest first.
-template <class Visit>
-void for_each_bit(std::uint64_t flags, const Visit& visit) {
-    for (; flags != 0; flags &= flags - 1) {
-        visit(static_cast<std::size_t>(std::countr_zero(flags)));
-    }
-}
 
 /// The surface that each pixel sees, already pulled toward the eye by the bias, under two levels of
 /// bounds. Blocks are numbered row by row.
