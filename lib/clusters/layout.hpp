@@ -29,15 +29,24 @@ struct BoxLevels {
     std::uint32_t levels; ///< Zero if there are no items.
 };
 
+/// A mesh that covers a rectangle with no gap or overhang, as a height map's does. The rectangle is
+/// that of its bounds. Any other mesh has all zeros here.
+struct Relief {
+    int up;      ///< The axis of its heights.
+    float slope; ///< No triangle is steeper.
+    /// Its border's heights along each side: low and high in the next axis, then in the last.
+    float low[4], high[4];
+};
+
 /// A tree whose items are clusters, in the space of FrameMesh::points.
 struct ClusterTree : BoxLevels {
     const Cluster* clusters;
     /// For each lane of each cluster, its triangle's number in EdgeSet::triangles().
     const std::uint32_t* triangles;
     const std::uint32_t* source_triangles; ///< The same, by their numbers in the MeshSource.
-    /// The numbers of its largest triangles at rest, if they dwarf the others. Largest first.
-    const std::uint32_t* large;
+    const std::uint32_t* large;            ///< As large_triangles() gives them.
     std::size_t large_count;
+    Relief relief; ///< A deformed mesh has none.
 };
 
 } // namespace shadowvol::detail

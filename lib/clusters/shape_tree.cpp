@@ -1,17 +1,15 @@
 #include "clusters/shape_tree.hpp"
 
+#include "clusters/blockers.hpp"
 #include "mesh/mesh_data.hpp"
 #include "support/float_mode.hpp"
 #include "support/large_arrays.hpp"
 #include "support/sizes.hpp"
 
-#include <numeric>
-
 namespace shadowvol::detail {
 namespace clustering {
 
 constexpr std::size_t clusters_per_piece = 512;
-constexpr std::ptrdiff_t most_large_triangles = 64;
 
 struct Item {
     Eigen::Vector3f centre;
@@ -57,32 +55,17 @@ std::vector<std::uint32_t> spatial_order(const MeshData& mesh) {
     return order;
 }
 
-std::vector<std::uint32_t> large_triangles(const MeshData& mesh) {
-    std::vector<double> areas(mesh.triangle_count());
-    for (std::size_t t = 0; t < areas.size(); ++t) {
-        const auto at = [&](std::size_t c) -> Eigen::Vector3d {
-            return mesh.rest.points[mesh.triangles[3 * t + c]].cast<double>();
-        };
-        areas[t] = (at(1) - at(0)).cross(at(2) - at(0)).norm();
-    }
-    const double total = std::accumulate(areas.begin(), areas.end(), 0.0);
-    std::vector<std::uint32_t> large;
-    for (std::uint32_t t = 0; t < areas.size(); ++t) {
-        if (areas[t] * static_cast<double>(areas.size()) > lanes * total) {
-            large.push_back(t);
-        }
-    }
-    const auto end = large.begin() + std::min(std::ssize(large), most_large_triangles);
-    std::ranges::partial_sort(large, end, {}, [&](auto t) { return std::pair(-areas[t], t); });
-    return {large.begin(), end};
-}
-
 /// Sizes the arrays, and points the tree at them.
 void lay_out(const Clusters& rest, Clusters& out) {
     resize_large(out.clusters, rest.triangles.size() / lanes);
     out.boxes.begin(out.clusters.size());
-    out.tree = {out.boxes.levels(), out.clusters.data(), rest.triangles.data(),
-                rest.source_triangles.data(), rest.large.data(), rest.large.size()};
+    out.tree = {out.boxes.levels(),
+                out.clusters.data(),
+                rest.triangles.data(),
+                rest.source_triangles.data(),
+                rest.large.data(),
+                rest.large.size(),
+                {}};
 }
 
 void fill_piece(const MeshData& mesh, std::span<const Vector3f> points, std::size_t piece,
@@ -128,6 +111,7 @@ const Clusters& at_rest(const MeshData& mesh) {
                                [&](std::uint32_t t) { return mesh.source_triangles[t]; });
         built->large = large_triangles(mesh);
         lay_out(*built, *built);
+        built->tree.relief = relief_of(mesh);
         for (std::size_t piece = 0; piece < piece_count(*built); ++piece) {
             fill_piece(mesh, mesh.rest.points, piece, *built);
         }

@@ -70,7 +70,7 @@ void Casters::set(const Frame& frame, const Light& light, std::uint32_t layers, 
     }
     find(frame, layers, trees);
     choose_space();
-    arrange();
+    arrange(frame);
     from_afar_ = find_sight(Eigen::Vector3d::Zero());
 }
 
@@ -81,8 +81,7 @@ void Casters::find(const Frame& frame, std::uint32_t layers, FrameTrees& trees) 
     found_.reserve(occluders.size());
     casters_.reserve(occluders.size());
     slot_of_.reserve(occluders.size());
-    for (std::size_t i = 0; i < occluders.size(); ++i) {
-        const FrameOccluder& occluder = occluders[i];
+    for (const FrameOccluder& occluder : occluders) {
         const FrameMesh& mesh = frame.mesh(occluder.mesh);
         const Eigen::Matrix3d linear = occluder.pose.linear();
         if ((occluder.layers & layers) == 0 || (occluder.layers & light_.layers) == 0 ||
@@ -102,34 +101,33 @@ void Casters::find(const Frame& frame, std::uint32_t layers, FrameTrees& trees) 
         trees.want(mesh);
         const double floats = (linear.cwiseAbs() * (middle.cwiseAbs() + half)).norm();
         const double doubles = centre.norm() + occluder.pose.translation().norm();
-        found_.push_back({{.mesh = &mesh,
-                           .triangles = mesh.edge_set.triangles().data(),
-                           .tree = &trees.tree(mesh),
-                           .centre = centre,
-                           .mesh_centre = middle,
-                           .mesh_half = half,
-                           .from_mesh = linear,
-                           .to_mesh = Eigen::Matrix3d::Zero(),
-                           .radius = radius,
-                           .lift = 0x1p-21 * floats + 0x1p-50 * doubles,
-                           .least_lift = 0x1p-23 * floats + 0x1p-50 * doubles,
-                           .mirrored = linear.determinant() < 0.0},
-                          i});
+        found_.push_back({.occluder = &occluder,
+                          .mesh = &mesh,
+                          .triangles = mesh.edge_set.triangles().data(),
+                          .tree = &trees.tree(mesh),
+                          .centre = centre,
+                          .mesh_centre = middle,
+                          .mesh_half = half,
+                          .from_mesh = linear,
+                          .to_mesh = Eigen::Matrix3d::Zero(),
+                          .radius = radius,
+                          .lift = 0x1p-21 * floats + 0x1p-50 * doubles,
+                          .least_lift = 0x1p-23 * floats + 0x1p-50 * doubles,
+                          .mirrored = linear.determinant() < 0.0});
     }
 }
 
 void Casters::choose_space() {
     // The smallest occluder has most to lose by rounding.
-    const auto smallest = std::min_element(found_.begin(), found_.end(), [](auto& a, auto& b) {
-        return a.caster.radius < b.caster.radius;
-    });
-    origin_ = found_.empty() ? Eigen::Vector3d::Zero() : smallest->caster.centre;
+    const auto smallest = std::min_element(found_.begin(), found_.end(),
+                                           [](auto& a, auto& b) { return a.radius < b.radius; });
+    origin_ = found_.empty() ? Eigen::Vector3d::Zero() : smallest->centre;
     const Eigen::Vector3d way = light_.position.head<3>() - origin_ * light_.position.w();
     const Eigen::Vector3d z = way.isZero(0.0) ? Eigen::Vector3d::UnitZ() : way.stableNormalized();
 
     // With x along the ground, boxes fit it closely. A world is thinnest the way that is up.
     Eigen::AlignedBox3d bounds(origin_);
-    for (const auto& [caster, occluder] : found_) {
+    for (const Caster& caster : found_) {
         const Eigen::Vector3d half = caster.from_mesh.cwiseAbs() * caster.mesh_half;
         bounds.extend(caster.centre - half).extend(caster.centre + half);
     }
@@ -145,25 +143,26 @@ void Casters::choose_space() {
 }
 
 /// Moves the casters to light space, and builds their tree.
-void Casters::arrange() {
+void Casters::arrange(const Frame& frame) {
     Eigen::AlignedBox3f bounds;
-    for (auto& [caster, occluder] : found_) {
+    for (Caster& caster : found_) {
         caster.centre = from_world(caster.centre);
         caster.to_mesh = caster.from_mesh.inverse() * axes_.transpose();
         caster.from_mesh = axes_ * caster.from_mesh;
         bounds.extend(caster.centre.cast<float>());
     }
     order_.sort(found_.size(), bounds, depth_weight(),
-                [&](std::size_t i) { return padded(found_[i].caster.centre.cast<float>()); });
+                [&](std::size_t i) { return padded(found_[i].centre.cast<float>()); });
     casters_.clear();
     slot_of_.clear();
     tree_.begin(found_.size());
     for (std::size_t place = 0; place < found_.size(); ++place) {
-        const auto& [caster, occluder] = found_[order_[place]];
+        const Caster& caster = found_[order_[place]];
         casters_.push_back(caster);
         if (has_disc(light_)) {
             // Relaxed: no other thread runs until the team's next loop, which synchronises.
-            slot_of_.emplace_back(&slots_[occluder])->ready.store(false, std::memory_order_relaxed);
+            slot_of_.emplace_back(&slots_[caster.occluder - frame.occluders().data()])
+                ->ready.store(false, std::memory_order_relaxed);
         }
         const Eigen::Vector3d half =
             (caster.from_mesh.cwiseAbs() * caster.mesh_half).array() + 8.0 * caster.lift;

@@ -50,6 +50,7 @@ struct Caster {
         return mesh_centre + to_mesh * (point - centre);
     }
 
+    const FrameOccluder* occluder;
     const FrameMesh* mesh;
     const std::uint32_t* triangles; ///< The mesh's.
     const ClusterTree* tree;
@@ -62,6 +63,8 @@ struct Caster {
     double lift;       ///< A few times the rounding of its points.
     double least_lift; ///< For a surface that lies any way.
     bool mirrored;
+    /// For a relief, an eye in light space that sees every point past it. Zero if none is known.
+    Eigen::Vector4d onlooker = Eigen::Vector4d::Zero();
 };
 
 /// How the light looks from one point.
@@ -86,6 +89,17 @@ public:
     /// prepare `trees` before it casts a ray, and keep them and the frame for as long as this is
     /// used.
     void set(const Frame& frame, const Light& light, std::uint32_t layers, FrameTrees& trees);
+
+    /// Tells that all points will be ones that `eye`, in light space, sees past each caster for
+    /// which is_seen(caster) holds. Call it before any outline is asked for.
+    template <class IsSeen>
+    void look_from(const Eigen::Vector4d& eye, const IsSeen& is_seen) {
+        for (Caster& caster : casters_) {
+            if (caster.tree->relief.slope > 0.0F && is_seen(caster)) {
+                caster.onlooker = eye;
+            }
+        }
+    }
 
     /// Takes the world's directions to light space.
     [[nodiscard]] const Eigen::Matrix3d& axes() const { return axes_; }
@@ -125,14 +139,9 @@ private:
         Outline outline;
     };
 
-    struct Found {
-        Caster caster;
-        std::size_t occluder;
-    };
-
     void find(const Frame& frame, std::uint32_t layers, FrameTrees& trees);
     void choose_space();
-    void arrange();
+    void arrange(const Frame& frame);
     [[nodiscard]] Sight find_sight(const Eigen::Vector3d& point) const;
 
     Light light_;
@@ -144,7 +153,7 @@ private:
     double radius_ = 0.0;
     Sight from_afar_{}; ///< Of a directional light.
 
-    std::vector<Found> found_;
+    std::vector<Caster> found_;
     ZOrder order_;
     std::vector<Caster> casters_;
     BoxTree tree_;

@@ -138,10 +138,16 @@ std::uint64_t Gatherer::eclipsed(const Casters& casters, std::span<const std::ui
     BeamPoints left = points_;
     for (const std::uint32_t number : numbers) {
         const Caster& caster = casters.all()[number];
-        if (caster.tree->large_count > 0 && left.active != 0) {
-            const std::span umbras = casters.outline(number, builder_).umbras;
+        const Outline& outline = casters.outline(number, builder_);
+        if (const SkylineTable* table = outline.skyline.table(); table != nullptr) {
+            left.active &= ~kernels_->overtopped(*table, beam_for(caster), left);
+        }
+        if (const std::span umbras = outline.umbras; !umbras.empty()) {
             left.active &=
                 ~kernels_->eclipsed(umbras.data(), umbras.size(), beam_for(caster), left);
+        }
+        if (left.active == 0) {
+            break;
         }
     }
     return points_.active & ~left.active;

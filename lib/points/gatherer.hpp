@@ -42,8 +42,8 @@ struct Gathered {
     std::vector<Met> met;
     CandidateList list{};
     std::uint64_t eclipsed = 0; ///< Points that are surely dark. Nothing is gathered for them.
-    std::size_t touching = 0; ///< The triangles in all their Outline::touching.
-    float most_lift = 0.0F;   ///< Of those that have a candidate.
+    std::size_t touching = 0;   ///< The triangles in all their Outline::touching.
+    float most_lift = 0.0F;     ///< Of those that have a candidate.
 };
 
 /// One worker's scratch space for finding the occluders and edges between points and a light.

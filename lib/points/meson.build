@@ -6,6 +6,7 @@ core_sources += files(
   'point_query.cpp',
   'scan.cpp',
   'shader.cpp',
+  'skyline.cpp',
   'umbras.cpp',
   'z_order.cpp',
 )

@@ -65,7 +65,8 @@ private:
 
 OutlineBuilder::OutlineBuilder(InstructionSet set, Team* team)
     : mesh_kernels_(&select_kernels(set)),
-      kernels_(&SHADOWVOL_SELECT_KERNELS(set, outline_kernels)), team_(team) {}
+      kernels_(&SHADOWVOL_SELECT_KERNELS(set, outline_kernels)),
+      ray_kernels_(&SHADOWVOL_SELECT_KERNELS(set, ray_kernels)), team_(team) {}
 
 void OutlineBuilder::match(const OutlineBuilder& other) {
     planes_.reserve(other.planes_.capacity());
@@ -112,7 +113,13 @@ void OutlineBuilder::build(const Casters& casters, const Caster& caster, Outline
     run(sections.size(),
         [&](std::size_t i) { place_edges(caster, corners, sections[i], parts_[i], outline); });
 
-    sort_edges(casters.depth_weight());
+    run(2, [&](std::size_t job) {
+        if (job == 0) {
+            sort_edges(casters.depth_weight());
+        } else {
+            outline.skyline.build(*ray_kernels_, casters, caster, {edges_.data(), count_});
+        }
+    });
     const std::size_t blocks = divide_up(count_, lanes);
     resize_spare(outline.blocks, blocks);
     outline.tree.begin(blocks);

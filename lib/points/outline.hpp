@@ -3,6 +3,7 @@
 #include "clusters/box_tree.hpp"
 #include "points/beam.hpp"
 #include "points/outline_kernels.hpp"
+#include "points/skyline.hpp"
 #include "points/z_order.hpp"
 
 #include <shadowvol/frame.hpp>
@@ -29,6 +30,7 @@ struct Outline {
     /// of the silhouettes, and clipped for each point.
     std::vector<std::uint32_t> touching;
     std::vector<UmbraBlock> umbras;
+    Skyline skyline;
 };
 
 /// One worker's scratch space for building outlines.
@@ -69,6 +71,7 @@ private:
 
     const Kernels* mesh_kernels_;
     const OutlineKernels* kernels_;
+    const RayKernels* ray_kernels_;
     Team* team_;
     std::vector<PlaneBlock> planes_; ///< Of a deformed mesh.
     std::vector<std::uint8_t> facing_;

@@ -32,12 +32,14 @@ bool leaves_behind(const Eigen::AlignedBox3f& box, const RaySource& ray) {
 std::uint32_t lanes_over(const Candidates& edges, std::uint64_t points) {
     const auto low = static_cast<std::int32_t>(points);
     const auto high = static_cast<std::int32_t>(points >> 32U);
-    static constexpr std::array<std::int32_t, lanes> bit{1,   2,   4,    8,    16,   32,   64,    128,
-                                                 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    static constexpr std::array<std::int32_t, lanes> bit{
+        1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
     std::int32_t found = 0;
 #pragma GCC unroll 4
     for (std::size_t lane = 0; lane < lanes; ++lane) {
-        found |= -static_cast<std::int32_t>(((edges.points[0][lane] & low) | (edges.points[1][lane] & high)) != 0) & bit[lane];
+        found |= -static_cast<std::int32_t>(
+                     ((edges.points[0][lane] & low) | (edges.points[1][lane] & high)) != 0) &
+                 bit[lane];
     }
     return static_cast<std::uint32_t>(found);
 }
@@ -120,8 +122,8 @@ void Shader::measure(const Batch& batch, std::uint64_t points) {
     std::uint64_t close = 0;
     for_each_bit(points, [&](std::size_t i) {
         Spot& spot = spots_[i];
-        const bool shines =
-            !spot.has_set() && (spot.surface.centre == Centre::lit || casters_->reaches(spot.point));
+        const bool shines = !spot.has_set() &&
+                            (spot.surface.centre == Centre::lit || casters_->reaches(spot.point));
         close |= static_cast<std::uint64_t>(shines && !measure_lifted(spot, false)) << i;
     });
     if (close != 0) {
@@ -211,8 +213,9 @@ void Shader::stand(std::uint64_t points) {
             : given                  ? first.surface.up.cast<double>()
                                      : first.sight.axis;
     for_each_bit(points, [&](std::size_t i) { spots_[i].top = nullptr; });
-    Ground* ground = room_for(grounds_, static_cast<std::size_t>(std::ranges::count_if(
-                                            found_.met, [](const Met& met) { return met.lift > 0.0; })));
+    Ground* ground =
+        room_for(grounds_, static_cast<std::size_t>(std::ranges::count_if(
+                               found_.met, [](const Met& met) { return met.lift > 0.0; })));
     for (const Met& met : found_.met) {
         if (met.lift == 0.0) {
             continue;
@@ -274,14 +277,15 @@ void Shader::settle(Spot& spot) {
 }
 
 void Shader::fetch_close_edges(std::uint64_t points) const {
-    std::array<std::pair<const Caster*, const std::uint32_t*>, 128> wanted; 
+    std::array<std::pair<const Caster*, const std::uint32_t*>, 128> wanted;
     std::size_t count = 0;
     for (std::size_t first = 0; first < found_.list.count; first += lanes) {
         const Candidates& edges = found_.list.blocks[first / lanes];
         for_each_bit(lanes_over(edges, points), [&](std::size_t lane) {
             const Met& met = found_.met[edges.run[lane]];
             for (const std::uint32_t triangle : triangles_at(*met.outline, edges.edge[lane])) {
-                wanted[count % 128] = {met.caster, met.caster->triangles + 3 * std::size_t{triangle}};
+                wanted[count % 128] = {met.caster,
+                                       met.caster->triangles + 3 * std::size_t{triangle}};
                 prefetch(wanted[count++ % 128].second);
             }
         });
@@ -299,7 +303,8 @@ void Shader::add_close_edges(const Spot& spot, SeenEdges& seen) const {
     Eigen::Vector3d eye;
     for (std::size_t first = 0; first < found_.list.count; first += lanes) {
         const Candidates& edges = found_.list.blocks[first / lanes];
-        for (std::uint32_t left = lanes_over(edges, std::uint64_t{1} << spot.number); left != 0; left &= left - 1) {
+        for (std::uint32_t left = lanes_over(edges, std::uint64_t{1} << spot.number); left != 0;
+             left &= left - 1) {
             const int lane = std::countr_zero(left);
             if (const Met* owner = &found_.met[edges.run[lane]]; owner != met) {
                 met = owner;

@@ -7,9 +7,10 @@
 namespace shadowvol::detail::points {
 namespace {
 
-using Planes = Eigen::Matrix4d; ///< One to a column.
+using Planes = Eigen::Matrix<double, 4, umbra_planes>; ///< One to a column.
 
-/// `spread` is the tangent of the disc's angular radius. A triangle that is nearly edge on has none.
+/// `spread` is the tangent of the disc's angular radius. A triangle that is nearly edge on has
+/// none.
 std::optional<Planes> umbra_of(const Caster& caster, std::size_t triangle, double spread) {
     std::array<Eigen::Vector3d, 3> at;
     for (std::size_t c = 0; c < 3; ++c) {
@@ -35,7 +36,8 @@ std::optional<Planes> umbra_of(const Caster& caster, std::size_t triangle, doubl
         const Eigen::Vector2d along = (at[(c + 1) % 3] - at[c]).head<2>();
         set(c, {-along.y(), along.x(), spread * along.norm()}, {at[c].x(), at[c].y(), top});
     }
-    set(3, -normal, at[0]);
+    set(3, -Eigen::Vector3d::UnitZ(), {0.0, 0.0, top});
+    set(4, -normal, at[0]);
     return planes;
 }
 
@@ -55,7 +57,7 @@ void find_umbras(const Casters& casters, const Caster& caster, std::vector<Umbra
         if (!planes) {
             continue;
         }
-        using Block = Eigen::Array<float, lanes, 16>;
+        using Block = Eigen::Array<float, lanes, 4 * umbra_planes>;
         if (lane == lanes) {
             Block::Map(out.emplace_back().plane[0][0]).fill(std::nanf(""));
             lane = 0;

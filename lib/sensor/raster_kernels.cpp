@@ -249,9 +249,8 @@ private:
             find_normals(cluster, lane);
         }
         const auto add_face = [&](std::uint32_t i) {
-            canvas_.add_face({{normal_[0][i], normal_[1][i], normal_[2][i]},
-                              item_.occluder,
-                              triangles[i]});
+            canvas_.add_face(
+                {{normal_[0][i], normal_[1][i], normal_[2][i]}, item_.occluder, triangles[i]});
         };
         while (won != 0) {
             add_face(pop(won));

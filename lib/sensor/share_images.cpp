@@ -1,5 +1,6 @@
 #include "sensor/share_images.hpp"
 
+#include "clusters/eye_probe.hpp"
 #include "sensor/lit_pixels.hpp"
 #include "support/fail.hpp"
 #include "support/large_arrays.hpp"
@@ -42,6 +43,9 @@ public:
         eye_ = from_eye * camera.eye;
         camera_position_ = from_eye.col(3).head<3>();
     }
+
+    /// In light space.
+    [[nodiscard]] const Eigen::Vector4d& eye() const { return eye_; }
 
     void shade(const Block& block, const Window& window, points::Shader& shader) const {
         // Normals are far from the cache by now, so all are asked for before any is read.
@@ -274,9 +278,16 @@ void ShareImages::soften(const Camera& camera, std::span<const std::uint32_t> ma
     while (shaders_.size() < team_->size()) {
         shaders_.emplace_back(set_, tolerance_);
     }
-    image.casters->outline_largest(builder_);
     resize_large(image.shares, surfaces_->pixels());
     const TileShading shading(camera, *surfaces_, *image.casters, normals, image.shares);
+    image.casters->look_from(shading.eye(), [&](const points::Caster& caster) {
+        const FrameOccluder& occluder = *caster.occluder;
+        return occluder.in_depth_buffer &&
+               !near_plane_clips(
+                   *caster.tree, *camera.view,
+                   model_view(*camera.view, occluder.pose, caster.mesh->edge_set.origin()));
+    });
+    image.casters->outline_largest(builder_);
     const std::span words = layer_of(mask, image.light, surfaces_->pixels());
     // On blocks side by side, one thread would wait while the other built the outlines they share.
     team_->run_apart(surfaces_->blocks().size(), [&](std::size_t block, std::size_t worker) {
