@@ -124,41 +124,69 @@ TEST(Umbras, AReliefGivesTheSharesOfAnyOtherMesh) {
     EXPECT_GT(dim, 3000);
 }
 
-// The hill is cut off by the border, and half of the sun shines past it.
-TEST(Umbras, LightPassesBesideARidgeThatEndsAtTheBorder) {
-    SampledScene scene;
-    scene.add(demo::surface({40, 40}, [](double u, double v) {
-        return sv::Vector3d(2 * u - 1, std::max(0.3 - 2 * std::abs(u - 0.75), 0.0), 1 - 2 * v);
-    }));
-    const sv::Light light = sun({1, 0.1, 0}, 0.05);
-    const sv::LightId id = scene.service.add_light(light);
-    const sv::ViewId view =
-        scene.service.add_view({.pose = sv::look_at({-0.5, 0.2, 0.9}, {-0.4, 0, 0.97}),
-                                .projection = sv::perspective({.z_near = 0.01})});
-    sv::Sensor sensor(config());
-    sensor.render(next_frame(scene.service), view);
-    int dim = 0;
-    for (std::size_t i = 0; i < sensor.mask().size(); ++i) {
-        dim += sensor.mask()[i] == 0 && sensor.shares(id)[i] > 0.2F ? 1 : 0;
-    }
-    EXPECT_GT(dim, 100);
+/// Level ground at the height `base`, with a ridge across it at x = 0.5.
+demo::Mesh ridge(double base) {
+    return demo::surface({40, 40}, [=](double u, double v) {
+        const double height = base + std::max(0.4 - 2 * std::abs(u - 0.75), 0.0);
+        return sv::Vector3d(2 * u - 1, height, 1 - 2 * v);
+    });
 }
 
-TEST(Umbras, AHillThatIsFlattenedHidesNothing) {
-    const auto ground = [](double height) {
-        return demo::surface({16, 16}, [=](double u, double v) {
-            return sv::Vector3d(2 * u - 1, std::max(height - 2 * std::abs(u - 0.5), 0.0),
-                                1 - 2 * v);
-        });
-    };
+sv::View view_down(const sv::Vector3d& eye, double z_near) {
+    return {.pose = sv::look_at(eye, eye - sv::Vector3d(0, 1, 0.1)),
+            .projection = sv::perspective({.z_near = z_near})};
+}
+
+// The border cuts the ridge off, and half of the sun shines past it.
+TEST(Umbras, LightPassesBesideARidge) {
+    Twins twins;
+    twins.scenes[0].add(ridge(0));
+    twins.scenes[1].add(specked(ridge(0)));
+    twins.compare(sun({1, 0.1, 0}, 0.05), view_down({-0.3, 0.2, 0.97}, 0.01), {});
+    EXPECT_GT(twins.dim, 100);
+}
+
+// The eye is over the ground, but sees the water beneath it.
+TEST(Umbras, LightPassesUnderGroundThatIsNotSeen) {
+    for (const bool drawn : {false, true}) {
+        Twins twins;
+        for (std::size_t i = 0; i < 2; ++i) {
+            const demo::Mesh ground = i == 0 ? ridge(0.1) : specked(ridge(0.1));
+            sv::Service& service = twins.scenes[i].service;
+            service.add_occluder(
+                {.mesh = service.add_mesh(ground.build()), .in_depth_buffer = drawn});
+            twins.scenes[i].add(demo::sheet());
+        }
+        twins.compare(sun({1, 0.08, 0}, 0.02), view_down({-0.3, 1, 0}, drawn ? 0.95 : 0.01), {});
+        EXPECT_GT(twins.dim, 100);
+    }
+}
+
+// A sheet that is folded back over itself ends on its bounds, as a relief does.
+TEST(Umbras, LightPassesBesideAnOverhang) {
+    const std::array<Eigen::Vector2d, 4> fold{{{-1, 0.01}, {0.5, 0}, {0, 0.3}, {1, 0.29}}};
+    const demo::Mesh shelf = demo::surface({3, 200}, [&](double u, double v) {
+        const Eigen::Vector2d& at = fold[std::lround(3 * u)];
+        return sv::Vector3d(at.x(), at.y(), 1 - 2 * v);
+    });
+    Twins twins;
+    twins.scenes[0].add(shelf);
+    twins.scenes[1].add(specked(shelf));
+    twins.compare(sun({0.1, 0.4, 1}, 0.02), view_down({-0.07, 0.1, -0.3}, 0.01), {});
+    EXPECT_GT(twins.dim, 100);
+}
+
+TEST(Umbras, GroundThatIsDeformedIsTakenAsItIs) {
     sv::Service service;
-    const sv::MeshId mesh = service.add_mesh(ground(0.4).build());
+    const sv::MeshId mesh = service.add_mesh(ridge(0).build());
     service.add_occluder({.mesh = mesh});
     const sv::LightId light = service.add_light(sun({1, 0.1, 0}, 0.00465));
     sv::PointQuery query({.max_threads = 1});
-    EXPECT_EQ(query.share(next_frame(service), light, {-0.8, 0.01, 0}), 0.0F);
-    service.deform(mesh, ground(0.09).points);
-    EXPECT_NEAR(query.share(next_frame(service), light, {-0.8, 0.01, 0}), 0.5, 0.01);
+    EXPECT_EQ(query.share(next_frame(service), light, {-0.5, 0.01, 0}), 0.0F);
+    demo::Mesh raised = ridge(0.5);
+    raised.points[0].y() = -0.5; // Or it would only have moved.
+    service.deform(mesh, raised.points);
+    EXPECT_EQ(query.share(next_frame(service), light, {-0.5, 0.01, 0}), 1.0F);
 }
 
 /// Fine shapes in the cube from -1 to 1.
