@@ -42,7 +42,7 @@ void sift(const ShaderList& given, const Extent& given_box, ShaderList& kept) {
     for (std::size_t i = 0; i < from.count; i += wide::width) {
         const Shadows shadows = shadows_at(from, i);
         const std::uint32_t keep =
-            ~wide::bits(gap_from(shadows, box) > 0.0F) & first_lanes(from.count - i);
+            ~wide::below(Floats{}, gap_from(shadows, box)) & first_lanes(from.count - i);
         for (std::size_t row = 0; row < list_rows; ++row) {
             wide::store(to.rows + row * to.stride + count, wide::packed(keep, shadows.rows[row]));
         }
@@ -63,7 +63,7 @@ std::size_t pick(const ShaderList& from, const Extent* boxes, std::size_t count,
             const Floats next = gap_from(shadows, boxes[box]);
             gap = next > 0.0F ? gap : Floats{};
         }
-        const std::uint32_t keep = ~wide::bits(gap > 0.0F) & first_lanes(from.count - i);
+        const std::uint32_t keep = ~wide::below(Floats{}, gap) & first_lanes(from.count - i);
         pack_numbers(keep, from.numbers + i, numbers + picked);
         picked += wide::count(keep);
     }

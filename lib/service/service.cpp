@@ -83,7 +83,7 @@ struct Service::State {
           runner(
               make_runner("JobConfig.max_threads", config.jobs.max_threads, config.jobs.executor)),
           exchange(std::make_shared<FrameExchange>(config, number, runner)),
-          builder(config, *exchange, runner->threads()) {}
+          builder(config, *exchange, runner->threads()), own_threads(!given.jobs.executor) {}
 
     State(const State&) = delete;
     State& operator=(const State&) = delete;
@@ -133,6 +133,18 @@ struct Service::State {
         builder.begin(frame, readable_frames, started);
     }
 
+    void start_frame() {
+        // A frame with no view has no volumes, so a small one takes less than waking a thread.
+        constexpr std::size_t few = 64;
+        if (own_threads && scene.views.items().empty() &&
+            scene.occluders.items().size() + scene.lights.items().size() <= few) {
+            const DefaultFloatMode float_mode;
+            runner->run(builder);
+        } else {
+            runner->start(builder);
+        }
+    }
+
     ServiceConfig config;
     std::uint32_t number;
     Scene scene;
@@ -142,6 +154,7 @@ struct Service::State {
     std::vector<std::uint64_t> readable_frames;
     std::uint64_t submitted = 0;
     FrameBuilder builder;
+    bool own_threads; ///< A host's executor is given every frame.
 };
 
 Service::Service(const ServiceConfig& config)
@@ -295,7 +308,7 @@ std::uint64_t Service::submit(std::any payload) {
         throw;
     }
     state.submitted = number;
-    state.runner->start(state.builder);
+    state.start_frame();
     state.exchange->announce(number);
     return number;
 }
