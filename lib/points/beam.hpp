@@ -37,29 +37,6 @@ struct alignas(64) EdgeBlock {
     std::uint32_t sides[lanes]; ///< Where each is in the mesh, as a side's word.
 };
 
-constexpr std::size_t umbra_planes = 5;
-
-/// The umbras of sixteen triangles. In each, none of its planes is negative. The sizes of a
-/// plane's first three factors sum to 1. Unused lanes are NaN.
-struct alignas(64) UmbraBlock {
-    float plane[umbra_planes][4][lanes];
-};
-
-/// The ground ahead of each place on a relief. Columns are lines toward the sun, and rows are bands
-/// across them. Heights are measured from a plane that climbs faster than any ray can gain on the
-/// ground. Each array of four is a linear form of a point.
-struct SkylineTable {
-    float column[4];
-    float row[4];
-    float height[4];
-    /// Two planes for each side. The table says nothing of a point that is behind one.
-    float fence[4][2][4];
-    float step; ///< The most that the ground drops from one column to the next.
-    float rate; ///< The most that a point gains on it by moving one unit.
-    std::int32_t columns, rows;
-    const float* heights; ///< By row and column, a height that the ground reaches beyond that row.
-};
-
 struct BatchPoints {
     alignas(64) float position[3][batch_size];
 };
@@ -135,12 +112,6 @@ struct BeamKernels {
     std::size_t (*walk)(const BoxLevels& tree, const Beam& beam, std::uint32_t* out);
     /// Whether any edge of an outline may pass through the beam.
     bool (*crossed)(const BoxLevels& tree, const EdgeBlock* blocks, const Beam& beam);
-    /// The active points that are well within some umbra. The beam is parallel.
-    std::uint64_t (*eclipsed)(const UmbraBlock* blocks, std::size_t count, const Beam& beam,
-                              const BeamPoints& points);
-    /// The same for the points that are well below a skyline.
-    std::uint64_t (*overtopped)(const SkylineTable& table, const Beam& beam,
-                                const BeamPoints& points);
     /// Appends the candidates in some of a run's blocks.
     void (*gather)(const Run& run, const std::uint32_t* blocks, std::size_t count, const Beam& beam,
                    const BeamPoints& points, CandidateList& list);

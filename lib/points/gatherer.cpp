@@ -3,7 +3,8 @@
 namespace shadowvol::detail::points {
 
 Gatherer::Gatherer(InstructionSet set)
-    : kernels_(&SHADOWVOL_SELECT_KERNELS(set, beam_kernels)), builder_(set) {}
+    : kernels_(&SHADOWVOL_SELECT_KERNELS(set, beam_kernels)),
+      umbra_kernels_(&SHADOWVOL_SELECT_KERNELS(set, umbra_kernels)), builder_(set) {}
 
 void Gatherer::match(const Gatherer& other) {
     builder_.match(other.builder_);
@@ -140,11 +141,11 @@ std::uint64_t Gatherer::eclipsed(const Casters& casters, std::span<const std::ui
         const Caster& caster = casters.all()[number];
         const Outline& outline = casters.outline(number, builder_);
         if (const SkylineTable* table = outline.skyline.table(); table != nullptr) {
-            left.active &= ~kernels_->overtopped(*table, beam_for(caster), left);
+            left.active &= ~umbra_kernels_->overtopped(*table, beam_for(caster), left);
         }
         if (const std::span umbras = outline.umbras; !umbras.empty()) {
             left.active &=
-                ~kernels_->eclipsed(umbras.data(), umbras.size(), beam_for(caster), left);
+                ~umbra_kernels_->eclipsed(umbras.data(), umbras.size(), beam_for(caster), left);
         }
         if (left.active == 0) {
             break;

@@ -76,6 +76,7 @@ private:
     void gather_edges(const Eigen::Vector3d& origin, float slack, Gathered& out);
 
     const BeamKernels* kernels_;
+    const UmbraKernels* umbra_kernels_;
     OutlineBuilder builder_;
 
     // Of the last batch.

@@ -6,6 +6,7 @@ core_sources += files(
   'point_query.cpp',
   'scan.cpp',
   'shader.cpp',
+  'shader_close_up.cpp',
   'skyline.cpp',
   'umbras.cpp',
   'z_order.cpp',
@@ -15,4 +16,5 @@ kernel_sources += files(
   'cover_kernels.cpp',
   'grid_kernels.cpp',
   'outline_kernels.cpp',
+  'umbra_kernels.cpp',
 )

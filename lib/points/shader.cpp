@@ -1,7 +1,6 @@
 #include "points/shader.hpp"
 
 #include "support/fail.hpp"
-#include "support/prefetch.hpp"
 
 namespace shadowvol::detail::points {
 namespace {
@@ -26,22 +25,6 @@ bool leaves_behind(const Eigen::AlignedBox3f& box, const RaySource& ray) {
         }
     }
     return false;
-}
-
-/// The candidates in a block that may shade any of some points.
-std::uint32_t lanes_over(const Candidates& edges, std::uint64_t points) {
-    const auto low = static_cast<std::int32_t>(points);
-    const auto high = static_cast<std::int32_t>(points >> 32U);
-    static constexpr std::array<std::int32_t, lanes> bit{
-        1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-    std::int32_t found = 0;
-#pragma GCC unroll 4
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-        found |= -static_cast<std::int32_t>(
-                     ((edges.points[0][lane] & low) | (edges.points[1][lane] & high)) != 0) &
-                 bit[lane];
-    }
-    return static_cast<std::uint32_t>(found);
 }
 
 } // namespace
@@ -153,27 +136,6 @@ bool Shader::measure_lifted(Spot& spot, bool must) {
     return true;
 }
 
-void Shader::measure_closely(std::uint64_t points) {
-    fetch_close_edges(points);
-    stand(points & ~stood_);
-    for_each_bit(points, [&](std::size_t i) {
-        Spot& spot = spots_[i];
-        if (spot.has_set()) {
-            return; // Standing has found its surface.
-        }
-        if (spot.surface.is_pixel() && !spot.is_on_top()) {
-            measure_lifted(spot, true);
-            return;
-        }
-        settle(spot);
-        SeenEdges seen = no_edges();
-        add_close_edges(spot, seen);
-        // An edge that was that far off may have crossed the centre and left the disc.
-        spot.surface.centre = spot.shift < 0.25 ? spot.surface.centre : Centre::unknown;
-        finish(spot, seen);
-    });
-}
-
 SeenEdges Shader::no_edges() {
     const std::size_t stride = found_.list.count + 4 * found_.touching + 1 + lanes;
     return {room_for(seen_, seen_edge_rows * stride), stride, 0};
@@ -200,119 +162,6 @@ void Shader::finish(Spot& spot, SeenEdges& seen) {
     const Centre centre = spot.surface.centre;
     const bool lit = centre == Centre::unknown ? is_clear(spot, sight.axis) : centre == Centre::lit;
     spot.share = lit ? 1.0F : 0.0F;
-}
-
-void Shader::stand(std::uint64_t points) {
-    if (points == 0) {
-        return;
-    }
-    // Only pixels come several at a time, and they have one line to the eye.
-    const Spot& first = spots_[std::countr_zero(points)];
-    const bool given = first.surface.is_normal && !first.surface.is_pixel();
-    line_ = first.surface.is_pixel() ? first.surface.to_eye.cast<double>()
-            : given                  ? first.surface.up.cast<double>()
-                                     : first.sight.axis;
-    for_each_bit(points, [&](std::size_t i) { spots_[i].top = nullptr; });
-    Ground* ground =
-        room_for(grounds_, static_cast<std::size_t>(std::ranges::count_if(
-                               found_.met, [](const Met& met) { return met.lift > 0.0; })));
-    for (const Met& met : found_.met) {
-        if (met.lift == 0.0) {
-            continue;
-        }
-        const Caster& caster = *met.caster;
-        const Eigen::Vector3d up = caster.to_mesh * line_;
-        Plumbs lines; // NOLINT(*-member-init)
-        lines.count = 0;
-        for_each_bit(points, [&](std::size_t i) {
-            Eigen::Vector3d::Map(lines.points[lines.count++]) = caster.in_mesh(spots_[i].point);
-        });
-        Eigen::Vector3d::Map(lines.up) = up;
-        lines.high = (given ? 1.0 : oblique_lift) * met.lift;
-        lines.low = -(lines.high + deepest_surface * slack_);
-        std::array<Landing, batch_size> landings; // NOLINT(*-member-init)
-        ray_kernels_->plumb(*caster.tree, lines, landings.data());
-        ground->landed &= stood_;
-        std::size_t next = 0;
-        for_each_bit(points, [&](std::size_t i) {
-            const std::size_t line = next++;
-            if (landings[line].place == Landing::none) {
-                return;
-            }
-            ground->landed |= std::uint64_t{1} << i;
-            const Footing& footing = ground->footings[i] =
-                footing_at(caster, landings[line], Eigen::Vector3d(lines.points[line]), up);
-            const Footing*& top = spots_[i].top;
-            top = top == nullptr || footing.height > top->height ? &footing : top;
-        });
-        ++ground;
-    }
-    stood_ |= points;
-    for_each_bit(given ? 0 : points, [&](std::size_t i) {
-        Spot& spot = spots_[i];
-        // Further off than that, a pixel may be on an occluder that was not searched so far.
-        if (spot.top != nullptr && (!spot.surface.is_normal || spot.is_on_top())) {
-            spot.surface.up = spot.top->normal.cast<float>();
-            spot.surface.is_normal = true;
-        }
-    });
-}
-
-void Shader::settle(Spot& spot) {
-    // A pixel goes to its surface. A point stays, unless it is under one.
-    const double least = spot.surface.is_pixel() ? spot.top->height : 0.0;
-    const Ground* ground = grounds_.data();
-    for (Met& met : found_.met) {
-        met.step = line_ * least;
-        if (met.lift == 0.0) {
-            continue;
-        }
-        if ((ground->landed >> spot.number & 1U) != 0) {
-            const Footing& on = ground->footings[spot.number];
-            met.step = line_ * std::max(on.height, least) + on.normal * on.clearance;
-        }
-        ++ground;
-    }
-    spot.surface.slack = static_cast<float>(0x1p-50 * spot.point.lpNorm<1>());
-}
-
-void Shader::fetch_close_edges(std::uint64_t points) const {
-    std::array<std::pair<const Caster*, const std::uint32_t*>, 128> wanted;
-    std::size_t count = 0;
-    for (std::size_t first = 0; first < found_.list.count; first += lanes) {
-        const Candidates& edges = found_.list.blocks[first / lanes];
-        for_each_bit(lanes_over(edges, points), [&](std::size_t lane) {
-            const Met& met = found_.met[edges.run[lane]];
-            for (const std::uint32_t triangle : triangles_at(*met.outline, edges.edge[lane])) {
-                wanted[count % 128] = {met.caster,
-                                       met.caster->triangles + 3 * std::size_t{triangle}};
-                prefetch(wanted[count++ % 128].second);
-            }
-        });
-    }
-    for (const auto& [caster, corners] : std::span(wanted).first(std::min(count, wanted.size()))) {
-        for (std::size_t c = 0; c < 3; ++c) {
-            prefetch(&caster->mesh->points[corners[c]]);
-        }
-    }
-}
-
-void Shader::add_close_edges(const Spot& spot, SeenEdges& seen) const {
-    const Pyramid pyramid(spot.sight);
-    const Met* met = nullptr;
-    Eigen::Vector3d eye;
-    for (std::size_t first = 0; first < found_.list.count; first += lanes) {
-        const Candidates& edges = found_.list.blocks[first / lanes];
-        for (std::uint32_t left = lanes_over(edges, std::uint64_t{1} << spot.number); left != 0;
-             left &= left - 1) {
-            const int lane = std::countr_zero(left);
-            if (const Met* owner = &found_.met[edges.run[lane]]; owner != met) {
-                met = owner;
-                eye = met->eye_at(spot.point);
-            }
-            add_close_edge(*met->caster, *met->outline, edges.edge[lane], eye, pyramid, seen);
-        }
-    }
 }
 
 float Shader::disc_share(const Spot& spot, const SeenEdges& seen) {

@@ -92,10 +92,10 @@ private:
     void finish(Spot& spot, SeenEdges& seen);
     /// Finds the points' footings on each occluder, and their normals if the caller gave none.
     void stand(std::uint64_t points);
+    /// The same on one occluder, up to `reach` above them.
+    void land(const Caster& caster, double reach, std::uint64_t points, Ground& ground);
     /// Has each occluder see a point just over its footing, and not lifted.
     void settle(Spot& spot);
-    /// Starts fetching the corners that add_close_edges() will read for some points.
-    void fetch_close_edges(std::uint64_t points) const;
     void add_close_edges(const Spot& spot, SeenEdges& seen) const;
     [[nodiscard]] float disc_share(const Spot& spot, const SeenEdges& seen);
     /// Whether nothing is on the way to a place on the disc. `way` goes one unit along the axis.

@@ -5,8 +5,8 @@
 // know how high the ridges ahead of each point stand.
 
 #include "clusters/rays.hpp"
-#include "points/beam.hpp"
 #include "points/outline_kernels.hpp"
+#include "points/umbra_kernels.hpp"
 
 #include <span>
 #include <vector>

@@ -3,7 +3,7 @@
 // Under a roof, every edge of the rooms below crosses some point's disc, and none of them matters.
 // So the points that one large triangle hides from all of the sun are set aside first.
 
-#include "points/beam.hpp"
+#include "points/umbra_kernels.hpp"
 
 #include <vector>
 

@@ -19,11 +19,6 @@ static inline Floats rows_from(std::size_t first) {
     return to_floats((lane_numbers() + static_cast<std::int32_t>(first)) >> 3);
 }
 
-/// The flags of the parts from `first` on, one bit a lane.
-static inline std::uint32_t flags_from(std::uint64_t flags, std::size_t first) {
-    return static_cast<std::uint32_t>(flags >> first) & ((1U << width) - 1);
-}
-
 /// Lists the lanes in `found` by ascending key, and returns how many there are. Their keys must
 /// differ, and be below those of the other lanes.
 static inline std::size_t rank_lanes(const std::int32_t* keys, std::uint32_t found,

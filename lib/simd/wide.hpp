@@ -91,6 +91,11 @@ static inline Floats abs(Floats values) {
     return as_floats(as_ints(values) & 0x7fffffff);
 }
 
+// NOLINTNEXTLINE(modernize-avoid-c-arrays)
+static inline Floats dot(const float* row, const Floats (&vector)[3]) {
+    return vector[0] * row[0] + vector[1] * row[1] + vector[2] * row[2];
+}
+
 /// The least lane. None may be NaN, here or in highest().
 static inline float lowest(Floats values) {
     using Quad = float __attribute__((vector_size(16)));
@@ -227,6 +232,11 @@ static inline Ints gather(const std::uint8_t* table, Ints index) {
 
 static inline Floats packed(std::uint32_t keep, Floats values) {
     return as_floats(packed(keep, as_ints(values)));
+}
+
+/// The flags of a set of 64 from `first` on, one bit a lane.
+static inline std::uint32_t flags_from(std::uint64_t flags, std::size_t first) {
+    return static_cast<std::uint32_t>(flags >> first) & ((1U << width) - 1);
 }
 
 /// The opposite of bits(). Higher bits are ignored.

@@ -158,8 +158,7 @@ TEST(Discs, OnlyWhatIsInFrontOfABallShadesIt) {
 
 TEST(Points, MatchRaysInDirtyScenes) {
     int partial = 0;
-    const char* more = std::getenv("SHADOWVOL_SEEDS");
-    for (int seed = 0; seed < (more != nullptr ? std::stoi(more) : 24); ++seed) {
+    for (int seed = 0; seed < seeds(24); ++seed) {
         SCOPED_TRACE(seed);
         Random random(seed);
         SampledScene scene;

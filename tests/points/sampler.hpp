@@ -101,6 +101,12 @@ private:
     }
 };
 
+/// How many random scenes to try. SHADOWVOL_SEEDS asks for a longer run.
+inline int seeds(int usual) {
+    const char* more = std::getenv("SHADOWVOL_SEEDS");
+    return more != nullptr ? std::stoi(more) : usual;
+}
+
 /// The share of a flat unit disc that is beyond a line `distance` from its centre.
 inline double beyond(double distance) {
     const double d = std::clamp(distance, -1.0, 1.0);

@@ -1,5 +1,5 @@
 #include "points/sampler.hpp"
-#include "support/allocations.hpp"
+#include "points/steady.hpp"
 
 #include <shadowvol/point_query.hpp>
 #include <shadowvol/sensor.hpp>
@@ -12,11 +12,8 @@ constexpr int width = 100;
 constexpr int height = 75;
 constexpr std::size_t pixels = std::size_t{width} * height;
 
-sv::SensorConfig config(int threads = 1, sv::InstructionSet set = sv::InstructionSet::automatic) {
-    return {.width = width,
-            .height = height,
-            .executor = thread_executor(threads),
-            .instruction_set = set};
+sv::SensorConfig config() {
+    return {.width = width, .height = height, .executor = thread_executor(1)};
 }
 
 /// Looks straight down on a square of this half-width, with no perspective.
@@ -52,8 +49,7 @@ void add_yard(SampledScene& scene, Random& random) {
 
 TEST(SensorShares, MatchPointsAndRaysInDirtyScenes) {
     int partial = 0;
-    const char* more = std::getenv("SHADOWVOL_SEEDS");
-    for (int seed = 0; seed < (more != nullptr ? std::stoi(more) : 12); ++seed) {
+    for (int seed = 0; seed < seeds(12); ++seed) {
         SCOPED_TRACE(seed);
         Random random(seed);
         SampledScene scene;
@@ -197,22 +193,10 @@ TEST(SensorShares, AreTheSameBitsAnywhereAndAllocateNothingOnceSteady) {
     SampledScene scene;
     Random random(8);
     add_yard(scene, random);
-    const std::array lights{scene.service.add_light(sun({1, 0.6, 0.2}, 0.02)),
-                            scene.service.add_light(ball({-2, 5, 1}, 0.3))};
+    scene.service.add_light(sun({1, 0.6, 0.2}, 0.02));
+    scene.service.add_light(ball({-2, 5, 1}, 0.3));
     const sv::ViewId view = scene.service.add_view(camera({2, 4, 7}));
-    const sv::Frame frame = next_frame(scene.service);
-    sv::Sensor first(config());
-    first.render(frame, view);
-    const std::size_t before = allocation_count();
-    first.render(frame, view);
-    EXPECT_EQ(allocation_count(), before);
-    for (const sv::InstructionSet set : instruction_sets()) {
-        sv::Sensor other(config(3, set));
-        other.render(frame, view);
-        for (const sv::LightId light : lights) {
-            EXPECT_EQ(copy_of(other.shares(light)), copy_of(first.shares(light)));
-        }
-    }
+    expect_steady_shares(next_frame(scene.service), view);
 }
 
 TEST(SensorShares, BadInputIsNamedAndLosesNothing) {

@@ -2,23 +2,13 @@
 // scene here has a twin with the same shadows, which allows neither.
 
 #include "points/sampler.hpp"
-#include "support/allocations.hpp"
+#include "points/steady.hpp"
 
 #include <shadowvol/point_query.hpp>
 #include <shadowvol/sensor.hpp>
 
 namespace test::umbra {
 namespace {
-
-sv::SensorConfig config(int threads = 1, sv::InstructionSet set = sv::InstructionSet::automatic) {
-    return {
-        .width = 60, .height = 45, .executor = thread_executor(threads), .instruction_set = set};
-}
-
-int seeds(int usual) {
-    const char* more = std::getenv("SHADOWVOL_SEEDS");
-    return more != nullptr ? std::stoi(more) : usual;
-}
 
 class Twins {
 public:
@@ -34,7 +24,7 @@ public:
             const sv::Frame frame = next_frame(service);
             shares[i].resize(points.size());
             sv::PointQuery({.max_threads = 1}).shares(frame, id, points, shares[i]);
-            sv::Sensor sensor(config());
+            sv::Sensor sensor({.width = 60, .height = 45, .executor = thread_executor(1)});
             sensor.render(frame, view_id);
             std::ranges::copy(sensor.shares(id), std::back_inserter(shares[i]));
             sensor.render(frame, view_id,
@@ -240,19 +230,9 @@ TEST(Umbras, AreTheSameBitsAnywhereAndAllocateNothingOnceSteady) {
     demo::Mesh house = furniture(random);
     house.append(demo::sheet(), demo::place({1, 0, 0}, {1, 1, 1}, {0, 0, 1.2}));
     scene.add(house);
-    const sv::LightId light = scene.service.add_light(sun({1, 0.25, 0.2}, 0.01));
+    scene.service.add_light(sun({1, 0.25, 0.2}, 0.01));
     const sv::ViewId view = scene.service.add_view(camera({-1, 4, 3}));
-    const sv::Frame frame = next_frame(scene.service);
-    sv::Sensor first(config());
-    first.render(frame, view);
-    const std::size_t before = allocation_count();
-    first.render(frame, view);
-    EXPECT_EQ(allocation_count(), before);
-    for (const sv::InstructionSet set : instruction_sets()) {
-        sv::Sensor other(config(3, set));
-        other.render(frame, view);
-        EXPECT_TRUE(std::ranges::equal(other.shares(light), first.shares(light)));
-    }
+    expect_steady_shares(next_frame(scene.service), view);
 }
 
 } // namespace
