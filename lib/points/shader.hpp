@@ -37,7 +37,11 @@ public:
                 describe(i, surface);
                 share_of(i) = share(casters, batch.origin + batch.at(i).cast<double>(), surface);
             });
-        } else if (const std::uint64_t shaded = found_.list.shaded; shaded != 0) {
+            return;
+        }
+        // On a face that is edge on to the light, the central ray may have had either answer.
+        for_each_bit(found_.eclipsed, [&](std::size_t i) { share_of(i) = 0.0F; });
+        if (const std::uint64_t shaded = found_.list.shaded; shaded != 0) {
             for_each_bit(shaded, [&](std::size_t i) { describe(i, spots_[i].surface); });
             measure(batch, shaded);
             for_each_bit(shaded, [&](std::size_t i) { share_of(i) = spots_[i].share; });
