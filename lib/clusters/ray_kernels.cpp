@@ -15,7 +15,9 @@ using namespace wide;
 
 class Ray {
 public:
-    Ray(const RaySource& source, const RayStart& start) : source_(source), start_(start) {
+    Ray() = default; // NOLINT(*-member-init)
+
+    Ray(const RaySource& source, const RayStart& start) : source_(&source), start_(start) {
         float step[3];
         for (int axis = 0; axis < 3; ++axis) {
             step[axis] = source.light[axis] - start.point[axis] * source.light[3];
@@ -36,17 +38,6 @@ public:
             const float slope = step[axis] / longest;
             rate_[axis] = 1.0F / (__builtin_fabsf(slope) > 1e-15F ? slope : 1e-15F);
             shear_[axis] = step[axis] / step[along_];
-        }
-    }
-
-    /// Moves a ray that has no slack, and keeps its direction and length.
-    void move_to(const float* anchor, const float* point) {
-        from_anchor_ = 0.0F;
-        for (int axis = 0; axis < 3; ++axis) {
-            anchor_[axis] = anchor[axis];
-            start_.point[axis] = point[axis];
-            pad_[axis] = 0x1p-21F * __builtin_fabsf(point[axis]);
-            from_anchor_ += __builtin_fabsf(point[axis]);
         }
     }
 
@@ -164,16 +155,16 @@ private:
             const double normal = edge(1, i) * edge(2, j) - edge(1, j) * edge(2, i);
             const double corner = from_anchor(cluster, lane, 0, axis);
             const double to_point = normal * (start_.point[axis] - corner);
-            const double to_light = normal * (source_.light[axis] - corner * source_.light[3]);
+            const double to_light = normal * (source_->light[axis] - corner * source_->light[3]);
             point += to_point;
             light += to_light;
-            eye += normal * (source_.eye[axis] - corner * source_.eye[3]);
+            eye += normal * (source_->eye[axis] - corner * source_->eye[3]);
             // The point and the light were rounded to floats.
             doubt += 0x1p-21 * __builtin_fabs(normal * start_.point[axis]) +
                      0x1p-40 * __builtin_fabs(to_point);
-            light_error += __builtin_fabs(normal * source_.light[axis]) + __builtin_fabs(to_light);
+            light_error += __builtin_fabs(normal * source_->light[axis]) + __builtin_fabs(to_light);
             for (int k = 0; k < 3; ++k) {
-                spread[k] += normal * source_.spread[k][axis];
+                spread[k] += normal * source_->spread[k][axis];
             }
         }
         for (const double part : spread) {
@@ -184,7 +175,7 @@ private:
         return (side > 0.0 && light < -least) || (side < 0.0 && light > least);
     }
 
-    const RaySource& source_;
+    const RaySource* source_;
     RayStart start_;
     float anchor_[3];
     int along_ = 0;
@@ -238,35 +229,32 @@ double height_of(const Cluster& cluster, std::size_t lane, const double* point, 
 
 [[gnu::flatten]] void plumb(const ClusterTree& tree, const Plumbs& lines, Landing* out) {
     // Each is a ray down from its top. What rounding takes from the anchor is kept in the point.
-    float anchors[Plumbs::most][3];
-    float points[Plumbs::most][3];
+    RaySource sources[Plumbs::most];
+    Ray rays[Plumbs::most];
     for (std::size_t i = 0; i < lines.count; ++i) {
+        RaySource& down = sources[i] = {};
+        RayStart start{};
         for (int axis = 0; axis < 3; ++axis) {
-            const double top = lines.points[i][axis] + lines.up[axis] * lines.high;
-            anchors[i][axis] = static_cast<float>(top);
-            keep_rounded(anchors[i][axis]);
-            points[i][axis] = static_cast<float>(top - anchors[i][axis]);
+            const double top = lines.points[i][axis] + lines.up[i][axis] * lines.high;
+            down.anchor[axis] = static_cast<float>(top);
+            keep_rounded(down.anchor[axis]);
+            const double rest = top - down.anchor[axis];
+            start.point[axis] = static_cast<float>(rest);
+            down.light[axis] =
+                static_cast<float>(rest + lines.up[i][axis] * (lines.low - lines.high));
         }
+        down.light[3] = 1.0F;
+        rays[i] = Ray(down, start);
         out[i] = {lines.low, Landing::none};
     }
-    RaySource down{};
-    for (int axis = 0; axis < 3; ++axis) {
-        down.light[axis] = static_cast<float>(lines.up[axis] * (lines.low - lines.high));
-    }
-    down.light[3] = 1.0F;
-    Ray ray(down, {});
     // A mesh has fewer than 2^25 clusters, which leaves room for the tags.
     descend_all<6>(
         tree, lines.count,
-        [&](std::uint32_t i, const BoxNode& node) {
-            ray.move_to(anchors[i], points[i]);
-            return ray.meets(node);
-        },
+        [&](std::uint32_t i, const BoxNode& node) { return rays[i].meets(node); },
         [&](std::uint32_t i, std::uint32_t number) {
-            ray.move_to(anchors[i], points[i]);
             const Cluster& cluster = tree.clusters[number];
-            return ray.for_each_pierced(cluster, lanes, [&](std::size_t lane) {
-                const double height = height_of(cluster, lane, lines.points[i], lines.up);
+            return rays[i].for_each_pierced(cluster, lanes, [&](std::size_t lane) {
+                const double height = height_of(cluster, lane, lines.points[i], lines.up[i]);
                 if (height >= out[i].height && height <= lines.high) {
                     out[i] = {height, number * lanes + static_cast<std::uint32_t>(lane)};
                 }

@@ -23,12 +23,12 @@ struct RayStart {
     float slack;
 };
 
-/// Short parallel lines, each through one point. Heights are measured from it, in units of `up`.
+/// Short lines, each through one point. Heights are measured from it, in units of its `up`.
 struct Plumbs {
     static constexpr std::uint32_t most = 64;
     double points[most][3];
+    double up[most][3];
     std::uint32_t count;
-    double up[3];
     double low, high; ///< Where each ends.
 };
 

@@ -168,8 +168,10 @@ float Shader::disc_share(const Spot& spot, const SeenEdges& seen) {
     const Sight& sight = spot.sight;
     const Eigen::Matrix3d axes = axes_about(sight.axis);
     const double narrow = 1.0 / sight.tangent;
-    // From just above its surface, the central ray may have passed below the horizon.
-    const bool grazing = spot.elevation() <= 0.0;
+    // From just above its surface, the central ray may have passed below the horizon. Under a
+    // setting disc, the mask may also have taken a pixel for a neighbour that is turned away.
+    const bool grazing =
+        spot.elevation() <= (spot.surface.centre == Centre::dark ? sight.sine : 0.0);
     Disc disc{.map = {},
               .depth = static_cast<float>(sight.depth),
               .doubt = static_cast<float>((2.0 * oblique_lift * found_.most_lift + 4.0 * slack_) *

@@ -19,16 +19,12 @@ public:
 
     /// Softens the hard shadows on a batch of pixels, whose surfaces are like `common`. share_of(i)
     /// refers to a point's share, which is 1 or 0 by its central ray, and stays so unless an edge
-    /// crosses its disc. normal_at(i) is a point's normal, or zero if that is not known.
-    template <class ShareOf, class NormalAt>
+    /// crosses its disc. surface_of(i) is its own surface, but for the centre.
+    template <class ShareOf, class SurfaceOf>
     void shade(const Casters& casters, const Batch& batch, const Surface& common,
-               const ShareOf& share_of, const NormalAt& normal_at) {
+               const ShareOf& share_of, const SurfaceOf& surface_of) {
         const auto describe = [&](std::size_t i, Surface& surface) {
-            surface = common;
-            if (const Eigen::Vector3f normal = normal_at(i); !normal.isZero(0.0F)) {
-                surface.up = normal;
-                surface.is_normal = true;
-            }
+            surface = surface_of(i);
             surface.centre = share_of(i) > 0.0F ? Centre::lit : Centre::dark;
         };
         if (!gather(casters, batch, common)) {
@@ -72,8 +68,9 @@ private:
         Eigen::Vector3d point;
         Surface surface;
         Sight sight;
-        const Footing* top; ///< Once it has stood.
-        double shift;       ///< How far its nearest edge may be off, in radii of the disc.
+        const Footing* top;   ///< Once it has stood.
+        Eigen::Vector3d line; ///< The way up from its footings, likewise.
+        double shift;         ///< How far its nearest edge may be off, in radii of the disc.
         float share;
     };
 
@@ -123,7 +120,6 @@ private:
     std::size_t blocker_ = 0; ///< Among those met.
     std::array<Spot, batch_size> spots_{};
     std::uint64_t stood_ = 0;
-    Eigen::Vector3d line_;        ///< The way up from their footings.
     std::vector<Ground> grounds_; ///< For each occluder that was met, and lifts.
 
     Batch single_{};

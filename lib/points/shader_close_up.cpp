@@ -73,13 +73,16 @@ void Shader::stand(std::uint64_t points) {
     if (points == 0) {
         return;
     }
-    // Only pixels come several at a time, and they have one line to the eye.
-    const Spot& first = spots_[std::countr_zero(points)];
-    const bool given = first.surface.is_normal && !first.surface.is_pixel();
-    line_ = first.surface.is_pixel() ? first.surface.to_eye.cast<double>()
-            : given                  ? first.surface.up.cast<double>()
-                                     : first.sight.axis;
-    for_each_bit(points, [&](std::size_t i) { spots_[i].top = nullptr; });
+    // Only pixels come several at a time.
+    const Surface& first = spots_[std::countr_zero(points)].surface;
+    const bool given = first.is_normal && !first.is_pixel();
+    for_each_bit(points, [&](std::size_t i) {
+        Spot& spot = spots_[i];
+        spot.top = nullptr;
+        spot.line = spot.surface.is_pixel() ? spot.surface.to_eye.cast<double>()
+                    : given                 ? spot.surface.up.cast<double>()
+                                            : spot.sight.axis;
+    });
     const auto lifts = [](const Met& met) { return met.lift > 0.0; };
     Ground* ground = room_for(grounds_, std::ranges::count_if(found_.met, lifts));
     for (const Met& met : found_.met) {
@@ -100,13 +103,12 @@ void Shader::stand(std::uint64_t points) {
 
 void Shader::land(const Caster& caster, double reach, std::uint64_t points, Ground& ground) {
     static_assert(batch_size <= Plumbs::most);
-    const Eigen::Vector3d up = caster.to_mesh * line_;
     Plumbs lines; // NOLINT(*-member-init)
     lines.count = 0;
     for_each_bit(points, [&](std::size_t i) {
-        Eigen::Vector3d::Map(lines.points[lines.count++]) = caster.in_mesh(spots_[i].point);
+        Eigen::Vector3d::Map(lines.points[lines.count]) = caster.in_mesh(spots_[i].point);
+        Eigen::Vector3d::Map(lines.up[lines.count++]) = caster.to_mesh * spots_[i].line;
     });
-    Eigen::Vector3d::Map(lines.up) = up;
     lines.high = reach;
     lines.low = -(reach + deepest_surface * slack_);
     std::array<Landing, batch_size> landings; // NOLINT(*-member-init)
@@ -121,7 +123,8 @@ void Shader::land(const Caster& caster, double reach, std::uint64_t points, Grou
         }
         ground.landed |= std::uint64_t{1} << i;
         const Footing& footing = ground.footings[i] =
-            footing_at(caster, landings[line], Eigen::Vector3d(lines.points[line]), up);
+            footing_at(caster, landings[line], Eigen::Vector3d(lines.points[line]),
+                       Eigen::Vector3d(lines.up[line]));
         const Footing*& top = spots_[i].top;
         top = top == nullptr || footing.height > top->height ? &footing : top;
     });
@@ -132,13 +135,13 @@ void Shader::settle(Spot& spot) {
     const double least = spot.surface.is_pixel() ? spot.top->height : 0.0;
     const Ground* ground = grounds_.data();
     for (Met& met : found_.met) {
-        met.step = line_ * least;
+        met.step = spot.line * least;
         if (met.lift == 0.0) {
             continue;
         }
         if ((ground->landed >> spot.number & 1U) != 0) {
             const Footing& on = ground->footings[spot.number];
-            met.step = line_ * std::max(on.height, least) + on.normal * on.clearance;
+            met.step = spot.line * std::max(on.height, least) + on.normal * on.clearance;
         }
         ++ground;
     }

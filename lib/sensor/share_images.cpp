@@ -204,15 +204,20 @@ private:
 
         const auto pixel = [&](std::size_t i) { return pixel_at(window, tile, i); };
         const auto share_of = [&](std::size_t i) -> float& { return shares_[pixel(i)]; };
-        points::Surface surface;
-        surface.up = surface.to_eye =
-            (eye_.head<3>() - batch.origin * eye_.w()).normalized().cast<float>();
-        surface.slack = slack_at(batch.origin, block.q[tile][first]);
-        shader.shade(*casters_, batch, surface, share_of, [&](std::size_t i) -> Eigen::Vector3f {
-            if (normals_.empty()) {
-                return Eigen::Vector3f::Zero();
-            }
-            return casters_->axes().cast<float>() * normals_[pixel(i)];
+        const points::Surface common{.slack = slack_at(batch.origin, block.q[tile][first])};
+        const Eigen::Vector3d to_eye = eye_.head<3>() - batch.origin * eye_.w();
+        const double scale = 1.0 / to_eye.norm();
+        const Eigen::Vector3f first_line = (to_eye * scale).cast<float>();
+        const auto nearness = static_cast<float>(eye_.w() * scale);
+        shader.shade(*casters_, batch, common, share_of, [&](std::size_t i) {
+            points::Surface surface = common;
+            // A neighbour's line to the eye may pass behind a face that is seen at a slant.
+            surface.to_eye = (first_line - batch.at(i) * nearness).normalized();
+            const Vector3f normal = normals_.empty() ? Vector3f::Zero() : normals_[pixel(i)];
+            surface.is_normal = !normal.isZero(0.0F);
+            surface.up =
+                surface.is_normal ? casters_->axes().cast<float>() * normal : surface.to_eye;
+            return surface;
         });
     }
 

@@ -1,6 +1,12 @@
 points_tests = executable(
   'points-tests',
-  files('close_up_test.cpp', 'point_query_test.cpp', 'sensor_shares_test.cpp', 'umbra_test.cpp'),
+  files(
+    'close_up_test.cpp',
+    'grazing_test.cpp',
+    'point_query_test.cpp',
+    'sensor_shares_test.cpp',
+    'umbra_test.cpp',
+  ),
   allocations,
   dependencies: [helpers_dep, shadowvol_dep],
   override_options: quick,
