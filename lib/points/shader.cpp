@@ -98,6 +98,7 @@ void Shader::measure(const Batch& batch, std::uint64_t points) {
         spot.position = batch.at(i);
         spot.point = batch.origin + spot.position.cast<double>();
         spot.sight = casters_->sight_from(spot.point);
+        spot.moved.setZero();
         spot.share = 0.0F;
         bare |= static_cast<std::uint64_t>(!spot.surface.is_normal && spot.surface.is_pixel()) << i;
     });
@@ -199,9 +200,10 @@ bool Shader::is_clear(const Spot& spot, const Eigen::Vector3d& way) {
         return false;
     }
     const double length = spot.sight.depth;
+    const Eigen::Vector3d aim = way + spot.moved * (1.0 / length);
     const auto blocks = [&](Met& met) {
         const auto [source, start] =
-            met.caster->ray(spot.point, met.step, way, length, spot.surface);
+            met.caster->ray(spot.point, met.step, aim, length, spot.surface);
         return !leaves_behind(met.caster->mesh->bounds, source) &&
                ray_kernels_->blocked(*met.caster->tree, source, start, met.hint);
     };

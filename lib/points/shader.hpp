@@ -68,9 +68,10 @@ private:
         Eigen::Vector3d point;
         Surface surface;
         Sight sight;
-        const Footing* top;   ///< Once it has stood.
-        Eigen::Vector3d line; ///< The way up from its footings, likewise.
-        double shift;         ///< How far its nearest edge may be off, in radii of the disc.
+        Eigen::Vector3d moved; ///< From `point` to where `sight` was taken.
+        const Footing* top;    ///< Once it has stood.
+        Eigen::Vector3d line;  ///< The way up from its footings, likewise.
+        double shift;          ///< How far its nearest edge may be off, in radii of the disc.
         float share;
     };
 

@@ -133,6 +133,12 @@ void Shader::land(const Caster& caster, double reach, std::uint64_t points, Grou
 void Shader::settle(Spot& spot) {
     // A pixel goes to its surface. A point stays, unless it is under one.
     const double least = spot.surface.is_pixel() ? spot.top->height : 0.0;
+    // A lamp lies another way from there.
+    if (const Sight sight = casters_->sight_from(spot.point + spot.line * least);
+        sight.sine > 0.0) {
+        spot.sight = sight;
+        spot.moved = spot.line * least;
+    }
     const Ground* ground = grounds_.data();
     for (Met& met : found_.met) {
         met.step = spot.line * least;

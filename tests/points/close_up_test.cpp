@@ -204,5 +204,27 @@ TEST(CloseUp, ABiasedPixelOnAWallIsNotTakenToTheGroundBehindIt) {
     }
 }
 
+TEST(CloseUp, ABiasDoesNotMoveALampsPenumbra) {
+    SampledScene scene;
+    scene.add(demo::sheet(), demo::place({0, 0, 0}, {9, 1, 9}));
+    scene.add(demo::sheet(), demo::place({0, 1, 0}));
+    const sv::LightId light = scene.service.add_light(ball({-1, 2, 0.3}, 0.05));
+    const sv::ViewId view =
+        scene.service.add_view({.pose = sv::look_at({25, 20, 9}, {3, 0, 0}),
+                                .projection = sv::perspective({.fov_y = 0.08})});
+    const sv::Frame frame = next_frame(scene.service);
+    sv::Sensor plain({.width = 64, .height = 64, .max_threads = 1});
+    sv::Sensor biased({.width = 64, .height = 64, .max_threads = 1, .depth_bias = 2000});
+    plain.render(frame, view);
+    biased.render(frame, view);
+    int partial = 0;
+    for (std::size_t i = 0; i < plain.shares(light).size(); ++i) {
+        const float share = plain.shares(light)[i];
+        ASSERT_NEAR(biased.shares(light)[i], share, 0.01) << i;
+        partial += share > 0.1F && share < 0.9F ? 1 : 0;
+    }
+    EXPECT_GT(partial, 50);
+}
+
 } // namespace
 } // namespace test::close_up
