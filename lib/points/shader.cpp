@@ -66,8 +66,8 @@ void Shader::match(const Shader& other) {
 
 float Shader::share(const Casters& casters, const Eigen::Vector3d& point, const Surface& surface) {
     if (!casters.reaches(point) ||
-        (surface.is_normal &&
-         surface.up.cast<double>().dot(casters.light_from(point)) < -casters.radius())) {
+        (surface.is_normal && surface.up.cast<double>().dot(casters.light_from(point)) <
+                                  -(casters.radius() + most_pull * surface.slack))) {
         return 0.0F;
     }
     single_.origin = point;
@@ -106,9 +106,13 @@ void Shader::measure(const Batch& batch, std::uint64_t points) {
     std::uint64_t close = 0;
     for_each_bit(points, [&](std::size_t i) {
         Spot& spot = spots_[i];
-        const bool shines = !spot.has_set() &&
-                            (spot.surface.centre == Centre::lit || casters_->reaches(spot.point));
-        close |= static_cast<std::uint64_t>(shines && !measure_lifted(spot, false)) << i;
+        if (spot.surface.centre != Centre::lit && !casters_->reaches(spot.point)) {
+            return;
+        }
+        spot.shift = 1.0;
+        const bool is_close =
+            spot.doubts_horizon(most_shift_) || (!spot.has_set() && !measure_lifted(spot, false));
+        close |= static_cast<std::uint64_t>(is_close) << i;
     });
     if (close != 0) {
         measure_closely(close);

@@ -8,6 +8,9 @@ namespace shadowvol::detail::points {
 /// Rejects a config's disc_tolerance, which `field` names, if it is out of range.
 void check_tolerance(const char* field, double tolerance);
 
+/// How far a pixel is pulled, in Surface::slack, if its depth is as noisy as the bias allows.
+constexpr double most_pull = 8.0;
+
 /// One worker's scratch space for finding shares of a light.
 class Shader {
 public:
@@ -58,6 +61,13 @@ private:
             return surface.is_normal ? surface.up.cast<double>().dot(sight.axis) : 1.0;
         }
         [[nodiscard]] bool has_set() const { return elevation() <= -sight.sine; }
+        /// Whether a pixel's pull may have moved its horizon over a lamp, by more than `most`
+        /// radii of the disc.
+        [[nodiscard]] bool doubts_horizon(double most) const {
+            const double angle = most_pull * surface.slack / sight.depth;
+            return sight.sine > 0.0 && angle > most * sight.tangent &&
+                   std::abs(elevation()) < sight.sine + angle;
+        }
         /// Whether a pixel is within rounding of its highest footing.
         [[nodiscard]] bool is_on_top() const {
             return top != nullptr && std::abs(top->height) <= deepest_surface * surface.slack;

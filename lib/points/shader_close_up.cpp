@@ -53,14 +53,17 @@ void Shader::measure_closely(std::uint64_t points) {
     stand(points & ~stood_);
     for_each_bit(points, [&](std::size_t i) {
         Spot& spot = spots_[i];
+        const bool settles = !spot.surface.is_pixel() || spot.is_on_top();
+        if (settles) {
+            settle(spot);
+        }
         if (spot.has_set()) {
             return; // Standing has found its surface.
         }
-        if (spot.surface.is_pixel() && !spot.is_on_top()) {
+        if (!settles) {
             measure_lifted(spot, true);
             return;
         }
-        settle(spot);
         SeenEdges seen = no_edges();
         add_close_edges(spot, seen);
         // An edge that was that far off may have crossed the centre and left the disc.

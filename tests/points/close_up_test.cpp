@@ -206,9 +206,11 @@ TEST(CloseUp, ABiasedPixelOnAWallIsNotTakenToTheGroundBehindIt) {
 
 TEST(CloseUp, ABiasDoesNotMoveALampsPenumbra) {
     SampledScene scene;
-    scene.add(demo::sheet(), demo::place({0, 0, 0}, {9, 1, 9}));
+    const sv::OccluderId floor = scene.add(demo::sheet(), demo::place({0, 0, 0}, {9, 1, 9}));
     scene.add(demo::sheet(), demo::place({0, 1, 0}));
     const sv::LightId light = scene.service.add_light(ball({-1, 2, 0.3}, 0.05));
+    // The bias lifts the floor over all of this one.
+    const sv::LightId setting = scene.service.add_light(ball({12, 0, 1}, 0.001));
     const sv::ViewId view =
         scene.service.add_view({.pose = sv::look_at({25, 20, 9}, {3, 0, 0}),
                                 .projection = sv::perspective({.fov_y = 0.08})});
@@ -222,6 +224,9 @@ TEST(CloseUp, ABiasDoesNotMoveALampsPenumbra) {
         const float share = plain.shares(light)[i];
         ASSERT_NEAR(biased.shares(light)[i], share, 0.01) << i;
         partial += share > 0.1F && share < 0.9F ? 1 : 0;
+        if (biased.occluders()[i] == floor.slot) {
+            ASSERT_NEAR(biased.shares(setting)[i], 0.5, 0.01) << i;
+        }
     }
     EXPECT_GT(partial, 50);
 }
