@@ -40,7 +40,8 @@ if python.found()
   subdir('python/shadowvol')
 endif
 if extras['tests'].allowed() or extras['benchmarks'].allowed() or extras['examples'].allowed()
-  subdir('examples/common')
+  subdir('apps/common')
+  subdir('apps')
   subdir('examples')
 endif
 if extras['tests'].allowed()

@@ -56,7 +56,7 @@ endif
 if get_option('b_sanitize') == 'thread'
   subdir('gl/thread')
 endif
-subdir('examples')
+subdir('apps')
 
 if get_option('fuzzer')
   executable(

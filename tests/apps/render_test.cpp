@@ -1,5 +1,5 @@
+#include "apps/program.hpp"
 #include "common/model.hpp"
-#include "examples/program.hpp"
 #include "support/referee.hpp"
 
 namespace test {

@@ -12,14 +12,14 @@ if not is_disabler(render) and not is_disabler(sunlight)
       name + '-program',
       program_tests,
       args: [render, sunlight, meson.current_source_dir() / 'models', '--gtest_filter=' + filter],
-      suite: 'examples',
+      suite: 'apps',
       timeout: 600,
     )
   endforeach
 endif
 
 if with_gl
-  test('minimal', minimal, suite: 'examples')
+  test('minimal', minimal, suite: 'apps')
   test(
     'sandbox',
     find_program('xvfb-run', required: extras['tests'], disabler: true),
@@ -39,7 +39,7 @@ if with_gl
         override_options: quickest,
       ),
     ],
-    suite: 'examples',
+    suite: 'apps',
     timeout: 600,
   )
 endif

@@ -1,7 +1,7 @@
 // Both programs read models through load_model().
 
+#include "apps/program.hpp"
 #include "common/model.hpp"
-#include "examples/program.hpp"
 
 #include <numbers>
 #include <random>

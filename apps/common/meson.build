@@ -1,4 +1,4 @@
-# What the examples, the tests and the benchmarks share. Each part is built only if it is used.
+# What the programs, the tests and the benchmarks share. Each part is built only if it is used.
 demo_include = include_directories('..')
 demo_options = {'include_directories': demo_include, 'build_by_default': false}
 # The programs cannot do without these. The tests and benchmarks that use them can be left out.

@@ -1,4 +1,4 @@
-#include "examples/program.hpp"
+#include "apps/program.hpp"
 
 #include <algorithm>
 #include <cmath>
