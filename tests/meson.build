@@ -47,7 +47,7 @@ largest_cases = ':'.join(
 subdir('core')
 subdir('cases')
 subdir('sensor')
-subdir('points')
+subdir('penumbra')
 subdir('areas')
 subdir('c')
 if with_gl

@@ -1,5 +1,4 @@
 core_sources += files(
-  'area_query.cpp',
   'box_tree.cpp',
   'contacts.cpp',
   'disc.cpp',

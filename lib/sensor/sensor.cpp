@@ -1,5 +1,5 @@
-#include "sensor/rasteriser.hpp"
-#include "sensor/shadow_counter.hpp"
+#include "hard_shadows/shadow_counter.hpp"
+#include "raster/rasteriser.hpp"
 #include "sensor/share_images.hpp"
 #include "support/fail.hpp"
 #include "support/large_arrays.hpp"
@@ -21,7 +21,7 @@ SensorConfig checked(const SensorConfig& config) {
     if (!(config.depth_bias >= 0.0F && config.depth_bias <= 65'536.0F)) {
         reject("SensorConfig.depth_bias is ", config.depth_bias, ": give 0 to 65536");
     }
-    points::check_tolerance("SensorConfig.disc_tolerance", config.disc_tolerance);
+    penumbra::check_tolerance("SensorConfig.disc_tolerance", config.disc_tolerance);
     return config;
 }
 

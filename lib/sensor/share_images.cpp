@@ -1,7 +1,7 @@
 #include "sensor/share_images.hpp"
 
-#include "clusters/eye_probe.hpp"
-#include "sensor/lit_pixels.hpp"
+#include "bvh/eye_probe.hpp"
+#include "hard_shadows/lit_pixels.hpp"
 #include "support/fail.hpp"
 #include "support/large_arrays.hpp"
 #include "support/prefetch.hpp"
@@ -28,7 +28,7 @@ void copy_bits(std::span<const std::uint32_t> words, LightId light, std::size_t 
 /// Hands the pixels of one light's image to shaders, a tile at a time.
 class TileShading {
 public:
-    TileShading(const Camera& camera, const Surfaces& surfaces, const points::Casters& casters,
+    TileShading(const Camera& camera, const Surfaces& surfaces, const penumbra::Casters& casters,
                 std::span<const Vector3f> normals, std::span<float> shares)
         : camera_(&camera), surfaces_(&surfaces), casters_(&casters), normals_(normals),
           shares_(shares) {
@@ -47,7 +47,7 @@ public:
     /// In light space.
     [[nodiscard]] const Eigen::Vector4d& eye() const { return eye_; }
 
-    void shade(const Block& block, const Window& window, points::Shader& shader) const {
+    void shade(const Block& block, const Window& window, penumbra::Shader& shader) const {
         // Normals are far from the cache by now, so all are asked for before any is read.
         std::array<std::uint64_t, parts> dark{};
         std::uint64_t wanted = 0;
@@ -76,7 +76,7 @@ private:
     static constexpr std::size_t patch = 4;
 
     [[nodiscard]] bool may_soften(const Block& block, std::size_t first,
-                                  points::Gatherer& gatherer) const {
+                                  penumbra::Gatherer& gatherer) const {
         using Square =
             Eigen::Map<const Eigen::Array<float, patch, patch>, 0, Eigen::OuterStride<tile_size>>;
         const std::array qs{Square(block.range.low + first).minCoeff(),
@@ -91,10 +91,10 @@ private:
         constexpr double last = patch * tile_size - 1;
         const Eigen::AlignedBox3d box(Eigen::Vector3d(low.x(), low.y(), qs[0]),
                                       Eigen::Vector3d(low.x() + last, low.y() + last, qs[1]));
-        points::Batch corners{.points = {},
-                              .origin = (from_screen_ * box.center().homogeneous()).hnormalized(),
-                              .active = 0xff,
-                              .box = {}};
+        penumbra::Batch corners{.points = {},
+                                .origin = (from_screen_ * box.center().homogeneous()).hnormalized(),
+                                .active = 0xff,
+                                .box = {}};
         for (int i = 0; i < 8; ++i) {
             const Eigen::Vector3d corner =
                 box.corner(static_cast<Eigen::AlignedBox3d::CornerType>(i));
@@ -166,7 +166,7 @@ private:
     }
 
     void shade_tile(const Block& block, std::size_t tile, std::uint64_t left, const Window& window,
-                    points::Shader& shader) const {
+                    penumbra::Shader& shader) const {
         // Pixels at very different depths would make a loose beam, and share floats badly.
         while (left != 0) {
             const auto first = static_cast<std::size_t>(std::countr_zero(left));
@@ -186,15 +186,15 @@ private:
     }
 
     void shade_alike(const Block& block, std::size_t tile, std::uint64_t pixels,
-                     const Window& window, points::Shader& shader) const {
+                     const Window& window, penumbra::Shader& shader) const {
         const auto first = static_cast<std::size_t>(std::countr_zero(pixels));
-        points::BatchPoints steps; // NOLINT(*-member-init)
+        penumbra::BatchPoints steps; // NOLINT(*-member-init)
         Row::Map(steps.position[0]) = columns_ - columns_(static_cast<Eigen::Index>(first));
         Row::Map(steps.position[1]) = rows_ - rows_(static_cast<Eigen::Index>(first));
         Row::Map(steps.position[2]) = Row::Map(block.q[tile]) - block.q[tile][first];
         // Both ends of the map are measured from the first pixel, so that floats lose nothing.
         const Eigen::Vector4d origin = from_screen_ * surface_at(block, tile, first);
-        points::Batch batch; // NOLINT(*-member-init)
+        penumbra::Batch batch; // NOLINT(*-member-init)
         batch.origin = origin.hnormalized();
         batch.active = pixels;
         Eigen::Matrix4d map = from_screen_ / origin.w();
@@ -204,13 +204,13 @@ private:
 
         const auto pixel = [&](std::size_t i) { return pixel_at(window, tile, i); };
         const auto share_of = [&](std::size_t i) -> float& { return shares_[pixel(i)]; };
-        const points::Surface common{.slack = slack_at(batch.origin, block.q[tile][first])};
+        const penumbra::Surface common{.slack = slack_at(batch.origin, block.q[tile][first])};
         const Eigen::Vector3d to_eye = eye_.head<3>() - batch.origin * eye_.w();
         const double scale = 1.0 / to_eye.norm();
         const Eigen::Vector3f first_line = (to_eye * scale).cast<float>();
         const auto nearness = static_cast<float>(eye_.w() * scale);
         shader.shade(*casters_, batch, common, share_of, [&](std::size_t i) {
-            points::Surface surface = common;
+            penumbra::Surface surface = common;
             // A neighbour's line to the eye may pass behind a face that is seen at a slant.
             surface.to_eye = (first_line - batch.at(i) * nearness).normalized();
             const Vector3f normal = normals_.empty() ? Vector3f::Zero() : normals_[pixel(i)];
@@ -226,7 +226,7 @@ private:
     Eigen::Array<float, tile_size, 1> bit_values_{1, 2, 4, 8, 16, 32, 64, 128};
     const Camera* camera_;
     const Surfaces* surfaces_;
-    const points::Casters* casters_;
+    const penumbra::Casters* casters_;
     std::span<const Vector3f> normals_;
     std::span<float> shares_;
     Eigen::Matrix4d from_screen_; ///< To light space, which the next two are in.
@@ -243,7 +243,7 @@ ShareImages::ShareImages(const SensorConfig& config, Team& team, FrameTrees& tre
 
 void ShareImages::check(const Frame& frame) const {
     const auto discs = static_cast<std::size_t>(
-        std::count_if(frame.lights().begin(), frame.lights().end(), points::has_disc));
+        std::count_if(frame.lights().begin(), frame.lights().end(), penumbra::has_disc));
     if (discs * surfaces_->pixels() > most_shares) {
         fail(ErrorCode::limit_exceeded, discs, " lights with discs need ", surfaces_->pixels(),
              " shares each, over the limit of ", most_shares, " in all: use fewer discs or pixels");
@@ -265,12 +265,12 @@ void ShareImages::render(const Frame& frame, const Camera& camera,
         images_[i].filled = false;
     }
     for (std::size_t i = 0; i < lights.size(); ++i) {
-        if (!points::has_disc(lights[i])) {
+        if (!penumbra::has_disc(lights[i])) {
             continue;
         }
         Image& image = images_[i];
         if (!image.casters) {
-            image.casters = std::make_unique<points::Casters>();
+            image.casters = std::make_unique<penumbra::Casters>();
         }
         image.casters->set(frame, lights[i], camera.view->layers, *trees_);
         trees_->prepare(*team_);
@@ -285,7 +285,7 @@ void ShareImages::soften(const Camera& camera, std::span<const std::uint32_t> ma
     }
     resize_large(image.shares, surfaces_->pixels());
     const TileShading shading(camera, *surfaces_, *image.casters, normals, image.shares);
-    image.casters->look_from(shading.eye(), [&](const points::Caster& caster) {
+    image.casters->look_from(shading.eye(), [&](const penumbra::Caster& caster) {
         const FrameOccluder& occluder = *caster.occluder;
         return occluder.in_depth_buffer &&
                !near_plane_clips(
@@ -310,7 +310,7 @@ void ShareImages::soften(const Camera& camera, std::span<const std::uint32_t> ma
         }
         shading.shade(surfaces_->blocks()[block], window, shaders_[worker]);
     });
-    points::Shader::share_room(shaders_);
+    penumbra::Shader::share_room(shaders_);
     image.filled = true;
 }
 

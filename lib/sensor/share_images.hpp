@@ -1,7 +1,7 @@
 #pragma once
 
-#include "points/shader.hpp"
-#include "sensor/surfaces.hpp"
+#include "penumbra/shader.hpp"
+#include "raster/surfaces.hpp"
 
 namespace shadowvol::detail::sensing {
 
@@ -27,7 +27,7 @@ private:
         LightId light;
         bool filled = false;
         std::vector<float> shares;
-        std::unique_ptr<points::Casters> casters; ///< Null until the light has had a disc.
+        std::unique_ptr<penumbra::Casters> casters; ///< Null until the light has had a disc.
     };
 
     void soften(const Camera& camera, std::span<const std::uint32_t> mask,
@@ -38,9 +38,9 @@ private:
     Team* team_;
     FrameTrees* trees_;
     const Surfaces* surfaces_;
-    points::OutlineBuilder builder_;
-    std::vector<points::Shader> shaders_; ///< One for each worker, once a light has had a disc.
-    std::vector<Image> images_;           ///< In the order of the frame's lights.
+    penumbra::OutlineBuilder builder_;
+    std::vector<penumbra::Shader> shaders_; ///< One for each worker, once a light has had a disc.
+    std::vector<Image> images_;             ///< In the order of the frame's lights.
 };
 
 } // namespace shadowvol::detail::sensing

@@ -1,6 +1,6 @@
 // The counting kernels take short cuts through blocks, tiles and cells. None may change a pixel.
 
-#include "sensor/count_kernels.hpp"
+#include "hard_shadows/count_kernels.hpp"
 #include "support/helpers.hpp"
 
 #include <numbers>

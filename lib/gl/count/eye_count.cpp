@@ -1,6 +1,6 @@
 #include "gl/count/eye_count.hpp"
 
-#include "clusters/eye_probe.hpp"
+#include "bvh/eye_probe.hpp"
 #include "gl/count/sides.hpp"
 #include "gl/device/target.hpp"
 #include "support/depth_convention.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "clusters/shape_tree.hpp"
+#include "bvh/shape_tree.hpp"
 
 #include <optional>
 

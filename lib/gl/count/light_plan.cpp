@@ -1,6 +1,6 @@
 #include "gl/count/light_plan.hpp"
 
-#include "clusters/eye_probe.hpp"
+#include "bvh/eye_probe.hpp"
 #include "gl/count/sweep.hpp"
 
 namespace shadowvol::gl::detail {

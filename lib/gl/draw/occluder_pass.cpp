@@ -1,6 +1,6 @@
 #include "gl/draw/occluder_pass.hpp"
 
-#include "clusters/shape_tree.hpp"
+#include "bvh/shape_tree.hpp"
 #include "support/fail.hpp"
 #include "support/sizes.hpp"
 

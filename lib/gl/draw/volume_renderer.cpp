@@ -1,6 +1,6 @@
 #include "gl/draw/volume_renderer.hpp"
 
-#include "clusters/eye_probe.hpp"
+#include "bvh/eye_probe.hpp"
 #include "gl/draw/extrusion.hpp"
 #include "gl/shaders.hpp"
 #include "support/depth_convention.hpp"

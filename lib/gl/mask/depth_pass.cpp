@@ -1,6 +1,6 @@
 #include "gl/mask/depth_pass.hpp"
 
-#include "clusters/eye_probe.hpp"
+#include "bvh/eye_probe.hpp"
 #include "gl/shaders.hpp"
 #include "support/depth_convention.hpp"
 

@@ -1,0 +1,146 @@
+#pragma once
+
+// A volume's layers over a surface are its layers over the eye, plus the sides that the eye's ray
+// crosses on the way, each with its sign. Those are counted in *wedge space*.
+//
+// Take linear forms x and y that vanish at both the eye and the light, s that vanishes at the eye
+// and t that vanishes at the light. Where x > 0, a point has the coordinates
+//
+//     angle = y / x    which plane through the eye and the light it lies in
+//     u = s / x        which of the eye's rays in that plane: it grows toward the light
+//     v = t / x        which of the light's rays: it grows away from the eye
+//
+// An edge is a straight segment there, and extruding it only lowers u. So the ray to a surface
+// crosses a side exactly when the surface's angle is in the edge's range, and at that angle its u
+// is below the edge's and its v above. docs/sensor.md has the rest.
+
+#include "raster/layout.hpp"
+#include "simd/dispatch.hpp"
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+namespace shadowvol::detail::sensing {
+
+/// A wedge's pixels have angles within this of zero, a little over 60 degrees, so that three wedges
+/// cover every angle. Its sides are cut off further out.
+constexpr float wedge_angle = 1.74F;
+constexpr float side_angle = 2.0F;
+
+/// The rows of each matrix are x, y, s and t.
+struct Wedge {
+    float anchor[3];
+    float from_anchor[4][4];
+    float from_screen[4][4];
+    float sign;          ///< What a side adds if its angle rises from its first end to its second.
+    float edge_angle;    ///< A ray this close to an edge might be on either side of it.
+    std::int32_t layers; ///< Over the eye.
+};
+
+/// A box over angle, u and v.
+struct WedgeBox {
+    float low[3];
+    float high[3];
+};
+
+/// Some of a volume's sides, in either layout.
+struct SideSource {
+    const std::uint32_t* edges; ///< Null in the homogeneous layout.
+    const std::uint32_t* triangles;
+    const float* points; ///< The mesh's, or else the homogeneous sides' vertices.
+    std::size_t floats_per_side;
+    std::size_t first;
+    std::size_t count;
+    std::size_t first_doubled;
+};
+
+/// Sides in wedge space. Each is turned so that its angle rises, and its weight has the sign.
+template <std::size_t most>
+struct alignas(64) Sides {
+    enum Field { from, to, u_from, u_to, v_from, v_to, weight, fields };
+    static constexpr std::size_t capacity = most;
+
+    float field[fields][capacity + 16]; ///< After the last side, `from` has a register of NaN.
+    std::size_t count;
+    WedgeBox box;
+};
+
+using SideList = Sides<1024>;
+using SiftedSides = Sides<8192>;
+
+struct CountTile {
+    const float* q;
+    float x, y;
+    float least_q, most_q;
+    bool ends_cell;      ///< The tiles of a cell lie together, and are bounded together.
+    std::uint64_t asked; ///< The pixels to count for. Counting overwrites it.
+    std::uint64_t dark;
+    std::uint64_t unsure; ///< Pixels whose rays graze an edge, and whose `dark` means nothing.
+};
+
+struct CountJob {
+    static constexpr std::size_t most_tiles = 256;
+
+    const Wedge* wedge;
+    WedgeBox shadow; ///< No surface outside it is dark.
+    const SideList* lists;
+    std::size_t list_count;
+    CountTile* tiles;
+    std::size_t tile_count;
+};
+
+/// One worker's space.
+struct alignas(64) CountScratch {
+    static constexpr std::size_t capacity = CountJob::most_tiles * (parts + 16) + 16;
+
+    struct Pixels {
+        float at[3][capacity];
+        std::int32_t number[capacity]; ///< The job's tile times 64, plus the pixel.
+    };
+
+    struct Cell {
+        std::size_t first_tile, end_tile;
+        std::size_t first, end; ///< Its pixels.
+        WedgeBox box;
+        std::int32_t base;    ///< Layers that all its pixels have.
+        const Pixels* pixels; ///< Null until some side treats its pixels differently.
+        float bins_per_angle;
+        float last_bin;
+    };
+
+    struct TileBoxes {
+        float low[3][CountJob::most_tiles + 16];
+        float high[3][CountJob::most_tiles + 16];
+    };
+
+    float within_tile[4][parts]; ///< What each pixel adds to the wedge's forms at its tile's first.
+    TileBoxes tile_boxes;
+    Pixels found;
+    Pixels sorted;
+    std::int32_t layers[capacity];
+    std::int32_t steps[capacity]; ///< At each register of pixels, what it and all later ones add.
+    std::int32_t bin_starts[capacity];
+    std::int32_t spare[capacity];
+    SiftedSides near_job;
+    SiftedSides near_tiles;
+    SiftedSides near_cell;
+    Cell cells[CountJob::most_tiles];
+};
+
+struct SideKernels {
+    /// Takes at most SideList::capacity sides to wedge space.
+    void (*project)(const Wedge& wedge, const SideSource& source, SideList& out);
+    /// Sorts them roughly by angle, so that a job skips whole registers of those beside it.
+    void (*order)(SideList& list);
+};
+
+struct CountKernels {
+    void (*count)(const CountJob& job, CountScratch& scratch);
+    /// Those of a sheet's `asked` blocks that are sure to stay lit, if these are all the sides.
+    std::uint64_t (*spared)(const Wedge& wedge, const WedgeBox& shadow, const SideList& sides,
+                            const Nearness& range, float x, float y, std::uint64_t asked);
+};
+
+SHADOWVOL_DECLARE_KERNELS(SideKernels, side_kernels);
+SHADOWVOL_DECLARE_KERNELS(CountKernels, count_kernels);
+
+} // namespace shadowvol::detail::sensing
+// NOLINTEND(modernize-avoid-c-arrays)

@@ -1,0 +1,83 @@
+#include "hard_shadows/lit_pixels.hpp"
+
+namespace shadowvol::detail::sensing {
+
+LitPixels::Source LitPixels::source_of(const FrameLight& light, const Frame& frame,
+                                       const Camera& camera) {
+    const bool has_range = !std::isinf(light.range);
+    Source source{};
+    source.bit = 1U << light.id.slot % lights_per_layer;
+    source.shines = frame.draw_list(camera.view->id, light.id).visible;
+    source.everywhere =
+        light.position.w() == 0.0 || (!has_range && light.half_angle >= std::numbers::pi);
+    if (source.everywhere) {
+        return source;
+    }
+    Eigen::Matrix4d from_eye = camera.view->pose.matrix();
+    from_eye.col(3).head<3>() -= light.position.head<3>();
+    Eigen::Matrix3d axes;
+    const Eigen::Vector3d across = Eigen::Vector3d(light.axis).unitOrthogonal();
+    axes << across, light.axis.cross(across), light.axis;
+    from_eye.topRows<3>() = axes.transpose() * from_eye.topRows<3>();
+    from_eye.row(3) << 0.0, 0.0, 0.0, has_range ? std::min(light.range, 1e30) : 0.0;
+    const Eigen::Matrix4d offset = from_eye * camera.eye_from_screen;
+
+    copy_rows(offset / offset.col(3).cwiseAbs().cwiseMax(offset.col(0).norm()).maxCoeff(),
+              source.reach.offset[0]);
+    source.reach.has_range = has_range;
+    source.reach.cone_cos = static_cast<float>(std::cos(light.half_angle));
+    source.reach.cone_sin = static_cast<float>(std::sin(light.half_angle));
+    for (int axis = 0; axis < 3 && has_range; ++axis) {
+        camera.add_plane(offset.row(3) - offset.row(axis), source.hull);
+        camera.add_plane(offset.row(3) + offset.row(axis), source.hull);
+    }
+    return source;
+}
+
+void LitPixels::begin(std::span<const FrameLight* const> lights, const Frame& frame,
+                      const Camera& camera, const Surfaces& surfaces, Team& team) {
+    sources_.clear();
+    for (const FrameLight* light : lights) {
+        sources_.push_back(source_of(*light, frame, camera));
+    }
+    const std::size_t columns = surfaces.block_columns();
+    words_.resize(first_word(0, surfaces.blocks().size()));
+    const auto begin_block = [&](const Source& source, std::size_t index, std::uint64_t* words) {
+        const Block& block = surfaces.blocks()[index];
+        if (source.everywhere) {
+            std::copy_n(block.present, parts, words);
+            return;
+        }
+        std::fill_n(words, parts, 0);
+        for_each_bit(source.shines ? surfaces.tiles_in(source.hull, index) : 0,
+                     [&](std::size_t tile) {
+                         words[tile] = surfaces.kernels().reached(block, tile, source.reach);
+                     });
+    };
+    team.run(surfaces.blocks().size() / columns, [&](std::size_t row, std::size_t) {
+        for (std::size_t block = row * columns; block < (row + 1) * columns; ++block) {
+            for (std::size_t light = 0; light < sources_.size(); ++light) {
+                begin_block(sources_[light], block, &words_[first_word(light, block)]);
+            }
+        }
+    });
+}
+
+void LitPixels::write(const Surfaces& surfaces, Team& team, std::uint32_t* layer) const {
+    const std::size_t columns = surfaces.block_columns();
+    team.run(surfaces.blocks().size() / columns, [&](std::size_t row, std::size_t) {
+        for (std::size_t block = row * columns; block < (row + 1) * columns; ++block) {
+            std::array<LitBlock, lights_per_layer> shining; // NOLINT(*-member-init)
+            std::size_t count = 0;
+            for (std::size_t light = 0; light < sources_.size(); ++light) {
+                const std::uint64_t* tiles = &words_[first_word(light, block)];
+                if (std::any_of(tiles, tiles + parts, [](std::uint64_t lit) { return lit != 0; })) {
+                    shining[count++] = {sources_[light].bit, tiles};
+                }
+            }
+            surfaces.kernels().write_mask(shining.data(), count, surfaces.window(block), layer);
+        }
+    });
+}
+
+} // namespace shadowvol::detail::sensing

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "raster/surfaces.hpp"
+
+namespace shadowvol::detail::sensing {
+
+/// For each light of one layer of the mask, the pixels that it may still light: a bit for each,
+/// tile by tile. Volumes only ever clear bits, so they may do it in any order and side by side.
+class LitPixels {
+public:
+    static constexpr std::size_t lights_per_layer = 32;
+
+    /// Starts each light with the surfaces in its range and cone.
+    void begin(std::span<const FrameLight* const> lights, const Frame& frame, const Camera& camera,
+               const Surfaces& surfaces, Team& team);
+
+    // Relaxed: a stale word only costs work on pixels that are dark already.
+
+    /// `light` is an index into what begin() was given.
+    [[nodiscard]] std::uint64_t lit(std::size_t light, std::size_t block, std::size_t tile) {
+        return word(light, block, tile).load(std::memory_order_relaxed);
+    }
+
+    void darken(std::size_t light, std::size_t block, std::size_t tile, std::uint64_t pixels) {
+        if (pixels != 0) {
+            word(light, block, tile).fetch_and(~pixels, std::memory_order_relaxed);
+        }
+    }
+
+    void write(const Surfaces& surfaces, Team& team, std::uint32_t* layer) const;
+
+private:
+    struct Source {
+        std::uint32_t bit;
+        bool shines;
+        bool everywhere;
+        Reach reach;
+        Hull hull; ///< Around the reach.
+    };
+
+    static Source source_of(const FrameLight& light, const Frame& frame, const Camera& camera);
+
+    [[nodiscard]] std::size_t first_word(std::size_t light, std::size_t block) const {
+        return (block * sources_.size() + light) * parts;
+    }
+
+    std::atomic_ref<std::uint64_t> word(std::size_t light, std::size_t block, std::size_t tile) {
+        return std::atomic_ref(words_[first_word(light, block) + tile]);
+    }
+
+    std::vector<Source> sources_;
+    std::vector<std::uint64_t> words_;
+};
+
+} // namespace shadowvol::detail::sensing

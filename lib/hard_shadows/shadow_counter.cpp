@@ -1,0 +1,289 @@
+#include "hard_shadows/shadow_counter.hpp"
+
+#include "support/sizes.hpp"
+
+namespace shadowvol::detail::sensing {
+namespace {
+
+/// Large volumes are finished in rounds of about this many lists, which bounds their memory.
+constexpr std::size_t lists_per_round = 512;
+
+/// With no more sides than this, a large volume is first tested on whole blocks, by one thread.
+constexpr std::size_t plain_sides = 64;
+
+/// A block's four cells, as sets of tiles.
+constexpr std::array<std::uint64_t, 4> quarters{0x0f0f0f0fULL, 0xf0f0f0f0ULL, 0x0f0f0f0fULL << 32U,
+                                                0xf0f0f0f0ULL << 32U};
+
+std::size_t list_count(const CastVolume& volume) {
+    return volume.wedge_count() == 0 ? 0 : divide_up(volume.side_count(), SideList::capacity);
+}
+
+} // namespace
+
+ShadowCounter::ShadowCounter(InstructionSet set, Team& team, FrameTrees& trees,
+                             const Surfaces& surfaces)
+    : side_kernels_(&SHADOWVOL_SELECT_KERNELS(set, side_kernels)),
+      count_kernels_(&SHADOWVOL_SELECT_KERNELS(set, count_kernels)),
+      triangle_kernels_(&SHADOWVOL_SELECT_KERNELS(set, triangle_kernels)),
+      ray_kernels_(&SHADOWVOL_SELECT_KERNELS(set, ray_kernels)), team_(&team), trees_(&trees),
+      // NOLINTNEXTLINE(*-c-arrays): left uninitialised.
+      surfaces_(&surfaces), workers_(std::make_unique_for_overwrite<Worker[]>(team.size())) {}
+
+void ShadowCounter::count(const Frame& frame, const Camera& camera, std::span<std::uint32_t> mask) {
+    lights_.clear();
+    for (const FrameLight& light : frame.lights()) {
+        lights_.push_back(&light);
+    }
+    std::sort(lights_.begin(), lights_.end(),
+              [](const FrameLight* a, const FrameLight* b) { return a->id.slot < b->id.slot; });
+    auto first = lights_.begin();
+    for (std::size_t layer = 0; layer < mask.size() / surfaces_->pixels(); ++layer) {
+        const auto end = std::find_if(first, lights_.end(), [&](const FrameLight* light) {
+            return light->id.slot / LitPixels::lights_per_layer != layer;
+        });
+        const std::span<const FrameLight* const> lights(std::exchange(first, end), end);
+        lit_.begin(lights, frame, camera, *surfaces_, *team_);
+        draws_.clear();
+        for (std::size_t light = 0; light < lights.size(); ++light) {
+            const auto listed = frame.draw_list(camera.view->id, lights[light]->id).draws;
+            reserve_spare(draws_, draws_.size() + listed.size());
+            for (const VolumeDraw& draw : listed) {
+                const FrameVolume& volume = frame.volumes()[draw.volume];
+                const FrameMesh& mesh = frame.mesh(frame.occluder(volume.occluder).mesh);
+                draws_.push_back({&mesh, &volume, light});
+                trees_->want(mesh);
+            }
+        }
+        trees_->prepare(*team_);
+        count_layer(frame, camera);
+        lit_.write(*surfaces_, *team_, &mask[layer * surfaces_->pixels()]);
+    }
+}
+
+void ShadowCounter::count_layer(const Frame& frame, const Camera& camera) {
+    // Volumes of one mesh go together, so that its triangles stay in cache.
+    std::sort(draws_.begin(), draws_.end(), [](const Draw& a, const Draw& b) {
+        return std::tie(a.mesh, a.volume) < std::tie(b.mesh, b.volume);
+    });
+    large_.clear();
+    const std::size_t each = 1 + draws_.size() / (64 * team_->size());
+    team_->run(divide_up(draws_.size(), each), [&](std::size_t job, std::size_t worker) {
+        for (std::size_t i = job * each; i < std::min((job + 1) * each, draws_.size()); ++i) {
+            start(frame, camera, draws_[i], workers_[worker]);
+        }
+    });
+    for (std::span<Casting> rest = large_; !rest.empty();) {
+        std::size_t round = 0;
+        for (std::size_t lists = 0; round < rest.size() && lists < lists_per_round; ++round) {
+            lists += list_count(rest[round].volume);
+        }
+        finish_large(rest.first(round));
+        rest = rest.subspan(round);
+    }
+}
+
+void ShadowCounter::start(const Frame& frame, const Camera& camera, const Draw& draw,
+                          Worker& worker) {
+    Casting casting{CastVolume(frame, camera, *draw.volume), draw.light, {}, {}};
+    CastVolume& volume = casting.volume;
+    std::array<std::size_t, CountJob::most_tiles> blocks; // NOLINT(*-member-init)
+    std::size_t block_count = 0;
+    std::size_t tiles = 0;
+    const std::size_t enough = std::max(CountJob::most_tiles, volume.tiles_worth_counting());
+    const auto survey = [&](const Hull& hull) {
+        block_count = tiles = 0;
+        surfaces_->for_each_block(hull, [&](std::size_t block) {
+            if (tiles <= enough) {
+                const auto found =
+                    static_cast<std::size_t>(std::popcount(surfaces_->tiles_in(hull, block)));
+                tiles += found;
+                if (found > 0 && tiles <= CountJob::most_tiles) {
+                    blocks[block_count++] = block;
+                }
+            }
+        });
+    };
+    casting.hull = volume.hull();
+    survey(casting.hull);
+    if (tiles == 0) {
+        return;
+    }
+    volume.probe(trees_->tree(volume.mesh()), tiles);
+    for (std::size_t number = 0; number < std::max<std::size_t>(volume.wedge_count(), 1);
+         ++number) {
+        casting.wedge = volume.wedge_count() > 0 ? volume.wedge(number) : Wedge{};
+        if (volume.wedge_count() > 1) {
+            casting.hull = volume.hull_of(casting.wedge, volume.shadow_box(nullptr));
+            survey(casting.hull);
+        }
+        if (tiles > CountJob::most_tiles ||
+            (tiles > 0 && list_count(volume) > worker.lists.size())) {
+            const std::lock_guard lock(large_mutex_);
+            reserve_spare(large_, large_.size() + 1);
+            large_.push_back(casting);
+        } else if (tiles > 0) {
+            casting.lists = std::span(worker.lists).first(list_count(volume));
+            for (std::size_t list = 0; list < casting.lists.size(); ++list) {
+                side_kernels_->project(casting.wedge, volume.sides(list), casting.lists[list]);
+            }
+            narrow(casting);
+            // Where sides are dense, sifting them for each cell costs more than it saves.
+            darken(casting, std::span(blocks).first(block_count), volume.side_count() > 4 * tiles,
+                   worker);
+        }
+    }
+}
+
+void ShadowCounter::finish_large(std::span<Casting> castings) {
+    shares_.clear();
+    const auto add_share = [&](std::size_t casting, std::size_t number) {
+        reserve_spare(shares_, shares_.size() + 1);
+        shares_.push_back({casting, number});
+    };
+    for (std::size_t i = 0; i < castings.size(); ++i) {
+        for (std::size_t list = 0; list < list_count(castings[i].volume); ++list) {
+            add_share(i, list);
+        }
+    }
+    if (large_lists_.size() < shares_.size()) {
+        large_lists_.resize(2 * shares_.size());
+    }
+    std::span<SideList> unused = large_lists_;
+    for (Casting& casting : castings) {
+        casting.lists = unused.first(list_count(casting.volume));
+        unused = unused.subspan(casting.lists.size());
+    }
+    team_->run(shares_.size(), [&](std::size_t job, std::size_t) {
+        const Casting& casting = castings[shares_[job].casting];
+        const std::size_t list = shares_[job].number;
+        side_kernels_->project(casting.wedge, casting.volume.sides(list), casting.lists[list]);
+        side_kernels_->order(casting.lists[list]);
+    });
+
+    // A region is two blocks by two, and is named by its first.
+    const std::size_t columns = surfaces_->block_columns();
+    shares_.clear();
+    for (std::size_t i = 0; i < castings.size(); ++i) {
+        Casting& casting = castings[i];
+        narrow(casting);
+        // A floor or a wall has few sides, and a hull that holds most of the image.
+        const bool plain = casting.volume.counts_for_all() && casting.lists.size() == 1 &&
+                           casting.lists[0].count <= plain_sides;
+        const auto spare = [&](const Nearness& range, const Block& first, std::uint64_t found) {
+            return plain ? count_kernels_->spared(casting.wedge, casting.shadow, casting.lists[0],
+                                                  range, first.x, first.y, found)
+                         : 0;
+        };
+        const auto own = static_cast<std::ptrdiff_t>(shares_.size());
+        surfaces_->for_each_block(casting.hull, spare, [&](std::size_t block) {
+            const std::size_t region = block - block % columns % 2 - block / columns % 2 * columns;
+            // Blocks come a row of a sheet at a time, so a repeat is among the last few.
+            const auto recent =
+                std::max(shares_.begin() + own,
+                         shares_.end() - std::min<std::ptrdiff_t>(4, std::ssize(shares_)));
+            if (std::none_of(recent, shares_.end(),
+                             [&](const Share& share) { return share.number == region; })) {
+                add_share(i, region);
+            }
+        });
+    }
+    team_->run(shares_.size(), [&](std::size_t job, std::size_t worker) {
+        const std::size_t region = shares_[job].number;
+        std::array<std::size_t, 4> blocks{};
+        std::size_t count = 0;
+        for (const std::size_t row : {region, region + columns}) {
+            for (std::size_t x = 0;
+                 x < 2 && region % columns + x < columns && row < surfaces_->blocks().size(); ++x) {
+                blocks[count++] = row + x;
+            }
+        }
+        darken(castings[shares_[job].casting], std::span(blocks).first(count), false,
+               workers_[worker]);
+    });
+}
+
+/// Once the sides are projected, they bound the shadow more closely than the mesh's box does.
+void ShadowCounter::narrow(Casting& casting) {
+    constexpr float endless = std::numeric_limits<float>::infinity();
+    WedgeBox sides{{endless, endless, endless}, {-endless, -endless, -endless}};
+    for (const SideList& list : casting.lists) {
+        for (int k = 0; k < 3; ++k) {
+            sides.low[k] = std::min(sides.low[k], list.box.low[k]);
+            sides.high[k] = std::max(sides.high[k], list.box.high[k]);
+        }
+    }
+    casting.shadow = casting.volume.shadow_box(&sides);
+    if (casting.volume.wedge_count() == 1) {
+        casting.hull = casting.volume.hull_of(casting.wedge, casting.shadow);
+    }
+}
+
+void ShadowCounter::darken(const Casting& casting, std::span<const std::size_t> blocks,
+                           bool one_cell, Worker& worker) {
+    // The tiles that are counted for are listed from the front, and the others from the back.
+    std::size_t counted = 0;
+    std::size_t others = worker.tiles.size();
+    for (const std::size_t index : blocks) {
+        const Block& block = surfaces_->blocks()[index];
+        const std::uint64_t touched = surfaces_->tiles_in(casting.hull, index);
+        for (const std::uint64_t quarter : quarters) {
+            for_each_bit(touched & quarter, [&](std::size_t tile) {
+                if (const std::uint64_t lit = lit_.lit(casting.light, index, tile); lit != 0) {
+                    const Eigen::Vector2f corner = corner_of(block, tile);
+                    const std::size_t i = casting.volume.counts_for(corner) ? counted++ : --others;
+                    worker.places[i] = {index, tile};
+                    worker.tiles[i] = {block.q[tile],
+                                       corner.x(),
+                                       corner.y(),
+                                       block.range.low[tile],
+                                       block.range.high[tile],
+                                       false,
+                                       lit,
+                                       0,
+                                       0};
+                }
+            });
+            if (counted > 0 && !one_cell) {
+                worker.tiles[counted - 1].ends_cell = true;
+            }
+        }
+    }
+    if (counted > 0) {
+        worker.tiles[counted - 1].ends_cell = true;
+        count_kernels_->count({&casting.wedge, casting.shadow, casting.lists.data(),
+                               casting.lists.size(), worker.tiles.data(), counted},
+                              worker.scratch);
+    }
+    const std::span rest = std::span(worker.tiles).subspan(others);
+    if (casting.volume.space() == nullptr) {
+        for (CountTile& tile : rest) {
+            tile.unsure = tile.asked;
+        }
+    } else if (!rest.empty()) {
+        triangle_kernels_->shade(
+            {casting.volume.space(), &casting.volume.tree(), rest.data(), rest.size()},
+            worker.grid);
+    }
+    for (const auto& [first, end] :
+         {std::pair(std::size_t{0}, counted), {others, worker.tiles.size()}}) {
+        for (std::size_t i = first; i < end; ++i) {
+            const CountTile& tile = worker.tiles[i];
+            const Place& place = worker.places[i];
+            lit_.darken(casting.light, place.block, place.tile, tile.dark & ~tile.unsure);
+            cast_rays(casting, place, tile.unsure);
+        }
+    }
+}
+
+void ShadowCounter::cast_rays(const Casting& casting, Place place, std::uint64_t pixels) {
+    std::uint64_t dark = 0;
+    for_each_bit(pixels, [&](std::size_t pixel) {
+        const Eigen::Vector4d surface =
+            surface_at(surfaces_->blocks()[place.block], place.tile, pixel);
+        dark |= static_cast<std::uint64_t>(casting.volume.shades(surface, *ray_kernels_)) << pixel;
+    });
+    lit_.darken(casting.light, place.block, place.tile, dark);
+}
+
+} // namespace shadowvol::detail::sensing

@@ -1,0 +1,1 @@
+core_sources += files('area_query.cpp', 'point_query.cpp')

@@ -1,0 +1,113 @@
+#include "raster/camera.hpp"
+
+#include "bvh/eye_probe.hpp"
+#include "support/rounding.hpp"
+
+namespace shadowvol::detail::sensing {
+
+Camera::Camera(const FrameView& given, int width, int height, bool hosts_surfaces)
+    : view(&given), half_size(0.5 * width, 0.5 * height), eye(centre_of_projection(given)),
+      perspective(eye.w() != 0.0) {
+    const Matrix4d& projection = given.projection;
+    const double unit =
+        perspective ? projection.row(3).head<3>().norm() : std::abs(projection(3, 3));
+    screen_from_eye.row(0) = projection.row(0) * (half_size.x() / unit);
+    screen_from_eye.row(1) = projection.row(1) * (half_size.y() / unit);
+    screen_from_eye.row(2) = perspective ? Eigen::Vector4d::UnitW() : eye;
+    screen_from_eye.row(3) = projection.row(3) / unit;
+    eye_from_screen = screen_from_eye.inverse();
+
+    ray_from_screen.setZero();
+    if (perspective) {
+        ray_from_screen.topRows<3>() = eye_from_screen.topRows<3>();
+        ray_from_screen.col(2).setZero();
+    } else {
+        ray_from_screen(0, 0) = ray_from_screen(1, 1) = 1.0 / half_size.maxCoeff();
+        ray_from_screen(2, 3) = 1.0;
+    }
+    ray_from_screen(3, 2) = 1.0;
+    pixel_angle = std::max(ray_from_screen.col(0).norm(), ray_from_screen.col(1).norm());
+    // A host's rasteriser snaps corners to a grid. Ours only rounds them to floats.
+    edge_pixels = hosts_surfaces ? 1.0 / 256 : 0x1p-21 * half_size.maxCoeff();
+}
+
+void Camera::add_plane(const Eigen::RowVector4d& plane, Hull& hull) const {
+    const double across = std::abs(plane[0]) * half_size.x() + std::abs(plane[1]) * half_size.y() +
+                          std::abs(plane[3]);
+    const double size = across + 1e-20 * std::abs(plane[2]);
+    if (size > 0.0) {
+        Eigen::RowVector4d scaled = plane / size;
+        scaled[3] += 1e-5;
+        copy_rows(scaled, hull.plane[hull.count++]);
+    }
+}
+
+Eigen::RowVector3d Camera::nearness_at(double device_z) const {
+    const Eigen::RowVector4d plane =
+        (view->projection.row(2) - device_z * view->projection.row(3)) * eye_from_screen;
+    return Eigen::RowVector3d(plane[0], plane[1], plane[3]) / -plane[2];
+}
+
+Placing::Placing(const Camera& camera, const FrameMesh& mesh, const Pose& pose)
+    : eye_from_points(model_view(*camera.view, pose, mesh.edge_set.origin())) {
+    Eigen::Matrix4d anchor_from_eye = Eigen::Matrix4d::Identity();
+    const Eigen::Matrix3d inverse = eye_from_points.topLeftCorner<3, 3>().inverse();
+    const Eigen::Vector3d eye =
+        inverse * (camera.eye.head<3>() * camera.eye.w() - eye_from_points.col(3).head<3>());
+    const Eigen::AlignedBox3d box = mesh.bounds.cast<double>();
+    anchor = eye.cwiseMax(box.min()).cwiseMin(box.max()).cast<float>();
+    keep_rounded(anchor);
+
+    Eigen::Matrix4d eye_from_anchor = eye_from_points;
+    eye_from_anchor.col(3) = eye_from_points * anchor.cast<double>().homogeneous();
+    anchor_from_eye.topLeftCorner<3, 3>() = inverse;
+    anchor_from_eye.col(3).head<3>() = -inverse * eye_from_anchor.col(3).head<3>();
+    screen_from_anchor = camera.screen_from_eye * eye_from_anchor;
+    anchor_from_screen = anchor_from_eye * camera.eye_from_screen;
+
+    const double furthest = eye_from_anchor.col(3).head<3>().norm() +
+                            (eye_from_points.topLeftCorner<3, 3>().cwiseAbs() * box.sizes()).norm();
+    const Eigen::Vector3d pad = 1e-5 * furthest * inverse.rowwise().norm();
+    bounds = {box.min() - anchor.cast<double>() - pad, box.max() - anchor.cast<double>() + pad};
+}
+
+Eigen::Matrix<double, 4, 8> Placing::screen_corners() const {
+    Eigen::Matrix<double, 4, 8> corners;
+    for (int i = 0; i < 8; ++i) {
+        corners.col(i) =
+            screen_from_anchor *
+            bounds.corner(static_cast<Eigen::AlignedBox3d::CornerType>(i)).homogeneous();
+    }
+    return corners;
+}
+
+Eigen::AlignedBox2d Placing::screen_rectangle() const {
+    const Eigen::Matrix<double, 4, 8> corners = screen_corners();
+    Eigen::AlignedBox2d rectangle;
+    if (corners.row(3).maxCoeff() <= 0.0) {
+        return rectangle;
+    }
+    for (const auto& corner : corners.colwise()) {
+        if (corner.w() > 0.0) {
+            rectangle.extend(corner.head<2>() / corner.w());
+        }
+    }
+    if (corners.row(3).minCoeff() <= 0.0) {
+        // Where the bounds pass the eye's plane they run off the screen, on the sides that they
+        // are.
+        constexpr double endless = std::numeric_limits<double>::infinity();
+        for (int axis = 0; axis < 2; ++axis) {
+            const auto beyond = [&](double edge) -> Eigen::Matrix<double, 1, 8> {
+                return corners.row(axis) - edge * corners.row(3).cwiseMin(0.0);
+            };
+            double& low = rectangle.min()[axis];
+            double& high = rectangle.max()[axis];
+            const Eigen::Array<bool, 1, 8> behind = corners.row(3).array() <= 0.0;
+            low = (behind && beyond(low).array() <= 0.0).any() ? -endless : low;
+            high = (behind && beyond(high).array() >= 0.0).any() ? endless : high;
+        }
+    }
+    return rectangle;
+}
+
+} // namespace shadowvol::detail::sensing

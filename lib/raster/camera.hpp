@@ -1,0 +1,60 @@
+#pragma once
+
+#include "raster/layout.hpp"
+
+#include <shadowvol/frame.hpp>
+
+namespace shadowvol::detail::sensing {
+
+/// A view at one image size, and the maps between its spaces. See layout.hpp for screen space.
+struct Camera {
+    Camera(const FrameView& given, int width, int height, bool hosts_surfaces);
+
+    /// Adds a plane of screen space to a hull, moved out by more than floats can round it.
+    void add_plane(const Eigen::RowVector4d& plane, Hull& hull) const;
+    /// The plane where device z has this value, as the q of (x, y, 1).
+    [[nodiscard]] Eigen::RowVector3d nearness_at(double device_z) const;
+
+    const FrameView* view;
+    Eigen::Vector2d half_size; ///< In pixels.
+    Eigen::Vector4d eye;       ///< In eye space. See centre_of_projection().
+    bool perspective;
+    Eigen::Matrix4d screen_from_eye;
+    Eigen::Matrix4d eye_from_screen;
+    /// *Ray space* is screen space with x, y and the weight replaced by a vector that names the
+    /// pixel's ray and measures angles fairly. Its coordinates are that vector, then q.
+    Eigen::Matrix4d ray_from_screen;
+    double pixel_angle; ///< Between neighbouring rays, in ray space.
+    /// The depth image may show a surface this many pixels from where it is.
+    double edge_pixels;
+};
+
+/// A mesh's place before a camera.
+struct Placing {
+    Placing(const Camera& camera, const FrameMesh& mesh, const Pose& pose);
+
+    /// The columns are the corners of `bounds`, in screen space.
+    [[nodiscard]] Eigen::Matrix<double, 4, 8> screen_corners() const;
+    /// The rectangle on screen that the bounds cover; all of it if they reach behind the eye.
+    [[nodiscard]] Eigen::AlignedBox2d screen_rectangle() const;
+
+    Eigen::Matrix4d eye_from_points;
+    /// The point of the bounds nearest the eye. Floats are measured from it, so that they stay
+    /// exact near the eye however large the mesh.
+    Eigen::Vector3f anchor;
+    Eigen::AlignedBox3d bounds; ///< From the anchor, and padded for rounding.
+    Eigen::Matrix4d screen_from_anchor;
+    Eigen::Matrix4d anchor_from_screen;
+};
+
+/// Copies a matrix to a kernel's array, row by row.
+template <class Scalar, class Matrix>
+void copy_rows(const Matrix& matrix, Scalar* to) {
+    for (Eigen::Index row = 0; row < matrix.rows(); ++row) {
+        for (Eigen::Index column = 0; column < matrix.cols(); ++column) {
+            *to++ = static_cast<Scalar>(matrix(row, column));
+        }
+    }
+}
+
+} // namespace shadowvol::detail::sensing

@@ -1,0 +1,341 @@
+#pragma once
+
+// For raster_kernels.cpp: fills single triangles into one block's depth buffer.
+//
+// Nothing is snapped to a grid, because under a low sun a small error in a surface is a large one
+// in its shadow. A pixel on an edge belongs to both triangles, so no crack opens between them.
+
+#include "raster/grid.hpp"
+#include "raster/raster_kernels.hpp"
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+namespace shadowvol::detail::sensing {
+namespace { // NOLINT(cert-dcl59-cpp): each instruction set needs its own copy.
+
+constexpr std::int32_t strip = 4;
+constexpr std::int32_t patch_rows = width / strip;
+constexpr std::int32_t last_pixel = block_size - 1;
+
+/// Columns and rows of a block, both ends included.
+struct Span {
+    std::int32_t left, right, bottom, top;
+};
+
+/// The part of a pixel's test that triangles of all small sizes share. Edges are measured from the
+/// pixel, which gives two neighbours exactly opposite values.
+struct Coverage {
+    /// `dx` and `dy` lead from the pixel to each corner.
+    template <class Value>
+    Coverage(const Floats (&dx)[3], const Floats (&dy)[3], const Value (&corner_q)[3]) {
+        const Floats a = dx[1] * dy[2] - dy[1] * dx[2];
+        const Floats b = dx[2] * dy[0] - dy[2] * dx[0];
+        const Floats c = dx[0] * dy[1] - dy[0] * dx[1];
+        inside = (min(min(a, b), c) >= 0.0F) ^ (max(max(a, b), c) <= 0.0F);
+        q = corner_q[0] +
+            (b * (corner_q[1] - corner_q[0]) + c * (corner_q[2] - corner_q[0])) / (a + b + c);
+    }
+
+    Ints inside;
+    Floats q;
+};
+
+/// A Span for each of sixteen boxes or triangles.
+struct alignas(64) Spans {
+    std::int32_t first[2][lanes];
+    std::int32_t last[2][lanes];
+
+    [[nodiscard]] Span operator[](std::size_t i) const {
+        return {first[0][i], last[0][i], first[1][i], last[1][i]};
+    }
+
+    /// Sets one axis to the pixels from `low` to `high`, which are measured from the block's first.
+    /// Returns which lanes have any.
+    Ints set(int axis, std::size_t lane, Floats low, Floats high) {
+        // The slack is for the rounding of these sums.
+        constexpr float size = block_size;
+        const Ints from = static_cast<std::int32_t>(block_size) -
+                          to_ints((size + 0x1p-14F) - min(max(low, all(0.0F)), all(size)));
+        const Ints to =
+            to_ints(min(max(high, all(-1.0F)), all(size - 1.0F)) + (1.0F + 0x1p-14F)) - 1;
+        store(first[axis] + lane, from);
+        store(last[axis] + lane, to);
+        return from <= to;
+    }
+};
+
+/// A cluster's triangles on the screen: by corner, then triangle.
+struct alignas(64) Projected {
+    float x[3][lanes];
+    float y[3][lanes];
+    float q[3][lanes];
+    Spans spans;
+};
+
+/// Each fill tells which triangles won a pixel. Those must then be given to add_face(), in order.
+class Canvas {
+public:
+    /// The most pixels in the span of a triangle for fill_tiny().
+    static constexpr std::int32_t tiny_area = 16;
+
+    Canvas(const RasterView& view, const Block& block, RasterScratch& scratch)
+        : view_(view), scratch_(scratch), x_(block.x), y_(block.y) {
+        scratch.faces[0] = {{0.0F, 0.0F, 0.0F}, ~0U, ~0U};
+        const float least = view.perspective ? 0.0F : -__builtin_inff();
+        for (std::int32_t x = 0; x <= last_pixel; x += strip) {
+            for (std::int32_t y = 0; y <= last_pixel; y += patch_rows) {
+                store(scratch.q + place(x, y), max(plane_at(view.far, x, y), all(least)));
+                store(scratch.face + place(x, y), Ints{});
+            }
+        }
+    }
+
+    [[nodiscard]] float x() const { return x_; }
+    [[nodiscard]] float y() const { return y_; }
+
+    static std::size_t place(std::int32_t x, std::int32_t y) {
+        return static_cast<std::size_t>(x) * block_size + static_cast<std::size_t>(y) * strip;
+    }
+
+    /// Makes room for a cluster's faces, by forgetting those that others have since covered.
+    void make_room() {
+        if (faces_ + lanes < 2 * RasterScratch::pixels) {
+            return;
+        }
+        __builtin_memset(scratch_.renumbered, 0, sizeof scratch_.renumbered);
+        for (const std::int32_t face : scratch_.face) {
+            scratch_.renumbered[face] = 1;
+        }
+        scratch_.renumbered[0] = 0;
+        const std::uint32_t before = faces_;
+        faces_ = 1;
+        for (std::uint32_t face = 1; face < before; ++face) {
+            if (scratch_.renumbered[face] != 0) {
+                scratch_.faces[faces_] = scratch_.faces[face];
+                scratch_.renumbered[face] = static_cast<std::int32_t>(faces_++);
+            }
+        }
+        for (std::int32_t& face : scratch_.face) {
+            face = scratch_.renumbered[face];
+        }
+    }
+
+    void add_face(const Face& face) { scratch_.faces[faces_++] = face; }
+
+    /// Whether any pixel of the span shows something further away than `q`.
+    [[nodiscard]] bool any_behind(Span span, float q) const {
+        for (std::int32_t left = span.left & -strip; left <= span.right; left += strip) {
+            const Ints column = left + (lane_numbers() & 3);
+            const Ints in_columns = (column >= span.left) & (column <= span.right);
+            for (std::int32_t low = span.bottom & -patch_rows; low <= span.top; low += patch_rows) {
+                const Ints row = low + (lane_numbers() >> 2);
+                if (bits((load(scratch_.q + place(left, low)) < q) & in_columns &
+                         (row >= span.bottom) & (row <= span.top)) != 0) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /// Some of a cluster's triangles, a lane to each. All step through their own spans together.
+    std::uint32_t fill_tiny(const Projected& triangles, std::uint32_t pending) {
+        const Spans& spans = triangles.spans;
+        Fragments found; // NOLINT(*-member-init)
+        std::size_t total = 0;
+        alignas(64) std::int32_t next[2][lanes];
+        __builtin_memcpy(next, spans.first, sizeof next);
+        while (pending != 0) {
+            for (std::size_t lane = 0; lane < lanes; lane += width) {
+                const Ints column = load(next[0] + lane);
+                const Ints row = load(next[1] + lane);
+                const auto from = [&](const float(&corner)[3][lanes], Floats origin) {
+                    return Corners{{load(corner[0] + lane) - origin,
+                                    load(corner[1] + lane) - origin,
+                                    load(corner[2] + lane) - origin}};
+                };
+                const Coverage pixel(from(triangles.x, x_ + to_floats(column)).at,
+                                     from(triangles.y, y_ + to_floats(row)).at,
+                                     from(triangles.q, Floats{}).at);
+                const std::uint32_t keep = bits(pixel.inside) & pending >> lane;
+                const Ints at = (column >> 2 << 8) + (row << 2) + (column & 3);
+                store(found.q + total, packed(keep, pixel.q));
+                store(found.word + total,
+                      packed(keep, (at << 4) + lane_numbers() + static_cast<std::int32_t>(lane)));
+                total += count(keep);
+
+                const Ints wraps = column >= load(spans.last[0] + lane);
+                store(next[0] + lane, wraps ? load(spans.first[0] + lane) : column + 1);
+                store(next[1] + lane, row - wraps);
+                pending &= ~(bits(row - wraps > load(spans.last[1] + lane)) << lane);
+            }
+        }
+        return plot(found, total);
+    }
+
+    /// A triangle whose corners are all near the block.
+    bool fill_small(const float (&x)[3], const float (&y)[3], const float (&q)[3], Span span) {
+        Ints won{};
+        for (std::int32_t left = span.left & -strip; left <= span.right; left += strip) {
+            const Ints column = left + (lane_numbers() & 3);
+            const Ints in_columns = (column >= span.left) & (column <= span.right);
+            const Floats px = x_ + to_floats(column);
+            const Floats dx[3] = {x[0] - px, x[1] - px, x[2] - px};
+            for (std::int32_t low = span.bottom & -patch_rows; low <= span.top; low += patch_rows) {
+                const Ints row = low + (lane_numbers() >> 2);
+                const Floats py = y_ + to_floats(row);
+                const Coverage pixels(dx, {y[0] - py, y[1] - py, y[2] - py}, q);
+                won |= plot(place(left, low),
+                            pixels.inside & in_columns & (row >= span.bottom) & (row <= span.top),
+                            pixels.q);
+            }
+        }
+        return bits(won) != 0;
+    }
+
+    /// Any triangle, from its corners (x, y, q, weight) in screen space. It may reach behind the
+    /// eye. Its edges are those of the `rounded` corners, but not its depth: rounding a corner at
+    /// the horizon would move a huge floor by millimetres.
+    bool fill_large(const double (&exact)[3][4], const double (&rounded)[3][4], Span span) {
+        const Edges inner(exact, x_, y_);
+        const Edges outer(rounded, x_, y_);
+        if (inner.volume == 0.0 || outer.volume == 0.0) {
+            return false;
+        }
+        double nearness[3] = {};
+        float sides[3][3];
+        for (int i = 0; i < 3; ++i) {
+            const double* edge = outer.plane[i];
+            const double across = __builtin_fabs(edge[0]) + __builtin_fabs(edge[1]);
+            const double scale =
+                __builtin_copysign(1.0, outer.volume) / (across + 1e-9 * __builtin_fabs(edge[2]));
+            for (int k = 0; k < 3; ++k) {
+                nearness[k] += inner.plane[i][k] * (exact[i][2] / inner.volume);
+                // Moved out by more than the rounding here and in fill_small().
+                sides[i][k] = static_cast<float>(edge[k] * scale + (k == 2 ? 0x1p-15 : 0.0));
+            }
+        }
+        return fill_planes(sides, nearness, span);
+    }
+
+private:
+    /// The planes through the eye and a triangle's edges, measured from the pixel (x, y).
+    struct Edges {
+        Edges(const double (&corner)[3][4], double x, double y) {
+            for (int i = 0; i < 3; ++i) {
+                const double* a = corner[(i + 1) % 3];
+                const double* b = corner[(i + 2) % 3];
+                plane[i][0] = a[1] * b[3] - a[3] * b[1];
+                plane[i][1] = a[3] * b[0] - a[0] * b[3];
+                plane[i][2] = a[0] * b[1] - a[1] * b[0];
+            }
+            volume = corner[0][0] * plane[0][0] + corner[0][1] * plane[0][1] +
+                     corner[0][3] * plane[0][2];
+            for (double* edge : plane) {
+                edge[2] += edge[0] * x + edge[1] * y;
+            }
+        }
+
+        double plane[3][3];
+        double volume;
+    };
+
+    struct Corners {
+        Floats at[3];
+    };
+
+    struct Fragments {
+        float q[(tiny_area + 1) * lanes];
+        std::int32_t word[(tiny_area + 1) * lanes]; ///< The pixel's place << 4 | the lane.
+    };
+
+    std::uint32_t plot(Fragments& fragments, std::size_t total) {
+        std::uint32_t won = 0;
+        std::size_t winners = 0;
+        for (std::size_t i = 0; i < total; ++i) {
+            const std::int32_t word = fragments.word[i];
+            const float before = scratch_.q[word >> 4];
+            const auto wins = static_cast<std::uint32_t>(fragments.q[i] > before);
+            scratch_.q[word >> 4] = max(all(fragments.q[i]), all(before))[0];
+            fragments.word[winners] = word;
+            winners += wins;
+            won |= wins << (word & 15);
+        }
+        for (std::size_t i = 0; i < winners; ++i) {
+            const std::int32_t word = fragments.word[i];
+            scratch_.face[word >> 4] =
+                static_cast<std::int32_t>(faces_ + count(won & ((1U << (word & 15)) - 1)));
+        }
+        return won;
+    }
+
+    [[nodiscard]] Floats plane_at(const float* plane, std::int32_t x, std::int32_t y) const {
+        return (x_ + to_floats(x + (lane_numbers() & 3))) * plane[0] +
+               (y_ + to_floats(y + (lane_numbers() >> 2))) * plane[1] + plane[2];
+    }
+
+    Ints plot(std::size_t at, Ints inside, Floats q) {
+        const Floats before = load(scratch_.q + at);
+        const Ints wins = inside & (q > before);
+        store(scratch_.q + at, wins ? q : before);
+        store(scratch_.face + at,
+              wins ? all(static_cast<std::int32_t>(faces_)) : load(scratch_.face + at));
+        return wins;
+    }
+
+    /// Narrows a span's rows to those in which one strip may be inside all three sides.
+    static Span rows_inside(const float (&sides)[3][3], std::int32_t left, Span span) {
+        auto bottom = static_cast<float>(span.bottom);
+        auto top = static_cast<float>(span.top);
+        for (const float* side : sides) {
+            const float most =
+                side[0] * static_cast<float>(left + (side[0] > 0.0F ? strip - 1 : 0)) + side[2] +
+                0.01F;
+            if (!(most + side[1] * (side[1] > 0.0F ? top : bottom) >= 0.0F)) {
+                return {0, 0, 0, -1};
+            }
+            bottom = most + side[1] * bottom < 0.0F ? -most / side[1] : bottom;
+            top = most + side[1] * top < 0.0F ? -most / side[1] : top;
+        }
+        return {span.left, span.right, static_cast<std::int32_t>(bottom),
+                static_cast<std::int32_t>(top)};
+    }
+
+    bool fill_planes(const float (&sides)[3][3], const double (&nearness)[3], Span whole) {
+        Ints won{};
+        for (std::int32_t left = whole.left & -strip; left <= whole.right; left += strip) {
+            const Span span = rows_inside(sides, left, whole);
+            const Ints column = left + (lane_numbers() & 3);
+            const Ints in_columns = (column >= span.left) & (column <= span.right);
+            const Floats px = to_floats(column);
+            const Floats start[3] = {px * sides[0][0] + sides[0][2], px * sides[1][0] + sides[1][2],
+                                     px * sides[2][0] + sides[2][2]};
+            // A thin triangle's q can be steep, so it is measured from a pixel close to it.
+            const Floats first_q =
+                to_floats(column - left) * static_cast<float>(nearness[0]) +
+                static_cast<float>(nearness[0] * left + nearness[1] * span.bottom + nearness[2]);
+            for (std::int32_t low = span.bottom & -patch_rows; low <= span.top; low += patch_rows) {
+                const Ints row = low + (lane_numbers() >> 2);
+                const Floats py = to_floats(row);
+                const Floats q =
+                    first_q + to_floats(row - span.bottom) * static_cast<float>(nearness[1]);
+                const Floats least =
+                    min(min(start[0] + py * sides[0][1], start[1] + py * sides[1][1]),
+                        start[2] + py * sides[2][1]);
+                const Ints inside = (least >= 0.0F) & (q <= plane_at(view_.near, left, low)) &
+                                    in_columns & (row >= span.bottom) & (row <= span.top);
+                won |= plot(place(left, low), inside, q);
+            }
+        }
+        return bits(won) != 0;
+    }
+
+    const RasterView view_;
+    RasterScratch& scratch_;
+    float x_;
+    float y_;
+    std::uint32_t faces_ = 1;
+};
+
+} // namespace
+} // namespace shadowvol::detail::sensing
+// NOLINTEND(modernize-avoid-c-arrays)
