@@ -7,10 +7,9 @@ project(
     'cpp_std=c++20',
     'buildtype=release',
     'warning_level=2',
-    # Each target is one file, which parses Eigen once. To edit, try -Dunity=off -Db_pch=true.
+    # Parsing Eigen takes as long as compiling a file does, so a few files share each parse.
     'unity=on',
-    'unity_size=100',
-    'b_pch=false',
+    'unity_size=6',
   ],
 )
 

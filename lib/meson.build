@@ -7,7 +7,7 @@ private_include = include_directories('.')
 # Stated here because a parent project's defaults would win over this project's.
 own_options = ['cpp_std=c++20']
 if meson.is_subproject()
-  own_options += ['unity=on', 'unity_size=100']
+  own_options += ['unity=on', 'unity_size=6']
 endif
 library_options = {
   'include_directories': [public_include, private_include],
@@ -94,7 +94,6 @@ libraries = {}
 foreach name, part : parts
   objects = static_library(
     name + '-objects',
-    cpp_pch: 'pch/eigen.hpp',
     override_options: own_options,
     pic: true,
     kwargs: part + library_options,

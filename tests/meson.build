@@ -1,8 +1,8 @@
 gtest = dependency('gtest', main: true, required: extras['tests'], disabler: true)
 test_include = include_directories('.')
 # The tests' own code takes far longer to optimise than to run.
-quick = ['optimization=1']
-quickest = ['optimization=0']
+quick = ['optimization=1', 'unity_size=16']
+quickest = ['optimization=0', 'unity_size=16']
 sanitized = get_option('b_sanitize') != 'none'
 unchecked = sanitized ? ['-fno-sanitize=all', '-DEIGEN_NO_DEBUG'] : []
 
