@@ -103,7 +103,7 @@ Mesh Model::flattened() const {
     return all;
 }
 
-Model load_model(const std::string& path, Axes axes) {
+Model load_model(const std::string& path, Axes axes, Detail detail) {
     Model model;
     try {
         model = read_by_extension(path, axes);
@@ -113,6 +113,7 @@ Model load_model(const std::string& path, Axes axes) {
     if (model.instances.empty()) {
         throw std::runtime_error(path + ": it has no triangles");
     }
+    model.looks.resize(detail == Detail::looks ? model.meshes.size() : 0);
     model.files.push_back(path);
     for (std::string& warning : model.warnings) {
         warning.insert(0, path + ": ");
