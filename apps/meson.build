@@ -44,6 +44,7 @@ render = executable(
 sunlight = executable(
   'shadowvol-sunlight',
   files(
+    'sunlight/csv_header.cpp',
     'sunlight/csv_input.cpp',
     'sunlight/csv_output.cpp',
     'sunlight/drawing.cpp',

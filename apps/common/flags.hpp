@@ -3,6 +3,8 @@
 // The kinds of flag that the programs share. CLI11 is slow to compile, so only the files of the
 // `program-flags` library include this.
 
+#include "common/version.hpp"
+
 #include <CLI/CLI.hpp>
 
 #include <cmath>
@@ -61,8 +63,9 @@ inline void add_threads(CLI::App& app, int& threads) {
         ->check(CLI::Range(0, 1024));
 }
 
-/// False if the user only asked for help. Throws on a bad flag.
+/// False if the user only asked for help or the version. Throws on a bad flag.
 inline bool parse(CLI::App& app, int argc, const char* const* argv) {
+    app.set_version_flag("--version", app.get_name() + " " DEMO_VERSION);
     try {
         app.parse(argc, argv);
     } catch (const CLI::Success& help) {

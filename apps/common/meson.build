@@ -12,6 +12,11 @@ readers = [
   cpp.has_header('CGAL/version.h', required: needed) ? declare_dependency() : disabler(),
 ]
 
+configure_file(
+  output: 'version.hpp',
+  configuration: {'DEMO_VERSION': '"@0@"'.format(meson.project_version())},
+)
+
 shapes_dep = declare_dependency(
   link_with: static_library(
     'demo-shapes',

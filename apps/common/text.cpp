@@ -18,6 +18,15 @@ bool is_blank(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r') || c == '\0' || c == '\x1a';
 }
 
+std::optional<double> to_c_number(std::string_view word) {
+    double value = 0.0;
+    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+    if (error != std::errc() || end != word.data() + word.size()) {
+        return std::nullopt;
+    }
+    return value;
+}
+
 } // namespace
 
 std::string read_file(const std::string& path) {
@@ -77,14 +86,17 @@ std::string_view take_word(std::string_view& text) {
 }
 
 std::optional<double> to_number(std::string_view word) {
+    if (const std::optional<double> value = to_c_number(word)) {
+        return value;
+    }
     std::string plain(word.substr(word.starts_with('+') && !word.starts_with("+-") ? 1 : 0));
     std::replace(plain.begin(), plain.end(), ',', '.');
-    double value = 0.0;
-    const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
-    if (error != std::errc() || end != plain.data() + plain.size()) {
-        return std::nullopt;
+    for (const std::string_view minus : {"\u2212", "\u2013"}) {
+        for (std::size_t at = 0; (at = plain.find(minus, at)) != std::string::npos;) {
+            plain.replace(at, minus.size(), 1, '-');
+        }
     }
-    return value;
+    return to_c_number(plain);
 }
 
 std::string excerpt(std::string_view text) {

@@ -21,7 +21,7 @@ std::string_view trimmed(std::string_view text);
 /// Removes the first word from `text`, and returns it. It is empty if there is none.
 std::string_view take_word(std::string_view& text);
 
-/// The number that the whole word spells, with a decimal point or a decimal comma.
+/// The number that the whole word spells, with a decimal point or comma and any minus sign.
 std::optional<double> to_number(std::string_view word);
 
 /// The start of some text from a file, in quotes, for a message.

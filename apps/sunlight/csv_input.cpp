@@ -1,6 +1,7 @@
 #include "sunlight/csv_input.hpp"
 
 #include "common/text.hpp"
+#include "sunlight/csv_header.hpp"
 
 #include <csv.h>
 
@@ -10,12 +11,20 @@
 namespace sunlight {
 namespace {
 
-using Cells = std::vector<std::string>;
+/// A cell less the blanks around it, among which are the no-break spaces of a pasted web page.
+std::string_view bare(std::string_view cell) {
+    constexpr std::string_view no_break = "\u00a0";
+    for (cell = demo::trimmed(cell); cell.starts_with(no_break) || cell.ends_with(no_break);) {
+        cell = demo::trimmed(cell.substr(cell.starts_with(no_break) ? no_break.size() : 0,
+                                         cell.size() - no_break.size()));
+    }
+    return cell;
+}
 
 /// libcsv, a row at a time.
 class Rows {
 public:
-    Rows(std::string_view text, char separator) : lines_(text) {
+    Rows(std::string_view text, char separator) : lines_(text), separator_(separator) {
         csv_init(&parser_, 0);
         csv_set_delim(&parser_, separator);
         csv_set_space_func(&parser_, [](unsigned char c) { return static_cast<int>(c == ' '); });
@@ -24,18 +33,22 @@ public:
     Rows& operator=(const Rows&) = delete;
     ~Rows() { csv_free(&parser_); }
 
-    /// Moves to the next row that holds anything. False at the end.
-    bool next() {
+    /// Moves to the next row that holds anything. False at the end. With `in_comment`, a comment
+    /// is a row too, less its mark.
+    bool next(bool in_comment = false) {
         const auto add_cell = [](void* text, std::size_t size, void* rows) {
             static_cast<Rows*>(rows)->cells.emplace_back(
-                demo::trimmed({static_cast<const char*>(text), size}));
+                bare({static_cast<const char*>(text), size}));
         };
         const auto end_row = [](int /*how*/, void* rows) {
             static_cast<Rows*>(rows)->ended_ = true;
         };
         cells.clear();
         ended_ = true;
-        while (const auto text = lines_.next()) {
+        while (auto text = lines_.next()) {
+            if (ended_ && in_comment) {
+                text->remove_prefix(std::min(text->find_first_not_of("#/% "), text->size()));
+            }
             if (ended_ && (demo::trimmed(*text).empty() || text->starts_with("# "))) {
                 continue;
             }
@@ -45,6 +58,9 @@ public:
             if (csv_parse(&parser_, whole.data(), whole.size(), add_cell, end_row, this) !=
                 whole.size()) {
                 throw error(csv_strerror(csv_error(&parser_)));
+            }
+            if (ended_ && separator_ == ' ') {
+                join_units(cells);
             }
             while (ended_ && !cells.empty() && cells.back().empty()) {
                 cells.pop_back();
@@ -56,10 +72,23 @@ public:
         return false;
     }
 
+    /// Whether nothing but separators and blanks follows the row.
+    [[nodiscard]] bool is_last() const {
+        return lines_.rest().find_first_not_of(",;\t \r\n\x1a") == std::string_view::npos;
+    }
     /// Whether the text ended inside quotes.
     [[nodiscard]] bool unclosed() const { return !ended_; }
     [[nodiscard]] std::runtime_error error(const std::string& cause) const {
         return std::runtime_error("line " + std::to_string(line) + ": " + cause);
+    }
+    /// Calls `read`, and puts the row's line before any error of its.
+    template <class Read>
+    [[nodiscard]] auto located(Read read) const {
+        try {
+            return read();
+        } catch (const std::runtime_error& cause) {
+            throw error(cause.what());
+        }
     }
 
     Cells cells;          ///< Less the empty ones at its end.
@@ -67,35 +96,10 @@ public:
 
 private:
     demo::Lines lines_;
+    char separator_;
     csv_parser parser_{};
     bool ended_ = true;
 };
-
-using Columns = std::array<std::size_t, 3>;
-
-/// Where the row names x, y and z, each after `prefix`.
-std::optional<Columns> find_columns(const Rows& rows, const std::string& prefix) {
-    Columns columns{};
-    std::string repeated;
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-        const std::string name = prefix + "xyz"[axis];
-        const auto is_named = [&](const std::string& cell) {
-            return demo::lower_case(cell) == name;
-        };
-        const auto found = std::find_if(rows.cells.begin(), rows.cells.end(), is_named);
-        if (found == rows.cells.end()) {
-            return std::nullopt;
-        }
-        if (std::any_of(found + 1, rows.cells.end(), is_named)) {
-            repeated = name;
-        }
-        columns[axis] = found - rows.cells.begin();
-    }
-    if (!repeated.empty()) {
-        throw rows.error("two columns are named " + repeated + ": rename one");
-    }
-    return columns;
-}
 
 /// Reads numbers, and refuses those whose commas or points might group thousands.
 class Numbers {
@@ -149,22 +153,25 @@ private:
     std::optional<std::runtime_error> doubt_;
 };
 
-/// Reads what follows the header, at which `rows` is.
-VectorTable read_body(Rows& rows, const Columns& columns, char separator) {
-    const std::optional<Columns> normal_columns = find_columns(rows, "n");
-    const Cells header = rows.cells;
-    for (const std::string& cell : header) {
-        const std::string name = demo::lower_case(cell);
-        if (name == "sun_x") {
-            throw rows.error("this is a sweep's output, whose x, y and z are centroids: keep only "
-                             "its sun_x, sun_y and sun_z, and rename them x, y and z");
+/// Throws if the row is one that a spreadsheet adds, such as a total. Its label is its first cell,
+/// or in the last row any.
+void refuse_summary(const Rows& rows, bool is_last) {
+    for (const std::string& cell : rows.cells) {
+        if (is_summary(cell)) {
+            throw rows.error(demo::excerpt(cell) + " marks a row that sums up others: delete the "
+                                                   "row, or rename it if it is data");
         }
-        if (!normal_columns && (name == "nx" || name == "ny" || name == "nz")) {
-            throw rows.error("a column is named " + name + ": give all of nx, ny and nz, or none");
+        if (!cell.empty() && !is_last) {
+            return;
         }
     }
+}
+
+/// Reads what follows the header, at which `rows` is.
+VectorTable read_body(Rows& rows, const Columns& columns, char separator) {
+    const Cells header = rows.cells;
     Numbers numbers(separator);
-    const auto triple = [&](const Columns& from) {
+    const auto triple = [&](const Triple& from) {
         std::array<double, 3> values{};
         for (std::size_t axis = 0; axis < 3; ++axis) {
             values[axis] = numbers.read(rows, from[axis], header[from[axis]]);
@@ -172,15 +179,24 @@ VectorTable read_body(Rows& rows, const Columns& columns, char separator) {
         return values;
     };
     VectorTable table;
-    while (rows.next()) {
-        if (rows.cells.size() > header.size()) {
+    bool more = rows.next();
+    if (more && rows.located([&] { return is_row_of_units(rows.cells, columns); })) {
+        more = rows.next();
+    }
+    for (; more; more = rows.next()) {
+        if (!table.vectors.empty()) {
+            refuse_summary(rows, rows.is_last());
+        }
+        // Spaces cannot mark an empty cell, so a short row would shift its columns.
+        if (separator == ' ' ? rows.cells.size() != header.size()
+                             : rows.cells.size() > header.size()) {
             throw rows.error("it has " + std::to_string(rows.cells.size()) + " cells, but " +
                              std::to_string(header.size()) +
                              " columns are named: name them all, and quote any decimal commas");
         }
-        table.vectors.push_back(triple(columns));
-        if (normal_columns) {
-            table.normals.push_back(triple(*normal_columns));
+        table.vectors.push_back(triple(columns.vector));
+        if (columns.normal) {
+            table.normals.push_back(triple(*columns.normal));
         }
         table.lines.push_back(rows.line);
     }
@@ -198,15 +214,18 @@ VectorTable read_table(std::string_view text) {
     if (text.starts_with("PK\3\4") || text.starts_with("\xd0\xcf\x11\xe0")) {
         throw std::runtime_error("it is a workbook: save it as CSV");
     }
-    for (const char separator : {',', ';', '\t'}) {
-        for (Rows rows(text, separator); rows.next();) {
-            if (const auto columns = find_columns(rows, "")) {
-                return read_body(rows, *columns, separator);
+    // NumPy and CloudCompare write the header as a comment. A plain one wins over that.
+    for (const bool in_comment : {false, true}) {
+        for (const char separator : {',', ';', '\t', ' '}) {
+            for (Rows rows(text, separator); rows.next(in_comment);) {
+                if (const auto columns = rows.located([&] { return find_columns(rows.cells); })) {
+                    return read_body(rows, *columns, separator);
+                }
             }
         }
     }
-    throw std::runtime_error("no line names the columns x, y and z, between commas, semicolons or "
-                             "tabs; line 1 is " +
+    throw std::runtime_error("no line names the columns x, y and z, between commas, semicolons, "
+                             "tabs or spaces; line 1 is " +
                              demo::excerpt(demo::Lines(text).next().value_or("")));
 }
 

@@ -9,7 +9,7 @@ namespace sunlight {
 /// The rows of a CSV file with columns x, y and z.
 struct VectorTable {
     std::vector<std::array<double, 3>> vectors;
-    std::vector<std::array<double, 3>> normals; ///< From nx, ny and nz, if it has those too.
+    std::vector<std::array<double, 3>> normals; ///< If it has columns for those too.
     std::vector<std::size_t> lines;             ///< Where each row is in the file, from 1.
 };
 

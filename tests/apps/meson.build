@@ -1,7 +1,13 @@
 if not is_disabler(render) and not is_disabler(sunlight)
   program_tests = executable(
     'program-tests',
-    files('model_test.cpp', 'render_test.cpp', 'sunlight_test.cpp'),
+    files(
+      'csv_test.cpp',
+      'model_test.cpp',
+      'render_test.cpp',
+      'sunlight_test.cpp',
+      'version_test.cpp',
+    ),
     cpp_args: with_gl ? ['-DWITH_GL'] : [],
     link_with: referee,
     dependencies: [helpers_dep, model_dep, image_dep, shadowvol_dep],

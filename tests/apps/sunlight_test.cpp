@@ -129,7 +129,7 @@ TEST_F(Sunlight, NamesTheLineAndTheCauseInBadCsv) {
     for (const auto& [contents, cause] : std::vector<std::pair<std::string, std::string>>{
              {"1,2,3\n", "no line names the columns x, y and z"},
              {"x,y,z\n", "line 1: no rows"},
-             {"x,y,z,nx,ny,n_z\n1,2,3,0,0,1\n", "line 1: a column is named nx"},
+             {"x,y,z,nx,ny,nw\n1,2,3,0,0,1\n", "line 1: a column is named nx"},
              {"x,y,z,sun_x\n1,2,3,1\n", "line 1: this is a sweep"},
              {"x,y,z,x\n1,2,3,4\n", "line 1: two columns are named x"},
              {"x,y,z\n1,2,3\n\n1,nan,3\n", "line 4: y is \"nan\""},
