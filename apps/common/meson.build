@@ -5,12 +5,24 @@ demo_options = {'include_directories': demo_include, 'build_by_default': false}
 needed = extras['examples']
 png = dependency('libpng', required: needed, include_type: 'system', disabler: true)
 icu = dependency('icu-uc', required: needed, disabler: true)
-readers = [
-  dependency('assimp', required: needed, disabler: true),
-  dependency('tinyobjloader_double', required: needed, disabler: true),
-  # Only CGAL's readers are used, which are headers and need none of its libraries.
-  cpp.has_header('CGAL/version.h', required: needed) ? declare_dependency() : disabler(),
+readers = []
+foreach name : [
+  'assimp',
+  'draco',
+  'jsoncpp',
+  'libzip',
+  'pugixml',
+  'stb',
+  'tinyobjloader_double',
 ]
+  readers += dependency(name, required: needed, include_type: 'system', disabler: true)
+endforeach
+readers += cpp.find_library(
+  'meshoptimizer',
+  has_headers: 'meshoptimizer.h',
+  required: needed,
+  disabler: true,
+)
 
 configure_file(
   output: 'version.hpp',
@@ -36,16 +48,24 @@ model_dep = declare_dependency(
     'demo-model',
     files(
       'model.cpp',
+      'readers/3mf.cpp',
       'readers/assimp.cpp',
-      'readers/cgal.cpp',
+      'readers/builder.cpp',
+      'readers/collada.cpp',
+      'readers/crash_report.cpp',
+      'readers/gltf.cpp',
+      'readers/gltf_file.cpp',
       'readers/obj.cpp',
-      'readers/tidy.cpp',
+      'readers/off.cpp',
+      'readers/ply.cpp',
+      'readers/statements.cpp',
+      'readers/stl.cpp',
       'readers/triangulate.cpp',
       'text.cpp',
     ),
     dependencies: [shapes_dep, icu, readers],
-    # Its time goes in the libraries that it calls.
-    override_options: ['optimization=1'],
+    # More would double the time to compile it, and hardly speed it up.
+    override_options: ['optimization=1', 'unity_size=20'],
     kwargs: demo_options,
   ),
   dependencies: shapes_dep,

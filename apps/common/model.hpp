@@ -57,7 +57,7 @@ struct Model {
 
 /// The coordinates to give a model in.
 enum class Axes {
-    y_up, ///< Assimp's: it turns the formats that say what is up, and scales those with a unit.
+    y_up, ///< The formats that say what is up are turned, and those with a unit are scaled.
     own,  ///< The file's.
 };
 
@@ -67,8 +67,8 @@ enum class Detail {
     looks, ///< Also Model::looks. A part then has a mesh for each of its materials.
 };
 
-/// Reads any format that Assimp does. Throws, naming the file, if it is unreadable or has no
-/// triangles.
+/// Throws, naming the file, if it is unreadable or has no triangles. If a reader crashes, it prints
+/// that instead, and exits with 1. Call it on one thread at a time.
 Model load_model(const std::string& path, Axes axes = Axes::y_up, Detail detail = Detail::shape);
 
 /// The exact turn that brings an axis, numbered as Model::up, to +Y.

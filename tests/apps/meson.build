@@ -3,6 +3,9 @@ if not is_disabler(render) and not is_disabler(sunlight)
     'program-tests',
     files(
       'csv_test.cpp',
+      'gltf_test.cpp',
+      'model_formats_test.cpp',
+      'model_looks_test.cpp',
       'model_test.cpp',
       'render_test.cpp',
       'sunlight_test.cpp',
@@ -10,7 +13,7 @@ if not is_disabler(render) and not is_disabler(sunlight)
     ),
     cpp_args: with_gl ? ['-DWITH_GL'] : [],
     link_with: referee,
-    dependencies: [helpers_dep, model_dep, image_dep, shadowvol_dep],
+    dependencies: [helpers_dep, model_dep, image_dep, shadowvol_dep, dependency('libzip')],
     override_options: quickest,
   )
   foreach name, filter : {'render': 'Render.*', 'sunlight': '-Render.*'}

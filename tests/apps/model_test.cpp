@@ -1,7 +1,6 @@
 // Both programs read models through load_model().
 
-#include "apps/program.hpp"
-#include "common/model.hpp"
+#include "apps/model_files.hpp"
 
 #include <numbers>
 #include <random>
@@ -10,37 +9,10 @@
 namespace test {
 namespace {
 
-using Corner = shadowvol::Vector3d;
-
-const std::string samples = "/usr/share/assimp/models/";
-
-double area_of(const demo::Mesh& mesh) {
-    double area = 0.0;
-    for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
-        const Corner& a = mesh.points[mesh.indices[i]];
-        area += (mesh.points[mesh.indices[i + 1]] - a)
-                    .cross(mesh.points[mesh.indices[i + 2]] - a)
-                    .norm();
-    }
-    return area / 2;
-}
-
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-    for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-        text.replace(at, from.size(), to);
-    }
-    return text;
-}
-
 std::string ply_header(const std::string& format, const std::string& number, const char* faces) {
     return "ply\nformat " + format + " 1.0\nelement vertex 3\nproperty " + number +
            " x\nproperty " + number + " y\nproperty " + number + " z\n" + faces +
            " vertex_indices\nend_header\n";
-}
-
-template <class... Numbers>
-std::string bytes_of(Numbers... numbers) {
-    return (std::string(reinterpret_cast<const char*>(&numbers), sizeof numbers) + ...);
 }
 
 /// One triangle in map coordinates, in each text format.
@@ -55,37 +27,6 @@ const std::vector<std::pair<std::string, std::string>> far_triangles{
     {"a.stl", "solid a\nfacet normal nan nan nan\nouter loop\nvertex 500000.1 0.5 5400000.1\n"
               "vertex 500000.3 0.5 5400000.1\nvertex 500000.1 0.5 5400000.2\nendloop\nendfacet\n"
               "endsolid a\n"}};
-
-class ModelFiles : public ProgramTest {
-protected:
-    ModelFiles() : ProgramTest(render) {}
-
-    [[nodiscard]] demo::Model read(const std::string& name) const {
-        return demo::load_model(folder / name, demo::Axes::own);
-    }
-    [[nodiscard]] demo::Model read(const std::string& name, const std::string& contents) const {
-        write(name, contents);
-        return read(name);
-    }
-
-    void expect_far_triangle(const std::string& name, const std::string& contents) const {
-        SCOPED_TRACE(contents);
-        const demo::Mesh mesh = read(name, contents).flattened();
-        ASSERT_EQ(mesh.triangles(), 1U);
-        EXPECT_LT((mesh.points[mesh.indices[0]] - Corner(500000.1, 0.5, 5400000.1)).norm(), 1e-8);
-        EXPECT_NEAR(area_of(mesh), 0.01, 1e-8);
-    }
-
-    void expect_error(const std::string& name, const std::string& contents,
-                      const std::string& cause) const {
-        try {
-            static_cast<void>(read(name, contents));
-            ADD_FAILURE() << "it read " << contents;
-        } catch (const std::runtime_error& error) {
-            EXPECT_NE(std::string(error.what()).find(cause), std::string::npos) << error.what();
-        }
-    }
-};
 
 TEST_F(ModelFiles, ReadsTheSamples) {
     for (const char* name : {"bom-spare.obj", "comment-inline.obj", "bom.ply", "blank-first.stl",
@@ -162,15 +103,36 @@ TEST_F(ModelFiles, RefusesWhatIsCutShortOrMistyped) {
     }
 }
 
-TEST_F(ModelFiles, NamesTheGltfExtensionsThatItCannotRead) {
-    const std::string box = text(samples + "glTF2/BoxTextured-glTF-Embedded/BoxTextured.gltf");
-    const auto with = [&](const std::string& extension) {
-        return R"({"extensionsUsed": [")" + extension + "\"]," + box.substr(1);
-    };
-    EXPECT_TRUE(read("a.gltf", box).warnings.empty());
-    expect_error("a.gltf", with("EXT_mesh_gpu_instancing"), "EXT_mesh_gpu_instancing is not");
-    const demo::Model model = read("a.gltf", with("KHR_mesh_quantization"));
-    EXPECT_NE(model.warnings.at(0).find("KHR_mesh_quantization"), std::string::npos);
+TEST_F(ModelFiles, ReadsBigEndianPlyAndTheKindsOfOff) {
+    std::string body;
+    for (const double number :
+         {500000.1, 0.5, 5400000.1, 500000.3, 0.5, 5400000.1, 500000.1, 0.5, 5400000.2}) {
+        const std::string bytes = bytes_of(number);
+        body.append(bytes.rbegin(), bytes.rend());
+    }
+    expect_far_triangle("a.ply", ply_header("binary_big_endian", "float64",
+                                            "element face 1\nproperty list uchar ushort") +
+                                     body + std::string("\3\0\0\0\1\0\2", 7));
+    for (const char* off : {"3 1 0\n0 0 0\n2 0 0\n0 1 0\n3 0 1 2 255 0 0\n",
+                            "4OFF 3 1 0\n0 0 0 1\n4 0 0 2\n0 .5 0 .5\n3 0 1 2\n",
+                            "CnOFF\n3\n3 1 0\n0 0 0 1 1 1\n2 0 0 1 1 1\n0 1 0 1 1 1\n3 0 1 2\n"}) {
+        EXPECT_EQ(area("a.off", off), 1.0) << off;
+    }
+}
+
+TEST_F(ModelFiles, RefusesIndicesWithFractions) {
+    expect_error("a.off", replaced(far_triangles[1].second, "1 2\n", "1 2.5\n"),
+                 "line 6: \"2.5\" is not a whole number");
+    expect_error("a.ply", replaced(far_triangles[2].second, "1 2\n", "1 2.5\n"), "not a whole");
+    expect_error("a.obj", replaced(far_triangles[0].second, "2 3\n", "2 3.5\n"), "whole numbers");
+}
+
+TEST_F(ModelFiles, TakesObjsPolygonsAndNamesWhatElseCastsAShadow) {
+    const std::string square = "v 0 0 0 .5\nv 2 0 0 .5\nv 2 0 2 .5\nv 0 0 2 .5\nf 1 2 3 4\n";
+    EXPECT_EQ(area("weights.obj", square + "l 1 2\ncurv 0 1 1 2\n"), 4.0);
+    expect_error("a.obj", text("free-form.obj"), "line 13: \"surf\" in \"roof\" is a free-form");
+    expect_error("a.obj", "v1 2 3\n" + square, "line 1: \"v1\" is no keyword");
+    expect_error("a.obj", replaced(square, "3 4", "3\n4"), "line 6: \"4\" is no keyword");
 }
 
 TEST_F(ModelFiles, CutsConcaveFacesIntoTheirOwnArea) {
@@ -198,6 +160,12 @@ TEST_F(ModelFiles, CutsConcaveFacesIntoTheirOwnArea) {
     EXPECT_NEAR(
         area_of(read("dart.obj", "v 0 0 0\nv 9 1 0\nv 0 2 0\nv 8 1 0\nf 1 2 3 4").flattened()), 1.0,
         1e-12);
+}
+
+TEST_F(ModelFiles, WarnsOfAFaceThatCrossesItself) {
+    const std::string square = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n";
+    EXPECT_TRUE(read("a.obj", square + "f 1 2 3 4").warnings.empty());
+    EXPECT_NE(read("a.obj", square + "f 1 2 4 3").warnings.at(0).find("cross"), std::string::npos);
 }
 
 TEST_F(ModelFiles, KeepsColladasOwnAxesAndUnit) {

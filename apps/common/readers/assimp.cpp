@@ -1,50 +1,91 @@
-#include "common/readers/assimp.hpp"
-
+#include "common/readers/readers.hpp"
 #include "common/text.hpp"
 
 #include <assimp/DefaultIOSystem.h>
 #include <assimp/Importer.hpp>
+#include <assimp/MemoryIOWrapper.h>
 #include <assimp/commonMetaData.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
 
 #include <algorithm>
 #include <cstring>
-#include <sstream>
 
 namespace demo {
 namespace {
 
-constexpr unsigned assimp_steps = aiProcess_Triangulate | aiProcess_ValidateDataStructure;
-
-/// Notes which files a model is spread over.
-class NotingFiles : public Assimp::DefaultIOSystem {
+/// Serves the model from memory, and notes which other files it is spread over.
+class ModelFiles : public Assimp::DefaultIOSystem {
 public:
-    explicit NotingFiles(std::vector<std::string>& opened) : opened_(&opened) {}
+    ModelFiles(std::string_view bytes, ModelBuilder& builder) : bytes_(bytes), builder_(&builder) {}
 
     Assimp::IOStream* Open(const char* path, const char* mode) override {
+        if (path == builder_->path()) {
+            const auto* data = reinterpret_cast<const std::uint8_t*>(bytes_.data());
+            return std::make_unique<Assimp::MemoryIOStream>(data, bytes_.size()).release();
+        }
         Assimp::IOStream* stream = DefaultIOSystem::Open(path, mode);
         if (stream != nullptr) {
-            opened_->emplace_back(path);
+            builder_->model.files.emplace_back(path);
         }
         return stream;
     }
 
 private:
-    std::vector<std::string>* opened_;
+    std::string_view bytes_;
+    ModelBuilder* builder_;
 };
 
-Mesh triangles_of(const aiMesh& source) {
-    Mesh mesh;
-    for (const aiVector3D& vertex : std::span(source.mVertices, source.mNumVertices)) {
-        mesh.points.emplace_back(vertex.x, vertex.y, vertex.z);
-    }
-    for (const aiFace& face : std::span(source.mFaces, source.mNumFaces)) {
-        if (face.mNumIndices == 3) {
-            mesh.indices.insert(mesh.indices.end(), face.mIndices, face.mIndices + 3);
+Material material_of(const aiScene& scene, const aiMaterial& source, ModelBuilder& builder) {
+    Material material;
+    if (aiString path; source.GetTexture(aiTextureType_DIFFUSE, 0, &path) == AI_SUCCESS) {
+        const aiTexture* embedded = scene.GetEmbeddedTexture(path.C_Str());
+        if (embedded == nullptr) {
+            material.texture = builder.texture(path.C_Str());
+        } else if (embedded->mHeight == 0) { // It is an image file, of mWidth bytes.
+            material.texture = builder.texture(path.C_Str(), [&] {
+                return std::string(reinterpret_cast<const char*>(embedded->pcData),
+                                   embedded->mWidth);
+            });
         }
     }
-    return mesh;
+    // A texture replaces the colour in these formats.
+    if (aiColor4D colour; !material.texture &&
+                          source.GetName() != aiString(AI_DEFAULT_MATERIAL_NAME) &&
+                          source.Get(AI_MATKEY_COLOR_DIFFUSE, colour) == AI_SUCCESS) {
+        material.colour = Eigen::Vector4f(colour.r, colour.g, colour.b, colour.a);
+    }
+    return material;
+}
+
+Polygons polygons_of(const aiScene& scene, const aiMesh& mesh, ModelBuilder& builder) {
+    Polygons result{.runs = {{.name = mesh.mName.C_Str()}}};
+    const bool looks = builder.wants_looks();
+    for (unsigned i = 0; i < mesh.mNumVertices; ++i) {
+        result.points.emplace_back(mesh.mVertices[i].x, mesh.mVertices[i].y, mesh.mVertices[i].z);
+        if (looks && mesh.HasNormals()) {
+            result.normals.emplace_back(mesh.mNormals[i].x, mesh.mNormals[i].y, mesh.mNormals[i].z);
+        }
+        if (looks && mesh.HasTextureCoords(0)) {
+            const aiVector3D& uv = mesh.mTextureCoords[0][i];
+            result.texcoords.emplace_back(uv.x, 1 - uv.y);
+        }
+        if (looks && mesh.HasVertexColors(0)) {
+            const aiColor4D& colour = mesh.mColors[0][i];
+            result.colours.push_back(from_srgb(colour.r, colour.g, colour.b, colour.a));
+        }
+    }
+    Polygons::Run& run = result.runs[0];
+    for (const aiFace& face : std::span(mesh.mFaces, mesh.mNumFaces)) {
+        if (face.mNumIndices >= 3) { // The others are lines and points.
+            run.sizes.push_back(face.mNumIndices);
+            run.corners.insert(run.corners.end(), face.mIndices, face.mIndices + face.mNumIndices);
+        }
+    }
+    if (looks && mesh.mMaterialIndex < scene.mNumMaterials) {
+        run.material = material_of(scene, *scene.mMaterials[mesh.mMaterialIndex], builder);
+    }
+    return result;
 }
 
 Eigen::Matrix4d matrix_of(const aiNode& node) {
@@ -52,137 +93,86 @@ Eigen::Matrix4d matrix_of(const aiNode& node) {
         .cast<double>();
 }
 
-void add_instances(const aiNode& node, sv::Pose pose, Model& model) {
+void place_node(const aiNode& node, sv::Pose pose, ModelBuilder::Part& parent,
+                const std::vector<std::vector<std::size_t>>& meshes, ModelBuilder& builder) {
     pose.matrix() *= matrix_of(node);
-    const std::size_t part = model.parts.size();
+    // Assimp makes up names such as <3DSRoot>. In IFC, it gives a node to each shared shape of an
+    // element.
+    const std::string name = node.mName.C_Str();
+    ModelBuilder::Part own{name.starts_with('<') ? "" : name};
+    ModelBuilder::Part& part = name == "IfcMappedItem" ? parent : own;
     for (const unsigned mesh : std::span(node.mMeshes, node.mNumMeshes)) {
-        if (model.meshes[mesh].triangles() == 0) {
-            continue;
-        }
-        model.instances.push_back({mesh, pose, part});
-        if (model.parts.size() == part) {
-            // Assimp makes up names such as <STL_BINARY> and nodes[3].
-            const std::string name = node.mName.C_Str();
-            const bool made_up = name.empty() || name[0] == '<' || name.starts_with("nodes[");
-            model.parts.push_back(made_up ? model.names[mesh] : name);
-        }
+        builder.place(meshes[mesh], pose, part);
     }
     for (const aiNode* child : std::span(node.mChildren, node.mNumChildren)) {
-        add_instances(*child, pose, model);
+        place_node(*child, pose, part, meshes, builder);
     }
 }
 
-/// Whether Assimp has used the root node to turn the file to +Y up and to change its unit.
-bool root_is_converted(const aiScene& scene) {
+std::string format_of(const aiScene& scene) {
     aiString format;
-    if (scene.mMetaData == nullptr || !scene.mMetaData->Get(AI_METADATA_SOURCE_FORMAT, format)) {
-        return false;
+    if (scene.mMetaData != nullptr) {
+        scene.mMetaData->Get(AI_METADATA_SOURCE_FORMAT, format);
     }
-    const std::array names{"Collada", "3DS", "ASE", "DXF", "IFC"};
-    return std::any_of(names.begin(), names.end(), [&](const char* name) {
-        return std::strstr(format.C_Str(), name) != nullptr;
-    });
+    return format.C_Str();
 }
 
-void warn_of_rounding(Model& model) {
-    Eigen::AlignedBox3d box;
-    for (const Model::Instance& instance : model.instances) {
-        box.extend(bounds_of(model.meshes[instance.mesh], instance.pose));
-    }
-    const double reach = box.min().cwiseAbs().cwiseMax(box.max().cwiseAbs()).maxCoeff();
-    const double step = reach * std::numeric_limits<float>::epsilon();
-    if (!box.isEmpty() && step > 1e-5 * box.diagonal().norm()) {
-        std::ostringstream warning;
-        warning << "this format is read as floats, and " << reach
-                << " from the origin they are up to " << step
-                << " apart: move the model nearer, or export it as OBJ or PLY";
-        model.warnings.push_back(warning.str());
-    }
-}
-
-/// Throws on the files that Assimp would misread in silence. Returns warnings.
-std::vector<std::string> screen(const std::string& path, std::string_view extension) {
-    if (extension == ".ifc" || extension == ".dxf") {
-        const std::string last = extension == ".ifc" ? "END-ISO-10303-21" : "EOF";
-        if (decoded(read_file(path)).rfind(last) == std::string::npos) {
+/// Throws on text files that are cut short, of which Assimp would read a part in silence, and on
+/// STEP, which it would take for a faulty IFC.
+void screen(std::string_view bytes, const std::string& path) {
+    const auto require_end = [&](const std::string& last) {
+        if (decoded(std::string(bytes)).rfind(last) == std::string::npos) {
             throw std::runtime_error("the file ends early, before " + last);
         }
-    } else if (extension == ".gltf" || extension == ".glb") {
-        const std::string bytes = read_file(path);
-        if (bytes.find("\"EXT_mesh_gpu_instancing\"") != std::string::npos) {
-            throw std::runtime_error("EXT_mesh_gpu_instancing is not supported: export it with a "
-                                     "node for each instance");
+    };
+    const std::string start = lower_case(decoded(std::string(bytes.substr(0, 65'536))));
+    if (trimmed(start).starts_with("iso-10303-21")) {
+        const std::size_t schema = start.find('\'', start.find("file_schema"));
+        if (schema != std::string::npos && start.compare(schema + 1, 3, "ifc") != 0) {
+            throw std::runtime_error("STEP is not read, since its surfaces are curved: export the "
+                                     "model from your CAD program as STL, OBJ, 3MF or glTF");
         }
-        if (bytes.find("\"KHR_mesh_quantization\"") != std::string::npos) {
-            return {"KHR_mesh_quantization is not supported, so positions that are integers are "
-                    "misread: export them as floats"};
-        }
+        require_end("END-ISO-10303-21");
+    } else if (lower_case(path).ends_with(".dxf")) {
+        require_end("EOF");
     }
-    return {};
-}
-
-Model model_of(const aiScene* scene, const Assimp::Importer& importer, Axes axes) {
-    if (scene == nullptr) {
-        throw std::runtime_error(importer.GetErrorString());
-    }
-    Model model;
-    for (const aiMesh* mesh : std::span(scene->mMeshes, scene->mNumMeshes)) {
-        model.meshes.push_back(triangles_of(*mesh));
-        model.names.emplace_back(mesh->mName.C_Str());
-    }
-    const Eigen::Vector3d height = matrix_of(*scene->mRootNode).row(1).head<3>();
-    if (root_is_converted(*scene) && height.norm() > 0.0) {
-        height.cwiseAbs().maxCoeff(&model.up);
-        model.unit = height.norm();
-    }
-    sv::Pose to_file = sv::Pose::Identity();
-    if (axes == Axes::own) {
-        to_file.linear() = upright(model.up).linear().transpose() / model.unit;
-    }
-    add_instances(*scene->mRootNode, to_file, model);
-    warn_of_rounding(model);
-    return model;
 }
 
 } // namespace
 
-Model read_with_assimp(const std::string& path, std::string_view extension, Axes axes) {
-    const std::vector<std::string> warnings = screen(path, extension);
-    std::vector<std::string> opened;
+// NOLINTNEXTLINE(performance-unnecessary-value-param): all readers have one signature.
+void read_with_assimp(std::string bytes, ModelBuilder& builder) {
+    screen(bytes, builder.path());
     Assimp::Importer importer;
-    importer.SetIOHandler(std::make_unique<NotingFiles>(opened).release());
+    importer.SetIOHandler(std::make_unique<ModelFiles>(bytes, builder).release());
     // Otherwise a file with only bones or empty nodes is given a mesh that it does not have.
     importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
     importer.SetPropertyBool(AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, true);
-    Model model = model_of(importer.ReadFile(path, assimp_steps), importer, axes);
-    model.files = opened;
-    model.warnings.insert(model.warnings.end(), warnings.begin(), warnings.end());
-    return model;
-}
+    const aiScene* scene = importer.ReadFile(builder.path(), aiProcess_ValidateDataStructure);
+    if (scene == nullptr) {
+        const std::string cause = importer.GetErrorString();
+        throw std::runtime_error(cause.starts_with("No suitable reader")
+                                     ? "it is damaged, or in a format that is not read: export "
+                                       "the model as glTF, OBJ, PLY, STL or 3MF"
+                                     : cause);
+    }
+    std::vector<std::vector<std::size_t>> meshes;
+    for (const aiMesh* mesh : std::span(scene->mMeshes, scene->mNumMeshes)) {
+        meshes.push_back(builder.add_meshes(polygons_of(*scene, *mesh, builder)));
+    }
+    ModelBuilder::Part root;
+    place_node(*scene->mRootNode, sv::Pose::Identity(), root, meshes, builder);
 
-// Assimp knows a binary STL by its exact length, and takes any other for text.
-Model read_binary_stl(std::string_view bytes) {
-    constexpr std::size_t header = 84;
-    constexpr std::size_t facet = 50;
-    if (bytes.size() < header) {
-        throw std::runtime_error("the file ends early, in its header");
+    // For these formats, Assimp's root node turns the file to +Y up and changes its unit.
+    const std::string format = format_of(*scene);
+    const Eigen::Vector3d height = matrix_of(*scene->mRootNode).row(1).head<3>();
+    for (const char* name : {"Collada", "3DS", "ASE", "DXF", "IFC"}) {
+        if (format.find(name) != std::string::npos && height.norm() > 0.0) {
+            height.cwiseAbs().maxCoeff(&builder.model.up);
+            builder.model.unit = height.norm();
+        }
     }
-    std::uint32_t declared = 0;
-    std::memcpy(&declared, &bytes[header - sizeof declared], sizeof declared);
-    const std::size_t held = (bytes.size() - header) / facet;
-    const std::size_t length = header + declared * facet;
-    const std::string counts =
-        "it declares " + std::to_string(declared) + " triangles, but has " + std::to_string(held);
-    if (held < declared) {
-        throw std::runtime_error("the file ends early: " + counts);
-    }
-    if ((bytes.size() - length) % facet == 0 &&
-        bytes.find_first_not_of(bytes.back(), length) != std::string_view::npos) {
-        throw std::runtime_error(counts);
-    }
-    Assimp::Importer importer;
-    return model_of(importer.ReadFileFromMemory(bytes.data(), length, assimp_steps, "stl"),
-                    importer, Axes::own);
+    builder.check_rounding(true);
 }
 
 } // namespace demo

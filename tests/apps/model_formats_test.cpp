@@ -1,0 +1,117 @@
+// 3MF, and the formats that Assimp reads.
+
+#include "apps/model_files.hpp"
+#include "common/readers/triangulate.hpp"
+
+#include <numbers>
+#include <random>
+
+namespace test {
+namespace {
+
+const std::string wedge = R"(<mesh><vertices><vertex x="0" y="0" z="0"/><vertex x="2" y="0" z="0"/>
+    <vertex x="0" y="1" z="0"/></vertices><triangles><triangle v1="0" v2="1" v3="2"/>
+    <triangle v1="0" v2="0" v3="1"/></triangles></mesh>)";
+
+TEST_F(ModelFiles, Reads3mfAsSlicersSaveIt) {
+    EXPECT_NEAR(area_of(read("thumbnail.3mf").flattened()), 1.5 + std::sqrt(0.75), 1e-12);
+    const demo::Model model = read(
+        "a.3mf", archive({{"3D/b.model", R"(><resources><object id="1">)" + wedge +
+                                             R"(</object><object id="2" type="other">)" + wedge +
+                                             "</object></resources>"},
+                          {"3D/a.model", R"(xmlns:q="x/production/2015/06" requiredextensions="q">
+            <resources><object id="1" name="bracket"><components>
+            <component q:path="/3D/b.model" objectid="1" transform="0 1 0 -1 0 0 0 0 1 0 0 5"/>
+            <component q:path="/3D/b.model" objectid="2"/>
+            </components></object></resources><build><item objectid="1"/>
+            <item objectid="1" transform="3 0 0 0 1 0 0 0 1 0 0 1"/></build>)"}}));
+    EXPECT_EQ(model.parts, (std::vector<std::string>{"bracket", "bracket"}));
+    EXPECT_EQ(model.meshes.size(), 1U);
+    EXPECT_EQ(demo::bounds_of(model.flattened()).min(), Corner(-3, 0, 5));
+    EXPECT_EQ(demo::bounds_of(model.flattened()).max(), Corner(0, 2, 6));
+}
+
+TEST_F(ModelFiles, NamesTheFaultInA3mf) {
+    const std::string plain = R"(><resources><object id="1">)" + wedge +
+                              R"(</object></resources><build><item objectid="1"/></build>)";
+    for (const auto& [contents, cause] : std::vector<std::pair<std::string, std::string>>{
+             {replaced(plain, R"(x="2")", R"(x="2mm")"), "x is \"2mm\", which is not a number"},
+             {replaced(plain, R"(v3="2")", R"(v3="3")"), "uses vertex 3"},
+             {replaced(plain, R"(objectid="1")", R"(objectid="2")"), "uses object \"2\""},
+             {replaced(plain, "<item", R"(<item transform="1 0 0")"), "not 12 numbers"},
+             {replaced(plain, wedge, R"(<components><component objectid="1"/></components>)"),
+              "a component of itself"},
+             {replaced(plain, "</mesh>", "<b:beamlattice/></mesh>"), "beam lattice"},
+             {replaced(plain, "</mesh>", ""), "XML is malformed"},
+             {R"(xmlns:b="x/booleans" requiredextensions="b")" + plain, "extension x/booleans"}}) {
+        expect_error("a.3mf", archive({{"3D/a.model", contents}}), cause);
+    }
+    expect_error("a.3mf", text("thumbnail.3mf").substr(0, 900), "not a whole zip archive");
+}
+
+TEST_F(ModelFiles, ReadsColladasConcavePolygonsAndHoles) {
+    EXPECT_NEAR(area_of(read("l-shape.dae").flattened()), 3.0, 1e-6);
+    EXPECT_NEAR(area_of(read("hole.dae").flattened()), 11.0, 1e-6);
+    // With two indices for each corner, and the hole wound as its outline is.
+    std::string twice =
+        replaced(text("hole.dae"), R"(offset="0"/>)",
+                 R"(offset="1"/><input semantic="NORMAL" source="#s" offset="0"/>)");
+    twice = replaced(twice, "0 1 2 3</p><h>4 5 6 7</h></ph><p>8 9 10",
+                     "1 0 1 1 1 2 1 3</p><h>1 7 1 6 1 5 1 4</h></ph><p>1 8 1 9 1 10");
+    EXPECT_NEAR(area("a.dae", twice), 11.0, 1e-6);
+    expect_error("a.dae", replaced(text("hole.dae"), "6 7<", "6 11<"), "uses vertex \"11\"");
+}
+
+TEST(Triangulate, LeavesOutEveryHoleOfAWall) {
+    std::mt19937 random(3);
+    for (int trial = 0; trial < 200; ++trial) {
+        // Windows on a grid, whose corners line up, or stars in their place.
+        std::vector<Corner> corners{{0, 0, 0}, {0, 16, 0}, {0, 16, 12}, {0, 0, 12}};
+        std::vector<std::size_t> holes;
+        double wanted = 16 * 12;
+        for (int cell = 0; cell < 12; ++cell) {
+            const auto count = trial % 2 == 0 ? 4 * (random() % 2) : 4 + random() % 6;
+            const double step = (random() % 2 == 0 ? 2 : -2) * std::numbers::pi /
+                                static_cast<double>(std::max<std::size_t>(count, 1));
+            const std::div_t place = std::div(cell, 4);
+            const Corner centre(0, 2 + 4 * place.rem, 2 + 4 * place.quot);
+            holes.push_back(corners.size());
+            for (std::size_t i = 0; i < count; ++i) {
+                const double angle = (static_cast<double>(i) + 0.5) * step;
+                const Corner out(0, std::cos(angle), std::sin(angle));
+                corners.emplace_back(
+                    centre + (trial % 2 == 0 ? Corner(out.cwiseSign())
+                                             : out * static_cast<double>(1 + random() % 7) / 4));
+            }
+            const std::span hole = std::span(corners).last(count);
+            for (std::size_t i = 0; i < count; ++i) {
+                wanted -= (hole[i] - centre).cross(hole[(i + 1) % count] - centre).norm() / 2;
+            }
+        }
+        std::vector<std::size_t> triangles;
+        demo::triangulate(corners, holes, triangles);
+        EXPECT_NEAR(area_of({corners, {triangles.begin(), triangles.end()}}), wanted, 1e-9)
+            << trial;
+    }
+}
+
+TEST_F(ModelFiles, NamesIfcsPartsAfterTheirElements) {
+    const std::vector<std::string> parts = read(samples + "IFC/AC14-FZK-Haus.ifc").parts;
+    EXPECT_EQ(std::ranges::count(parts, "IfcMappedItem"), 0);
+    EXPECT_EQ(
+        std::ranges::count_if(parts, [](auto& name) { return name.starts_with("IfcWindow_"); }),
+        11);
+}
+
+TEST_F(ModelFiles, SaysWhatToExportInPlaceOfAFormatThatItLacks) {
+    for (const char* name : {"a.step", "a.STP", "a.ifc"}) {
+        expect_error(name,
+                     "ISO-10303-21;\nHEADER;\nFILE_SCHEMA(('AUTOMOTIVE_DESIGN'));\nENDSEC;\nDATA;\n"
+                     "ENDSEC;\nEND-ISO-10303-21;\n",
+                     "STEP is not read, since its surfaces are curved: export");
+    }
+    expect_error("a.skp", std::string(999, 'x'), "export the model as glTF");
+}
+
+} // namespace
+} // namespace test
