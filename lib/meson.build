@@ -18,7 +18,7 @@ library_options = {
 exports = meson.current_source_dir() / 'exports.map'
 shared_options = {
   'version': meson.project_version(),
-  'soversion': '0.2',
+  'soversion': '0.3',
   'link_args': cpp.get_supported_link_arguments('-Wl,--version-script=' + exports),
   'link_depends': exports,
   'override_options': own_options,
@@ -36,12 +36,13 @@ foreach folder : [
   'mesh',
   'silhouette',
   'volume',
-  'bvh',
   'scene',
   'cull',
   'cache',
   'frame',
   'service',
+  'bvh',
+  'rays',
   'penumbra',
   'areas',
   'raster',

@@ -11,6 +11,7 @@ namespace shadowvol {
 
 namespace detail {
 struct MeshData;
+struct Shape;
 struct Access;
 } // namespace detail
 
@@ -81,6 +82,7 @@ public:
 private:
     friend detail::Access;
     std::shared_ptr<const detail::MeshData> data_;
+    const detail::Shape* deformed_ = nullptr; ///< Only in a FrameMesh.
     Vector3d origin_ = Vector3d::Zero();
 };
 

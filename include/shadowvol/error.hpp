@@ -17,6 +17,7 @@ enum class ErrorCode {
     callback_failed,  ///< Host code threw. Its exception is nested: see std::rethrow_if_nested.
     no_consumer,      ///< A frame would have to wait for a consumer that has left.
     unsupported,      ///< The CPU, the GL context or the framebuffer lacks something.
+    cancelled,        ///< A CancelWhen stopped the call.
 };
 
 /// What the library throws. The message names the field, its value and the remedy. A call that

@@ -11,13 +11,16 @@
 namespace shadowvol {
 
 namespace detail {
+struct FrameAccess;
 struct FrameData;
 class FrameExchange;
+class FrameOwner;
 } // namespace detail
 
 /// An occluder as it was at submit().
 struct FrameOccluder : Occluder {
-    OccluderId id{}; ///< Its handle.
+    OccluderId id{};          ///< Its handle.
+    std::uint64_t serial = 0; ///< It is greater for an occluder that was added later.
 };
 
 /// A light as it was at submit().
@@ -131,6 +134,9 @@ struct FrameStats {
 /// A lease on one immutable, self-contained frame. Draw the host's objects from its poses, or
 /// shadows will lag the things that cast them.
 ///
+/// One from a FrameQueue has volumes to draw. One from Service::snapshot() has the scene alone, and
+/// suits sensors and queries.
+///
 /// Any thread may read it. All that it returns lives until it is destroyed or assigned to, even if
 /// the Service goes first. A null frame throws Error from every accessor.
 class SHADOWVOL_API Frame {
@@ -147,9 +153,10 @@ public:
     /// Whether the frame is not null.
     explicit operator bool() const noexcept { return data_ != nullptr; }
 
-    /// What Service::submit() returned.
+    /// What Service::submit() returned, or 0 for a snapshot.
     [[nodiscard]] std::uint64_t number() const;
-    /// Tells this frame from every other in the process.
+    /// Tells this frame from every other in the process. Snapshots with no edit between them are
+    /// one frame.
     [[nodiscard]] std::uint64_t key() const;
     /// What Service::submit() was given.
     [[nodiscard]] const std::any& payload() const;
@@ -177,16 +184,17 @@ public:
     [[nodiscard]] const FrameView& view(ViewId id) const;
 
     /// The volumes that some view needs, and those still cached. A scene with no view gets every
-    /// volume, capped. Their order and contents do not depend on threads or instruction set.
+    /// volume, capped. Their order and contents do not depend on threads or instruction set. A
+    /// snapshot has none.
     [[nodiscard]] std::span<const FrameVolume> volumes() const;
-    /// What `view` must draw for `light`.
+    /// What `view` must draw for `light`. Throws Error for a snapshot.
     [[nodiscard]] const DrawList& draw_list(ViewId view, LightId light) const;
 
 private:
-    friend detail::FrameExchange;
+    friend detail::FrameAccess;
     [[nodiscard]] const detail::FrameData& data() const;
 
-    std::shared_ptr<detail::FrameExchange> exchange_;
+    std::shared_ptr<detail::FrameOwner> owner_;
     detail::FrameData* data_ = nullptr;
 };
 

@@ -70,6 +70,9 @@ public:
     /// LightId::slot is i, bit i % 32 of layer i / 32 is set where the surface is within its range
     /// and cone and not in its shadow. Where there is no surface, no bit is set.
     [[nodiscard]] std::span<const std::uint32_t> mask() const;
+    /// One light's bit of mask(), as 1 or 0 for each pixel. Throws Error if the last render's frame
+    /// had no such light.
+    [[nodiscard]] std::span<const std::uint8_t> lit(LightId light) const;
     /// The share of a light that each pixel's surface sees: the visible part of its disc, or its
     /// bit of the mask if it has no disc. It is 0 where there is no surface, and outside the
     /// light's range and cone. Throws Error if the last render's frame had no such light.

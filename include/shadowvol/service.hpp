@@ -19,10 +19,11 @@ inline constexpr std::size_t max_lights = 65'536;
 /// The most views in one Service.
 inline constexpr std::size_t max_views = 256;
 
-/// A scene, and the jobs that turn snapshots of it into frames of shadow volumes.
+/// A scene, and the jobs that turn copies of it into frames of shadow volumes.
 ///
-/// One thread at a time may call it: the simulation's. Edits reach the next submit() and never
-/// disturb frames in flight. A call that throws Error changes nothing. Services share no state.
+/// One thread at a time may call it: the simulation's. Edits reach the next submit() or
+/// snapshot(), and never disturb frames in flight. A call that throws Error changes nothing.
+/// Services share no state.
 class SHADOWVOL_API Service {
 public:
     /// Starts an empty scene. Throws Error on a config value out of range.
@@ -81,7 +82,13 @@ public:
     /// A view as it is now.
     [[nodiscard]] View view(ViewId id) const;
 
-    /// Snapshots the scene, starts its jobs and returns the frame's number, counting from 1.
+    /// The scene as it is now, for sensors and queries. It builds no volume: a sensor finds the
+    /// silhouettes that it needs, and they are cached for later snapshots. It waits for nothing,
+    /// and leaves frames() alone. Any number of snapshots may be held at once, and each is a copy.
+    [[nodiscard]] Frame snapshot();
+
+    /// Copies the scene, starts the jobs that build its volumes, and returns the frame's number,
+    /// counting from 1.
     ///
     /// It first helps the previous frame's jobs to finish, and under Delivery::every_frame waits
     /// for a free frame buffer. If that frame failed unnoticed by wait(), or the consumer reported

@@ -26,11 +26,17 @@ typedef enum sv_status {
     SV_CALLBACK_FAILED,  ///< The job system refused a task.
     SV_NO_CONSUMER,      ///< A frame would have to wait for a consumer that has left.
     SV_UNSUPPORTED,      ///< The CPU, the GL context or the framebuffer lacks something.
+    SV_CANCELLED,        ///< The function given to sv_cancel_when() stopped the call.
     SV_UNEXPECTED = 255  ///< Something failed beneath the library.
 } sv_status;
 
 /// Why this thread's last failed call failed. It lasts until another fails on this thread.
 const char* sv_error_message(void);
+
+/// Has this thread's long calls ask `wanted` as they work, and return SV_CANCELLED when it is true.
+/// It is asked often, and on this thread only: have it read a flag that another thread sets. A null
+/// function ends the asking.
+sv_status sv_cancel_when(bool (*wanted)(void* context), void* context);
 
 // Handles. All zero is null, and none is ever issued twice.
 
@@ -243,7 +249,7 @@ sv_status sv_remove_view(sv_service service, sv_view_id id);
 /// How much a frame holds.
 typedef struct sv_frame_info {
     size_t size;             ///< How many bytes were filled.
-    uint64_t number;         ///< What sv_submit() gave.
+    uint64_t number;         ///< What sv_submit() gave, or 0 for a snapshot.
     uint64_t dropped_frames; ///< Frames replaced undrawn since the service began.
     int32_t layout;          ///< The sv_layout of its streams.
     size_t meshes;           ///< The number of meshes.
@@ -308,7 +314,9 @@ typedef struct sv_draw_list {
     size_t draw_count;           ///< The number of draws.
 } sv_draw_list;
 
-/// Snapshots the scene and starts its jobs. `number`, which may be null, gets the frame's.
+/// The scene as it is now, for sensors and queries. It has no volumes, and must be released.
+sv_status sv_snapshot(sv_service service, sv_frame* frame);
+/// Copies the scene and starts its jobs. `number`, which may be null, gets the frame's.
 sv_status sv_submit(sv_service service, uint64_t* number);
 /// Waits until a frame's jobs are done, helping with them.
 sv_status sv_wait(sv_service service, uint64_t number);
@@ -318,6 +326,11 @@ sv_status sv_acquire(sv_service service, sv_frame* frame);
 sv_status sv_try_acquire(sv_service service, sv_frame* frame);
 /// Makes the next sv_acquire() that has nothing to wait for return, or the one waiting now.
 sv_status sv_interrupt(sv_service service);
+/// Says that a consumer has left. Once all have, an sv_submit() that would wait gives
+/// SV_NO_CONSUMER.
+sv_status sv_detach(sv_service service);
+/// Says that a consumer has come. A service's first and only consumer need not say so.
+sv_status sv_attach(sv_service service);
 /// Hands the frame buffer back.
 sv_status sv_frame_release(sv_frame frame);
 
@@ -372,6 +385,8 @@ sv_status sv_sensor_render_depth(sv_sensor sensor, sv_frame frame, sv_view_id vi
                                  const float* depth, size_t count, int32_t encoding);
 /// Layers of one word a pixel. Bit slot % 32 of layer slot / 32 is set where that light reaches.
 sv_status sv_sensor_mask(sv_sensor sensor, const uint32_t** words, size_t* count);
+/// One light's bit of that mask, as 1 or 0 for each pixel.
+sv_status sv_sensor_lit(sv_sensor sensor, sv_light_id light, const uint8_t** lit, size_t* count);
 /// The share of one light that each pixel sees, from 0 to 1.
 sv_status sv_sensor_shares(sv_sensor sensor, sv_light_id light, const float** shares,
                            size_t* count);
@@ -392,6 +407,7 @@ typedef struct sv_query_config {
     int32_t max_threads;     ///< 1 to 1,024, or 0 for one a core.
     int32_t instruction_set; ///< An sv_instruction_set.
     double disc_tolerance;   ///< The error allowed in a point's share of a light with a size.
+    double surface_reach;    ///< How far a point may be from its surface, or 0 for about 0.005.
 } sv_query_config;
 
 /// How much of a surface a light reaches, in the world's units. It will never grow.

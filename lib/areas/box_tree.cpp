@@ -24,12 +24,12 @@ std::size_t BoxTree::split(std::span<Item> items, bool evenly) {
     }
     const Float4 scale = (split_bins - 0.01F) / greater(centres.high - centres.low, splat(1e-30F));
     const auto bins_of = [&](const Item& item) {
-        return __builtin_convertvector((item.box.low + item.box.high - centres.low) * scale, Mask4);
+        return __builtin_convertvector((item.box.low + item.box.high - centres.low) * scale, Int4);
     };
     std::array<std::array<Box, split_bins>, 3> boxes{};
     std::array<std::array<std::size_t, split_bins>, 3> counts{};
     for (const Item& item : items) {
-        const Mask4 bins = bins_of(item);
+        const Int4 bins = bins_of(item);
         for (int axis = 0; axis < 3; ++axis) {
             boxes[axis][bins[axis]].extend(item.box);
             ++counts[axis][bins[axis]];

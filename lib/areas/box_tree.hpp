@@ -19,7 +19,7 @@ public:
     template <class Visit>
     void near_box(const Box& box, const Visit& visit) const {
         search(visit, [&](const Node& node) {
-            Mask4 hit = ~Mask4{};
+            Int4 hit = ~Int4{};
             for (std::size_t i = 0; i < 3; ++i) {
                 hit &= (node.bounds[i] <= box.high[i]) & (node.bounds[3 + i] >= box.low[i]);
             }
@@ -88,7 +88,7 @@ private:
             std::size_t found = 0;
             while (size > 0 && found + 4 <= leaves.size()) {
                 const Node& node = nodes_[stack[--size]];
-                const unsigned hit = bits_of(test(node));
+                const unsigned hit = wide::bits4(test(node));
                 for (unsigned lane = 0; lane < 4; ++lane) {
                     stack[size] = node.children[lane].first;
                     size += (hit & node.inner) >> lane & 1U;

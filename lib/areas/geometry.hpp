@@ -4,6 +4,7 @@
 // machine.
 
 #include "areas/lines.hpp"
+#include "simd/wide.hpp"
 
 #include <shadowvol/math.hpp>
 
@@ -57,23 +58,13 @@ struct Source {
     [[nodiscard]] Vec3 seen_from(const Vec3& point) const { return xyz - w * point; }
 };
 
-using Float4 = float __attribute__((vector_size(16)));
-using Mask4 = std::int32_t __attribute__((vector_size(16)));
+using wide::Float4;
+using wide::Int4;
 
 constexpr float endless = std::numeric_limits<float>::infinity();
 
 inline Float4 splat(float value) {
     return Float4{value, value, value, value};
-}
-
-/// A comparison's result, with bit i for lane i.
-inline unsigned bits_of(Mask4 mask) {
-#ifdef __SSE__
-    return __builtin_ia32_movmskps(std::bit_cast<Float4>(mask));
-#else
-    const Mask4 bits = mask & Mask4{1, 2, 4, 8};
-    return bits[0] | bits[1] | bits[2] | bits[3];
-#endif
 }
 
 /// A box in four dimensions. It starts empty.
@@ -87,11 +78,11 @@ struct Box {
     }
 
     [[nodiscard]] bool meets(const Box& other) const {
-        return bits_of((low > other.high) | (other.low > high)) == 0;
+        return wide::bits4((low > other.high) | (other.low > high)) == 0;
     }
 
     [[nodiscard]] bool holds(const Box& other) const {
-        return bits_of((low > other.low) | (other.high > high)) == 0;
+        return wide::bits4((low > other.low) | (other.high > high)) == 0;
     }
 };
 

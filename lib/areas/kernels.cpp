@@ -42,7 +42,7 @@ void sift(const ShaderList& given, const Extent& given_box, ShaderList& kept) {
     for (std::size_t i = 0; i < from.count; i += wide::width) {
         const Shadows shadows = shadows_at(from, i);
         const std::uint32_t keep =
-            ~wide::below(Floats{}, gap_from(shadows, box)) & first_lanes(from.count - i);
+            ~wide::below(Floats{}, gap_from(shadows, box)) & wide::first_flags(from.count - i);
         for (std::size_t row = 0; row < list_rows; ++row) {
             wide::store(to.rows + row * to.stride + count, wide::packed(keep, shadows.rows[row]));
         }
@@ -63,7 +63,7 @@ std::size_t pick(const ShaderList& from, const Extent* boxes, std::size_t count,
             const Floats next = gap_from(shadows, boxes[box]);
             gap = next > 0.0F ? gap : Floats{};
         }
-        const std::uint32_t keep = ~wide::below(Floats{}, gap) & first_lanes(from.count - i);
+        const std::uint32_t keep = ~wide::below(Floats{}, gap) & wide::first_flags(from.count - i);
         pack_numbers(keep, from.numbers + i, numbers + picked);
         picked += wide::count(keep);
     }
@@ -115,7 +115,7 @@ Easel easel_of(const FaceGroup& group, std::size_t first) {
 /// The shadows of edges on faces, packed so that every lane has one.
 struct Falling {
     static constexpr std::size_t batch = 32;
-    static constexpr std::size_t room = (batch + 1) * double_lanes;
+    static constexpr std::size_t room = (batch + 1) * wide::double_width;
 
     double ends[2][3][room];
     double weight[room];
@@ -183,7 +183,7 @@ template <bool parallel>
     };
     CastOf<Doubles> a = end(0);
     CastOf<Doubles> b = end(1);
-    const std::uint32_t used = first_lanes(2 * (count - first));
+    const std::uint32_t used = wide::first_flags(2 * (count - first));
 
     // Few shadows pass near any place where a gate may be.
     const Ribbon<Doubles> ribbon = ribbon_through(a, b);
@@ -205,7 +205,7 @@ template <bool parallel>
     }
 
     std::uint32_t lanes = used & positive(trim(a, b));
-    double ends[4][double_lanes];
+    double ends[4][wide::double_width];
     store(ends[0], a.x / a.w);
     store(ends[1], a.y / a.w);
     store(ends[2], b.x / b.w);
@@ -224,9 +224,9 @@ template <bool parallel>
 void draw_under(const FaceGroup& group, const Shader* shaders, const std::uint32_t* numbers,
                 std::size_t count, GroupStrokes& drawn) {
     constexpr std::size_t batch = Falling::batch;
-    for (std::size_t first = 0; first < group.faces; first += double_lanes) {
+    for (std::size_t first = 0; first < group.faces; first += wide::double_width) {
         const Easel easel = easel_of(group, first);
-        const std::uint32_t used = first_lanes(2 * (group.faces - first));
+        const std::uint32_t used = wide::first_flags(2 * (group.faces - first));
         // Most edges miss, and no predictor could tell which. So they are dropped without a branch.
         for (std::size_t start = 0; start < count; start += batch) {
             Overhead near[batch];
@@ -249,7 +249,7 @@ void draw_under(const FaceGroup& group, const Shader* shaders, const std::uint32
             for (std::size_t row = 0; row < 6; ++row) {
                 store(shadows.ends[row / 3][row % 3] + falling, all(1.0));
             }
-            for (std::size_t i = 0; i < falling; i += double_lanes) {
+            for (std::size_t i = 0; i < falling; i += wide::double_width) {
                 add_shadows<parallel>(group, shadows, i, falling, drawn);
             }
         }

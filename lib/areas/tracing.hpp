@@ -2,15 +2,23 @@
 
 // The second half of kernels.cpp, which alone includes it: from a face's strokes to its lit area.
 
-#include "areas/doubles.hpp"
 #include "areas/kernels.hpp"
+#include "simd/wide.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shadowvol::detail::areas {
 namespace {
 
+using wide::all;
+using wide::Doubles;
+using wide::Floats;
+using wide::load;
+using wide::numbered_from;
+using wide::positive;
+using wide::store;
+
 inline void sound(const Stroke* strokes, std::size_t count, const Point* gates, int* layers) {
-    for (std::size_t first = 0; first < 4; first += double_lanes) {
+    for (std::size_t first = 0; first < 4; first += wide::double_width) {
         Doubles x = all(probe.x);
         Doubles y = all(probe.y);
         for (std::size_t i = 0; i < 3; ++i) {
@@ -22,7 +30,7 @@ inline void sound(const Stroke* strokes, std::size_t count, const Point* gates, 
         for (std::size_t i = 0; i < count; ++i) {
             sum += layers_from(strokes[i], x, y, 0.0);
         }
-        for (std::size_t i = 0; i < lesser(double_lanes, std::size_t{4}); ++i) {
+        for (std::size_t i = 0; i < lesser(wide::double_width, std::size_t{4}); ++i) {
             layers[first + i] = static_cast<int>(sum[i]);
         }
     }
@@ -61,16 +69,17 @@ inline bool trace_apart(const Stroke* strokes, std::size_t count, int base, Mome
     constexpr double touching = 1e-14;
     constexpr double too_close = 1e-7;
     double sums[3][most_apart];
-    for (std::size_t first = 0; first < count; first += double_lanes) {
+    for (std::size_t first = 0; first < count; first += wide::double_width) {
         const Doubles numbers = numbered_from(first);
         StrokeLanes own{};
         Doubles number = all(static_cast<double>(first));
-        for (std::size_t i = first; i < lesser(count, first + double_lanes); ++i, number += 1.0) {
+        for (std::size_t i = first; i < lesser(count, first + wide::double_width);
+             ++i, number += 1.0) {
             const Stroke& stroke = strokes[i];
             const auto here = numbers == number;
             own = {{here ? all(stroke.a.x) : own.a.x, here ? all(stroke.a.y) : own.a.y},
                    {here ? all(stroke.b.x) : own.b.x, here ? all(stroke.b.y) : own.b.y},
-                   here ? all(stroke.weight) : own.weight};
+                   here ? all(1.0 * stroke.weight) : own.weight};
         }
         const auto& [a, b, weight] = own;
         const Doubles dx = b.x - a.x;
@@ -79,7 +88,7 @@ inline bool trace_apart(const Stroke* strokes, std::size_t count, int base, Mome
         const Doubles y = a.y + 0.5 * dy;
         const Doubles a_down = a.y == 0.0 ? weight : Doubles{};
         const Doubles b_down = b.y == 0.0 ? weight : Doubles{};
-        Doubles right = all(base) + (dx >= 0.0 ? -a_down : b_down - weight);
+        Doubles right = all(1.0 * base) + (dx >= 0.0 ? -a_down : b_down - weight);
         Doubles trouble = all(-1.0);
         number = Doubles{};
         for (std::size_t j = 0; j < count; ++j, number += 1.0) {
@@ -99,7 +108,7 @@ inline bool trace_apart(const Stroke* strokes, std::size_t count, int base, Mome
             trouble = numbers != number ? greater(greater(cuts, along), trouble) : trouble;
             right += numbers != number ? layers_from(other, x, y, 0.0) : Doubles{};
         }
-        if ((positive(trouble) & first_lanes(2 * (count - first))) != 0) {
+        if ((positive(trouble) & wide::first_flags(2 * (count - first))) != 0) {
             return false;
         }
         const Doubles gain =
@@ -242,7 +251,7 @@ inline bool trace(const Stroke* strokes, std::size_t count, int base, Moments& l
             }
             const Doubles x = from + probe.y * (to - from);
             const Doubles y = height(x) - clearance;
-            Doubles layers = all(base);
+            Doubles layers = all(1.0 * base);
             for (std::size_t j = 0; j < count; ++j) {
                 const Doubles there = runs.left_y[j] + (x - runs.left_x[j]) * runs.slope[j];
                 const Doubles crossed = there < y ? all(runs.weight[j]) : Doubles{};
@@ -270,7 +279,7 @@ inline bool trace(const Stroke* strokes, std::size_t count, int base, Moments& l
         for (std::size_t i = 0; i < 3; ++i) {
             store(sums[i] + first, sum[i]);
         }
-        first += double_lanes;
+        first += wide::double_width;
     }
     return add_up(sums, tangled ? 0 : count + 1, false, lit);
 }

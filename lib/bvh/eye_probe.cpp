@@ -1,5 +1,8 @@
 #include "bvh/eye_probe.hpp"
 
+#include "bvh/basis.hpp"
+#include "bvh/mesh_bvh.hpp"
+#include "bvh/traversal.hpp"
 #include "support/depth_convention.hpp"
 
 namespace shadowvol::detail {
@@ -10,43 +13,45 @@ using Corners = std::array<Eigen::Vector3d, 3>;
 /// Calls visit(corners, number) on the triangles under the boxes that meets(centre, half) accepts,
 /// until it returns false. Returns whether it never did.
 template <class Meets, class Visit>
-bool walk(const ClusterTree& tree, const Meets& meets, const Visit& visit, std::uint32_t level = 0,
-          std::size_t index = 0) {
-    for (std::size_t lane = 0; lane < lanes && tree.levels > 0; ++lane) {
-        const auto column = [lane](const auto& rows) {
-            return Eigen::Vector3d(rows[0][lane], rows[1][lane], rows[2][lane]);
-        };
-        if (level == tree.levels) {
-            const auto& corner = tree.clusters[index].corner;
-            const Corners corners{column(corner[0]), column(corner[1]), column(corner[2])};
-            const bool unused = corners[0] == corners[1] && corners[0] == corners[2];
-            if (!unused && !visit(corners, tree.triangles[index * lanes + lane])) {
-                return false;
+bool walk(const MeshBvh& tree, const Meets& meets, const Visit& visit) {
+    const auto test = [&](const BvhNode& node) {
+        std::uint32_t found = 0;
+        for (std::size_t lane = 0; lane < lanes && !std::isnan(node.centre[0][lane]); ++lane) {
+            const auto column = [lane](const auto& rows) {
+                return Eigen::Vector3d(rows[0][lane], rows[1][lane], rows[2][lane]);
+            };
+            found |= static_cast<std::uint32_t>(meets(column(node.centre), column(node.half)))
+                     << lane;
+        }
+        return found;
+    };
+    return !traverse(tree, test, [&](std::size_t leaf) {
+        for (std::size_t i = leaf * lanes; i < (leaf + 1) * lanes && tree.triangles[i] != no_item;
+             ++i) {
+            const Corners corners{corner_at(tree, i, 0), corner_at(tree, i, 1),
+                                  corner_at(tree, i, 2)};
+            const bool is_point = corners[0] == corners[1] && corners[0] == corners[2];
+            if (!is_point && !visit(corners, tree.triangles[i])) {
+                return true;
             }
-            continue;
         }
-        const BoxNode& node = tree.level[level][index];
-        if (!std::isnan(node.centre[0][lane]) && meets(column(node.centre), column(node.half)) &&
-            !walk(tree, meets, visit, level + 1, index * lanes + lane)) {
-            return false;
-        }
-    }
-    return true;
+        return false;
+    });
 }
 
 /// The segment between the eye and the light, as the z axis of a frame with eye space's lengths.
-class Way {
+class EyeSegment {
 public:
-    /// `start` and `step` are in eye space. `slack` adds to the distances that rounding scales by.
-    Way(const Eigen::Matrix4d& eye_from_points, const Eigen::Vector3d& start,
-        const Eigen::Vector3d& step, bool endless, double slack)
-        : length_(endless ? std::numeric_limits<double>::infinity() : step.norm()), slack_(slack) {
+    /// `start` and `step` are in eye space. Rounding errors grow with the distance from the eye,
+    /// and `eye_distance` is that of `start`.
+    EyeSegment(const Eigen::Matrix4d& eye_from_points, const Eigen::Vector3d& start,
+               const Eigen::Vector3d& step, bool endless, double eye_distance)
+        : length_(endless ? std::numeric_limits<double>::infinity() : step.norm()),
+          eye_distance_(eye_distance) {
         const Eigen::Vector3d z = length_ > 0.0 ? step.normalized() : Eigen::Vector3d(0, 0, 1);
-        const Eigen::Vector3d x = z.unitOrthogonal();
-        Eigen::Matrix3d axes;
-        axes << x, z.cross(x), z;
-        linear_ = axes.transpose() * eye_from_points.topLeftCorner<3, 3>();
-        offset_ = axes.transpose() * (eye_from_points.col(3).head<3>() - start);
+        const Eigen::Matrix3d axes = basis_about(z);
+        linear_ = axes * eye_from_points.topLeftCorner<3, 3>();
+        offset_ = axes * (eye_from_points.col(3).head<3>() - start);
     }
 
     [[nodiscard]] bool meets(const Eigen::Vector3d& centre, const Eigen::Vector3d& half) const {
@@ -91,7 +96,10 @@ public:
     }
 
 private:
-    [[nodiscard]] double tolerance(double distance) const { return 2e-6 * (distance + slack_); }
+    /// How far the floats of a GPU or of the sensor may misplace a point: about 32 roundings.
+    [[nodiscard]] double tolerance(double distance) const {
+        return 2e-6 * (distance + eye_distance_);
+    }
 
     [[nodiscard]] bool is_near(const Eigen::Vector3d& from, const Eigen::Vector3d& edge,
                                double margin) const {
@@ -106,7 +114,7 @@ private:
     Eigen::Matrix3d linear_;
     Eigen::Vector3d offset_;
     double length_;
-    double slack_;
+    double eye_distance_;
 };
 
 /// Whether any of a triangle is on the inner side of all the planes.
@@ -148,7 +156,7 @@ Vector4d centre_of_projection(const View& view) {
     return Eigen::Vector4d(centre.x(), centre.y(), centre.z(), 0.0).normalized() * back;
 }
 
-std::optional<std::int32_t> layers_at_eye(const ClusterTree& tree, const FrameVolume& volume,
+std::optional<std::int32_t> layers_at_eye(const MeshBvh& tree, const FrameVolume& volume,
                                           const Matrix4d& eye_from_points, const Vector4d& eye) {
     const Eigen::Vector4d light = eye_from_points * volume.local_light.cast<double>();
     const bool from_eye = eye.w() != 0.0;
@@ -157,9 +165,9 @@ std::optional<std::int32_t> layers_at_eye(const ClusterTree& tree, const FrameVo
     }
     const Eigen::Vector4d start = from_eye ? Eigen::Vector4d(eye) : light;
     const Eigen::Vector4d end = from_eye ? light : Eigen::Vector4d(eye);
-    const probing::Way way(eye_from_points, start.head<3>(), (end - start * end.w()).head<3>(),
-                           end.w() == 0.0,
-                           from_eye ? 0.0 : eye_from_points.col(3).head<3>().norm());
+    const probing::EyeSegment way(eye_from_points, start.head<3>(),
+                                  (end - start * end.w()).head<3>(), end.w() == 0.0,
+                                  from_eye ? 0.0 : eye_from_points.col(3).head<3>().norm());
     std::int32_t layers = 0;
     const bool sure = probing::walk(
         tree,
@@ -175,7 +183,7 @@ std::optional<std::int32_t> layers_at_eye(const ClusterTree& tree, const FrameVo
     return sure ? std::optional(layers) : std::nullopt;
 }
 
-bool near_plane_clips(const ClusterTree& tree, const View& view, const Matrix4d& eye_from_points) {
+bool near_plane_clips(const MeshBvh& tree, const View& view, const Matrix4d& eye_from_points) {
     // A rasteriser may round either way at the near plane, so it is moved out a little.
     const double onward = is_reversed(view.depth) ? -1.0 : 1.0;
     const double near = near_z(view.depth) + 1e-5 * onward;

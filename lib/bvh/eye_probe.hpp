@@ -19,13 +19,13 @@ SHADOWVOL_API Vector4d centre_of_projection(const View& view);
 
 /// The layers of `volume` between `eye`, a centre_of_projection(), and the light. There is no
 /// answer if the way passes within a float's rounding of an edge, or starts or ends on a triangle.
-SHADOWVOL_API std::optional<std::int32_t> layers_at_eye(const ClusterTree& tree,
+SHADOWVOL_API std::optional<std::int32_t> layers_at_eye(const MeshBvh& tree,
                                                         const FrameVolume& volume,
                                                         const Matrix4d& eye_from_points,
                                                         const Vector4d& eye);
 
 /// Whether the view's near plane removes any part of a triangle that would otherwise be seen.
-SHADOWVOL_API bool near_plane_clips(const ClusterTree& tree, const View& view,
+SHADOWVOL_API bool near_plane_clips(const MeshBvh& tree, const View& view,
                                     const Matrix4d& eye_from_points);
 
 } // namespace shadowvol::detail

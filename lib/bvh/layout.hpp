@@ -1,52 +1,46 @@
 #pragma once
 
-// A box tree over a mesh's triangles, as kernels read it. Like mesh/layout.hpp, this header holds
-// no function or template whose wide copy the linker might keep.
+// A bounding volume hierarchy, as kernels read it. Like mesh/layout.hpp, this header holds no
+// function or template whose wide copy the linker might keep.
 
 #include "mesh/layout.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shadowvol::detail {
 
-/// Sixteen triangles that lie close together. Unused lanes are triangles shrunk to a point.
-struct alignas(64) Cluster {
+/// The boxes of up to sixteen children, padded for rounding. Unused lanes come last, and are NaN.
+struct alignas(64) BvhNode {
+    float centre[3][lanes];
+    float half[3][lanes];
+    std::int32_t child[lanes]; ///< A later node's number, or the complement (~) of a leaf's.
+};
+
+/// No leaf has more nodes above it.
+constexpr std::uint32_t max_bvh_depth = 60;
+
+/// The nodes of a BVH. The first is the root.
+struct BvhView {
+    const BvhNode* nodes;
+    std::uint32_t node_count; ///< Zero if there is no leaf.
+};
+
+/// Up to sixteen triangles that lie close together. Unused lanes come last, and are points.
+struct alignas(64) TriangleBlock {
     float corner[3][3][lanes]; ///< By corner, then axis.
 };
 
-/// The boxes around sixteen clusters or nodes, padded for rounding. Unused lanes are NaN.
-struct alignas(64) BoxNode {
-    float centre[3][lanes];
-    float half[3][lanes];
-};
+/// Marks an unused lane of a leaf.
+constexpr std::uint32_t no_item = 0xffffffff;
 
-/// Enough for 2^32 items.
-constexpr std::uint32_t max_box_levels = 8;
-
-/// An implicit 16-wide tree. Child c of node n is element 16 n + c of the next level. The first
-/// level has one node, and the last holds the boxes of the items.
-struct BoxLevels {
-    const BoxNode* level[max_box_levels];
-    std::uint32_t levels; ///< Zero if there are no items.
-};
-
-/// A mesh that covers a rectangle with no gap or overhang, as a height map's does. The rectangle is
-/// that of its bounds. Any other mesh has all zeros here.
-struct Relief {
-    int up;      ///< The axis of its heights.
-    float slope; ///< No triangle is steeper.
-    /// Its border's heights along each side: low and high in the next axis, then in the last.
-    float low[4], high[4];
-};
-
-/// A tree whose items are clusters, in the space of FrameMesh::points.
-struct ClusterTree : BoxLevels {
-    const Cluster* clusters;
-    /// For each lane of each cluster, its triangle's number in EdgeSet::triangles().
+/// A BVH whose leaves are blocks of triangles, in the space of FrameMesh::points. A triangle's
+/// *place* is 16 times its leaf's number, plus its lane.
+struct MeshBvh : BvhView {
+    const TriangleBlock* blocks;
+    std::uint32_t block_count;
+    const std::uint32_t* leaf_nodes; ///< For each leaf, the node that holds its box.
+    /// For each place, the triangle's number in EdgeSet::triangles(), or no_item.
     const std::uint32_t* triangles;
     const std::uint32_t* source_triangles; ///< The same, by their numbers in the MeshSource.
-    const std::uint32_t* large;            ///< As large_triangles() gives them.
-    std::size_t large_count;
-    Relief relief; ///< A deformed mesh has none.
 };
 
 } // namespace shadowvol::detail

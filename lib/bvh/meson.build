@@ -1,8 +1,11 @@
 core_sources += files(
-  'blockers.cpp',
-  'box_tree.cpp',
+  'bvh.cpp',
+  'coincidence.cpp',
   'eye_probe.cpp',
-  'frame_trees.cpp',
-  'shape_tree.cpp',
+  'instances.cpp',
+  'mesh_bvh.cpp',
+  'morton_order.cpp',
+  'sah_builder.cpp',
+  'umbra.cpp',
 )
 kernel_sources += files('ray_kernels.cpp')

@@ -1,9 +1,9 @@
 // One shadow ray against sixteen boxes or triangles at a time. The triangle test is that of Woop,
-// Benthin and Wald, "Watertight Ray/Triangle Intersection" (2013). Floats only sift the
+// Benthin and Wald, "Watertight Ray/Triangle Intersection" (2013). Floats only cull the
 // triangles: they would lose the plane of a sliver, and the edges of a huge one.
 
-#include "bvh/descend.hpp"
 #include "bvh/rays.hpp"
+#include "bvh/traversal.hpp"
 #include "simd/wide.hpp"
 #include "support/rounding.hpp"
 
@@ -12,6 +12,14 @@ namespace shadowvol::detail {
 namespace {
 
 using namespace wide;
+
+// Error bounds, as shares of the magnitudes that go into a result.
+constexpr float start_error = 0x1p-21F; ///< Eight roundings of a float, on a ray's way into a mesh.
+constexpr float light_error = 0x1p-22F; ///< Four, for its light.
+constexpr float test_error = 0x1p-20F;  ///< Sixteen, for a test of a box or a triangle in floats.
+constexpr double plane_error = 0x1p-40; ///< For a sliver's plane, in doubles.
+/// A ray is given at least this slope along each axis, so that none divides by zero.
+constexpr float least_slope = 1e-15F;
 
 class Ray {
 public:
@@ -23,10 +31,10 @@ public:
             step[axis] = source.light[axis] - start.point[axis] * source.light[3];
             along_ = __builtin_fabsf(step[axis]) > __builtin_fabsf(step[along_]) ? axis : along_;
             anchor_[axis] = source.anchor[axis];
-            pad_[axis] = 0x1p-21F * __builtin_fabsf(start.point[axis]);
+            pad_[axis] = start_error * __builtin_fabsf(start.point[axis]);
             from_anchor_ += __builtin_fabsf(start.point[axis]);
             for (const auto& vector : source.spread) {
-                pad_[axis] += start.slack * __builtin_fabsf(vector[axis]);
+                pad_[axis] += start.error * __builtin_fabsf(vector[axis]);
             }
         }
         first_ = (along_ + 1) % 3;
@@ -36,12 +44,12 @@ public:
         length_ = source.light[3] == 0.0F ? __builtin_inff() : longest;
         for (int axis = 0; axis < 3; ++axis) {
             const float slope = step[axis] / longest;
-            rate_[axis] = 1.0F / (__builtin_fabsf(slope) > 1e-15F ? slope : 1e-15F);
+            rate_[axis] = 1.0F / (__builtin_fabsf(slope) > least_slope ? slope : least_slope);
             shear_[axis] = step[axis] / step[along_];
         }
     }
 
-    [[nodiscard]] std::uint32_t meets(const BoxNode& node) const {
+    [[nodiscard]] std::uint32_t meets(const BvhNode& node) const {
         std::uint32_t found = 0;
         for (std::size_t lane = 0; lane < lanes; lane += width) {
             Floats enter = all(0.0F);
@@ -53,20 +61,19 @@ public:
                 enter = max(enter, middle - reach);
                 leave = min(leave, middle + reach);
             }
-            found |= at_most(enter, leave * (1.0F + 0x1p-20F)) << lane;
+            found |= at_most(enter, leave * (1.0F + test_error)) << lane;
         }
         return found;
     }
 
-    /// Calls stop_at(lane) for each of the first `used` triangles that the ray's line goes through,
-    /// until it returns true. Returns whether it stopped.
+    /// Calls stop_at(lane) for each triangle that the ray's line goes through, until it returns
+    /// true. Returns whether it stopped.
     template <class StopAt>
-    bool for_each_pierced(const Cluster& cluster, std::size_t used, const StopAt& stop_at) const {
-        for (std::size_t first = 0; first < used; first += width) {
-            const std::uint32_t wanted = ((1U << used) - 1) >> first;
-            for (std::uint32_t left = wanted & may_pierce(cluster, first); left != 0;) {
+    bool for_each_pierced(const TriangleBlock& block, const StopAt& stop_at) const {
+        for (std::size_t first = 0; first < lanes; first += width) {
+            for (std::uint32_t left = may_pierce(block, first); left != 0;) {
                 const std::size_t lane = first + pop(left);
-                if (pierces(cluster, lane) && stop_at(lane)) {
+                if (pierces(block, lane) && stop_at(lane)) {
                     return true;
                 }
             }
@@ -74,10 +81,45 @@ public:
         return false;
     }
 
-    /// Whether it hits any of the first `used` lanes.
-    [[nodiscard]] bool hits(const Cluster& cluster, std::size_t used = lanes) const {
-        return for_each_pierced(cluster, used,
-                                [&](std::size_t lane) { return separates(cluster, lane); });
+    /// Raises `found` to what a block's triangles do. Returns whether that is Blocked::yes.
+    bool hits(const TriangleBlock& block, Blocked& found) const {
+        return for_each_pierced(block, [&](std::size_t lane) {
+            found = max(found, separates(block, lane));
+            return found == Blocked::yes;
+        });
+    }
+
+    [[nodiscard]] Blocked hits_one(const TriangleBlock& block, std::size_t lane) const {
+        return pierces(block, lane) ? separates(block, lane) : Blocked::no;
+    }
+
+    /// As pierces(), in floats. It passes all that rounding leaves in doubt.
+    [[nodiscard]] std::uint32_t may_pierce(const TriangleBlock& block, std::size_t lane) const {
+        Floats x[3];
+        Floats y[3];
+        Floats across{};
+        Floats along{};
+        for (int c = 0; c < 3; ++c) {
+            const Floats z = offset(block.corner[c][along_] + lane, along_);
+            x[c] = offset(block.corner[c][first_] + lane, first_) - z * shear_[first_];
+            y[c] = offset(block.corner[c][second_] + lane, second_) - z * shear_[second_];
+            across = max(across, abs(x[c]) + abs(y[c]));
+            along = max(along, abs(z));
+        }
+        const Floats a = x[1] * y[2] - y[1] * x[2];
+        const Floats b = x[2] * y[0] - y[2] * x[0];
+        const Floats c = x[0] * y[1] - y[0] * x[1];
+        const Floats error = test_error * (across + along + from_anchor_) * across + 1e-37F;
+        std::uint32_t near = ~(below(min(min(a, b), c), -error) & below(error, max(max(a, b), c))) &
+                             ((1U << width) - 1);
+        if (near != 0) {
+            Ints unused = all(-1);
+            for (int axis = 0; axis < 3; ++axis) {
+                unused &= load(block.corner[0][axis] + lane) == load(block.corner[1][axis] + lane);
+            }
+            near &= ~bits(unused);
+        }
+        return near;
     }
 
 private:
@@ -85,48 +127,18 @@ private:
         return (load(coordinates) - anchor_[axis]) - start_.point[axis];
     }
 
-    /// As pierces(), in floats. It passes all that rounding leaves in doubt.
-    [[nodiscard]] std::uint32_t may_pierce(const Cluster& cluster, std::size_t lane) const {
-        Floats x[3];
-        Floats y[3];
-        Floats across{};
-        Floats along{};
-        for (int c = 0; c < 3; ++c) {
-            const Floats z = offset(cluster.corner[c][along_] + lane, along_);
-            x[c] = offset(cluster.corner[c][first_] + lane, first_) - z * shear_[first_];
-            y[c] = offset(cluster.corner[c][second_] + lane, second_) - z * shear_[second_];
-            across = max(across, abs(x[c]) + abs(y[c]));
-            along = max(along, abs(z));
-        }
-        const Floats a = x[1] * y[2] - y[1] * x[2];
-        const Floats b = x[2] * y[0] - y[2] * x[0];
-        const Floats c = x[0] * y[1] - y[0] * x[1];
-        const Floats doubt = 0x1p-20F * (across + along + from_anchor_) * across + 1e-37F;
-        std::uint32_t near = ~(below(min(min(a, b), c), -doubt) & below(doubt, max(max(a, b), c))) &
-                             ((1U << width) - 1);
-        if (near != 0) {
-            Ints unused = all(-1);
-            for (int axis = 0; axis < 3; ++axis) {
-                unused &=
-                    load(cluster.corner[0][axis] + lane) == load(cluster.corner[1][axis] + lane);
-            }
-            near &= ~bits(unused);
-        }
-        return near;
-    }
-
-    [[nodiscard]] double from_anchor(const Cluster& cluster, std::size_t lane, int c,
+    [[nodiscard]] double from_anchor(const TriangleBlock& block, std::size_t lane, int c,
                                      int axis) const {
-        return double{cluster.corner[c][axis][lane]} - anchor_[axis];
+        return double{block.corner[c][axis][lane]} - anchor_[axis];
     }
 
     /// Whether the ray's line goes through a triangle.
-    [[nodiscard]] bool pierces(const Cluster& cluster, std::size_t lane) const {
+    [[nodiscard]] bool pierces(const TriangleBlock& block, std::size_t lane) const {
         double x[3];
         double y[3];
         for (int c = 0; c < 3; ++c) {
             const auto at = [&](int axis) {
-                return from_anchor(cluster, lane, c, axis) - start_.point[axis];
+                return from_anchor(block, lane, c, axis) - start_.point[axis];
             };
             x[c] = at(first_) - at(along_) * shear_[first_];
             y[c] = at(second_) - at(along_) * shear_[second_];
@@ -138,41 +150,49 @@ private:
     }
 
     /// Whether a triangle's plane has the point on one side and the light on the other.
-    [[nodiscard]] bool separates(const Cluster& cluster, std::size_t lane) const {
+    [[nodiscard]] Blocked separates(const TriangleBlock& block, std::size_t lane) const {
         const auto edge = [&](int c, int axis) {
-            return double{cluster.corner[c][axis][lane]} - cluster.corner[0][axis][lane];
+            return double{block.corner[c][axis][lane]} - block.corner[0][axis][lane];
         };
         double point = 0.0;
         double light = 0.0;
         double eye = 0.0;
-        double doubt = 0.0;
-        double light_error = 0.0;
+        double error = 0.0;
+        double light_size = 0.0;
         double spread[3] = {};
 #pragma GCC unroll 3
         for (int axis = 0; axis < 3; ++axis) {
             const int i = (axis + 1) % 3;
             const int j = (axis + 2) % 3;
             const double normal = edge(1, i) * edge(2, j) - edge(1, j) * edge(2, i);
-            const double corner = from_anchor(cluster, lane, 0, axis);
+            const double corner = from_anchor(block, lane, 0, axis);
             const double to_point = normal * (start_.point[axis] - corner);
             const double to_light = normal * (source_->light[axis] - corner * source_->light[3]);
             point += to_point;
             light += to_light;
             eye += normal * (source_->eye[axis] - corner * source_->eye[3]);
             // The point and the light were rounded to floats.
-            doubt += 0x1p-21 * __builtin_fabs(normal * start_.point[axis]) +
-                     0x1p-40 * __builtin_fabs(to_point);
-            light_error += __builtin_fabs(normal * source_->light[axis]) + __builtin_fabs(to_light);
+            error += start_error * __builtin_fabs(normal * start_.point[axis]) +
+                     plane_error * __builtin_fabs(to_point);
+            light_size += __builtin_fabs(normal * source_->light[axis]) + __builtin_fabs(to_light);
             for (int k = 0; k < 3; ++k) {
                 spread[k] += normal * source_->spread[k][axis];
             }
         }
         for (const double part : spread) {
-            doubt += start_.slack * __builtin_fabs(part);
+            error += start_.error * __builtin_fabs(part);
         }
-        const double side = __builtin_fabs(point) > doubt ? point : eye;
-        const double least = 0x1p-22 * light_error;
-        return (side > 0.0 && light < -least) || (side < 0.0 && light > least);
+        const double side = __builtin_fabs(point) > error ? point : eye;
+        const double least = light_error * light_size;
+        if (!((side > 0.0 && light < -least) || (side < 0.0 && light > least))) {
+            return Blocked::no;
+        }
+        const double normal = spread[0] * spread[0] + spread[1] * spread[1] + spread[2] * spread[2];
+        const double per_step = __builtin_fabs(light - point * source_->light[3]);
+        return point * point < double{start_.near_plane} * start_.near_plane * normal ||
+                       __builtin_fabs(point) < start_.near_steps * per_step
+                   ? Blocked::nearby
+                   : Blocked::yes;
     }
 
     const RaySource* source_;
@@ -188,31 +208,99 @@ private:
     float pad_[3];
 };
 
-[[gnu::flatten]] bool blocked(const ClusterTree& tree, const RaySource& source,
-                              const RayStart& start, std::uint32_t& hint) {
+[[gnu::flatten]] Blocked blocked(const MeshBvh& tree, const RaySource& source,
+                                 const RayStart& start, std::uint32_t& hint) {
     const Ray ray(source, start);
-    // The hint is one more than the number of a node in the last level.
+    Blocked found = Blocked::no;
+    // The hint is one more than the number of the node above the last hit.
     const std::uint32_t tried = hint;
-    for (std::uint32_t left = tried == 0 ? 0 : ray.meets(tree.level[tree.levels - 1][tried - 1]);
-         left != 0;) {
-        if (ray.hits(tree.clusters[(tried - 1) * lanes + pop(left)])) {
-            return true;
+    if (tried != 0) {
+        const BvhNode& node = tree.nodes[tried - 1];
+        for (std::uint32_t left = ray.meets(node); left != 0;) {
+            if (const std::int32_t child = node.child[pop(left)];
+                child < 0 && ray.hits(tree.blocks[~child], found)) {
+                return found;
+            }
         }
     }
     hint = 0;
-    return descend(
-        tree, [&](const BoxNode& node) { return ray.meets(node); },
-        [&](std::uint32_t cluster) {
-            const std::uint32_t node = cluster / lanes + 1;
-            hint = node != tried && ray.hits(tree.clusters[cluster]) ? node : 0;
+    traverse(
+        tree, [&](const BvhNode& node) { return ray.meets(node); },
+        [&](std::uint32_t leaf) {
+            if ((tried == 0 || tree.leaf_nodes[leaf] + 1 != tried) &&
+                ray.hits(tree.blocks[leaf], found)) {
+                hint = tree.leaf_nodes[leaf] + 1;
+            }
             return hint != 0;
+        });
+    return found;
+}
+
+[[gnu::flatten]] Blocked blocked_by(const MeshBvh& tree, std::uint32_t place,
+                                    const RaySource& source, const RayStart& start) {
+    return Ray(source, start).hits_one(tree.blocks[place / lanes], place % lanes);
+}
+
+/// A slab test, with each box grown by the cone's width at its far end.
+[[gnu::flatten]] void list_in_cone(const BvhView& tree, const RayCone& given, const Sink& sink) {
+    const RayCone cone = given;
+    float rate[3];
+    float size[3];
+    for (int axis = 0; axis < 3; ++axis) {
+        size[axis] = __builtin_fabsf(cone.axis[axis]);
+        rate[axis] = 1.0F / (size[axis] > least_slope ? cone.axis[axis] : least_slope);
+    }
+    const auto meets = [&](const BvhNode& node) {
+        std::uint32_t found = 0;
+        for (std::size_t lane = 0; lane < lanes; lane += width) {
+            Floats centre[3];
+            Floats half[3];
+            for (int axis = 0; axis < 3; ++axis) {
+                centre[axis] = load(node.centre[axis] + lane) - cone.origin[axis];
+                half[axis] = load(node.half[axis] + lane) + cone.half[axis];
+            }
+            const Floats wider = max(dot(cone.axis, centre) + dot(size, half), Floats{}) *
+                                 (cone.spread + test_error);
+            Floats enter{};
+            Floats leave = all(cone.length);
+            for (int axis = 0; axis < 3; ++axis) {
+                const Floats middle = centre[axis] * rate[axis];
+                const Floats reach = (half[axis] + wider) * __builtin_fabsf(rate[axis]);
+                // In this order, an overflow leaves an axis out.
+                enter = max(middle - reach, enter);
+                leave = min(middle + reach, leave);
+            }
+            found |= (at_most(enter, leave) & at_most(centre[0], centre[0])) << lane;
+        }
+        return found;
+    };
+    traverse(tree, meets, [&](std::uint32_t leaf) { return sink.take(sink.context, leaf); });
+}
+
+[[gnu::flatten]] void list_near(const MeshBvh& tree, const RaySource& source, const RayStart& start,
+                                const Sink& sink) {
+    const Ray ray(source, start);
+    traverse(
+        tree, [&](const BvhNode& node) { return ray.meets(node); },
+        [&](std::uint32_t leaf) {
+            std::uint32_t near = 0;
+            for (std::size_t lane = 0; lane < lanes; lane += width) {
+                near |= ray.may_pierce(tree.blocks[leaf], lane) << lane;
+            }
+            while (near != 0) {
+                if (sink.take(sink.context, leaf * lanes + pop(near))) {
+                    return true;
+                }
+            }
+            return false;
         });
 }
 
 /// Where the line from `point` along `up` meets a triangle's plane.
-double height_of(const Cluster& cluster, std::size_t lane, const double* point, const double* up) {
+double height_of(const TriangleBlock& block, std::size_t lane, const double* point,
+                 const double* up) {
     const auto edge = [&](int c, int axis) {
-        return double{cluster.corner[c][axis][lane]} - cluster.corner[0][axis][lane];
+        return double{block.corner[c][axis][lane]} - block.corner[0][axis][lane];
     };
     double distance = 0.0;
     double rate = 0.0;
@@ -221,16 +309,16 @@ double height_of(const Cluster& cluster, std::size_t lane, const double* point, 
         const int i = (axis + 1) % 3;
         const int j = (axis + 2) % 3;
         const double normal = edge(1, i) * edge(2, j) - edge(1, j) * edge(2, i);
-        distance += normal * (cluster.corner[0][axis][lane] - point[axis]);
+        distance += normal * (block.corner[0][axis][lane] - point[axis]);
         rate += normal * up[axis];
     }
     return distance / rate;
 }
 
-[[gnu::flatten]] void plumb(const ClusterTree& tree, const Plumbs& lines, Landing* out) {
+[[gnu::flatten]] void probe(const MeshBvh& tree, const ProbeRays& lines, ProbeHit* out) {
     // Each is a ray down from its top. What rounding takes from the anchor is kept in the point.
-    RaySource sources[Plumbs::most];
-    Ray rays[Plumbs::most];
+    RaySource sources[ProbeRays::most];
+    Ray rays[ProbeRays::most];
     for (std::size_t i = 0; i < lines.count; ++i) {
         RaySource& down = sources[i] = {};
         RayStart start{};
@@ -245,16 +333,16 @@ double height_of(const Cluster& cluster, std::size_t lane, const double* point, 
         }
         down.light[3] = 1.0F;
         rays[i] = Ray(down, start);
-        out[i] = {lines.low, Landing::none};
+        out[i] = {lines.low, ProbeHit::none};
     }
-    // A mesh has fewer than 2^25 clusters, which leaves room for the tags.
-    descend_all<6>(
+    // A mesh has fewer than 2^25 leaves, which leaves room for the tags.
+    traverse_all<6>(
         tree, lines.count,
-        [&](std::uint32_t i, const BoxNode& node) { return rays[i].meets(node); },
+        [&](std::uint32_t i, const BvhNode& node) { return rays[i].meets(node); },
         [&](std::uint32_t i, std::uint32_t number) {
-            const Cluster& cluster = tree.clusters[number];
-            return rays[i].for_each_pierced(cluster, lanes, [&](std::size_t lane) {
-                const double height = height_of(cluster, lane, lines.points[i], lines.up[i]);
+            const TriangleBlock& block = tree.blocks[number];
+            return rays[i].for_each_pierced(block, [&](std::size_t lane) {
+                const double height = height_of(block, lane, lines.points[i], lines.up[i]);
                 if (height >= out[i].height && height <= lines.high) {
                     out[i] = {height, number * lanes + static_cast<std::uint32_t>(lane)};
                 }
@@ -263,20 +351,10 @@ double height_of(const Cluster& cluster, std::size_t lane, const double* point, 
         });
 }
 
-[[gnu::flatten]] bool meets_triangle(const float* points, const std::uint32_t* corners,
-                                     const RaySource& source, const RayStart& start) {
-    Cluster cluster; // NOLINT(*-member-init)
-    for (std::size_t c = 0; c < 3; ++c) {
-        for (std::size_t axis = 0; axis < 3; ++axis) {
-            store(cluster.corner[c][axis], all(points[3 * std::size_t{corners[c]} + axis]));
-        }
-    }
-    return Ray(source, start).hits(cluster, 1);
-}
-
 } // namespace
 
-const RayKernels SHADOWVOL_KERNELS(ray_kernels){blocked, plumb, meets_triangle};
+const RayKernels SHADOWVOL_KERNELS(ray_kernels){blocked, list_near, list_in_cone, probe,
+                                                blocked_by};
 
 } // namespace shadowvol::detail
 // NOLINTEND(modernize-avoid-c-arrays)

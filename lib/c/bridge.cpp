@@ -1,10 +1,13 @@
 #include "c/bridge.hpp"
 
+#include <shadowvol/cancel.hpp>
+
 #include <pthread.h>
 
 #include <array>
 #include <cstdio>
 #include <mutex>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 
@@ -46,7 +49,7 @@ struct Registry {
 } // namespace
 
 sv_status report_exception() noexcept {
-    static_assert(static_cast<int>(ErrorCode::unsupported) + 1 == SV_UNSUPPORTED);
+    static_assert(static_cast<int>(ErrorCode::cancelled) + 1 == SV_CANCELLED);
     try {
         throw;
     } catch (const Error& error) {
@@ -86,6 +89,16 @@ std::shared_ptr<void> find_object(const char* noun, std::uint64_t id, bool end) 
 }
 
 } // namespace shadowvol::detail::c
+
+sv_status sv_cancel_when(bool (*wanted)(void* context), void* context) {
+    return capi::guarded([&] {
+        thread_local std::optional<sv::CancelWhen> watch;
+        watch.reset();
+        if (wanted != nullptr) {
+            watch.emplace([=] { return wanted(context); });
+        }
+    });
+}
 
 const char* sv_error_message() {
     return capi::last_message.data();

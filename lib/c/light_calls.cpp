@@ -38,6 +38,7 @@ struct Mirror<sv_query_config> {
         pair(c.max_threads, cpp.max_threads);
         pair(c.instruction_set, cpp.instruction_set);
         pair(c.disc_tolerance, cpp.disc_tolerance);
+        pair(c.surface_reach, cpp.surface_reach);
     }
 };
 
@@ -71,6 +72,11 @@ sv_status sv_sensor_render_depth(sv_sensor sensor, sv_frame frame, sv_view_id vi
 
 sv_status sv_sensor_mask(sv_sensor sensor, const uint32_t** words, size_t* count) {
     return capi::guarded([&] { capi::lend(capi::object(sensor)->mask(), words, count); });
+}
+
+sv_status sv_sensor_lit(sv_sensor sensor, sv_light_id light, const uint8_t** lit, size_t* count) {
+    return capi::guarded(
+        [&] { capi::lend(capi::object(sensor)->lit(capi::id_of(light)), lit, count); });
 }
 
 sv_status sv_sensor_shares(sv_sensor sensor, sv_light_id light, const float** shares,

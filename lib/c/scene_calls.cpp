@@ -290,6 +290,18 @@ sv_status sv_remove_view(sv_service service, sv_view_id id) {
     return capi::guarded([&] { capi::object(service)->remove(capi::id_of(id)); });
 }
 
+sv_status sv_snapshot(sv_service service, sv_frame* frame) {
+    return capi::guarded([&] { capi::create(frame, capi::object(service)->snapshot()); });
+}
+
+sv_status sv_detach(sv_service service) {
+    return capi::guarded([&] { capi::object(service)->frames().detach(); });
+}
+
+sv_status sv_attach(sv_service service) {
+    return capi::guarded([&] { capi::object(service)->frames().attach(); });
+}
+
 sv_status sv_submit(sv_service service, uint64_t* number) {
     return capi::guarded([&] {
         const std::uint64_t submitted = capi::object(service)->submit();

@@ -31,7 +31,7 @@ Jobs DeformationJobs::plan(const JobQueue& queue) {
     std::size_t searched_triangles = 0;
     queue.for_each_deformed([&](std::uint32_t slot) {
         const Deformation& deformation = deformation_of(slot);
-        if (deformation.settled) {
+        if (deformation.settled != nullptr) {
             return;
         }
         resize_with_room(patience_, context_->scene->meshes.slot_count());
@@ -70,7 +70,7 @@ void DeformationJobs::run(std::size_t job) {
     const Scene& scene = *context_->scene;
     if (job < settling_.size()) {
         const std::uint32_t slot = settling_[job].mesh_slot;
-        settling_[job].result = settle(scene.mesh_in(slot), deformation_of(slot).shape);
+        settling_[job].result = &settle(scene.mesh_in(slot), deformation_of(slot).shape);
         return;
     }
     const PlaneRange& range = ranges_[job - settling_.size()];
@@ -85,7 +85,7 @@ void DeformationJobs::conclude(bool succeeded) noexcept {
             ++deformation_of(slot).searched_frames;
         }
         for (Settling& settling : settling_) {
-            deformation_of(settling.mesh_slot).settled = std::move(settling.result);
+            deformation_of(settling.mesh_slot).settled = settling.result;
             const Patience before = patience_of(settling.mesh_slot);
             patience_[settling.mesh_slot] = {
                 before.generation, std::min(before.doublings + 1, most_doublings), context_->frame};

@@ -26,7 +26,7 @@ private:
 
     struct Settling {
         std::uint32_t mesh_slot;
-        std::unique_ptr<const MeshData> result;
+        const MeshData* result;
     };
 
     /// A mesh that moves again soon after each time it settles waits twice as long for the next.

@@ -3,18 +3,18 @@
 namespace shadowvol {
 
 Frame::Frame(Frame&& other) noexcept
-    : exchange_(std::move(other.exchange_)), data_(std::exchange(other.data_, nullptr)) {}
+    : owner_(std::move(other.owner_)), data_(std::exchange(other.data_, nullptr)) {}
 
 Frame& Frame::operator=(Frame&& other) noexcept {
     Frame taken(std::move(other));
-    std::swap(exchange_, taken.exchange_);
+    std::swap(owner_, taken.owner_);
     std::swap(data_, taken.data_);
     return *this;
 }
 
 Frame::~Frame() {
     if (data_ != nullptr) {
-        exchange_->release(*data_);
+        owner_->release(*data_);
     }
 }
 
@@ -82,6 +82,10 @@ std::span<const FrameVolume> Frame::volumes() const {
 }
 
 const DrawList& Frame::draw_list(ViewId view, LightId light) const {
+    if (data().snapshot) {
+        detail::reject("the frame is a snapshot, which has no volumes to draw: use submit(), and "
+                       "take the frame from frames()");
+    }
     const detail::Scene& scene = data().scene;
     return data().lists[scene.views.index_of(view) * scene.lights.items().size() +
                         scene.lights.index_of(light)];

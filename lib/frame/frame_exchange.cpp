@@ -123,10 +123,7 @@ Frame FrameExchange::acquire(bool wait) {
         if (Buffer* ready = oldest(State::ready)) {
             ready->state = State::held;
             detached_ = false;
-            Frame frame;
-            frame.exchange_ = shared_from_this();
-            frame.data_ = ready->frame.get();
-            return frame;
+            return FrameAccess::lease(shared_from_this(), *ready->frame);
         }
         const Buffer* building = oldest(State::building);
         if (!wait || (building == nullptr && (closed_ || std::exchange(interrupted_, false)))) {

@@ -13,7 +13,7 @@ namespace shadowvol::detail {
 /// There are two buffers. Delivery::latest adds a spare when it finds one being drawn and the other
 /// waiting: overwriting the waiting one would starve a consumer that polls, and would lose a
 /// published frame whenever its successor failed.
-class FrameExchange : public std::enable_shared_from_this<FrameExchange> {
+class FrameExchange final : public FrameOwner, public std::enable_shared_from_this<FrameExchange> {
 public:
     FrameExchange(const ServiceConfig& config, std::uint32_t service,
                   std::shared_ptr<JobRunner> runner);
@@ -31,7 +31,7 @@ public:
     /// Notes that this thread's submit() threw, so that it is not left waiting for that frame.
     void refuse(std::exception_ptr error) noexcept;
     /// Frees a buffer: one that was never built, or that a consumer is done with.
-    void release(FrameData& frame) noexcept;
+    void release(FrameData& frame) noexcept override;
     void close() noexcept;
 
     Frame acquire(bool wait);

@@ -1,6 +1,7 @@
 #include "hard_shadows/cast_volume.hpp"
 
 #include "bvh/eye_probe.hpp"
+#include "bvh/mesh_bvh.hpp"
 
 namespace shadowvol::detail::sensing {
 namespace {
@@ -10,50 +11,86 @@ constexpr double least_edge_angle = 2e-6;
 
 } // namespace
 
-CastVolume::CastVolume(const Frame& frame, const Camera& camera, const FrameVolume& volume)
-    : camera_(&camera), volume_(&volume), mesh_(&frame.mesh(frame.occluder(volume.occluder).mesh)),
-      in_depth_buffer_(frame.occluder(volume.occluder).in_depth_buffer),
-      placing_(camera, *mesh_, frame.occluder(volume.occluder).pose),
-      light_(volume.local_light.cast<double>()),
-      edge_angle_(std::max(camera.edge_pixels * camera.pixel_angle, least_edge_angle)) {
-    light_.head<3>() -= placing_.anchor.cast<double>() * light_.w();
-    if (frame.layout() == StreamLayout::compact) {
-        sides_.edges = volume.edges.data();
-        sides_.triangles = mesh_->edge_set.triangles().data();
-        sides_.points = reinterpret_cast<const float*>(mesh_->points.data());
-        sides_.count = volume.edges.size();
-    } else {
-        const std::size_t vertices = light_.w() == 0.0 ? 3 : 4;
-        sides_.points = reinterpret_cast<const float*>(volume.sides.data());
-        sides_.floats_per_side = 4 * vertices;
-        sides_.count = volume.sides.size() / vertices;
-    }
-    sides_.first_doubled = sides_.count - volume.doubled_sides;
-    find_hull();
-}
-
-/// The bounds' lit faces, and a plane through the light for each edge between a lit and a dark one.
-void CastVolume::find_hull() {
+ShadowBounds::ShadowBounds(const Camera& camera, const FrameOccluder& occluder,
+                           const FrameMesh& mesh, const Vector4f& local_light)
+    : placing(camera, mesh, occluder.pose), light(local_light.cast<double>()) {
+    light.head<3>() -= placing.anchor.cast<double>() * light.w();
+    // The bounds' lit faces, and a plane through the light for each edge between a lit and a dark
+    // one.
     Eigen::Matrix<double, 6, 4> faces = Eigen::Matrix<double, 6, 4>::Zero();
     for (int axis = 0; axis < 3; ++axis) {
         faces(axis, axis) = 1.0;
-        faces(axis, 3) = -placing_.bounds.min()[axis];
+        faces(axis, 3) = -placing.bounds.min()[axis];
         faces(axis + 3, axis) = -1.0;
-        faces(axis + 3, 3) = placing_.bounds.max()[axis];
+        faces(axis + 3, 3) = placing.bounds.max()[axis];
     }
-    const Eigen::Matrix<double, 6, 1> inside = faces * light_;
-    faces *= placing_.anchor_from_screen;
+    const Eigen::Matrix<double, 6, 1> inside = faces * light;
+    faces *= placing.anchor_from_screen;
     for (int lit = 0; lit < 6; ++lit) {
         if (inside[lit] >= 0.0) {
             continue;
         }
         for (int dark = 0; dark < 6; ++dark) {
             if (dark % 3 != lit % 3 && inside[dark] >= 0.0) {
-                camera_->add_plane(inside[dark] * faces.row(lit) - inside[lit] * faces.row(dark),
-                                   hull_);
+                camera.add_plane(inside[dark] * faces.row(lit) - inside[lit] * faces.row(dark),
+                                 hull);
             }
         }
-        camera_->add_plane(faces.row(lit), hull_);
+        camera.add_plane(faces.row(lit), hull);
+    }
+}
+
+std::size_t tiles_worth_counting(std::size_t sides, const FrameMesh& mesh) {
+    // Counting costs by the side, and testing by the tile. The larger the share of a mesh's edges
+    // that are sides, the more of it hides behind the rest. Loose triangles are nothing but sides.
+    const std::size_t triangles = mesh.edge_set.triangles().size() / 3;
+    return sides >= triangles ? sides : sides * sides / (32 * triangles);
+}
+
+SideSource sides_of(const FrameVolume& volume, const FrameMesh& mesh) {
+    SideSource sides{};
+    if (volume.sides.empty()) {
+        sides.edges = volume.edges.data();
+        sides.triangles = mesh.edge_set.triangles().data();
+        sides.points = reinterpret_cast<const float*>(mesh.points.data());
+        sides.count = volume.edges.size();
+    } else {
+        const std::size_t vertices = volume.local_light.w() == 0.0F ? 3 : 4;
+        sides.points = reinterpret_cast<const float*>(volume.sides.data());
+        sides.floats_per_side = 4 * vertices;
+        sides.count = volume.sides.size() / vertices;
+    }
+    sides.first_doubled = sides.count - volume.doubled_sides;
+    return sides;
+}
+
+CastVolume::CastVolume(const Camera& camera, const ShadowBounds& bounds,
+                       const FrameOccluder& occluder, const FrameMesh& mesh,
+                       const FrameVolume& volume, bool counting)
+    : camera_(&camera), tree_(&bvh_of(mesh)), placing_(bounds.placing), light_(bounds.light),
+      edge_angle_(std::max(camera.edge_pixels * camera.pixel_angle, least_edge_angle)),
+      sides_(sides_of(volume, mesh)), hull_(bounds.hull) {
+    if (!counting) {
+        space_ = light_projection(*camera_, placing_, light_);
+        if (space_) {
+            return;
+        }
+    }
+    prepare_rays();
+    find_axes();
+    if (wedge_count_ > 1) {
+        const std::optional<std::int32_t> layers =
+            layers_at_eye(*tree_, volume, placing_.eye_from_points, camera_->eye);
+        layers_ = layers.value_or(0);
+        wedge_count_ = layers ? wedge_count_ : 0;
+    }
+    if (!occluder.in_depth_buffer ||
+        near_plane_clips(*tree_, *camera_->view, placing_.eye_from_points)) {
+        unseen_triangles_ = placing_.screen_rectangle();
+        unseen_triangles_.min().array() -= tile_size;
+    }
+    if (wedge_count_ == 0 || !unseen_triangles_.isEmpty()) {
+        space_ = light_projection(*camera_, placing_, light_);
     }
 }
 
@@ -104,39 +141,6 @@ void CastVolume::prepare_rays() {
     const Eigen::Vector3d along =
         camera_->perspective ? steps.col(3) : Eigen::Vector3d(depth * steps.col(2));
     copy_rows(0x1p-21 * along, rays_.spread[2]);
-}
-
-std::size_t CastVolume::tiles_worth_counting() const {
-    // Counting costs by the side, and testing by the tile. The larger the share of a mesh's edges
-    // that are sides, the more of it hides behind the rest. Loose triangles are nothing but sides.
-    const std::size_t sides = sides_.count;
-    const std::size_t triangles = mesh_->edge_set.triangles().size() / 3;
-    return sides >= triangles ? sides : sides * sides / (32 * triangles);
-}
-
-void CastVolume::probe(const ClusterTree& tree, std::size_t tiles) {
-    tree_ = &tree;
-    if (tiles < tiles_worth_counting()) {
-        space_ = light_space(*camera_, placing_, light_);
-        if (space_) {
-            return;
-        }
-    }
-    prepare_rays();
-    find_axes();
-    if (wedge_count_ > 1) {
-        const std::optional<std::int32_t> layers =
-            layers_at_eye(tree, *volume_, placing_.eye_from_points, camera_->eye);
-        layers_ = layers.value_or(0);
-        wedge_count_ = layers ? wedge_count_ : 0;
-    }
-    if (!in_depth_buffer_ || near_plane_clips(tree, *camera_->view, placing_.eye_from_points)) {
-        unseen_triangles_ = placing_.screen_rectangle();
-        unseen_triangles_.min().array() -= tile_size;
-    }
-    if (wedge_count_ == 0 || !unseen_triangles_.isEmpty()) {
-        space_ = light_space(*camera_, placing_, light_);
-    }
 }
 
 Wedge CastVolume::wedge(std::size_t number) const {
@@ -200,9 +204,9 @@ bool CastVolume::shades(const Eigen::Vector4d& surface, const RayKernels& kernel
     const double scale = 1.0 / point.w(); // Under a perspective, the depth.
     RayStart start{};
     copy_rows(point.head<3>() * scale, start.point);
-    start.slack = static_cast<float>(scale);
+    start.error = static_cast<float>(scale);
     std::uint32_t no_hint = 0;
-    return kernels.blocked(*tree_, rays_, start, no_hint);
+    return kernels.blocked(*tree_, rays_, start, no_hint) != Blocked::no;
 }
 
 } // namespace shadowvol::detail::sensing

@@ -1,24 +1,35 @@
 #pragma once
 
 #include "bvh/rays.hpp"
-#include "hard_shadows/light_space.hpp"
+#include "hard_shadows/light_projection.hpp"
 
 namespace shadowvol::detail::sensing {
 
-/// One volume before one camera: where its shadow can fall, and how to find it there.
+/// Where one occluder's shadow can fall before one camera. It takes only the mesh's bounds.
+struct ShadowBounds {
+    /// `local_light` is as in FrameVolume.
+    ShadowBounds(const Camera& camera, const FrameOccluder& occluder, const FrameMesh& mesh,
+                 const Vector4f& local_light);
+
+    Placing placing;
+    Eigen::Vector4d light; ///< From the anchor.
+    Hull hull{};           ///< Around the shadow of the mesh's bounds.
+};
+
+/// If a shadow may touch fewer tiles than this, testing its mesh's triangles is quicker than
+/// counting its sides.
+std::size_t tiles_worth_counting(std::size_t sides, const FrameMesh& mesh);
+
+/// A volume's sides, in either layout.
+SideSource sides_of(const FrameVolume& volume, const FrameMesh& mesh);
+
+/// One volume before one camera, and the way to find its shadow there.
 class CastVolume {
 public:
-    CastVolume(const Frame& frame, const Camera& camera, const FrameVolume& volume);
-
-    [[nodiscard]] const FrameMesh& mesh() const { return *mesh_; }
-    /// Around the shadow of the mesh's bounds.
-    [[nodiscard]] const Hull& hull() const { return hull_; }
-
-    /// If the shadow may touch fewer tiles than this, testing triangles is the quicker way.
-    [[nodiscard]] std::size_t tiles_worth_counting() const;
-    /// Chooses a way for so many tiles, and looks at the triangles near the eye. Call it before any
-    /// of the following.
-    void probe(const ClusterTree& tree, std::size_t tiles);
+    /// The volume's streams must outlive this. Unless `counting`, its sides are counted only if
+    /// the light is too near for its triangles to be tested.
+    CastVolume(const Camera& camera, const ShadowBounds& bounds, const FrameOccluder& occluder,
+               const FrameMesh& mesh, const FrameVolume& volume, bool counting);
 
     /// One if the mesh lies to one side of the line through the eye and the light, or else three.
     /// Zero if no pixel is counted for.
@@ -26,7 +37,7 @@ public:
     [[nodiscard]] Wedge wedge(std::size_t number) const;
     /// Where a wedge's pixels can be dark, given the box around its sides if that is known.
     [[nodiscard]] WedgeBox shadow_box(const WedgeBox* sides) const;
-    /// Narrows hull() to such a box.
+    /// Narrows ShadowBounds::hull to such a box.
     [[nodiscard]] Hull hull_of(const Wedge& wedge, const WedgeBox& box) const;
 
     [[nodiscard]] std::size_t side_count() const { return sides_.count; }
@@ -42,26 +53,22 @@ public:
         return wedge_count_ > 0 && unseen_triangles_.isEmpty();
     }
     /// For the other tiles. It is null where the light is too near, and they must cast rays.
-    [[nodiscard]] const LightSpace* space() const { return space_ ? &*space_ : nullptr; }
-    [[nodiscard]] const ClusterTree& tree() const { return *tree_; }
+    [[nodiscard]] const LightProjection* space() const { return space_ ? &*space_ : nullptr; }
+    [[nodiscard]] const MeshBvh& tree() const { return *tree_; }
     /// Casts a ray from a surface in screen space to the light.
     [[nodiscard]] bool shades(const Eigen::Vector4d& surface, const RayKernels& kernels) const;
 
 private:
-    void find_hull();
     void find_axes();
     void prepare_rays();
 
     const Camera* camera_;
-    const FrameVolume* volume_;
-    const FrameMesh* mesh_;
-    const ClusterTree* tree_ = nullptr;
-    bool in_depth_buffer_;
+    const MeshBvh* tree_;
     Placing placing_;
     Eigen::Vector4d light_; ///< From the anchor.
     double edge_angle_;
-    SideSource sides_{};
-    Hull hull_{};
+    SideSource sides_;
+    Hull hull_;
 
     Eigen::Matrix4d wedge_from_ray_; ///< For the first wedge.
     double vertex_scale_ = 1.0;
@@ -69,7 +76,7 @@ private:
     std::int32_t layers_ = 0;
     Eigen::AlignedBox2d unseen_triangles_;
     RaySource rays_{};
-    std::optional<LightSpace> space_;
+    std::optional<LightProjection> space_;
 };
 
 } // namespace shadowvol::detail::sensing

@@ -1,13 +1,16 @@
 #include "hard_shadows/lit_pixels.hpp"
 
+#include "bvh/basis.hpp"
+
 namespace shadowvol::detail::sensing {
 
-LitPixels::Source LitPixels::source_of(const FrameLight& light, const Frame& frame,
+LitPixels::Source LitPixels::source_of(const FrameLight& light, const Frustum& frustum,
                                        const Camera& camera) {
     const bool has_range = !std::isinf(light.range);
     Source source{};
     source.bit = 1U << light.id.slot % lights_per_layer;
-    source.shines = frame.draw_list(camera.view->id, light.id).visible;
+    DrawList list;
+    source.shines = frustum.prepare(light, list).visible;
     source.everywhere =
         light.position.w() == 0.0 || (!has_range && light.half_angle >= std::numbers::pi);
     if (source.everywhere) {
@@ -15,10 +18,7 @@ LitPixels::Source LitPixels::source_of(const FrameLight& light, const Frame& fra
     }
     Eigen::Matrix4d from_eye = camera.view->pose.matrix();
     from_eye.col(3).head<3>() -= light.position.head<3>();
-    Eigen::Matrix3d axes;
-    const Eigen::Vector3d across = Eigen::Vector3d(light.axis).unitOrthogonal();
-    axes << across, light.axis.cross(across), light.axis;
-    from_eye.topRows<3>() = axes.transpose() * from_eye.topRows<3>();
+    from_eye.topRows<3>() = basis_about(light.axis) * from_eye.topRows<3>();
     from_eye.row(3) << 0.0, 0.0, 0.0, has_range ? std::min(light.range, 1e30) : 0.0;
     const Eigen::Matrix4d offset = from_eye * camera.eye_from_screen;
 
@@ -34,11 +34,11 @@ LitPixels::Source LitPixels::source_of(const FrameLight& light, const Frame& fra
     return source;
 }
 
-void LitPixels::begin(std::span<const FrameLight* const> lights, const Frame& frame,
+void LitPixels::begin(std::span<const FrameLight* const> lights, const Frustum& frustum,
                       const Camera& camera, const Surfaces& surfaces, Team& team) {
     sources_.clear();
     for (const FrameLight* light : lights) {
-        sources_.push_back(source_of(*light, frame, camera));
+        sources_.push_back(source_of(*light, frustum, camera));
     }
     const std::size_t columns = surfaces.block_columns();
     words_.resize(first_word(0, surfaces.blocks().size()));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cull/frustum.hpp"
 #include "raster/surfaces.hpp"
 
 namespace shadowvol::detail::sensing {
@@ -11,8 +12,8 @@ public:
     static constexpr std::size_t lights_per_layer = 32;
 
     /// Starts each light with the surfaces in its range and cone.
-    void begin(std::span<const FrameLight* const> lights, const Frame& frame, const Camera& camera,
-               const Surfaces& surfaces, Team& team);
+    void begin(std::span<const FrameLight* const> lights, const Frustum& frustum,
+               const Camera& camera, const Surfaces& surfaces, Team& team);
 
     // Relaxed: a stale word only costs work on pixels that are dark already.
 
@@ -38,7 +39,7 @@ private:
         Hull hull; ///< Around the reach.
     };
 
-    static Source source_of(const FrameLight& light, const Frame& frame, const Camera& camera);
+    static Source source_of(const FrameLight& light, const Frustum& frustum, const Camera& camera);
 
     [[nodiscard]] std::size_t first_word(std::size_t light, std::size_t block) const {
         return (block * sources_.size() + light) * parts;

@@ -21,12 +21,11 @@ std::size_t list_count(const CastVolume& volume) {
 
 } // namespace
 
-ShadowCounter::ShadowCounter(InstructionSet set, Team& team, FrameTrees& trees,
-                             const Surfaces& surfaces)
+ShadowCounter::ShadowCounter(InstructionSet set, Team& team, const Surfaces& surfaces)
     : side_kernels_(&SHADOWVOL_SELECT_KERNELS(set, side_kernels)),
       count_kernels_(&SHADOWVOL_SELECT_KERNELS(set, count_kernels)),
       triangle_kernels_(&SHADOWVOL_SELECT_KERNELS(set, triangle_kernels)),
-      ray_kernels_(&SHADOWVOL_SELECT_KERNELS(set, ray_kernels)), team_(&team), trees_(&trees),
+      ray_kernels_(&SHADOWVOL_SELECT_KERNELS(set, ray_kernels)), team_(&team),
       // NOLINTNEXTLINE(*-c-arrays): left uninitialised.
       surfaces_(&surfaces), workers_(std::make_unique_for_overwrite<Worker[]>(team.size())) {}
 
@@ -37,40 +36,46 @@ void ShadowCounter::count(const Frame& frame, const Camera& camera, std::span<st
     }
     std::sort(lights_.begin(), lights_.end(),
               [](const FrameLight* a, const FrameLight* b) { return a->id.slot < b->id.slot; });
+    const Frustum frustum(*camera.view, {});
     auto first = lights_.begin();
     for (std::size_t layer = 0; layer < mask.size() / surfaces_->pixels(); ++layer) {
         const auto end = std::find_if(first, lights_.end(), [&](const FrameLight* light) {
             return light->id.slot / LitPixels::lights_per_layer != layer;
         });
         const std::span<const FrameLight* const> lights(std::exchange(first, end), end);
-        lit_.begin(lights, frame, camera, *surfaces_, *team_);
-        draws_.clear();
-        for (std::size_t light = 0; light < lights.size(); ++light) {
-            const auto listed = frame.draw_list(camera.view->id, lights[light]->id).draws;
-            reserve_spare(draws_, draws_.size() + listed.size());
-            for (const VolumeDraw& draw : listed) {
-                const FrameVolume& volume = frame.volumes()[draw.volume];
-                const FrameMesh& mesh = frame.mesh(frame.occluder(volume.occluder).mesh);
-                draws_.push_back({&mesh, &volume, light});
-                trees_->want(mesh);
-            }
-        }
-        trees_->prepare(*team_);
-        count_layer(frame, camera);
+        lit_.begin(lights, frustum, camera, *surfaces_, *team_);
+        count_layer(frame, camera, volumes_.find(frame, *camera.view, frustum, lights, *team_));
         lit_.write(*surfaces_, *team_, &mask[layer * surfaces_->pixels()]);
     }
 }
 
-void ShadowCounter::count_layer(const Frame& frame, const Camera& camera) {
-    // Volumes of one mesh go together, so that its triangles stay in cache.
-    std::sort(draws_.begin(), draws_.end(), [](const Draw& a, const Draw& b) {
-        return std::tie(a.mesh, a.volume) < std::tie(b.mesh, b.volume);
-    });
+bool ShadowCounter::touches_surfaces(const Hull& hull) const {
+    bool found = false;
+    surfaces_->for_each_block(
+        hull, [&](std::size_t block) { found = found || surfaces_->tiles_in(hull, block) != 0; });
+    return found;
+}
+
+void ShadowCounter::find_large_silhouettes(const Frame& frame, const Camera& camera,
+                                           std::span<const ViewVolume> volumes) {
+    for (const ViewVolume& draw : volumes) {
+        if (draw.built == nullptr && SilhouetteCache::is_large(*draw.mesh) &&
+            touches_surfaces(
+                ShadowBounds(camera, *draw.occluder, *draw.mesh, draw.local_light()).hull)) {
+            SilhouetteCache::of(frame).find_large(*draw.occluder, *draw.light, draw.local_light(),
+                                                  *team_, large_silhouette_);
+        }
+    }
+}
+
+void ShadowCounter::count_layer(const Frame& frame, const Camera& camera,
+                                std::span<const ViewVolume> volumes) {
+    find_large_silhouettes(frame, camera, volumes);
     large_.clear();
-    const std::size_t each = 1 + draws_.size() / (64 * team_->size());
-    team_->run(divide_up(draws_.size(), each), [&](std::size_t job, std::size_t worker) {
-        for (std::size_t i = job * each; i < std::min((job + 1) * each, draws_.size()); ++i) {
-            start(frame, camera, draws_[i], workers_[worker]);
+    const std::size_t each = 1 + volumes.size() / (64 * team_->size());
+    team_->run(divide_up(volumes.size(), each), [&](std::size_t job, std::size_t worker) {
+        for (std::size_t i = job * each; i < std::min((job + 1) * each, volumes.size()); ++i) {
+            start(frame, camera, volumes[i], workers_[worker]);
         }
     });
     for (std::span<Casting> rest = large_; !rest.empty();) {
@@ -83,14 +88,24 @@ void ShadowCounter::count_layer(const Frame& frame, const Camera& camera) {
     }
 }
 
-void ShadowCounter::start(const Frame& frame, const Camera& camera, const Draw& draw,
+void ShadowCounter::start(const Frame& frame, const Camera& camera, const ViewVolume& draw,
                           Worker& worker) {
-    Casting casting{CastVolume(frame, camera, *draw.volume), draw.light, {}, {}};
-    CastVolume& volume = casting.volume;
+    const Vector4f light = draw.local_light();
+    const ShadowBounds bounds(camera, *draw.occluder, *draw.mesh, light);
+    if (!touches_surfaces(bounds.hull)) {
+        return;
+    }
+    const FrameVolume found =
+        draw.built != nullptr
+            ? *draw.built
+            : SilhouetteCache::of(frame).volume(*draw.occluder, *draw.light, light,
+                                                draw.shows_inside, worker.silhouette);
+    const std::size_t worth_counting =
+        tiles_worth_counting(sides_of(found, *draw.mesh).count, *draw.mesh);
     std::array<std::size_t, CountJob::most_tiles> blocks; // NOLINT(*-member-init)
     std::size_t block_count = 0;
     std::size_t tiles = 0;
-    const std::size_t enough = std::max(CountJob::most_tiles, volume.tiles_worth_counting());
+    const std::size_t enough = std::max(CountJob::most_tiles, worth_counting);
     const auto survey = [&](const Hull& hull) {
         block_count = tiles = 0;
         surfaces_->for_each_block(hull, [&](std::size_t block) {
@@ -104,12 +119,13 @@ void ShadowCounter::start(const Frame& frame, const Camera& camera, const Draw& 
             }
         });
     };
-    casting.hull = volume.hull();
-    survey(casting.hull);
-    if (tiles == 0) {
-        return;
-    }
-    volume.probe(trees_->tree(volume.mesh()), tiles);
+    survey(bounds.hull);
+    Casting casting{
+        CastVolume(camera, bounds, *draw.occluder, *draw.mesh, found, tiles >= worth_counting),
+        draw.light_index,
+        {},
+        bounds.hull};
+    const CastVolume& volume = casting.volume;
     for (std::size_t number = 0; number < std::max<std::size_t>(volume.wedge_count(), 1);
          ++number) {
         casting.wedge = volume.wedge_count() > 0 ? volume.wedge(number) : Wedge{};

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "bvh/frame_trees.hpp"
 #include "hard_shadows/cast_volume.hpp"
 #include "hard_shadows/lit_pixels.hpp"
+#include "hard_shadows/view_volumes.hpp"
 
 namespace shadowvol::detail::sensing {
 
@@ -12,19 +12,12 @@ namespace shadowvol::detail::sensing {
 /// its sides are then projected in parallel, and counted by one job for each region of the image.
 class ShadowCounter {
 public:
-    ShadowCounter(InstructionSet set, Team& team, FrameTrees& trees, const Surfaces& surfaces);
+    ShadowCounter(InstructionSet set, Team& team, const Surfaces& surfaces);
 
     /// Fills the mask: a layer of one word a pixel for every 32 light slots.
     void count(const Frame& frame, const Camera& camera, std::span<std::uint32_t> mask);
 
 private:
-    /// A volume, and its light's index in the current layer.
-    struct Draw {
-        const FrameMesh* mesh;
-        const FrameVolume* volume;
-        std::size_t light;
-    };
-
     /// One wedge of a volume, on its way to the pixels.
     struct Casting {
         CastVolume volume;
@@ -41,8 +34,9 @@ private:
     };
 
     struct alignas(64) Worker {
+        SilhouetteCache::Scratch silhouette;
         CountScratch scratch;
-        GridScratch grid;
+        SurfaceScratch grid;
         std::array<SideList, 16> lists;
         std::array<CountTile, CountJob::most_tiles> tiles;
         std::array<Place, CountJob::most_tiles> places;
@@ -54,8 +48,12 @@ private:
         std::size_t number;
     };
 
-    void count_layer(const Frame& frame, const Camera& camera);
-    void start(const Frame& frame, const Camera& camera, const Draw& draw, Worker& worker);
+    void count_layer(const Frame& frame, const Camera& camera, std::span<const ViewVolume> volumes);
+    /// Has the team find the silhouettes that are too large for one job, if their shadows can show.
+    void find_large_silhouettes(const Frame& frame, const Camera& camera,
+                                std::span<const ViewVolume> volumes);
+    [[nodiscard]] bool touches_surfaces(const Hull& hull) const;
+    void start(const Frame& frame, const Camera& camera, const ViewVolume& draw, Worker& worker);
     void finish_large(std::span<Casting> castings);
     static void narrow(Casting& casting);
     void darken(const Casting& casting, std::span<const std::size_t> blocks, bool one_cell,
@@ -67,12 +65,12 @@ private:
     const TriangleKernels* triangle_kernels_;
     const RayKernels* ray_kernels_;
     Team* team_;
-    FrameTrees* trees_;
     const Surfaces* surfaces_;
     LitPixels lit_;
     std::unique_ptr<Worker[]> workers_; // NOLINT(*-c-arrays): left uninitialised.
     std::vector<const FrameLight*> lights_;
-    std::vector<Draw> draws_;
+    ViewVolumes volumes_;
+    std::vector<std::uint32_t> large_silhouette_; ///< Scratch space.
 
     std::mutex large_mutex_;
     std::vector<Casting> large_;

@@ -30,10 +30,10 @@ void JobRunner::run(PhasedWork& work) {
     work_ = &work;
     end_phase(lock);
     lock.unlock();
-    finish();
+    help(&work);
 }
 
-void JobRunner::finish() {
+void JobRunner::help(PhasedWork* own) {
     Lock lock(mutex_);
     for (const std::uint64_t before = concluded_; work_ != nullptr && concluded_ == before;) {
         if (can_join()) {
@@ -49,6 +49,11 @@ void JobRunner::finish() {
             std::this_thread::yield();
         }
         lock.lock();
+        while (own != nullptr && !changed_.wait_for(lock, std::chrono::milliseconds(10), changed)) {
+            lock.unlock();
+            own->while_waiting();
+            lock.lock();
+        }
         changed_.wait(lock, changed);
     }
 }

@@ -36,6 +36,8 @@ public:
     virtual void run_jobs(JobCursor& cursor, std::size_t worker) = 0;
     /// Called last, alone, with the first exception that the work threw.
     virtual void conclude(std::exception_ptr error) noexcept = 0;
+    /// Called every few milliseconds on a thread that waits in JobRunner::run().
+    virtual void while_waiting() noexcept {}
 
 protected:
     ~PhasedWork() = default;
@@ -57,7 +59,7 @@ public:
     /// Does the work on this thread, with help, and returns when it has concluded.
     void run(PhasedWork& work);
     /// Helps until the work in progress, if any, has concluded.
-    void finish();
+    void finish() { help(nullptr); }
     /// Finishes, and waits until no thread can still call the executor.
     void shut_down();
 
@@ -65,6 +67,8 @@ private:
     using Lock = std::unique_lock<std::mutex>;
 
     static void run_task(void* runner);
+    /// `own` is the work that this thread started, or null.
+    void help(PhasedWork* own);
     [[nodiscard]] bool can_join() const;
     void join_phase(Lock& lock);
     void end_phase(Lock& lock);

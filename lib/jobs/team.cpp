@@ -3,6 +3,7 @@
 #include "support/fail.hpp"
 
 #include <algorithm>
+#include <thread>
 
 namespace shadowvol::detail {
 
@@ -28,16 +29,51 @@ public:
     std::size_t next_phase() override { return std::exchange(jobs_, 0); }
 
     void run_jobs(JobCursor& cursor, std::size_t worker) override {
-        for (std::size_t index = 0; cursor.claim(index);) {
-            call_(job_, index, worker);
+        // Another thread may be in a call of its own, whose end must not end this one.
+        const CancelSources own = cancel_sources();
+        const bool is_caller = std::this_thread::get_id() == caller_;
+        cancel_sources() = {is_caller ? own.wanted : nullptr, &abandoned_};
+        attempt([&] {
+            for (std::size_t index = 0; cursor.claim(index);) {
+                check_cancelled();
+                call_(job_, index, worker);
+            }
+        });
+        cancel_sources() = own;
+        if (abandoned_) {
+            std::rethrow_exception(error()); // The runner then hands out no more jobs.
         }
     }
 
-    void conclude(std::exception_ptr given) noexcept override { error = std::move(given); }
+    /// The caller has no job left, but only it can ask the host whether to stop the others'.
+    void while_waiting() noexcept override { attempt(check_cancelled); }
 
-    std::exception_ptr error;
+    void conclude(std::exception_ptr given) noexcept override {
+        const std::lock_guard lock(mutex_);
+        error_ = error_ ? error_ : std::move(given);
+    }
+
+    [[nodiscard]] std::exception_ptr error() {
+        const std::lock_guard lock(mutex_);
+        return error_;
+    }
 
 private:
+    /// Keeps the first error, and only then tells the other jobs, which throw in their turn.
+    template <class Work>
+    void attempt(const Work& work) noexcept {
+        try {
+            work();
+        } catch (...) {
+            conclude(std::current_exception());
+            abandoned_ = true;
+        }
+    }
+
+    std::thread::id caller_ = std::this_thread::get_id();
+    std::atomic<bool> abandoned_ = false;
+    std::mutex mutex_;
+    std::exception_ptr error_;
     std::size_t jobs_;
     const void* job_;
     Call call_;
@@ -54,8 +90,8 @@ Team::~Team() {
 void Team::run_shared(std::size_t jobs, const void* job, Call call) {
     Loop loop(jobs, job, call);
     runner_->run(loop);
-    if (loop.error) {
-        std::rethrow_exception(loop.error);
+    if (const std::exception_ptr error = loop.error()) {
+        std::rethrow_exception(error);
     }
 }
 

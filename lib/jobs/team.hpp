@@ -2,6 +2,7 @@
 
 #include "jobs/job_runner.hpp"
 #include "jobs/stretches.hpp"
+#include "support/cancel.hpp"
 #include "support/float_mode.hpp"
 
 namespace shadowvol::detail {
@@ -27,12 +28,14 @@ public:
     [[nodiscard]] std::size_t size() const { return runner_->threads(); }
 
     /// Calls job(index, worker) for each index below `jobs`, started in that order. No two threads
-    /// have the same worker at once. Throws what the first failing job threw.
+    /// have the same worker at once. Throws what the first failing job threw, or Error if the
+    /// call is cancelled.
     template <class Job>
     void run(std::size_t jobs, const Job& job) {
         if (jobs <= 1 || size() == 1) {
             const DefaultFloatMode float_mode;
             for (std::size_t index = 0; index < jobs; ++index) {
+                check_cancelled();
                 job(index, std::size_t{0});
             }
             return;
@@ -49,6 +52,7 @@ public:
         stretches_.deal(jobs);
         run(std::min(jobs, size()), [&](std::size_t own, std::size_t worker) {
             for (std::size_t index = 0; stretches_.claim(own, index);) {
+                check_cancelled();
                 job(index, worker);
             }
         });
@@ -64,5 +68,18 @@ private:
     std::shared_ptr<JobRunner> runner_;
     Stretches stretches_{size()};
 };
+
+/// Calls job(index) for each index below `jobs`: on a team, or on this thread if that is null.
+template <class Job>
+void run_on(Team* team, std::size_t jobs, const Job& job) {
+    if (team != nullptr) {
+        team->run(jobs, [&](std::size_t index, std::size_t) { job(index); });
+        return;
+    }
+    for (std::size_t index = 0; index < jobs; ++index) {
+        check_cancelled();
+        job(index);
+    }
+}
 
 } // namespace shadowvol::detail

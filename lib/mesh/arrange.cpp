@@ -43,6 +43,7 @@ std::vector<std::uint32_t> places_of(const Topology& topology, const Shape& shap
     auto order = large_array<std::uint32_t>(starts.back());
     RankStarts cursor = starts;
     for (std::uint32_t t = 0; t < topology.flags.size(); ++t) {
+        check_cancelled_at(t);
         if ((topology.flags[t] & dropped) == 0) {
             order[cursor[rank_of(topology, t)]++] = t;
         }
@@ -95,9 +96,11 @@ std::vector<std::uint32_t> arrange_triangles(const Topology& topology, MeshData&
     const std::vector<std::uint32_t> places = places_of(topology, mesh.rest, starts);
     resize_large(mesh.triangles, 3 * std::size_t{starts.back()});
     resize_large(mesh.source_triangles, starts.back());
+    resize_large(mesh.source_orders, starts.back());
     auto mates = large_array(mesh.triangles.size(), no_mate);
     auto renumbered = large_array<std::uint32_t>(topology.mates.size());
     for (std::uint32_t t = 0; t < count; ++t) {
+        check_cancelled_at(t);
         if ((topology.flags[t] & dropped) != 0) {
             continue;
         }
@@ -111,6 +114,8 @@ std::vector<std::uint32_t> arrange_triangles(const Topology& topology, MeshData&
             --start;
         }
         mesh.source_triangles[places[t]] = topology.sources[t];
+        mesh.source_orders[places[t]] =
+            static_cast<std::uint8_t>(flip ? 4 + (3 - start) % 3 : start);
         const std::uint32_t first = 3 * places[t];
         for (std::uint32_t c = 0; c < 3; ++c) {
             const std::uint32_t old = old_edge(start + c);

@@ -4,6 +4,7 @@
 // next corner.
 
 #include "mesh/mesh_data.hpp"
+#include "support/cancel.hpp"
 
 namespace shadowvol::detail {
 

@@ -20,6 +20,7 @@ void check_weld(const MeshSource& source) {
 
 void build_edges(const MeshSource& source, MeshData& mesh) {
     std::vector<std::uint32_t> corners = read_corners(source);
+    mesh.rest.from_floats = !source.positions.is_double();
     weld(source, corners, mesh);
     Topology topology = pair_edges(std::move(corners), mesh);
     if (source.weld) {
@@ -95,12 +96,12 @@ const MeshReport& EdgeSet::report() const noexcept {
 
 std::size_t EdgeSet::memory_bytes() const noexcept {
     const detail::MeshData& mesh = detail::Access::data(*this);
-    return sizeof mesh + mesh.cluster_slot->bytes +
+    return sizeof mesh + mesh.rest.cache.bytes() +
            detail::bytes_held(mesh.rest.points, mesh.rest.planes, mesh.triangles,
-                              mesh.source_triangles, mesh.vertex_points, mesh.word_boxes,
-                              mesh.leaves, mesh.nodes, mesh.rigid_sections, mesh.link_sides,
-                              mesh.link_others, mesh.deformed_sections, mesh.report.border_edges,
-                              mesh.report.non_manifold_edges);
+                              mesh.source_triangles, mesh.source_orders, mesh.vertex_points,
+                              mesh.word_boxes, mesh.leaves, mesh.nodes, mesh.rigid_sections,
+                              mesh.link_sides, mesh.link_others, mesh.deformed_sections,
+                              mesh.report.border_edges, mesh.report.non_manifold_edges);
 }
 
 } // namespace shadowvol

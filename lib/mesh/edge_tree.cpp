@@ -78,6 +78,7 @@ Tree add_tree(std::span<const PlaneKey> keys, EdgeKind kind, MeshData& mesh) {
     tree.leaves = mesh.leaves.data() + mesh.leaves.size();
     std::vector<PlaneBox> boxes;
     for (std::size_t i = 0; i < keys.size(); i += lanes) {
+        check_cancelled_at(i);
         boxes.push_back(add_leaf(keys.subspan(i), kind, mesh));
     }
     while (boxes.size() > max_roots) {

@@ -1,11 +1,9 @@
 #pragma once
 
 #include "mesh/layout.hpp"
+#include "support/lazy_cache.hpp"
 
 #include <shadowvol/edge_set.hpp>
-
-#include <atomic>
-#include <mutex>
 
 namespace shadowvol::detail {
 
@@ -20,6 +18,9 @@ struct Shape {
     bool deformed = false;
     /// Whether a deformed shape's planes have yet to be computed.
     bool planes_pending = false;
+    bool from_floats = false; ///< Whether the host's positions were.
+    /// Its BVH, and all else that is derived from it only if something asks.
+    LazyCache cache;
 };
 
 /// What an edge adds to a volume. Sections are kept in this order.
@@ -44,15 +45,6 @@ inline constexpr std::array two_face_kinds{EdgeKind::closed, EdgeKind::open, Edg
 constexpr std::uint32_t max_section_edges = max_tree_leaves * lanes;
 constexpr std::size_t facing_word_bits = 32;
 
-struct Clusters;
-
-/// Where lib/clusters keeps a mesh's box tree, which is built only if something asks for it.
-struct ClusterSlot {
-    std::mutex mutex;
-    std::shared_ptr<const Clusters> clusters;
-    std::atomic<std::size_t> bytes{0};
-};
-
 /// What an EdgeSet holds.
 ///
 /// Triangles with three border edges come first, then those with two, one and none, and last the
@@ -62,6 +54,8 @@ struct MeshData {
     Shape rest;
     std::vector<std::uint32_t> triangles;
     std::vector<std::uint32_t> source_triangles; ///< The number that each had in the MeshSource.
+    /// For each triangle, which of the source's corners comes first, plus 4 if it was reversed.
+    std::vector<std::uint8_t> source_orders;
     std::vector<std::uint32_t> vertex_points;
     std::uint32_t source_triangle_count = 0; ///< Those dropped included.
     std::uint32_t open_triangles = 0;
@@ -77,19 +71,32 @@ struct MeshData {
     std::vector<std::uint32_t> link_others;
     std::vector<Section> deformed_sections;
 
-    std::shared_ptr<ClusterSlot> cluster_slot = std::make_shared<ClusterSlot>();
-
     std::uint64_t key = 0;
     MeshReport report;
 
     [[nodiscard]] std::size_t triangle_count() const { return triangles.size() / 3; }
+    /// Whether a triangle's winding is the opposite of the one that the host gave it.
+    [[nodiscard]] bool is_reversed(std::size_t triangle) const {
+        return source_orders[triangle] >= 4;
+    }
+    /// Which of its source triangle's corners a triangle's `corner` is.
+    [[nodiscard]] std::size_t source_corner(std::size_t triangle, std::size_t corner) const {
+        return (source_orders[triangle] % 4 + (is_reversed(triangle) ? 2 * corner : corner)) % 3;
+    }
 };
 
 struct Access {
     /// The data of an edge set, or of an empty mesh if it has none.
     static const MeshData& data(const EdgeSet& edge_set) noexcept;
-    /// Changes what one copy of an edge set reports as its origin. Its data keeps its own.
-    static void set_origin(EdgeSet& edge_set, const Vector3d& origin) { edge_set.origin_ = origin; }
+    /// The shape that a FrameMesh's edge set has in its frame.
+    static const Shape& shape(const EdgeSet& edge_set) noexcept {
+        return edge_set.deformed_ != nullptr ? *edge_set.deformed_ : data(edge_set).rest;
+    }
+    /// Gives one copy of an edge set a shape, and that shape's origin. Its data keeps its own.
+    static void set_shape(EdgeSet& edge_set, const Shape& shape, const Vector3d& origin) {
+        edge_set.deformed_ = shape.deformed ? &shape : nullptr;
+        edge_set.origin_ = origin;
+    }
 };
 
 inline Eigen::Vector4f plane_of(const Shape& shape, std::size_t triangle) {

@@ -54,6 +54,7 @@ void orient(Topology& topology, MeshData& mesh) {
     WindingGroups groups(count);
     std::vector<bool> leaks(count);
     for (std::uint32_t half_edge = 0; half_edge < 3 * count; ++half_edge) {
+        check_cancelled_at(half_edge);
         const std::uint32_t t = half_edge / 3;
         const std::uint32_t mate = topology.mates[half_edge];
         if (mate == no_mate ||
@@ -73,6 +74,7 @@ void orient(Topology& topology, MeshData& mesh) {
     std::vector<Part> parts;
     auto part_of = large_array<std::uint32_t>(count);
     for (std::uint32_t t = 0; t < count; ++t) {
+        check_cancelled_at(t);
         if ((topology.flags[t] & dropped) != 0) {
             continue;
         }

@@ -109,6 +109,7 @@ Topology pair_edges(std::vector<std::uint32_t> corners, MeshData& mesh) {
     mesh.source_triangle_count = static_cast<std::uint32_t>(corners.size() / 3);
     auto sources = large_array<std::uint32_t>(mesh.source_triangle_count);
     for (std::size_t i = 0; i < corners.size(); i += 3) {
+        check_cancelled_at(i);
         const std::array points{corners[i], corners[i + 1], corners[i + 2]};
         if (points[0] != points[1] && points[1] != points[2] && points[2] != points[0]) {
             std::copy(points.begin(), points.end(), &corners[kept]);
@@ -136,6 +137,7 @@ Topology pair_edges(std::vector<std::uint32_t> corners, MeshData& mesh) {
     std::partial_sum(cursor.begin(), cursor.end(), cursor.begin());
     auto uses = large_array<Use>(kept);
     for (std::uint32_t half_edge = 0; half_edge < kept; ++half_edge) {
+        check_cancelled_at(half_edge);
         const Segment edge = ends(half_edge);
         uses[cursor[edge.a]++] = {edge.b, half_edge};
     }
@@ -143,6 +145,7 @@ Topology pair_edges(std::vector<std::uint32_t> corners, MeshData& mesh) {
     EdgePairer pairer(topology, mesh);
     auto first = uses.begin();
     for (std::uint32_t low = 0; low < mesh.rest.points.size(); ++low) {
+        check_cancelled_at(low);
         const auto last = uses.begin() + cursor[low];
         std::sort(first, last,
                   [](const Use& a, const Use& b) { return a.high_point < b.high_point; });

@@ -3,6 +3,7 @@
 #include "mesh/plane_sort.hpp"
 
 #include "mesh/layout.hpp"
+#include "support/cancel.hpp"
 #include "support/large_arrays.hpp"
 #include "support/sizes.hpp"
 
@@ -96,6 +97,9 @@ void sort_range(std::span<PlaneKey> keys, PlaneKey* spare, std::size_t run, Bins
             std::copy(keys.begin(), keys.end(), spare);
         }
         return;
+    }
+    if (keys.size() > 65'536) {
+        check_cancelled();
     }
     std::size_t child = run;
     while (child * lanes < keys.size()) {

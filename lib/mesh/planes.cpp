@@ -47,6 +47,7 @@ void compute_planes(std::span<const std::uint32_t> mates, MeshData& mesh) {
     Eigen::Vector3d projected_area = Eigen::Vector3d::Zero();
     std::vector<std::uint32_t> slivers;
     for (std::uint32_t t = 0; t < count; ++t) {
+        check_cancelled_at(t);
         const Eigen::Vector3d a = point(3 * t);
         const Eigen::Vector3d area = 0.5 * (point(3 * t + 1) - a).cross(point(3 * t + 2) - a);
         projected_area += area.cwiseAbs();

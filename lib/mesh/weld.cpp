@@ -113,6 +113,7 @@ void weld(const MeshSource& source, std::vector<std::uint32_t>& corners, MeshDat
         }
     };
     for_each_position(source.positions, [&](std::size_t vertex, const Eigen::Vector3d& position) {
+        check_cancelled_at(vertex);
         if (map[vertex] != EdgeSet::no_point) {
             batch[batched] = {vertex, (position - mesh.origin).cast<float>()};
             table.prefetch(batch[batched].second);

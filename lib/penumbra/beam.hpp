@@ -3,7 +3,7 @@
 // The kernels that find what may shade a batch of points. Like mesh/layout.hpp, this header holds
 // no function or template whose wide copy the linker might keep.
 //
-// All is in light space: the world, turned so that z points at the light. See Casters.
+// All is in light space: the world, turned so that z points at the light. See LightSpace.
 
 #include "bvh/layout.hpp"
 #include "simd/dispatch.hpp"
@@ -49,7 +49,7 @@ struct Beam {
     float half[3];
     float spread;
     float length;
-    float pad; ///< For rounding, and for how far points are lifted.
+    float pad; ///< For rounding, and for the offset of rays.
     bool parallel;
 };
 
@@ -62,17 +62,18 @@ struct BeamPoints {
 };
 
 /// One occluder's part in a batch.
-struct Run {
-    float offset[3]; ///< The batch's origin, from the occluder's centre.
-    float lift;      ///< How far this occluder sees points raised off their surfaces.
-    float per_shift; ///< One over how far that and rounding may shift an edge against a point.
+struct CasterEdges {
+    float offset[3];  ///< The batch's origin, from the occluder's centre.
+    float ray_offset; ///< How far this occluder sees points moved off their surfaces.
+    float per_shift;  ///< One over how far that and rounding may shift an edge against a point.
     std::uint32_t number;
     const EdgeBlock* blocks;
-    const BoxNode* boxes; ///< Of the blocks.
+    const BvhNode* boxes; ///< Of the blocks.
     const FacePair* faces;
 };
 
-/// Sixteen edges that may cross the disc of some point in a batch, with their FacePair and Run.
+/// Sixteen edges that may cross the disc of some point in a batch, with their FacePair and
+/// CasterEdges.
 struct alignas(64) Candidates {
     /// The low and the high half of the set of points that each may shade. Zero in unused lanes.
     std::int32_t points[2][lanes];
@@ -81,7 +82,7 @@ struct alignas(64) Candidates {
     float corner[2][3][lanes];
     float layers[lanes];
     float offset[3][lanes];
-    float lift[lanes];
+    float ray_offset[lanes];
     float per_shift[lanes];
     std::uint32_t run[lanes];
     std::uint32_t edge[lanes]; ///< Counts the lanes of the run's blocks.
@@ -108,13 +109,15 @@ struct BeamKernels {
     /// ones.
     void (*place)(const BatchPoints& points, std::uint64_t active, const float (&map)[4][4],
                   BatchPoints& out, float (&box)[2][3]);
-    /// Lists the items whose boxes the beam meets, in ascending order, and returns how many.
-    std::size_t (*walk)(const BoxLevels& tree, const Beam& beam, std::uint32_t* out);
-    /// Whether any edge of an outline may pass through the beam.
-    bool (*crossed)(const BoxLevels& tree, const EdgeBlock* blocks, const Beam& beam);
+    /// Whether the beam meets a box of these half sizes, whose centre is zero.
+    bool (*meets_box)(const Beam& beam, const float* half);
+    /// Lists the leaves whose boxes the beam meets, in ascending order, and returns how many.
+    std::size_t (*walk)(const BvhView& tree, const Beam& beam, std::uint32_t* out);
+    /// Whether any edge of a silhouette may pass through the beam.
+    bool (*crossed)(const BvhView& tree, const EdgeBlock* blocks, const Beam& beam);
     /// Appends the candidates in some of a run's blocks.
-    void (*gather)(const Run& run, const std::uint32_t* blocks, std::size_t count, const Beam& beam,
-                   const BeamPoints& points, CandidateList& list);
+    void (*gather)(const CasterEdges& run, const std::uint32_t* blocks, std::size_t count,
+                   const Beam& beam, const BeamPoints& points, CandidateList& list);
     /// Appends the candidates that are on a silhouette from point `number`. Returns the squared
     /// distance to the nearest that may shade it, counted in its shifts.
     float (*collect)(const CandidateList& list, std::uint32_t number, const float* position,

@@ -1,4 +1,4 @@
-#include "bvh/descend.hpp"
+#include "bvh/traversal.hpp"
 #include "penumbra/beam.hpp"
 #include "simd/wide.hpp"
 
@@ -50,35 +50,50 @@ void enter(const Beam& beam, const float (&rows)[3][lanes], std::size_t lane, Fl
     }
 }
 
+/// Whether boxes may meet a beam. Their centres are in its space, and their sizes on the light's
+/// axes.
 template <bool parallel>
-std::uint32_t meets(const Beam& beam, const BoxNode& node) {
+Ints meets(const Beam& beam, const Floats (&centre)[3], const Floats (&sizes)[3]) {
+    Floats half[3];
+    for (int axis = 0; axis < 3; ++axis) {
+        half[axis] = (parallel ? sizes[axis] : absolute_dot(beam.axes[axis], sizes)) +
+                     (beam.half[axis] + beam.pad);
+    }
+    const Floats top = centre[2] + half[2];
+    const Floats outside = max(abs(centre[0]) - half[0], abs(centre[1]) - half[1]);
+    const Ints hit = (top >= 0.0F) & (outside <= top * beam.spread);
+    return parallel ? hit : hit & (centre[2] - half[2] <= beam.length);
+}
+
+template <bool parallel>
+std::uint32_t meets(const Beam& beam, const BvhNode& node) {
     std::uint32_t found = 0;
     for (std::size_t lane = 0; lane < lanes; lane += width) {
         Floats centre[3];
         enter<parallel>(beam, node.centre, lane, centre);
-        const Floats given[3] = {load(node.half[0] + lane), load(node.half[1] + lane),
+        const Floats sizes[3] = {load(node.half[0] + lane), load(node.half[1] + lane),
                                  load(node.half[2] + lane)};
-        Floats half[3];
-        for (int axis = 0; axis < 3; ++axis) {
-            half[axis] = (parallel ? given[axis] : absolute_dot(beam.axes[axis], given)) +
-                         (beam.half[axis] + beam.pad);
-        }
-        const Floats top = centre[2] + half[2];
-        const Floats outside = max(abs(centre[0]) - half[0], abs(centre[1]) - half[1]);
-        Ints hit = (top >= 0.0F) & (outside <= top * beam.spread);
-        if (!parallel) {
-            hit &= centre[2] - half[2] <= beam.length;
-        }
-        found |= bits(hit) << lane;
+        found |= bits(meets<parallel>(beam, centre, sizes)) << lane;
     }
     return found;
 }
 
-[[gnu::flatten]] std::size_t walk(const BoxLevels& tree, const Beam& beam, std::uint32_t* out) {
+[[gnu::flatten]] bool meets_box(const Beam& beam, const float* half) {
+    const Floats from[3] = {all(-beam.origin[0]), all(-beam.origin[1]), all(-beam.origin[2])};
+    const Floats sizes[3] = {all(half[0]), all(half[1]), all(half[2])};
+    if (beam.parallel) {
+        return meets<true>(beam, from, sizes)[0] != 0;
+    }
+    return meets<false>(beam,
+                        {dot(beam.axes[0], from), dot(beam.axes[1], from), dot(beam.axes[2], from)},
+                        sizes)[0] != 0;
+}
+
+[[gnu::flatten]] std::size_t walk(const BvhView& tree, const Beam& beam, std::uint32_t* out) {
     std::size_t found = 0;
-    descend(
+    traverse(
         tree,
-        [&](const BoxNode& node) {
+        [&](const BvhNode& node) {
             return beam.parallel ? meets<true>(beam, node) : meets<false>(beam, node);
         },
         [&](std::uint32_t item) {
@@ -101,9 +116,9 @@ std::uint32_t crossing(const Beam& beam, const Floats (&a)[3], const Floats (&b)
 }
 
 template <bool parallel>
-bool any_crossing(const BoxLevels& tree, const EdgeBlock* blocks, const Beam& beam) {
-    return descend(
-        tree, [&](const BoxNode& node) { return meets<parallel>(beam, node); },
+bool any_crossing(const BvhView& tree, const EdgeBlock* blocks, const Beam& beam) {
+    return traverse(
+        tree, [&](const BvhNode& node) { return meets<parallel>(beam, node); },
         [&](std::uint32_t block) {
             std::uint32_t found = 0;
             for (std::size_t first = 0; first < lanes; first += width) {
@@ -116,7 +131,7 @@ bool any_crossing(const BoxLevels& tree, const EdgeBlock* blocks, const Beam& be
         });
 }
 
-[[gnu::flatten]] bool crossed(const BoxLevels& tree, const EdgeBlock* blocks, const Beam& beam) {
+[[gnu::flatten]] bool crossed(const BvhView& tree, const EdgeBlock* blocks, const Beam& beam) {
     return beam.parallel ? any_crossing<true>(tree, blocks, beam)
                          : any_crossing<false>(tree, blocks, beam);
 }
@@ -179,9 +194,9 @@ std::uint64_t shaded_by(const Beam& beam, const BeamPoints& points, const EdgeLa
 }
 
 /// The active points that anything in a block may shade from a ball.
-std::uint64_t under_block(const Run& run, std::uint32_t block, const Beam& beam,
+std::uint64_t under_block(const CasterEdges& run, std::uint32_t block, const Beam& beam,
                           const BeamPoints& points) {
-    const BoxNode& node = run.boxes[block / lanes];
+    const BvhNode& node = run.boxes[block / lanes];
     Floats centre[3];
     Floats half[3];
     for (int axis = 0; axis < 3; ++axis) {
@@ -237,8 +252,8 @@ Shaded point_by_point(const Beam& beam, const BeamPoints& points, const EdgeLane
     return shaded;
 }
 
-void add_candidate(const Run& run, const EdgeBlock& block, std::size_t lane, const Shaded& shaded,
-                   CandidateList& list) {
+void add_candidate(const CasterEdges& run, const EdgeBlock& block, std::size_t lane,
+                   const Shaded& shaded, CandidateList& list) {
     static constexpr FacePair sure{};
     const std::uint32_t pair = block.marks[lane] / mark_faces;
     const FacePair& faces = pair == 0 ? sure : run.faces[pair - 1];
@@ -258,14 +273,14 @@ void add_candidate(const Run& run, const EdgeBlock& block, std::size_t lane, con
         list.shaded |= std::uint64_t{static_cast<std::uint32_t>(set)} << (32 * i);
     }
     out.layers[place] = static_cast<float>(block.marks[lane] % mark_faces) - mark_layers;
-    out.lift[place] = run.lift;
+    out.ray_offset[place] = run.ray_offset;
     out.per_shift[place] = run.per_shift;
     out.run[place] = run.number;
     out.edge[place] = static_cast<std::uint32_t>((&block - run.blocks) * lanes + lane);
 }
 
 template <bool parallel>
-void gather_block(const Run& run, const EdgeBlock& block, const Beam& beam,
+void gather_block(const CasterEdges& run, const EdgeBlock& block, const Beam& beam,
                   const BeamPoints& points, CandidateList& list) {
     const auto point_count = static_cast<std::size_t>(__builtin_popcountll(points.active));
     for (std::size_t first = 0; first < lanes; first += width) {
@@ -312,8 +327,8 @@ public:
     }
 
     /// As under_block(). Blocks come in order, so a node's boxes are widened all at once.
-    [[nodiscard]] std::uint64_t under(const Run& run, std::uint32_t block) {
-        if (const BoxNode* node = run.boxes + block / lanes; node != node_) {
+    [[nodiscard]] std::uint64_t under(const CasterEdges& run, std::uint32_t block) {
+        if (const BvhNode* node = run.boxes + block / lanes; node != node_) {
             widen(*node);
         }
         const auto bound = [&](std::size_t row) { return bounds_[row][block % lanes]; };
@@ -329,7 +344,7 @@ public:
 private:
     static constexpr std::size_t registers = batch_size / width;
 
-    void widen(const BoxNode& node) {
+    void widen(const BvhNode& node) {
         node_ = &node;
         for (std::size_t lane = 0; lane < lanes; lane += width) {
             const auto middle = [&](std::size_t axis) {
@@ -351,14 +366,15 @@ private:
     Floats high_[2][registers];
     /// Of `node_`: high and low x, the same for y, and high z.
     alignas(64) float bounds_[5][lanes];
-    const BoxNode* node_ = nullptr;
+    const BvhNode* node_ = nullptr;
     const Beam& beam_;
     const BeamPoints& points_;
 };
 
 template <bool parallel, class Under>
-void gather_blocks(const Run& run, const std::uint32_t* blocks, std::size_t count, const Beam& beam,
-                   const BeamPoints& points, const Under& points_under, CandidateList& list) {
+void gather_blocks(const CasterEdges& run, const std::uint32_t* blocks, std::size_t count,
+                   const Beam& beam, const BeamPoints& points, const Under& points_under,
+                   CandidateList& list) {
     // Far from the eye, most blocks pass between the points. They are dropped without a branch.
     constexpr std::size_t round = 32;
     for (std::size_t first = 0; first < count; first += round) {
@@ -383,7 +399,7 @@ void gather_blocks(const Run& run, const std::uint32_t* blocks, std::size_t coun
     }
 }
 
-[[gnu::flatten]] void gather(const Run& run, const std::uint32_t* blocks, std::size_t count,
+[[gnu::flatten]] void gather(const CasterEdges& run, const std::uint32_t* blocks, std::size_t count,
                              const Beam& given, const BeamPoints& points, CandidateList& list) {
     const Beam beam = given;
     if (beam.parallel && (points.active == 1 || count <= 2)) { // Cones would spare too little.
@@ -454,7 +470,7 @@ Floats squared_distance(const Floats (&a)[3], const Floats (&b)[3], Floats scale
         Floats a[3];
         Floats b[3];
         for (int axis = 0; axis < 3; ++axis) {
-            eye[axis] = position[axis] + up[axis] * load(edges.lift + lane) +
+            eye[axis] = position[axis] + up[axis] * load(edges.ray_offset + lane) +
                         load(edges.offset[axis] + lane);
             a[axis] = load(edges.end[0][axis] + lane) - eye[axis];
             b[axis] = load(edges.end[1][axis] + lane) - eye[axis];
@@ -476,7 +492,7 @@ Floats squared_distance(const Floats (&a)[3], const Floats (&b)[3], Floats scale
 
 } // namespace
 
-const BeamKernels SHADOWVOL_KERNELS(beam_kernels){place, walk, crossed, gather, collect};
+const BeamKernels SHADOWVOL_KERNELS(beam_kernels){place, meets_box, walk, crossed, gather, collect};
 
 } // namespace shadowvol::detail::penumbra
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -9,7 +9,7 @@
 namespace shadowvol::detail::penumbra {
 
 /// What is known of the ray to a disc's centre.
-enum class Centre : std::uint8_t { unknown, lit, dark };
+enum class CentreRay : std::uint8_t { unknown, lit, dark };
 
 /// A light's disc from one point.
 struct Disc {
@@ -18,8 +18,8 @@ struct Disc {
     float depth; ///< The z beyond which nothing shades it.
     /// An edge this near the central ray, in x and y, may have been on either side of it when
     /// `centre` was found.
-    float doubt;
-    Centre centre;
+    float error_bound;
+    CentreRay centre;
     /// The tangent of its angular radius, if it is too wide to be taken as flat. Otherwise zero.
     float bend;
     std::size_t rows;  ///< An even number. With more slabs than this, even rows are used instead.

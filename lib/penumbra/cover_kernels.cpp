@@ -30,7 +30,7 @@ Floats quadrant_area(Floats y) {
 
 /// Most often one chain of edges runs from rim to rim and never turns back. It then parts the disc
 /// into just two levels, and needs no slabs. Returns false for any other edges.
-bool cover_by_chain(const DiscEdges& edges, Centre centre, float least_share, Cover& out) {
+bool cover_by_chain(const DiscEdges& edges, CentreRay centre, float least_share, Cover& out) {
     if (edges.entries != 1 || edges.exits != 1) {
         return false;
     }
@@ -65,11 +65,11 @@ bool cover_by_chain(const DiscEdges& edges, Centre centre, float least_share, Co
     const float area = 2.0F * quadrant_area(height)[0] + 0.5F * bulge / square;
     const float thin = min(max(all(0.5F + area * 0.31830989F), Floats{}), all(1.0F))[0];
     middle *= scale;
-    if (centre == Centre::lit) {
+    if (centre == CentreRay::lit) {
         out = {middle > 0.0F ? thin : 1.0F - thin, true, 0.0F, 0.0F};
         return true;
     }
-    if (centre == Centre::dark && (middle > 0.0F || thin < least_share)) {
+    if (centre == CentreRay::dark && (middle > 0.0F || thin < least_share)) {
         out = {0.0F, true, 0.0F, 0.0F};
         return true;
     }
@@ -383,9 +383,9 @@ float widest_stretch(const DiscEdges& edges, float y, float layers, float* scrat
 [[gnu::flatten]] Cover cover(const SeenEdges& seen, const Disc& disc, float* scratch) {
     const std::size_t room = seen.count + lanes;
     DiscEdges edges(seen, disc, scratch);
-    const Centre centre = edges.near_centre ? Centre::unknown : disc.centre;
-    if (edges.count == 0 || (centre == Centre::dark && !edges.thins_outward)) {
-        return {centre == Centre::dark ? 0.0F : 1.0F, centre != Centre::unknown, 0.0F, 0.0F};
+    const CentreRay centre = edges.near_centre ? CentreRay::unknown : disc.centre;
+    if (edges.count == 0 || (centre == CentreRay::dark && !edges.thins_outward)) {
+        return {centre == CentreRay::dark ? 0.0F : 1.0F, centre != CentreRay::unknown, 0.0F, 0.0F};
     }
     if (Cover chain{};
         disc.bend == 0.0F && cover_by_chain(edges, centre, disc.least_share, chain)) {
@@ -399,13 +399,14 @@ float widest_stretch(const DiscEdges& edges, float y, float layers, float* scrat
     const std::size_t slab_count = cut_slabs(edges, disc, cuts, cells);
 
     // The lit level is the centre's if that is lit. Otherwise it can only be the lowest.
-    const float at_centre = centre == Centre::unknown ? __builtin_inff() : edges.layers_at_centre();
-    float ceiling = centre == Centre::dark ? at_centre - 1.0F : at_centre;
+    const float at_centre =
+        centre == CentreRay::unknown ? __builtin_inff() : edges.layers_at_centre();
+    float ceiling = centre == CentreRay::dark ? at_centre - 1.0F : at_centre;
     const float secant = __builtin_sqrtf(1.0F + disc.bend * disc.bend);
     const float ideal = disc.bend > 0.0F
                             ? 6.2831853F * disc.bend * disc.bend / (secant * (secant + 1.0F))
                             : 3.14159265F;
-    const float least = centre == Centre::lit ? 0.0F : disc.least_share * ideal;
+    const float least = centre == CentreRay::lit ? 0.0F : disc.least_share * ideal;
     float whole = disc.bend > 0.0F ? 0.0F : ideal;
     Level found{};
     for (std::size_t first = 0; first < slab_count; first += width) {
@@ -415,11 +416,12 @@ float widest_stretch(const DiscEdges& edges, float y, float layers, float* scrat
             whole += slabs.whole_area()[slab];
         }
         const float most = slabs.most();
-        for (float layers = centre == Centre::lit ? at_centre : slabs.fewest(); layers <= ceiling;
+        for (float layers = centre == CentreRay::lit ? at_centre : slabs.fewest();
+             layers <= ceiling;
              layers += 1.0F) { // NOLINT(bugprone-float-loop-counter): small whole numbers.
             const Floats areas = slabs.area_under(layers);
             // Closed meshes leave every other level empty.
-            if (centre != Centre::lit && layers < most && bits(areas > 0.0F) == 0) {
+            if (centre != CentreRay::lit && layers < most && bits(areas > 0.0F) == 0) {
                 continue;
             }
             const Level& level = levels.add(layers, areas, slabs.middle(), used);
@@ -432,7 +434,7 @@ float widest_stretch(const DiscEdges& edges, float y, float layers, float* scrat
         }
     }
     const float share = found.area < whole ? found.area / whole : 1.0F;
-    if (centre == Centre::lit || share == 0.0F) {
+    if (centre == CentreRay::lit || share == 0.0F) {
         return {share, true, 0.0F, 0.0F};
     }
     return {share, false, widest_stretch(edges, found.best_y, found.layers, cells), found.best_y};

@@ -103,7 +103,7 @@ public:
     float* cuts; ///< The height of every corner.
     float* end;  ///< Of the scratch space in use.
 
-    bool near_centre = false;   ///< Whether an edge leaves Disc::centre in doubt.
+    bool near_centre = false;   ///< Whether an edge leaves Disc::centre in error_bound.
     bool thins_outward = false; ///< Whether any edge has its fewer layers away from the centre.
 
 private:
@@ -148,9 +148,9 @@ private:
         if (keep == 0) {
             return;
         }
-        const Ints doubtful =
-            (abs(offset) < 0.002F) | (abs(moment) < disc.doubt * (abs(d[0]) + abs(d[1])));
-        near_centre = near_centre || (bits(doubtful) & keep) != 0;
+        const Ints uncertain =
+            (abs(offset) < 0.002F) | (abs(moment) < disc.error_bound * (abs(d[0]) + abs(d[1])));
+        near_centre = near_centre || (bits(uncertain) & keep) != 0;
         thins_outward = thins_outward || (bits(offset > 0.0F) & keep) != 0;
 
         const Floats half_chord = sqrt((1.0F - offset) * (1.0F + offset));

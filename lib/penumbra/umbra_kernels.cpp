@@ -35,8 +35,7 @@ using namespace wide;
                     };
                     return (term(0) + term(1)) + (term(2) + offsets[k][u]);
                 };
-                const Floats least =
-                    min(min(min(depth(0), depth(1)), min(depth(2), depth(3))), depth(4));
+                const Floats least = min(min(depth(0), depth(1)), min(depth(2), depth(3)));
                 left &= ~(std::uint64_t{at_most(Floats{}, least)} << i);
             }
         }
@@ -44,46 +43,9 @@ using namespace wide;
     return points.active & ~left;
 }
 
-[[gnu::flatten]] std::uint64_t overtopped(const SkylineTable& table, const Beam& beam,
-                                          const BeamPoints& points) {
-    const float margin = 4.0F * beam.pad;
-    std::uint64_t found = 0;
-    for (std::size_t i = 0; i < batch_size; i += width) {
-        if (flags_from(points.active, i) == 0) {
-            continue;
-        }
-        Floats at[3];
-        for (int axis = 0; axis < 3; ++axis) {
-            at[axis] =
-                (load(points.points->position[axis] + i) - points.centre[axis]) + beam.origin[axis];
-        }
-        const auto value = [&](const float* form) { return dot(form, at) + form[3]; };
-        Floats inside = all(__builtin_inff());
-        for (const auto& fences : table.fence) {
-            inside = min(inside, min(value(fences[0]), value(fences[1])));
-        }
-        // In this order, they make zero of a NaN.
-        const auto cell = [](Floats place, std::int32_t cells) {
-            return to_ints(min(max(place, Floats{}), all(static_cast<float>(cells - 1))));
-        };
-        const Floats across = value(table.column);
-        const Ints column = cell(across + 0.5F, table.columns);
-        const Ints index = cell(value(table.row), table.rows) * table.columns + column;
-        Floats ground{};
-        for (std::size_t lane = 0; lane < width; ++lane) {
-            ground[lane] = table.heights[index[lane]];
-        }
-        const Floats height = value(table.height) + abs(across - to_floats(column)) * table.step;
-        found |=
-            std::uint64_t{below(all(margin), inside) & below(height + margin * table.rate, ground)}
-            << i;
-    }
-    return found & points.active;
-}
-
 } // namespace
 
-const UmbraKernels SHADOWVOL_KERNELS(umbra_kernels){eclipsed, overtopped};
+const UmbraKernels SHADOWVOL_KERNELS(umbra_kernels){eclipsed};
 
 } // namespace shadowvol::detail::penumbra
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -1,5 +1,6 @@
 #include "areas/receiver.hpp"
 #include "mesh/mesh_data.hpp"
+#include "queries/checks.hpp"
 #include "simd/dispatch.hpp"
 #include "support/fail.hpp"
 
@@ -64,10 +65,7 @@ struct AreaQuery::State {
 };
 
 AreaQuery::AreaQuery(const QueryConfig& config) {
-    if (!(config.disc_tolerance >= 0.0001 && config.disc_tolerance <= 0.25)) {
-        detail::reject("QueryConfig.disc_tolerance is ", config.disc_tolerance,
-                       ": give 0.0001 to 0.25");
-    }
+    detail::checked(config);
     state_ =
         detail::allocating("making an area query", [&] { return std::make_unique<State>(config); });
 }
@@ -77,14 +75,12 @@ AreaQuery& AreaQuery::operator=(AreaQuery&& other) noexcept = default;
 AreaQuery::~AreaQuery() = default;
 
 OccluderAreas AreaQuery::measure(const Frame& frame, LightId light, OccluderId occluder) {
-    if (!state_) {
-        detail::reject("this AreaQuery was moved from: assign another to it first");
-    }
+    State& state = detail::state_of("AreaQuery", state_);
     const FrameLight& source = frame.light(light);
     const FrameOccluder& receiver = frame.occluder(occluder);
     const detail::DefaultFloatMode float_mode;
     return detail::allocating("measuring lit areas",
-                              [&] { return state_->measure(frame, source, receiver); });
+                              [&] { return state.measure(frame, source, receiver); });
 }
 
 } // namespace shadowvol

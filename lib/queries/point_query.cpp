@@ -1,150 +1,209 @@
-#include "penumbra/scan.hpp"
-#include "penumbra/shader.hpp"
-#include "support/fail.hpp"
+#include "bvh/mesh_bvh.hpp"
+#include "jobs/team.hpp"
+#include "penumbra/visibility.hpp"
+#include "queries/checks.hpp"
+#include "rays/hard_points.hpp"
 
 #include <shadowvol/point_query.hpp>
 
 namespace shadowvol {
-namespace detail::penumbra {
+namespace detail {
 namespace {
 
 /// Points are sorted this many at a time, which bounds the memory that a call takes.
 constexpr std::size_t points_per_round = std::size_t{1} << 18U;
+/// Under a disc or a lamp, where each point is measured alone.
 constexpr std::size_t points_per_job = 128;
 
-void check_vectors(const char* field, VectorSpan vectors) {
-    if (vectors.data() == nullptr && vectors.size() > 0) {
-        reject(field, " is null, with a size of ", vectors.size(), ": give its address");
+/// A run of a caller's arrays.
+struct PointArrays {
+    [[nodiscard]] Eigen::Vector3d position(std::size_t i) const {
+        return Eigen::Vector3d(points + 3 * i);
     }
-    // Zero times a finite number is zero, and this sum runs in SIMD.
-    const auto size = static_cast<Eigen::Index>(3 * vectors.size());
-    if ((Eigen::ArrayXd::Map(vectors.data(), size) * 0.0).sum() == 0.0) {
-        return;
+    [[nodiscard]] SurfacePoint operator[](std::size_t i) const {
+        return {position(i), normals == nullptr ? PointSurface()
+                                                : PointSurface(Eigen::Vector3d(normals + 3 * i))};
     }
-    for (std::size_t i = 0; i < 3 * vectors.size(); ++i) {
-        if (!std::isfinite(vectors.data()[i])) {
-            reject(field, "[", i / 3, "] has ", vectors.data()[i], " in ", "xyz"[i % 3],
-                   ": give finite numbers");
-        }
-    }
+
+    const double* points;
+    const double* normals; ///< Null if there are none.
+    std::span<float> shares;
+};
+
+/// The side of its surface from which a point with no normal sees a disc that is setting on it: a
+/// lamp's own, or under a sun the outside of a closed part and the upper side of a sheet. That is
+/// the one toward the positive end of the nearest axis, whichever the host takes to be up.
+Eigen::Vector3d seen_side(const Standing& standing, const Eigen::Vector3d& to_light,
+                          bool directional) {
+    Eigen::Index axis = 0;
+    standing.normal.cwiseAbs().maxCoeff(&axis);
+    const double side = !directional      ? standing.normal.dot(to_light)
+                        : standing.closed ? 1.0
+                                          : standing.normal[axis];
+    return std::copysign(1.0, side) * standing.normal;
 }
 
-template <class State>
-State& state_of(const std::unique_ptr<State>& state) {
-    if (!state) {
-        reject("this PointQuery was moved from: assign another to it first");
+/// The share of a light with a disc that a caller's point sees.
+float disc_share(penumbra::Visibility& visibility, const penumbra::Casters& casters,
+                 const SurfaceFinder& surfaces, SurfacePoint point) {
+    const LightSpace& space = casters.space();
+    const auto measure = [&] {
+        penumbra::ShadedSurface surface{point.surface};
+        surface.up = (space.axes() * surface.up.cast<double>()).cast<float>();
+        return visibility.share({&casters, all_layers}, space.from_world(point.position), surface);
+    };
+    if (point.surface.is_normal) {
+        // A point that is under its surface sees next to nothing, so only such a one is raised.
+        const float share = measure();
+        const auto standing = share < 0.5F
+                                  ? surfaces.under(point.position, point.surface.up.cast<double>())
+                                  : std::nullopt;
+        if (!standing || standing->rise.isZero(0.0)) {
+            return share;
+        }
+        point.position += standing->rise;
+        return measure();
     }
-    return *state;
+    const LightCone cone = space.cone_from(space.from_world(point.position));
+    const Eigen::Vector3d to_light = space.axes().transpose() * cone.axis;
+    if (const auto standing = surfaces.through(point.position, to_light)) {
+        if (std::abs(standing->normal.dot(to_light)) < cone.sine) {
+            point.surface = PointSurface(seen_side(*standing, to_light, space.directional()));
+            return disc_share(visibility, casters, surfaces, point);
+        }
+        point.position += standing->rise;
+    }
+    return measure();
 }
 
 } // namespace
-} // namespace detail::penumbra
+} // namespace detail
+
+using namespace detail;
 
 struct PointQuery::State {
-    struct Prepared {
-        std::uint64_t frame_key = 0;
-        detail::penumbra::Casters casters;
+    /// One worker's space under a light with no disc.
+    struct HardWorker {
+        HardPoints::Scratch scratch;
+        std::vector<SurfacePoint> points = std::vector<SurfacePoint>(points_per_grid);
     };
 
     explicit State(const QueryConfig& config)
-        : team("QueryConfig.max_threads", config.max_threads, config.executor),
-          shaders(team.size(), {config.instruction_set, config.disc_tolerance}),
-          builder(config.instruction_set, &team), scan(config.instruction_set) {}
+        : reach(config.surface_reach),
+          team("QueryConfig.max_threads", config.max_threads, config.executor),
+          rays(&SHADOWVOL_SELECT_KERNELS(config.instruction_set, ray_kernels)),
+          kernels(&SHADOWVOL_SELECT_KERNELS(config.instruction_set, point_kernels)),
+          visibilities(team.size(), {config.instruction_set, config.disc_tolerance}),
+          builder(config.instruction_set, &team) {}
 
-    const detail::penumbra::Casters& prepare(const Frame& frame, LightId id) {
-        const FrameLight& light = frame.light(id);
-        const auto index = static_cast<std::size_t>(&light - frame.lights().data());
-        lights.resize(frame.lights().size());
-        if (!lights[index]) {
-            lights[index] = std::make_unique<Prepared>();
+    const SurfaceFinder& surfaces_of(const Frame& frame) {
+        if (frame_key != frame.key()) {
+            refit_large_meshes(frame, team);
+            surfaces.emplace(Instances::of(frame), reach);
+            frame_key = frame.key();
         }
-        // Until the end, so that a failure leaves nothing half set up in use.
-        const bool same_frame = std::exchange(frame_key, 0) == frame.key();
-        if (!same_frame) {
-            trees.begin(frame);
-            for (const std::unique_ptr<Prepared>& other : lights) {
-                if (other) {
-                    other->frame_key = 0;
-                }
-            }
-        }
-        Prepared& prepared = *lights[index];
-        if (prepared.frame_key != frame.key()) {
-            prepared.casters.set(frame, light, all_layers, trees);
-            trees_ready = false;
-            prepared.frame_key = frame.key();
-        }
-        frame_key = frame.key();
-        return prepared.casters;
-    }
-
-    /// Only rays need them.
-    void prepare_trees() {
-        if (!trees_ready) {
-            const std::uint64_t key = std::exchange(frame_key, 0);
-            trees.prepare(team);
-            frame_key = key;
-            trees_ready = true;
-        }
+        return *surfaces;
     }
 
     /// Neighbours along the light meet the same boxes and triangles, which are then in cache.
-    void sort(const detail::penumbra::Casters& casters, const detail::penumbra::Samples& samples) {
-        detail::resize_spare(positions, samples.shares.size());
+    void sort(const LightSpace& space, const PointArrays& arrays, float depth_weight) {
+        resize_spare(positions, arrays.shares.size());
         Eigen::AlignedBox3f box;
         for (std::size_t i = 0; i < positions.size(); ++i) {
-            positions[i] = casters.from_world(samples.point(i)).cast<float>();
+            positions[i] = space.from_world(arrays.position(i)).cast<float>();
             box.extend(positions[i]);
         }
-        order.sort(positions.size(), box, 1.0F,
-                   [&](std::size_t i) { return detail::penumbra::padded(positions[i]); });
+        order.sort(positions.size(), box, depth_weight,
+                   [&](std::size_t i) { return padded(positions[i]); });
     }
 
-    void shade(const detail::penumbra::Casters& casters, const detail::penumbra::Samples& samples) {
-        using detail::penumbra::points_per_job;
-        if (scan.shade(casters, samples, team)) {
+    void shade_hard(const Frame& frame, const Light& light, const PointArrays& arrays) {
+        const Instances& instances = Instances::of(frame);
+        const LightSpace space(light, instances.origin(), instances.bounds());
+        const HardPoints hard(*rays, *kernels, instances, surfaces_of(frame), light, space);
+        const std::size_t count = arrays.shares.size();
+        if (count == 1) {
+            arrays.shares[0] = hard.is_lit(arrays[0]) ? 1.0F : 0.0F;
             return;
         }
-        prepare_trees();
-        sort(casters, samples);
-        const std::size_t count = samples.shares.size();
-        if (count > points_per_job) {
-            casters.outline_largest(builder);
+        hard_workers.resize(team.size());
+        sort(space, arrays, space.directional() ? 0.0F : 1.0F);
+        const std::size_t each = space.directional()
+                                     ? std::clamp(count / 16, 4 * points_per_job, points_per_grid)
+                                     : points_per_job;
+        team.run(divide_up(count, each), [&](std::size_t job, std::size_t worker) {
+            const std::size_t first = job * each;
+            const std::span points =
+                std::span(hard_workers[worker].points).first(std::min(count - first, each));
+            for (std::size_t k = 0; k < points.size(); ++k) {
+                points[k] = arrays[order[first + k]];
+            }
+            std::array<bool, points_per_grid> lit; // NOLINT(*-member-init)
+            hard.shade(points, hard_workers[worker].scratch, std::span(lit).first(points.size()));
+            for (std::size_t k = 0; k < points.size(); ++k) {
+                arrays.shares[order[first + k]] = lit[k] ? 1.0F : 0.0F;
+            }
+        });
+        std::size_t most = 0; // Which worker meets the most instances is chance.
+        for (const HardWorker& worker : hard_workers) {
+            most = std::max(most, worker.scratch.instances.capacity());
         }
-        team.run(detail::divide_up(count, points_per_job),
-                 [&](std::size_t job, std::size_t worker) {
-                     const std::size_t first = job * points_per_job;
-                     const std::size_t size = std::min(count - first, points_per_job);
-                     // Fetched in a loop of their own, so that the cache misses overlap.
-                     std::array<detail::penumbra::Sample, points_per_job> fetched;
-                     for (std::size_t k = 0; k < size; ++k) {
-                         const std::size_t i = order[first + k];
-                         fetched[k] = {casters, samples.point(i), samples.normal(i)};
-                     }
-                     for (std::size_t k = 0; k < size; ++k) {
-                         samples.shares[order[first + k]] =
-                             shaders[worker].share(casters, fetched[k].point, fetched[k].surface);
-                     }
-                 });
+        for (HardWorker& worker : hard_workers) {
+            worker.scratch.instances.reserve(most);
+        }
     }
 
-    detail::Team team;
-    std::vector<detail::penumbra::Shader> shaders; ///< One for each worker.
-    detail::penumbra::OutlineBuilder builder;
-    detail::penumbra::Scan scan;
+    void shade_soft(const Frame& frame, const FrameLight& light, const PointArrays& arrays) {
+        const SurfaceFinder& finder = surfaces_of(frame);
+        const penumbra::Casters& casters = penumbra::Casters::of(frame, light);
+        const std::size_t count = arrays.shares.size();
+        if (count == 1) {
+            arrays.shares[0] = disc_share(visibilities.front(), casters, finder, arrays[0]);
+            return;
+        }
+        sort(casters.space(), arrays, 1.0F);
+        if (count > points_per_job) {
+            casters.prepare_largest(builder, all_layers);
+        }
+        team.run(divide_up(count, points_per_job), [&](std::size_t job, std::size_t worker) {
+            const std::size_t first = job * points_per_job;
+            const std::size_t size = std::min(count - first, points_per_job);
+            // Fetched in a loop of their own, so that the cache misses overlap.
+            std::array<SurfacePoint, points_per_job> fetched;
+            for (std::size_t k = 0; k < size; ++k) {
+                fetched[k] = arrays[order[first + k]];
+            }
+            for (std::size_t k = 0; k < size; ++k) {
+                arrays.shares[order[first + k]] =
+                    disc_share(visibilities[worker], casters, finder, fetched[k]);
+            }
+        });
+    }
+
+    void shade(const Frame& frame, const FrameLight& light, const PointArrays& arrays) {
+        if (has_disc(light)) {
+            shade_soft(frame, light, arrays);
+        } else {
+            shade_hard(frame, light, arrays);
+        }
+    }
+
+    double reach;
+    Team team;
+    const RayKernels* rays;
+    const PointKernels* kernels;
+    std::vector<penumbra::Visibility> visibilities; ///< One for each worker, as is the next.
+    std::vector<HardWorker> hard_workers;
+    penumbra::DiscSilhouetteBuilder builder;
     std::uint64_t frame_key = 0;
-    detail::FrameTrees trees;
-    bool trees_ready = false;
-    std::vector<std::unique_ptr<Prepared>> lights; ///< In the order of the frame's.
+    std::optional<SurfaceFinder> surfaces; ///< Of that frame.
     std::vector<Eigen::Vector3f> positions;
-    detail::penumbra::ZOrder order;
+    MortonOrder order;
 };
 
-PointQuery::PointQuery(const QueryConfig& config) {
-    detail::penumbra::check_tolerance("QueryConfig.disc_tolerance", config.disc_tolerance);
-    state_ =
-        detail::allocating("making a point query", [&] { return std::make_unique<State>(config); });
-}
+PointQuery::PointQuery(const QueryConfig& config)
+    : state_(allocating("making a point query",
+                        [&] { return std::make_unique<State>(checked(config)); })) {}
 
 PointQuery::PointQuery(PointQuery&& other) noexcept = default;
 PointQuery& PointQuery::operator=(PointQuery&& other) noexcept = default;
@@ -152,42 +211,41 @@ PointQuery::~PointQuery() = default;
 
 void PointQuery::shares(const Frame& frame, LightId light, VectorSpan points,
                         std::span<float> shares, VectorSpan normals) {
-    namespace own = detail::penumbra;
     if (shares.size() != points.size()) {
-        detail::reject("shares holds ", shares.size(), " numbers: give one for each of the ",
-                       points.size(), " points");
+        reject("shares holds ", shares.size(), " numbers: give one for each of the ", points.size(),
+               " points");
     }
     if (normals.size() != 0 && normals.size() != points.size()) {
-        detail::reject("normals holds ", normals.size(), " vectors: give one for each of the ",
-                       points.size(), " points, or none");
+        reject("normals holds ", normals.size(), " vectors: give one for each of the ",
+               points.size(), " points, or none");
     }
-    const detail::DefaultFloatMode float_mode;
-    own::check_vectors("points", points);
-    own::check_vectors("normals", normals);
-    detail::allocating("finding the shares of points", [&] {
-        State& state = own::state_of(state_);
-        const own::Casters& casters = state.prepare(frame, light);
-        for (std::size_t first = 0; first < points.size(); first += own::points_per_round) {
-            const std::size_t count = std::min(own::points_per_round, points.size() - first);
-            state.shade(casters, {points.data() + 3 * first,
-                                  normals.size() == 0 ? nullptr : normals.data() + 3 * first,
-                                  shares.subspan(first, count)});
+    const DefaultFloatMode float_mode;
+    check_vectors("points", points);
+    check_vectors("normals", normals);
+    State& state = state_of("PointQuery", state_);
+    const FrameLight& source = frame.light(light);
+    allocating("finding the shares of points", [&] {
+        for (std::size_t first = 0; first < points.size(); first += points_per_round) {
+            const std::size_t count = std::min(points_per_round, points.size() - first);
+            state.shade(frame, source,
+                        {points.data() + 3 * first,
+                         normals.size() == 0 ? nullptr : normals.data() + 3 * first,
+                         shares.subspan(first, count)});
         }
     });
 }
 
 float PointQuery::share(const Frame& frame, LightId light, const Vector3d& point,
                         const Vector3d& normal) {
-    detail::require_finite("point", point);
-    detail::require_finite("normal", normal);
-    const detail::DefaultFloatMode float_mode;
-    return detail::allocating("finding the share of a point", [&] {
-        State& state = detail::penumbra::state_of(state_);
-        const detail::penumbra::Casters& casters = state.prepare(frame, light);
-        state.prepare_trees();
-        const detail::penumbra::Sample sample(casters, point, normal);
-        return state.shaders.front().share(casters, sample.point, sample.surface);
+    require_finite("point", point);
+    require_finite("normal", normal);
+    const DefaultFloatMode float_mode;
+    float share = 0.0F;
+    allocating("finding the share of a point", [&] {
+        state_of("PointQuery", state_)
+            .shade(frame, frame.light(light), {point.data(), normal.data(), {&share, 1}});
     });
+    return share;
 }
 
 } // namespace shadowvol

@@ -2,7 +2,7 @@
 // that are outside the block, between its pixels or hidden. Clusters are projected sixteen
 // triangles at a time. Most small triangles cover no pixel's centre, and go no further.
 
-#include "bvh/descend.hpp"
+#include "bvh/traversal.hpp"
 #include "raster/canvas.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
@@ -32,90 +32,72 @@ public:
         nearest_ = least(view.near[0], canvas.x()) + least(view.near[1], canvas.y()) + view.near[2];
     }
 
-    // Inlined into itself, GCC 12 warns of a level that no tree has.
-    [[gnu::noinline]] void draw(std::uint32_t level, std::size_t node) {
-        const ClusterTree& tree = *item_.tree;
-        Boxes boxes; // NOLINT(*-member-init)
-        const std::size_t total = find_boxes(tree.level[level][node], boxes);
-        std::size_t fetched = 0;
-        for (std::size_t rank = 0; rank < total; ++rank) {
-            // The CPU cannot guess this order, and a large mesh is far from its cache.
-            for (; fetched < total && fetched <= rank + 2; ++fetched) {
-                fetch_box(tree, level, node * lanes + boxes.order[fetched]);
-            }
-            const std::size_t i = boxes.order[rank];
-            if (!canvas_.any_behind(boxes.spans[i], boxes.nearest[i])) {
-                continue;
-            }
-            if (level + 1 < tree.levels) {
-                draw(level + 1, node * lanes + i);
-            } else {
-                draw_cluster(node * lanes + i);
-            }
+    // The next five are for traverse_near_first().
+
+    static constexpr std::size_t fetch_ahead = 2;
+
+    /// A node's boxes on the screen.
+    struct Boxes {
+        Spans spans;
+        float nearest[lanes]; ///< No q in the box is greater.
+    };
+
+    /// Finds those that may cover a pixel.
+    [[gnu::flatten]] std::uint32_t test(const BvhNode& node, std::size_t lane, Boxes& boxes,
+                                        Floats& distance) const {
+        constexpr float middle = 0.5F * last_pixel;
+        constexpr float slack = 1.0F / 16; // In pixels, and far more than any rounding.
+        const Range weight = range_of(matrix_[3], node, lane);
+        const Floats least = weight.middle - weight.reach * (1.0F + 0x1p-20F);
+        const Floats most = weight.middle + weight.reach;
+        const Ints ahead = least > 0x1p-8F * most;
+        const Floats scale[2] = {1.0F / least, 1.0F / most};
+        Ints covers = most > 0.0F;
+        for (int axis = 0; axis < 2; ++axis) {
+            const Range at = range_of(from_middle_[axis], node, lane);
+            const Floats low = at.middle - at.reach;
+            const Floats high = at.middle + at.reach;
+            covers &=
+                (max(low, -high) <= (middle + 0.5F) * most) &
+                boxes.spans.set(
+                    axis, lane,
+                    ahead ? min(low * scale[0], low * scale[1]) + (middle - slack) : Floats{},
+                    ahead ? max(high * scale[0], high * scale[1]) + (middle + slack) : all(1e9F));
+        }
+        Floats nearest = ahead ? scale[0] : all(__builtin_inff());
+        distance = weight.middle;
+        if (!view_.perspective) {
+            const Range q = range_of(matrix_[2], node, lane);
+            nearest = q.middle + q.reach;
+            distance = -q.middle;
+        }
+        store(boxes.nearest + lane, nearest + abs(nearest) * 0x1p-18F);
+        return bits(covers);
+    }
+
+    [[nodiscard]] bool enters(const Boxes& boxes, std::size_t i) const {
+        return canvas_.any_behind(boxes.spans[i], boxes.nearest[i]);
+    }
+
+    void visit(const Boxes& boxes, std::size_t i, std::size_t leaf) {
+        if (enters(boxes, i)) {
+            draw_cluster(leaf);
         }
     }
 
 private:
-    /// A node's boxes on the screen.
-    struct Boxes {
-        Spans spans;
-        float nearest[lanes];       ///< No q in the box is greater.
-        std::uint32_t order[lanes]; ///< Those that may cover a pixel, nearest first.
-    };
-
     /// The values of a linear form over some boxes.
     struct Range {
         Floats middle, reach;
     };
 
-    [[nodiscard]] Range range_of(const float* form, const BoxNode& node, std::size_t lane) const {
+    [[nodiscard]] Range range_of(const float* form, const BvhNode& node, std::size_t lane) const {
         Range range{all(form[3]), Floats{}};
         for (int axis = 0; axis < 3; ++axis) {
             range.middle += (load(node.centre[axis] + lane) - item_.anchor[axis]) * form[axis];
             range.reach += load(node.half[axis] + lane) * __builtin_fabsf(form[axis]);
         }
         return range;
-    }
-
-    /// Returns how many may cover a pixel.
-    [[gnu::flatten]] std::size_t find_boxes(const BoxNode& node, Boxes& boxes) const {
-        constexpr float middle = 0.5F * last_pixel;
-        constexpr float slack = 1.0F / 16; // In pixels, and far more than any rounding.
-        alignas(64) std::int32_t keys[lanes];
-        std::uint32_t found = 0;
-        for (std::size_t lane = 0; lane < lanes; lane += width) {
-            const Range weight = range_of(matrix_[3], node, lane);
-            const Floats least = weight.middle - weight.reach * (1.0F + 0x1p-20F);
-            const Floats most = weight.middle + weight.reach;
-            const Ints ahead = least > 0x1p-8F * most;
-            const Floats scale[2] = {1.0F / least, 1.0F / most};
-            Ints covers = most > 0.0F;
-            for (int axis = 0; axis < 2; ++axis) {
-                const Range at = range_of(from_middle_[axis], node, lane);
-                const Floats low = at.middle - at.reach;
-                const Floats high = at.middle + at.reach;
-                covers &=
-                    (max(low, -high) <= (middle + 0.5F) * most) &
-                    boxes.spans.set(axis, lane,
-                                    ahead ? min(low * scale[0], low * scale[1]) + (middle - slack)
-                                          : Floats{},
-                                    ahead ? max(high * scale[0], high * scale[1]) + (middle + slack)
-                                          : all(1e9F));
-            }
-            Floats nearest = ahead ? scale[0] : all(__builtin_inff());
-            Floats distance = weight.middle;
-            if (!view_.perspective) {
-                const Range q = range_of(matrix_[2], node, lane);
-                nearest = q.middle + q.reach;
-                distance = -q.middle;
-            }
-            store(boxes.nearest + lane, nearest + abs(nearest) * 0x1p-18F);
-            const Ints number = lane_numbers() + static_cast<std::int32_t>(lane);
-            store(keys + lane,
-                  covers ? (as_ints(max(distance, Floats{})) & -16) | number : all(0x7fffffff));
-            found |= bits(covers) << lane;
-        }
-        return rank_lanes(keys, found, boxes.order);
     }
 
     /// Sets of a cluster's triangles.
@@ -126,7 +108,7 @@ private:
     };
 
     /// Projects one register of triangles.
-    void project(const Cluster& cluster, std::size_t lane, Sizes& sizes) {
+    void project(const TriangleBlock& cluster, std::size_t lane, Sizes& sizes) {
         Floats x[3];
         Floats y[3];
         Floats nearest = all(-__builtin_inff());
@@ -172,7 +154,7 @@ private:
         sizes.large |= bits(~small) << lane;
     }
 
-    void find_normals(const Cluster& cluster, std::size_t lane) {
+    void find_normals(const TriangleBlock& cluster, std::size_t lane) {
         Floats edges[2][3];
         Floats to_eye[3];
         for (int axis = 0; axis < 3; ++axis) {
@@ -206,7 +188,7 @@ private:
         }
     }
 
-    [[gnu::noinline]] bool draw_large(const Cluster& cluster, std::size_t lane, Span span) {
+    [[gnu::noinline]] bool draw_large(const TriangleBlock& cluster, std::size_t lane, Span span) {
         double corners[3][4];
         double rounded[3][4];
         for (int c = 0; c < 3; ++c) {
@@ -232,7 +214,7 @@ private:
     }
 
     [[gnu::flatten]] void draw_cluster(std::size_t index) {
-        const Cluster& cluster = item_.tree->clusters[index];
+        const TriangleBlock& cluster = item_.tree->blocks[index];
         const std::uint32_t* triangles = item_.tree->source_triangles + index * lanes;
         __builtin_prefetch(triangles);
         Sizes sizes{};
@@ -316,20 +298,20 @@ template <class Word>
 /// Writes one row of a strip, from `at` in the scratch block to `pixel` in the images.
 void write_strip(const RasterView& view, const RasterScratch& scratch, std::size_t at,
                  std::size_t pixel) {
-    using Quad = std::uint32_t __attribute__((vector_size(16)));
-    const auto put = [](void* to, Quad values) { __builtin_memcpy(to, &values, sizeof values); };
-    Quad of[strip]; // Each is a normal and an occluder.
-    Quad triangles{};
+    using Words4 = std::uint32_t __attribute__((vector_size(16)));
+    const auto put = [](void* to, Words4 values) { __builtin_memcpy(to, &values, sizeof values); };
+    Words4 of[strip]; // Each is a normal and an occluder.
+    Words4 triangles{};
     for (std::size_t i = 0; i < strip; ++i) {
         const Face& face = scratch.faces[scratch.face[at + i]];
         __builtin_memcpy(&of[i], &face, sizeof of[i]);
         triangles[i] = face.triangle;
     }
-    __builtin_memcpy(view.depth + pixel, scratch.q + at, sizeof(Quad));
+    __builtin_memcpy(view.depth + pixel, scratch.q + at, sizeof(Words4));
     put(view.normals + 3 * pixel, __builtin_shufflevector(of[0], of[1], 0, 1, 2, 4));
     put(view.normals + 3 * pixel + 4, __builtin_shufflevector(of[1], of[2], 1, 2, 4, 5));
     put(view.normals + 3 * pixel + 8, __builtin_shufflevector(of[2], of[3], 2, 4, 5, 6));
-    put(view.occluders + pixel, Quad{of[0][3], of[1][3], of[2][3], of[3][3]});
+    put(view.occluders + pixel, Words4{of[0][3], of[1][3], of[2][3], of[3][3]});
     put(view.triangles + pixel, triangles);
 }
 
@@ -366,7 +348,8 @@ void draw(const RasterItem* const* items, std::size_t count, const RasterView& v
           const Window& window, RasterScratch& scratch, Block& block) {
     Canvas canvas(view, block, scratch);
     for (std::size_t i = 0; i < count; ++i) {
-        ItemDrawer(*items[i], view, canvas).draw(0, 0);
+        ItemDrawer drawer(*items[i], view, canvas);
+        traverse_near_first(*items[i]->tree, drawer);
     }
     finish_depths(view, window, scratch, block);
     write_images(view, window, scratch);

@@ -14,7 +14,7 @@ struct RasterItem {
     float normal_matrix[3][3]; ///< To the world, at any scale.
     float edge_scale;          ///< Applied to edges, so that their products stay in range.
     std::uint32_t occluder;
-    const ClusterTree* tree;
+    const MeshBvh* tree;
 };
 
 /// What every block of one render shares.

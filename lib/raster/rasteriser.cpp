@@ -35,6 +35,7 @@ void Rasteriser::place(const Frame& frame, const Camera& camera, const FrameOccl
     copy_rows(normals / normals.cwiseAbs().maxCoeff(), item.normal_matrix[0]);
     item.edge_scale = static_cast<float>(std::min(1e4 / mesh.bounds.sizes().maxCoeff(), 1e38));
     item.occluder = occluder.id.slot;
+    item.tree = &bvh_of(mesh);
 }
 
 /// A counting sort, which keeps the frame's order within each block.
@@ -68,8 +69,10 @@ void Rasteriser::draw(const Frame& frame, const Camera& camera, float bias, Surf
     resize_large(images_.triangles, surfaces.pixels());
     scratch_.resize(team_->size());
 
-    constexpr std::size_t occluders_per_job = 64;
     const std::span<const FrameOccluder> occluders = frame.occluders();
+    // Placing one takes no time unless its BVH must be built or refit, as a mesh of its own may.
+    const std::size_t occluders_per_job =
+        std::clamp<std::size_t>(4 * occluders.size() / (frame.meshes().size() + 1), 8, 64);
     resize_spare(placed_, occluders.size());
     team_->run(divide_up(occluders.size(), occluders_per_job), [&](std::size_t job, std::size_t) {
         const std::size_t end = std::min((job + 1) * occluders_per_job, occluders.size());
@@ -77,13 +80,6 @@ void Rasteriser::draw(const Frame& frame, const Camera& camera, float bias, Surf
             place(frame, camera, occluders[i], placed_[i]);
         }
     });
-    for (Placed& placed : placed_) {
-        if (placed.mesh != nullptr) {
-            trees_->want(*placed.mesh);
-            placed.item.tree = &trees_->tree(*placed.mesh);
-        }
-    }
-    trees_->prepare(*team_);
     list_by_block(surfaces);
 
     RasterView view{};

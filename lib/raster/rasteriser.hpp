@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bvh/frame_trees.hpp"
+#include "bvh/mesh_bvh.hpp"
 #include "raster/raster_kernels.hpp"
 #include "raster/surfaces.hpp"
 
@@ -18,8 +18,7 @@ struct SurfaceImages {
 /// frame's order, so no two threads share a pixel and no result depends on their number.
 class Rasteriser {
 public:
-    Rasteriser(const RasterKernels& kernels, Team& team, FrameTrees& trees)
-        : kernels_(&kernels), team_(&team), trees_(&trees) {}
+    Rasteriser(const RasterKernels& kernels, Team& team) : kernels_(&kernels), team_(&team) {}
 
     void draw(const Frame& frame, const Camera& camera, float bias, Surfaces& surfaces);
 
@@ -39,7 +38,6 @@ private:
 
     const RasterKernels* kernels_;
     Team* team_;
-    FrameTrees* trees_;
     SurfaceImages images_;
     std::vector<RasterScratch> scratch_;
     std::vector<Placed> placed_;

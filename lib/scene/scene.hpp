@@ -15,7 +15,7 @@ struct MeshShape {
     std::uint64_t key = 0;
 };
 
-/// The scene: the service edits one, and each frame holds a snapshot.
+/// The scene: the service edits one, and each frame holds a copy.
 struct Scene {
     explicit Scene(std::uint32_t number)
         : service(number), meshes("mesh", max_occluders, number),
@@ -26,7 +26,7 @@ struct Scene {
         return Access::data(meshes.in_slot(slot)->edge_set);
     }
 
-    /// What a snapshot takes, less the meshes' own data, which it shares.
+    /// What a copy takes, less the meshes' own data, which it shares.
     [[nodiscard]] std::size_t bytes() const {
         return meshes.bytes() + occluders.bytes() + lights.bytes() + views.bytes();
     }
@@ -35,6 +35,11 @@ struct Scene {
     [[nodiscard]] std::size_t most_bytes() const {
         return meshes.most_bytes() + occluders.most_bytes() + lights.most_bytes() +
                views.most_bytes();
+    }
+
+    /// Counts the edits to all its tables.
+    [[nodiscard]] std::uint64_t revision() const {
+        return meshes.revision() + occluders.revision() + lights.revision() + views.revision();
     }
 
     std::uint32_t service; ///< As in its handles.

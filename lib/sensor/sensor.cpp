@@ -46,9 +46,8 @@ struct Pipeline {
           team("SensorConfig.max_threads", config.max_threads, config.executor),
           surfaces(config.width, config.height,
                    SHADOWVOL_SELECT_KERNELS(config.instruction_set, image_kernels)),
-          rasteriser(SHADOWVOL_SELECT_KERNELS(config.instruction_set, raster_kernels), team, trees),
-          counter(config.instruction_set, team, trees, surfaces),
-          shares(config, team, trees, surfaces) {}
+          rasteriser(SHADOWVOL_SELECT_KERNELS(config.instruction_set, raster_kernels), team),
+          counter(config.instruction_set, team, surfaces), shares(config, team, surfaces) {}
 
     /// find_surfaces(camera) draws them, or else loads the host's.
     template <class FindSurfaces>
@@ -59,13 +58,19 @@ struct Pipeline {
         shares.check(frame);
         allocating("rendering a sensor's images", [&] {
             reserve_large(mask, words);
-            trees.begin(frame);
+            refit_large_meshes(frame, team);
             find_surfaces(camera);
             drew_surfaces = drawing;
             shares.begin();
             mask.resize(words);
-            counter.count(frame, camera, mask);
-            shares.render(frame, camera, mask, if_drawn(rasteriser.images().normals));
+            try {
+                counter.count(frame, camera, mask);
+                shares.render(frame, camera, mask, if_drawn(rasteriser.images().normals));
+            } catch (...) {
+                shares.begin(); // Half an image must not pass for a result.
+                mask.clear();
+                throw;
+            }
         });
     }
 
@@ -76,7 +81,6 @@ struct Pipeline {
 
     SensorConfig config;
     Team team;
-    FrameTrees trees;
     Surfaces surfaces;
     Rasteriser rasteriser;
     ShadowCounter counter;
@@ -100,7 +104,7 @@ Sensor& Sensor::operator=(Sensor&& other) noexcept = default;
 Sensor::~Sensor() = default;
 
 void Sensor::render(const Frame& frame, ViewId view) {
-    State& state = *state_;
+    State& state = detail::state_of("Sensor", state_);
     state.render(frame, view, true, [&](const detail::sensing::Camera& camera) {
         state.rasteriser.draw(frame, camera, state.config.depth_bias, state.surfaces);
     });
@@ -108,35 +112,47 @@ void Sensor::render(const Frame& frame, ViewId view) {
 
 void Sensor::render(const Frame& frame, ViewId view, std::span<const float> depth,
                     DepthEncoding encoding) {
-    State& state = *state_;
+    State& state = detail::state_of("Sensor", state_);
     state.render(frame, view, false, [&](const detail::sensing::Camera& camera) {
         state.surfaces.load(depth, encoding, camera, state.config.depth_bias, state.team);
     });
 }
 
 std::span<const std::uint32_t> Sensor::mask() const {
-    return state_->mask;
+    State& state = detail::state_of("Sensor", state_);
+    return state.mask;
 }
 
 std::span<const float> Sensor::shares(LightId light) const {
+    State& state = detail::state_of("Sensor", state_);
     return detail::allocating("making a light's image",
-                              [&] { return state_->shares.of(light, state_->mask); });
+                              [&] { return state.shares.of(light, state.mask); });
+}
+
+std::span<const std::uint8_t> Sensor::lit(LightId light) const {
+    State& state = detail::state_of("Sensor", state_);
+    return detail::allocating("making a light's image",
+                              [&] { return state.shares.lit(light, state.mask); });
 }
 
 std::span<const float> Sensor::depth() const {
-    return state_->if_drawn(state_->rasteriser.images().depth);
+    State& state = detail::state_of("Sensor", state_);
+    return state.if_drawn(state.rasteriser.images().depth);
 }
 
 std::span<const Vector3f> Sensor::normals() const {
-    return state_->if_drawn(state_->rasteriser.images().normals);
+    State& state = detail::state_of("Sensor", state_);
+    return state.if_drawn(state.rasteriser.images().normals);
 }
 
 std::span<const std::uint32_t> Sensor::occluders() const {
-    return state_->if_drawn(state_->rasteriser.images().occluders);
+    State& state = detail::state_of("Sensor", state_);
+    return state.if_drawn(state.rasteriser.images().occluders);
 }
 
 std::span<const std::uint32_t> Sensor::triangles() const {
-    return state_->if_drawn(state_->rasteriser.images().triangles);
+    State& state = detail::state_of("Sensor", state_);
+    return state.if_drawn(state.rasteriser.images().triangles);
 }
 
 } // namespace shadowvol

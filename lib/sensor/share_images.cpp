@@ -1,6 +1,5 @@
 #include "sensor/share_images.hpp"
 
-#include "bvh/eye_probe.hpp"
 #include "hard_shadows/lit_pixels.hpp"
 #include "support/fail.hpp"
 #include "support/large_arrays.hpp"
@@ -17,44 +16,43 @@ std::span<const std::uint32_t> layer_of(std::span<const std::uint32_t> mask, Lig
 }
 
 /// Writes 1 or 0 for a light's bit in a run of pixels.
+template <class Value>
 void copy_bits(std::span<const std::uint32_t> words, LightId light, std::size_t first,
-               std::size_t count, std::span<float> shares) {
+               std::size_t count, std::span<Value> out) {
     const std::uint32_t bit = 1U << light.slot % LitPixels::lights_per_layer;
     for (std::size_t i = first; i < first + count; ++i) {
-        shares[i] = (words[i] & bit) != 0 ? 1.0F : 0.0F;
+        out[i] = (words[i] & bit) != 0 ? Value{1} : Value{0};
     }
 }
 
-/// Hands the pixels of one light's image to shaders, a tile at a time.
+/// Hands the pixels of one light's image to a Visibility, a tile at a time.
 class TileShading {
 public:
     TileShading(const Camera& camera, const Surfaces& surfaces, const penumbra::Casters& casters,
                 std::span<const Vector3f> normals, std::span<float> shares)
-        : camera_(&camera), surfaces_(&surfaces), casters_(&casters), normals_(normals),
+        : camera_(&camera), surfaces_(&surfaces),
+          space_(&casters.space()), shadowing_{&casters, camera.view->layers}, normals_(normals),
           shares_(shares) {
         using Line = Eigen::Array<float, tile_size, 1>;
         const Line numbers = Line::LinSpaced(0.0F, tile_size - 1);
         columns_ = numbers.replicate<tile_size, 1>();
         rows_ = numbers.transpose().replicate<tile_size, 1>().reshaped();
         Eigen::Matrix4d from_eye = Eigen::Matrix4d::Identity();
-        from_eye.topLeftCorner<3, 3>() = casters.axes() * camera.view->pose.linear();
-        from_eye.col(3).head<3>() = casters.from_world(camera.view->pose.translation());
+        from_eye.topLeftCorner<3, 3>() = space_->axes() * camera.view->pose.linear();
+        from_eye.col(3).head<3>() = space_->from_world(camera.view->pose.translation());
         from_screen_ = from_eye * camera.eye_from_screen;
         eye_ = from_eye * camera.eye;
         camera_position_ = from_eye.col(3).head<3>();
     }
 
-    /// In light space.
-    [[nodiscard]] const Eigen::Vector4d& eye() const { return eye_; }
-
-    void shade(const Block& block, const Window& window, penumbra::Shader& shader) const {
+    void shade(const Block& block, const Window& window, penumbra::Visibility& visibility) const {
         // Normals are far from the cache by now, so all are asked for before any is read.
         std::array<std::uint64_t, parts> dark{};
         std::uint64_t wanted = 0;
         for (std::size_t row = 0; row < tile_size; row += patch) {
             for (std::size_t column = 0; column < tile_size; column += patch) {
                 const std::size_t first = row * tile_size + column;
-                const bool soft = may_soften(block, first, shader.gatherer());
+                const bool soft = may_soften(block, first, visibility.gatherer());
                 for (std::size_t i = 0; i < patch * patch && soft; ++i) {
                     const std::size_t tile = first + i / patch * tile_size + i % patch;
                     wanted |= std::uint64_t{1} << tile;
@@ -65,7 +63,7 @@ public:
         }
         for_each_bit(wanted, [&](std::size_t tile) {
             shade_tile(block, tile, block.present[tile] & ~turned_away(dark[tile], tile, window),
-                       window, shader);
+                       window, visibility);
         });
     }
 
@@ -76,7 +74,7 @@ private:
     static constexpr std::size_t patch = 4;
 
     [[nodiscard]] bool may_soften(const Block& block, std::size_t first,
-                                  penumbra::Gatherer& gatherer) const {
+                                  penumbra::EdgeGatherer& gatherer) const {
         using Square =
             Eigen::Map<const Eigen::Array<float, patch, patch>, 0, Eigen::OuterStride<tile_size>>;
         const std::array qs{Square(block.range.low + first).minCoeff(),
@@ -106,12 +104,12 @@ private:
                 corners.points.position[axis][i] = at[axis];
             }
         }
-        return gatherer.may_soften(*casters_, corners, 2.0F * slack_at(corners.origin, qs[0]));
+        return gatherer.may_soften(shadowing_, corners, 2.0F * error_at(corners.origin, qs[0]));
     }
 
     /// At least a quarter of the pull, so that a pixel's own surface is found. Every edge within
     /// reach is gathered, so that reach is held to the width of a pixel.
-    [[nodiscard]] float slack_at(const Eigen::Vector3d& point, double q) const {
+    [[nodiscard]] float error_at(const Eigen::Vector3d& point, double q) const {
         const double distance = (point - camera_position_).norm();
         const double pull = surfaces_->pull(q) * (camera_->perspective ? distance / q : 1.0);
         const double pixel = camera_->perspective ? camera_->pixel_angle / q
@@ -128,7 +126,7 @@ private:
     /// Returns the dark pixels, whose normals turned_away() will read.
     [[nodiscard]] std::uint64_t ask_for_normals(const Block& block, std::size_t tile,
                                                 const Window& window) const {
-        if (normals_.empty() || !casters_->directional()) {
+        if (normals_.empty() || !space_->directional()) {
             return 0;
         }
         std::uint64_t dark = 0;
@@ -155,8 +153,8 @@ private:
     /// Those of some pixels on which a directional light has wholly set.
     [[nodiscard]] std::uint64_t turned_away(std::uint64_t pixels, std::size_t tile,
                                             const Window& window) const {
-        const Eigen::Vector3f sun = casters_->axes().row(2).cast<float>();
-        const auto set = static_cast<float>(-casters_->radius());
+        const Eigen::Vector3f sun = space_->axes().row(2).cast<float>();
+        const auto set = static_cast<float>(-space_->radius());
         std::uint64_t found = 0;
         for_each_bit(pixels, [&](std::size_t i) {
             const Vector3f& normal = normals_[pixel_at(window, tile, i)];
@@ -166,7 +164,7 @@ private:
     }
 
     void shade_tile(const Block& block, std::size_t tile, std::uint64_t left, const Window& window,
-                    penumbra::Shader& shader) const {
+                    penumbra::Visibility& visibility) const {
         // Pixels at very different depths would make a loose beam, and share floats badly.
         while (left != 0) {
             const auto first = static_cast<std::size_t>(std::countr_zero(left));
@@ -180,13 +178,13 @@ private:
                              << i;
                 });
             }
-            shade_alike(block, tile, alike, window, shader);
+            shade_alike(block, tile, alike, window, visibility);
             left &= ~alike;
         }
     }
 
     void shade_alike(const Block& block, std::size_t tile, std::uint64_t pixels,
-                     const Window& window, penumbra::Shader& shader) const {
+                     const Window& window, penumbra::Visibility& visibility) const {
         const auto first = static_cast<std::size_t>(std::countr_zero(pixels));
         penumbra::BatchPoints steps; // NOLINT(*-member-init)
         Row::Map(steps.position[0]) = columns_ - columns_(static_cast<Eigen::Index>(first));
@@ -200,23 +198,23 @@ private:
         Eigen::Matrix4d map = from_screen_ / origin.w();
         map.topRows<3>() -= batch.origin * map.row(3);
         map.col(3) = Eigen::Vector4d::UnitW();
-        shader.gatherer().place(steps, map.cast<float>(), batch);
+        visibility.gatherer().place(steps, map.cast<float>(), batch);
 
         const auto pixel = [&](std::size_t i) { return pixel_at(window, tile, i); };
         const auto share_of = [&](std::size_t i) -> float& { return shares_[pixel(i)]; };
-        const penumbra::Surface common{.slack = slack_at(batch.origin, block.q[tile][first])};
+        PointSurface common;
+        common.error = error_at(batch.origin, block.q[tile][first]);
         const Eigen::Vector3d to_eye = eye_.head<3>() - batch.origin * eye_.w();
         const double scale = 1.0 / to_eye.norm();
         const Eigen::Vector3f first_line = (to_eye * scale).cast<float>();
         const auto nearness = static_cast<float>(eye_.w() * scale);
-        shader.shade(*casters_, batch, common, share_of, [&](std::size_t i) {
-            penumbra::Surface surface = common;
+        visibility.shade(shadowing_, batch, common, share_of, [&](std::size_t i) {
+            penumbra::ShadedSurface surface{common};
             // A neighbour's line to the eye may pass behind a face that is seen at a slant.
             surface.to_eye = (first_line - batch.at(i) * nearness).normalized();
             const Vector3f normal = normals_.empty() ? Vector3f::Zero() : normals_[pixel(i)];
             surface.is_normal = !normal.isZero(0.0F);
-            surface.up =
-                surface.is_normal ? casters_->axes().cast<float>() * normal : surface.to_eye;
+            surface.up = surface.is_normal ? space_->axes().cast<float>() * normal : surface.to_eye;
             return surface;
         });
     }
@@ -226,7 +224,8 @@ private:
     Eigen::Array<float, tile_size, 1> bit_values_{1, 2, 4, 8, 16, 32, 64, 128};
     const Camera* camera_;
     const Surfaces* surfaces_;
-    const penumbra::Casters* casters_;
+    const LightSpace* space_;
+    penumbra::Shadowing shadowing_;
     std::span<const Vector3f> normals_;
     std::span<float> shares_;
     Eigen::Matrix4d from_screen_; ///< To light space, which the next two are in.
@@ -236,14 +235,13 @@ private:
 
 } // namespace
 
-ShareImages::ShareImages(const SensorConfig& config, Team& team, FrameTrees& trees,
-                         const Surfaces& surfaces)
-    : set_(config.instruction_set), tolerance_(config.disc_tolerance), team_(&team), trees_(&trees),
+ShareImages::ShareImages(const SensorConfig& config, Team& team, const Surfaces& surfaces)
+    : set_(config.instruction_set), tolerance_(config.disc_tolerance), team_(&team),
       surfaces_(&surfaces), builder_(set_, &team) {}
 
 void ShareImages::check(const Frame& frame) const {
     const auto discs = static_cast<std::size_t>(
-        std::count_if(frame.lights().begin(), frame.lights().end(), penumbra::has_disc));
+        std::count_if(frame.lights().begin(), frame.lights().end(), has_disc));
     if (discs * surfaces_->pixels() > most_shares) {
         fail(ErrorCode::limit_exceeded, discs, " lights with discs need ", surfaces_->pixels(),
              " shares each, over the limit of ", most_shares, " in all: use fewer discs or pixels");
@@ -262,39 +260,28 @@ void ShareImages::render(const Frame& frame, const Camera& camera,
     images_.resize(lights.size());
     for (std::size_t i = 0; i < lights.size(); ++i) {
         images_[i].light = lights[i].id;
-        images_[i].filled = false;
+        images_[i].filled = images_[i].picked = false;
     }
     for (std::size_t i = 0; i < lights.size(); ++i) {
-        if (!penumbra::has_disc(lights[i])) {
+        if (!has_disc(lights[i])) {
             continue;
         }
-        Image& image = images_[i];
-        if (!image.casters) {
-            image.casters = std::make_unique<penumbra::Casters>();
-        }
-        image.casters->set(frame, lights[i], camera.view->layers, *trees_);
-        trees_->prepare(*team_);
-        soften(camera, mask, normals, image);
+        soften(camera, penumbra::Casters::of(frame, lights[i]), mask, normals, images_[i]);
     }
 }
 
-void ShareImages::soften(const Camera& camera, std::span<const std::uint32_t> mask,
-                         std::span<const Vector3f> normals, Image& image) {
-    while (shaders_.size() < team_->size()) {
-        shaders_.emplace_back(set_, tolerance_);
+void ShareImages::soften(const Camera& camera, const penumbra::Casters& casters,
+                         std::span<const std::uint32_t> mask, std::span<const Vector3f> normals,
+                         Image& image) {
+    while (workers_.size() < team_->size()) {
+        workers_.emplace_back(set_, tolerance_);
     }
     resize_large(image.shares, surfaces_->pixels());
-    const TileShading shading(camera, *surfaces_, *image.casters, normals, image.shares);
-    image.casters->look_from(shading.eye(), [&](const penumbra::Caster& caster) {
-        const FrameOccluder& occluder = *caster.occluder;
-        return occluder.in_depth_buffer &&
-               !near_plane_clips(
-                   *caster.tree, *camera.view,
-                   model_view(*camera.view, occluder.pose, caster.mesh->edge_set.origin()));
-    });
-    image.casters->outline_largest(builder_);
+    const TileShading shading(camera, *surfaces_, casters, normals, image.shares);
+    casters.prepare_largest(builder_, camera.view->layers);
     const std::span words = layer_of(mask, image.light, surfaces_->pixels());
-    // On blocks side by side, one thread would wait while the other built the outlines they share.
+    // On blocks side by side, one thread would wait while the other built the silhouettes they
+    // share.
     team_->run_apart(surfaces_->blocks().size(), [&](std::size_t block, std::size_t worker) {
         const Window window = surfaces_->window(block);
         prefetch(&surfaces_->blocks()[block].range);
@@ -306,28 +293,43 @@ void ShareImages::soften(const Camera& camera, std::span<const std::uint32_t> ma
             prefetch(&words[ahead], window.columns);
             prefetch(&image.shares[ahead], window.columns);
             copy_bits(words, image.light, window.first + row * window.stride, window.columns,
-                      image.shares);
+                      std::span(image.shares));
         }
-        shading.shade(surfaces_->blocks()[block], window, shaders_[worker]);
+        shading.shade(surfaces_->blocks()[block], window, workers_[worker]);
     });
-    penumbra::Shader::share_room(shaders_);
+    penumbra::Visibility::share_room(workers_);
     image.filled = true;
 }
 
-std::span<const float> ShareImages::of(LightId light, std::span<const std::uint32_t> mask) {
-    const auto image = std::find_if(images_.begin(), images_.end(),
-                                    [&](const Image& other) { return other.light == light; });
+ShareImages::Image& ShareImages::image_of(LightId light) {
+    const auto image = std::ranges::find(images_, light, &Image::light);
     if (!light || image == images_.end()) {
         fail(ErrorCode::invalid_handle, "the sensor's last render had no such light (slot ",
              light.slot, "): render a frame that holds it first");
     }
-    if (!image->filled) {
-        resize_large(image->shares, surfaces_->pixels());
+    return *image;
+}
+
+std::span<const float> ShareImages::of(LightId light, std::span<const std::uint32_t> mask) {
+    Image& image = image_of(light);
+    if (!image.filled) {
+        resize_large(image.shares, surfaces_->pixels());
         copy_bits(layer_of(mask, light, surfaces_->pixels()), light, 0, surfaces_->pixels(),
-                  image->shares);
-        image->filled = true;
+                  std::span(image.shares));
+        image.filled = true;
     }
-    return image->shares;
+    return image.shares;
+}
+
+std::span<const std::uint8_t> ShareImages::lit(LightId light, std::span<const std::uint32_t> mask) {
+    Image& image = image_of(light);
+    if (!image.picked) {
+        resize_large(image.lit, surfaces_->pixels());
+        copy_bits(layer_of(mask, light, surfaces_->pixels()), light, 0, surfaces_->pixels(),
+                  std::span(image.lit));
+        image.picked = true;
+    }
+    return image.lit;
 }
 
 } // namespace shadowvol::detail::sensing

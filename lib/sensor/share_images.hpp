@@ -1,6 +1,6 @@
 #pragma once
 
-#include "penumbra/shader.hpp"
+#include "penumbra/visibility.hpp"
 #include "raster/surfaces.hpp"
 
 namespace shadowvol::detail::sensing {
@@ -9,8 +9,7 @@ namespace shadowvol::detail::sensing {
 /// the answer wherever no edge crosses the disc, and measures the rest.
 class ShareImages {
 public:
-    ShareImages(const SensorConfig& config, Team& team, FrameTrees& trees,
-                const Surfaces& surfaces);
+    ShareImages(const SensorConfig& config, Team& team, const Surfaces& surfaces);
 
     /// Throws Error if the frame's discs need more than the limit.
     void check(const Frame& frame) const;
@@ -21,26 +20,32 @@ public:
                 std::span<const Vector3f> normals);
     /// A light with no disc costs nothing until its image is asked for.
     [[nodiscard]] std::span<const float> of(LightId light, std::span<const std::uint32_t> mask);
+    /// Likewise for any light's bit of the mask.
+    [[nodiscard]] std::span<const std::uint8_t> lit(LightId light,
+                                                    std::span<const std::uint32_t> mask);
 
 private:
     struct Image {
         LightId light;
         bool filled = false;
         std::vector<float> shares;
-        std::unique_ptr<penumbra::Casters> casters; ///< Null until the light has had a disc.
+        bool picked = false;
+        std::vector<std::uint8_t> lit;
     };
 
-    void soften(const Camera& camera, std::span<const std::uint32_t> mask,
-                std::span<const Vector3f> normals, Image& image);
+    [[nodiscard]] Image& image_of(LightId light);
+    void soften(const Camera& camera, const penumbra::Casters& casters,
+                std::span<const std::uint32_t> mask, std::span<const Vector3f> normals,
+                Image& image);
 
     InstructionSet set_;
     double tolerance_;
     Team* team_;
-    FrameTrees* trees_;
     const Surfaces* surfaces_;
-    penumbra::OutlineBuilder builder_;
-    std::vector<penumbra::Shader> shaders_; ///< One for each worker, once a light has had a disc.
-    std::vector<Image> images_;             ///< In the order of the frame's lights.
+    penumbra::DiscSilhouetteBuilder builder_;
+    std::vector<penumbra::Visibility>
+        workers_;               ///< One for each worker, once a light has had a disc.
+    std::vector<Image> images_; ///< In the order of the frame's lights.
 };
 
 } // namespace shadowvol::detail::sensing

@@ -1,6 +1,7 @@
 #include "frame/frame_builder.hpp"
+#include "frame/snapshot_pool.hpp"
 #include "jobs/team.hpp"
-#include "scene/snapshot.hpp"
+#include "scene/copy.hpp"
 #include "scene/validate.hpp"
 #include "support/keys.hpp"
 
@@ -51,7 +52,7 @@ void replace(Table<Item>& table, Handle<Value> id, const Value& value) {
 
 /// Makes a mesh's item show one of its shapes.
 void show(FrameMesh& item, const Shape& shape, const Vector3d& origin) {
-    Access::set_origin(item.edge_set, origin);
+    Access::set_shape(item.edge_set, shape, origin);
     item.points = std::span(shape.points).first(item.edge_set.points().size());
     item.bounds = shape.bounds;
     item.points_key = shape.key;
@@ -83,7 +84,8 @@ struct Service::State {
           runner(
               make_runner("JobConfig.max_threads", config.jobs.max_threads, config.jobs.executor)),
           exchange(std::make_shared<FrameExchange>(config, number, runner)),
-          builder(config, *exchange, runner->threads()), own_threads(!given.jobs.executor) {}
+          builder(config, *exchange, runner->threads()),
+          snapshots(std::make_shared<SnapshotPool>(config)) {}
 
     State(const State&) = delete;
     State& operator=(const State&) = delete;
@@ -123,26 +125,15 @@ struct Service::State {
         }
         const auto started = FrameBuilder::Clock::now();
         try {
-            take_snapshot(scene, frame.scene, *runner, config.profiler, frame_number);
+            copy_scene(scene, frame.scene, runner.get(), config.profiler, frame_number);
         } catch (...) {
             exchange->release(frame);
             throw;
         }
+        frame.cache.expire();
         frame.key = new_keys();
         frame.payload = std::move(payload);
         builder.begin(frame, readable_frames, started);
-    }
-
-    void start_frame() {
-        // A frame with no view has no volumes, so a small one takes less than waking a thread.
-        constexpr std::size_t few = 64;
-        if (own_threads && scene.views.items().empty() &&
-            scene.occluders.items().size() + scene.lights.items().size() <= few) {
-            const DefaultFloatMode float_mode;
-            runner->run(builder);
-        } else {
-            runner->start(builder);
-        }
     }
 
     ServiceConfig config;
@@ -154,7 +145,8 @@ struct Service::State {
     std::vector<std::uint64_t> readable_frames;
     std::uint64_t submitted = 0;
     FrameBuilder builder;
-    bool own_threads; ///< A host's executor is given every frame.
+    std::shared_ptr<SnapshotPool> snapshots;
+    std::uint64_t occluders_added = 0;
 };
 
 Service::Service(const ServiceConfig& config)
@@ -184,7 +176,8 @@ void Service::deform(MeshId mesh, const Positions& positions) {
     allocating("deforming a mesh", [&] {
         const std::shared_ptr<Deformation>& made = state_->mesh_uses[mesh.slot].idle_deformation();
         made->origin = read_deformation(data, positions, made->shape);
-        made->settled.reset();
+        made->snapshots_before = state_->snapshots->taken();
+        made->settled = nullptr;
         made->searched_frames = 0;
         const bool at_rest = is_at_rest(data, *made);
         scene.shapes[mesh.slot] = {at_rest ? nullptr : made, made->shape.key};
@@ -206,7 +199,7 @@ void Service::remove(MeshId mesh) {
 
 OccluderId Service::add_occluder(const Occluder& occluder) {
     state_->check(occluder);
-    const OccluderId id = state_->scene.occluders.add({occluder});
+    const OccluderId id = state_->scene.occluders.add({occluder, {}, state_->occluders_added++});
     ++state_->mesh_uses[occluder.mesh.slot].occluders;
     return id;
 }
@@ -294,6 +287,10 @@ View Service::view(ViewId id) const {
     return state_->scene.views.at(id);
 }
 
+Frame Service::snapshot() {
+    return allocating("taking a snapshot", [&] { return state_->snapshots->take(state_->scene); });
+}
+
 std::uint64_t Service::submit(std::any payload) {
     State& state = *state_;
     state.runner->finish();
@@ -302,13 +299,13 @@ std::uint64_t Service::submit(std::any payload) {
         if (const std::exception_ptr failure = state.exchange->take_failure()) {
             std::rethrow_exception(failure);
         }
-        allocating("taking a snapshot", [&] { state.begin_frame(number, payload); });
+        allocating("copying the scene", [&] { state.begin_frame(number, payload); });
     } catch (...) {
         state.exchange->refuse(std::current_exception());
         throw;
     }
     state.submitted = number;
-    state.start_frame();
+    state.runner->start(state.builder);
     state.exchange->announce(number);
     return number;
 }

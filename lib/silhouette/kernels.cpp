@@ -3,7 +3,7 @@
 
 #include "silhouette/kernels.hpp"
 
-#include "silhouette/masks.hpp"
+#include "simd/wide.hpp"
 
 #include <Eigen/Core>
 
@@ -13,6 +13,12 @@
 namespace shadowvol::detail {
 namespace {
 
+using wide::Float4;
+using wide::Ints;
+using wide::width;
+
+/// A bit for each of sixteen lanes.
+using Mask = std::uint32_t;
 using Lanes = Eigen::Array<float, lanes, 1>;
 using Row = Eigen::Map<const Lanes, Eigen::Aligned64>;
 
@@ -29,11 +35,71 @@ static_assert(side_triangle_shift == 3);
 constexpr std::uint32_t lane_sides[lanes] = {0,  8,  16, 24, 32, 40,  48,  56,
                                              64, 72, 80, 88, 96, 104, 112, 120};
 
+/// words[i] + offset, plus one where bit i of `odd` is set, for the register from `lane` on.
+Ints words_from(const std::uint32_t* words, std::size_t lane, std::uint32_t offset, Mask odd) {
+    return wide::load(words + lane) + static_cast<std::int32_t>(offset) -
+           wide::mask_of(odd >> lane);
+}
+
+/// Writes sixteen such sums.
+void store_words(std::uint32_t* out, const std::uint32_t* words, std::uint32_t offset, Mask odd) {
+    for (std::size_t lane = 0; lane < lanes; lane += width) {
+        wide::store(out + lane, words_from(words, lane, offset, odd));
+    }
+}
+
+/// Writes only those in `keep`, and returns their end.
+std::uint32_t* append(std::uint32_t* out, Mask keep, const std::uint32_t* words,
+                      std::uint32_t offset, Mask odd) {
+    for (std::size_t lane = 0; lane < lanes; lane += width) {
+        const std::uint32_t kept = wide::flags_from(keep, lane);
+        wide::store(out, wide::packed(kept, words_from(words, lane, offset, odd)));
+        out += wide::count(kept);
+    }
+    return out;
+}
+
+/// The facing bits of the sixteen triangles numbers[i] >> shift. words_at(lane) gives the facing
+/// word of each in a register.
+template <class WordsAt>
+Mask facing_bits_of(const std::uint32_t* numbers, int shift, const WordsAt& words_at) {
+    Mask found = 0;
+    for (std::size_t lane = 0; lane < lanes; lane += width) {
+        const Ints to_sign = ~(wide::load(numbers + lane) >> shift) & 31;
+        found |= wide::bits((words_at(lane) << to_sign) < 0) << lane;
+    }
+    return found;
+}
+
+Mask lit_triangles(const std::uint32_t* facing, const std::uint32_t* numbers, int shift) {
+    return facing_bits_of(numbers, shift, [&](std::size_t lane) {
+        return wide::gather(facing, numbers + lane, shift + 5);
+    });
+}
+
+/// Sixteen ascending sides nearly always lie on 32 triangles in a row, and then need no gather.
+Mask lit_sides(const std::uint32_t* facing, const std::uint32_t* sides) {
+    const std::uint32_t first = sides[0] >> side_triangle_shift;
+    const std::uint32_t last = sides[lanes - 1] >> side_triangle_shift;
+    if (last - first >= 32) {
+        return lit_triangles(facing, sides, side_triangle_shift);
+    }
+    const std::uint32_t from_first = ~0U << (first % 32);
+    const auto window = static_cast<std::int32_t>((facing[first / 32] & from_first) |
+                                                  (facing[last / 32] & ~from_first));
+    return facing_bits_of(sides, side_triangle_shift,
+                          [&](std::size_t) { return wide::all(window); });
+}
+
 /// `dw` is the offsets times the light's w.
 Mask dot_above(const float* a, const float* b, const float* c, const Lanes& dw,
                const KernelLight& light, float floor) {
     const Lanes dot = (Row(a) * light.x + Row(b) * light.y) + (Row(c) * light.z + dw);
-    return above(dot.data(), floor);
+    Mask found = 0;
+    for (std::size_t lane = 0; lane < lanes; lane += width) {
+        found |= wide::below(wide::all(floor), wide::load(dot.data() + lane)) << lane;
+    }
+    return found;
 }
 
 Mask lit(const PlaneBlock& block, const KernelLight& light) {
@@ -64,8 +130,8 @@ struct BoxSides {
         const PlaneBlock* box = node.bound;
         all_lit = dot_above(box[x].row[0], box[y].row[1], box[z].row[2],
                             Row(box[0].row[3]) * light.w, light, 0.0F);
-        both = differ(all_lit, dot_above(box[1 - x].row[0], box[1 - y].row[1], box[1 - z].row[2],
-                                         Row(box[1].row[3]) * light.w, light, just_below_zero));
+        both = all_lit ^ (dot_above(box[1 - x].row[0], box[1 - y].row[1], box[1 - z].row[2],
+                                    Row(box[1].row[3]) * light.w, light, just_below_zero));
     }
 
     Mask all_lit;
@@ -73,7 +139,7 @@ struct BoxSides {
 };
 
 std::uint32_t facing_word(const PlaneBlock* planes, std::size_t word, const KernelLight& light) {
-    return bits(lit(planes[2 * word], light)) | bits(lit(planes[2 * word + 1], light)) << lanes;
+    return lit(planes[2 * word], light) | lit(planes[2 * word + 1], light) << lanes;
 }
 
 [[gnu::flatten]] void facing(const PlaneBlock* planes, std::size_t words, const KernelLight& given,
@@ -95,7 +161,8 @@ std::uint32_t facing_word(const PlaneBlock* planes, std::size_t word, const Kern
         std::uint32_t* end = mixed;
         for (std::uint32_t i = 0; i < count; i += lanes) {
             const BoxSides sides(boxes[(first + i) / lanes], light);
-            store(dark + i, no_words, ~0U, sides.all_lit); // Adding the flag wraps it to zero.
+            store_words(dark + i, no_words, ~0U,
+                        sides.all_lit); // Adding the flag wraps it to zero.
             end = append(end, sides.both, lane_order, first + i, Mask{});
         }
         for (std::size_t i = 0; i < count; ++i) {
@@ -113,8 +180,9 @@ std::uint32_t facing_word(const PlaneBlock* planes, std::size_t word, const Kern
     const KernelLight light = given;
     for (std::uint32_t done = 0; done < count; done += lanes) {
         const std::uint32_t triangle = first + done;
-        store(out + done, lane_sides, triangle << side_triangle_shift | corner << side_corner_shift,
-              lit(planes[triangle / lanes], light));
+        store_words(out + done, lane_sides,
+                    triangle << side_triangle_shift | corner << side_corner_shift,
+                    lit(planes[triangle / lanes], light));
     }
     return out + count;
 }
@@ -158,12 +226,12 @@ struct Hits {
     std::uint32_t lists[2][max_tree_leaves + side_slack];
     std::uint32_t* begin = lists[1];
     std::uint32_t* end = begin + tree.roots;
-    store(begin, lane_order, 0, Mask{});
+    store_words(begin, lane_order, 0, Mask{});
     for (std::uint32_t level = 0; level < tree.levels; ++level) {
         end = descend(tree.level[level], begin, end, light, lists[level % 2]);
         begin = lists[level % 2];
     }
-    store(end, no_words, 0, Mask{}); // For prefetching to run into.
+    store_words(end, no_words, 0, Mask{}); // For prefetching to run into.
 
     // A twisted edge's second plane is stored negated, which moves its tie to the other side.
     const float second_floor = twisted ? just_below_zero : 0.0F;
@@ -179,7 +247,7 @@ struct Hits {
             __builtin_prefetch(ahead + line);
         }
         const Mask first = lit(leaf, 0, dw, light, 0.0F);
-        const Hits hits{&leaf, differ(first, lit(leaf, 1, dw, light, second_floor)), first};
+        const Hits hits{&leaf, first ^ lit(leaf, 1, dw, light, second_floor), first};
         out = last.write(out);
         last = hits;
     }
@@ -191,13 +259,11 @@ struct Hits {
                                      const std::uint32_t* facing_bits, std::uint32_t* out) {
     const std::uint32_t twist = twisted ? ~0U : 0U;
     std::uint32_t i = 0;
-#if defined(SHADOWVOL_AVX512) || defined(SHADOWVOL_AVX2)
-    for (; i + lanes <= count; i += lanes) {
+    for (; wide::has_gather && i + lanes <= count; i += lanes) {
         const Mask first = lit_sides(facing_bits, sides + i);
-        out = append(out, differ(first, lit_triangles(facing_bits, others + i, twist)), sides + i,
-                     0, first);
+        out = append(out, first ^ lit_triangles(facing_bits, others + i, 0) ^ twist, sides + i, 0,
+                     first);
     }
-#endif
     const auto is_lit = [&](std::uint32_t t) { return facing_bits[t / 32] >> (t % 32); };
     for (; i < count; ++i) {
         const std::uint32_t side = sides[i];
@@ -209,36 +275,23 @@ struct Hits {
     return out;
 }
 
-/// Four floats, which every target holds in one register.
-using Quad = float __attribute__((vector_size(16)));
-
-Quad load_quad(const float* from) {
-    Quad quad;
-    __builtin_memcpy(&quad, from, sizeof quad);
-    return quad;
-}
-
-void store_quad(float* to, Quad quad) {
-    __builtin_memcpy(to, &quad, sizeof quad);
-}
-
 /// Transposes one corner of four triangles into rows of x, y and z.
 void gather_corners(const float* points, const std::uint32_t* corner, float* x, float* y,
                     float* z) {
     const auto load = [&](std::size_t triangle) {
-        return load_quad(points + 3 * std::size_t{corner[3 * triangle]});
+        return wide::load4(points + 3 * std::size_t{corner[3 * triangle]});
     };
-    const Quad a = load(0);
-    const Quad b = load(1);
-    const Quad c = load(2);
-    const Quad d = load(3);
-    const Quad ab_xy = __builtin_shufflevector(a, b, 0, 4, 1, 5);
-    const Quad cd_xy = __builtin_shufflevector(c, d, 0, 4, 1, 5);
-    const Quad ab_z = __builtin_shufflevector(a, b, 2, 6, 3, 7);
-    const Quad cd_z = __builtin_shufflevector(c, d, 2, 6, 3, 7);
-    store_quad(x, __builtin_shufflevector(ab_xy, cd_xy, 0, 1, 4, 5));
-    store_quad(y, __builtin_shufflevector(ab_xy, cd_xy, 2, 3, 6, 7));
-    store_quad(z, __builtin_shufflevector(ab_z, cd_z, 0, 1, 4, 5));
+    const Float4 a = load(0);
+    const Float4 b = load(1);
+    const Float4 c = load(2);
+    const Float4 d = load(3);
+    const Float4 ab_xy = __builtin_shufflevector(a, b, 0, 4, 1, 5);
+    const Float4 cd_xy = __builtin_shufflevector(c, d, 0, 4, 1, 5);
+    const Float4 ab_z = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+    const Float4 cd_z = __builtin_shufflevector(c, d, 2, 6, 3, 7);
+    wide::store4(x, __builtin_shufflevector(ab_xy, cd_xy, 0, 1, 4, 5));
+    wide::store4(y, __builtin_shufflevector(ab_xy, cd_xy, 2, 3, 6, 7));
+    wide::store4(z, __builtin_shufflevector(ab_z, cd_z, 0, 1, 4, 5));
 }
 
 /// The x, y and z of each corner of sixteen triangles.

@@ -5,8 +5,8 @@
 // arithmetic takes scalars too, a comparison gives Ints of -1 or 0, and `mask ? a : b` selects.
 //
 // Every lane is rounded as a lone float would be. So a kernel gives the same bits at any width,
-// provided that it never sums across lanes. Include this only in kernel_sources: everything has
-// internal linkage, so that no wide copy is shared.
+// provided that it never sums across lanes. Kernels get their instruction set's width, and other
+// files the baseline's. Everything has internal linkage, so that no wide copy is shared.
 
 #include "simd/pack_table.hpp"
 
@@ -26,6 +26,14 @@ using Ints = std::int32_t __attribute__((vector_size(sizeof(Floats))));
 /// 4, 8 or 16.
 constexpr std::size_t width = sizeof(Floats) / sizeof(float);
 
+/// A register of half as many doubles.
+using Doubles = double __attribute__((vector_size(sizeof(Floats))));
+constexpr std::size_t double_width = width / 2;
+
+/// Four lanes at any width, for one point or one corner of a box.
+using Float4 = float __attribute__((vector_size(16)));
+using Int4 = std::int32_t __attribute__((vector_size(16)));
+
 static inline Floats load(const float* from) {
     Floats values;
     __builtin_memcpy(&values, from, sizeof values);
@@ -36,6 +44,34 @@ static inline Ints load(const std::int32_t* from) {
     Ints values;
     __builtin_memcpy(&values, from, sizeof values);
     return values;
+}
+
+static inline Ints load(const std::uint32_t* from) {
+    return load(reinterpret_cast<const std::int32_t*>(from));
+}
+
+static inline Doubles load(const double* from) {
+    Doubles values;
+    __builtin_memcpy(&values, from, sizeof values);
+    return values;
+}
+
+static inline Float4 load4(const float* from) {
+    Float4 values;
+    __builtin_memcpy(&values, from, sizeof values);
+    return values;
+}
+
+static inline void store4(float* to, Float4 values) {
+    __builtin_memcpy(to, &values, sizeof values);
+}
+
+static inline void store(double* to, Doubles values) {
+    __builtin_memcpy(to, &values, sizeof values);
+}
+
+static inline void store(std::uint32_t* to, Ints values) {
+    __builtin_memcpy(to, &values, sizeof values);
 }
 
 static inline void store(float* to, Floats values) {
@@ -54,11 +90,21 @@ static inline Ints all(std::int32_t value) {
     return value - Ints{};
 }
 
+static inline Doubles all(double value) {
+    return value - Doubles{};
+}
+
 static inline Ints lane_numbers() {
     // NOLINTNEXTLINE(modernize-avoid-c-arrays)
     static constexpr std::int32_t numbers[] = {0, 1, 2,  3,  4,  5,  6,  7,
                                                8, 9, 10, 11, 12, 13, 14, 15};
     return load(numbers);
+}
+
+/// `first`, and the whole numbers after it.
+static inline Doubles numbered_from(std::size_t first) {
+    static constexpr double numbers[] = {0, 1, 2, 3, 4, 5, 6, 7}; // NOLINT(*-c-arrays)
+    return load(numbers) + static_cast<double>(first);
 }
 
 static inline Ints as_ints(Floats values) {
@@ -78,12 +124,14 @@ static inline Ints to_ints(Floats values) {
     return __builtin_convertvector(values, Ints);
 }
 
-/// `b` where either is NaN, as is max().
-static inline Floats min(Floats a, Floats b) {
+/// Of two numbers, or of two registers of any kind. `b` where either is NaN, as is max().
+template <class Values>
+static inline Values min(Values a, Values b) {
     return a < b ? a : b;
 }
 
-static inline Floats max(Floats a, Floats b) {
+template <class Values>
+static inline Values max(Values a, Values b) {
     return a > b ? a : b;
 }
 
@@ -98,16 +146,14 @@ static inline Floats dot(const float* row, const Floats (&vector)[3]) {
 
 /// The least lane. None may be NaN, here or in highest().
 static inline float lowest(Floats values) {
-    using Quad = float __attribute__((vector_size(16)));
-    const auto lesser = [](Quad a, Quad b) { return a < b ? a : b; };
-    const auto quad = [&](std::size_t number) {
+    const auto quarter = [&](std::size_t number) {
         const std::size_t i = 4 * number % width;
-        return Quad{values[i], values[i + 1], values[i + 2], values[i + 3]};
+        return Float4{values[i], values[i + 1], values[i + 2], values[i + 3]};
     };
-    Quad least = width > 4 ? lesser(quad(0), quad(1)) : quad(0);
-    least = width > 8 ? lesser(least, lesser(quad(2), quad(3))) : least;
-    least = lesser(least, __builtin_shufflevector(least, least, 2, 3, 0, 1));
-    return lesser(least, __builtin_shufflevector(least, least, 1, 0, 3, 2))[0];
+    Float4 least = width > 4 ? min(quarter(0), quarter(1)) : quarter(0);
+    least = width > 8 ? min(least, min(quarter(2), quarter(3))) : least;
+    least = min(least, __builtin_shufflevector(least, least, 2, 3, 0, 1));
+    return min(least, __builtin_shufflevector(least, least, 1, 0, 3, 2))[0];
 }
 
 static inline float highest(Floats values) {
@@ -151,6 +197,25 @@ static inline std::uint32_t bits(Ints mask) {
         result |= flags[i];
     }
     return static_cast<std::uint32_t>(result);
+#endif
+}
+
+/// The same for four lanes.
+static inline std::uint32_t bits4(Int4 mask) {
+#if defined(EIGEN_VECTORIZE_SSE)
+    return static_cast<std::uint32_t>(_mm_movemask_ps(__builtin_bit_cast(__m128, mask)));
+#else
+    const Int4 flags = mask & Int4{1, 2, 4, 8};
+    return static_cast<std::uint32_t>(flags[0] | flags[1] | flags[2] | flags[3]);
+#endif
+}
+
+/// Bit 2 i says that lane i is positive, so that three times the result suits packed().
+static inline std::uint32_t positive(Doubles values) {
+#if defined(SHADOWVOL_AVX512)
+    return _pdep_u32(_mm512_cmp_pd_mask(values, Doubles{}, _CMP_GT_OQ), 0x5555U);
+#else
+    return bits(__builtin_bit_cast(Ints, values > 0.0)) & 0x5555U;
 #endif
 }
 
@@ -206,6 +271,26 @@ static inline Ints gather(const std::int32_t* table, Ints index) {
     return result;
 }
 
+/// table[numbers[i] >> shift] for each lane. Indices that are still in memory are quicker to use.
+static inline Ints gather(const std::uint32_t* table, const std::uint32_t* numbers, int shift) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+    return __builtin_bit_cast(
+        Ints,
+        _mm512_mask_i32gather_epi32(_mm512_setzero_si512(), 0xffff,
+                                    __builtin_bit_cast(__m512i, load(numbers) >> shift), table, 4));
+#elif defined(EIGEN_VECTORIZE_AVX2)
+    // Broadcasts and blends take half the time of the gather instruction on Zen 3.
+    const auto word = [&](int i) {
+        return _mm256_set1_epi32(static_cast<int>(table[numbers[i] >> shift]));
+    };
+    const auto pair = [&](int i) { return _mm256_blend_epi32(word(i), word(i + 1), 0xaa); };
+    const auto four = [&](int i) { return _mm256_blend_epi32(pair(i), pair(i + 2), 0xcc); };
+    return __builtin_bit_cast(Ints, _mm256_blend_epi32(four(0), four(4), 0xf0));
+#else
+    return gather(reinterpret_cast<const std::int32_t*>(table), load(numbers) >> shift);
+#endif
+}
+
 /// Whether the next function is quicker than a loop over numbers.
 constexpr bool has_gather = width > 4;
 
@@ -237,6 +322,11 @@ static inline Floats packed(std::uint32_t keep, Floats values) {
 /// The flags of a set of 64 from `first` on, one bit a lane.
 static inline std::uint32_t flags_from(std::uint64_t flags, std::size_t first) {
     return static_cast<std::uint32_t>(flags >> first) & ((1U << width) - 1);
+}
+
+/// A bit for each of the first `count` lanes, or for all if there are fewer.
+static inline std::uint32_t first_flags(std::size_t count) {
+    return (1U << min(count, width)) - 1;
 }
 
 /// The opposite of bits(). Higher bits are ignored.

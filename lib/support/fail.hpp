@@ -46,6 +46,15 @@ void require_enumerator(const char* field, Enum value, Enum last) {
     }
 }
 
+/// The state of a public class. Rejects an object that was moved from.
+template <class Pointer>
+auto& state_of(const char* type, const Pointer& state) {
+    if (!state) {
+        reject("this ", type, " was moved from: assign another to it first");
+    }
+    return *state;
+}
+
 /// Runs `work`, turning a failed allocation into an Error that names `activity`.
 template <class Work>
 decltype(auto) allocating(const char* activity, Work&& work) {

@@ -1,1 +1,1 @@
-core_sources += files('error.cpp', 'profiler.cpp')
+core_sources += files('cancel.cpp', 'error.cpp', 'profiler.cpp')

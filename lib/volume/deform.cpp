@@ -1,10 +1,12 @@
 #include "volume/deform.hpp"
 
+#include "jobs/team.hpp"
 #include "mesh/build_steps.hpp"
 #include "mesh/source_reader.hpp"
 #include "support/big_vector.hpp"
 #include "support/float_mode.hpp"
 #include "support/keys.hpp"
+#include "support/sizes.hpp"
 
 namespace shadowvol::detail {
 namespace {
@@ -114,6 +116,8 @@ Vector3d read_deformation(const MeshData& mesh, const Positions& positions, Shap
     shape.key = new_keys();
     shape.deformed = true;
     shape.planes_pending = true;
+    shape.from_floats = !positions.is_double();
+    shape.cache.expire();
     return origin;
 }
 
@@ -123,31 +127,12 @@ bool is_at_rest(const MeshData& mesh, const Deformation& deformation) {
                       deformation.shape.points.begin());
 }
 
-std::unique_ptr<const MeshData> settle(const MeshData& mesh, const Shape& shape) {
-    auto settled = std::make_unique<MeshData>();
-    settled->rest.points.assign(shape.points.begin(), shape.points.end() - 1);
-    settled->rest.bounds = shape.bounds;
-    settled->triangles = mesh.triangles;
-    settled->open_triangles = mesh.open_triangles;
-    settled->link_sides = mesh.link_sides;
-    settled->link_others = mesh.link_others;
-    settled->deformed_sections = mesh.deformed_sections;
-    std::copy_if(mesh.rigid_sections.begin(), mesh.rigid_sections.end(),
-                 std::back_inserter(settled->rigid_sections),
-                 [](const Section& section) { return section.kind == EdgeKind::border; });
-    // Without mates, a triangle with no area faces as it likes. Its sides then cancel.
-    compute_planes(std::vector<std::uint32_t>(mesh.triangles.size(), no_mate), *settled);
-    build_word_boxes(*settled);
-    build_trees(*settled);
-    free_all(settled->link_sides, settled->link_others);
-    return settled;
-}
+namespace {
 
-PlaneSource plane_source(const MeshData& mesh, std::span<const Vector3f> points,
-                         const Eigen::AlignedBox3f& bounds) {
-    const Eigen::Vector3f centre = bounds.center();
-    const float size = std::max(bounds.sizes().maxCoeff(), std::numeric_limits<float>::min());
-    return {.points = points.data()->data(),
+PlaneSource plane_source(const MeshData& mesh, const Shape& shape) {
+    const Eigen::Vector3f centre = shape.bounds.center();
+    const float size = std::max(shape.bounds.sizes().maxCoeff(), std::numeric_limits<float>::min());
+    return {.points = shape.points.data()->data(),
             .triangles = mesh.triangles.data(),
             .centre_x = centre.x(),
             .centre_y = centre.y(),
@@ -156,10 +141,65 @@ PlaneSource plane_source(const MeshData& mesh, std::span<const Vector3f> points,
             .scale = std::ldexp(1.0F, -std::ilogb(size))};
 }
 
+struct SettledMesh {
+    SettledMesh(const MeshData* mesh, const Shape* shape) {
+        settled.rest.points.assign(shape->points.begin(), shape->points.end() - 1);
+        settled.rest.bounds = shape->bounds;
+        settled.triangles = mesh->triangles;
+        settled.open_triangles = mesh->open_triangles;
+        settled.link_sides = mesh->link_sides;
+        settled.link_others = mesh->link_others;
+        settled.deformed_sections = mesh->deformed_sections;
+        std::copy_if(mesh->rigid_sections.begin(), mesh->rigid_sections.end(),
+                     std::back_inserter(settled.rigid_sections),
+                     [](const Section& section) { return section.kind == EdgeKind::border; });
+        // Without mates, a triangle with no area faces as it likes. Its sides then cancel.
+        compute_planes(std::vector<std::uint32_t>(mesh->triangles.size(), no_mate), settled);
+        build_word_boxes(settled);
+        build_trees(settled);
+        free_all(settled.link_sides, settled.link_others);
+    }
+
+    MeshData settled;
+};
+
+struct DeformedPlanes {
+    DeformedPlanes(const MeshData* mesh, const Shape* shape, const Kernels* kernels, Team* team) {
+        rebuild(mesh, shape, kernels, team);
+    }
+
+    void rebuild(const MeshData* mesh, const Shape* shape, const Kernels* kernels, Team* team) {
+        constexpr std::size_t triangles_per_job = 16'384;
+        const PlaneSource source = plane_source(*mesh, *shape);
+        blocks.resize(mesh->rest.planes.size());
+        run_on(team, divide_up(mesh->triangle_count(), triangles_per_job), [&](std::size_t job) {
+            const std::size_t first = job * triangles_per_job;
+            kernels->planes(source, first,
+                            std::min(triangles_per_job, mesh->triangle_count() - first),
+                            blocks.data());
+        });
+    }
+
+    std::vector<PlaneBlock> blocks;
+};
+
+} // namespace
+
+const MeshData& settle(const MeshData& mesh, const Shape& shape) {
+    return shape.cache.get<SettledMesh>(&mesh, &shape).settled;
+}
+
+const PlaneBlock* planes_of(const MeshData& mesh, const Shape& shape, const Kernels& kernels,
+                            Team* team) {
+    return shape.deformed
+               ? shape.cache.get<DeformedPlanes>(&mesh, &shape, &kernels, team).blocks.data()
+               : shape.planes.data();
+}
+
 void compute_deformed_planes(const MeshData& mesh, const Kernels& kernels, WordRange words,
                              Shape& shape) {
     const std::size_t first = words.first * facing_word_bits;
-    kernels.planes(plane_source(mesh, shape.points, shape.bounds), first,
+    kernels.planes(plane_source(mesh, shape), first,
                    std::min(words.count * facing_word_bits, mesh.triangle_count() - first),
                    shape.planes.data());
 }

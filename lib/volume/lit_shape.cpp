@@ -42,14 +42,15 @@ bool may_enclose(const Shape& shape, const Vector4f& light) {
 }
 
 LitShape::LitShape(const MeshData& mesh, const Shape& shape, const Kernels& kernels,
-                   const Vector4f& light, bool two_sided)
-    : mesh_(&mesh), shape_(&shape), kernels_(&kernels), light_(light), two_sided_(two_sided) {
+                   const Vector4f& light, bool two_sided, const PlaneBlock* planes)
+    : mesh_(&mesh), shape_(&shape), planes_(planes != nullptr ? planes : shape.planes.data()),
+      kernels_(&kernels), light_(light), two_sided_(two_sided) {
     const Eigen::Vector3f xyz = light.head<3>() - shape.bounds.center() * light.w();
     centred_ = {xyz.x(), xyz.y(), xyz.z(), light.w()};
 }
 
 void LitShape::find_facing(WordRange words, std::uint32_t* facing) const {
-    const PlaneBlock* planes = shape_->planes.data() + words.first * (facing_word_bits / lanes);
+    const PlaneBlock* planes = planes_ + words.first * (facing_word_bits / lanes);
     if (shape_->deformed) {
         kernels_->facing(planes, words.count, centred_, facing + words.first);
     } else {
@@ -61,8 +62,8 @@ void LitShape::find_facing(WordRange words, std::uint32_t* facing) const {
 std::uint32_t* LitShape::find_sides(const Section& section, const std::uint32_t* facing,
                                     std::uint32_t* out) const {
     if (section.kind == EdgeKind::border) {
-        return kernels_->borders(shape_->planes.data(), section.first, section.count,
-                                 section.corner, centred_, out);
+        return kernels_->borders(planes_, section.first, section.count, section.corner, centred_,
+                                 out);
     }
     const bool twisted = section.kind == EdgeKind::twisted;
     if (shape_->deformed) {

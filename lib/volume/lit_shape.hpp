@@ -49,8 +49,9 @@ struct SideCounts {
 /// do unless the volume is `two_sided`: then its sides are doubled like those of open parts.
 class LitShape {
 public:
+    /// `planes` stand in for the shape's own, if they are given.
     LitShape(const MeshData& mesh, const Shape& shape, const Kernels& kernels,
-             const Vector4f& light, bool two_sided);
+             const Vector4f& light, bool two_sided, const PlaneBlock* planes = nullptr);
 
     [[nodiscard]] const MeshData& mesh() const { return *mesh_; }
     [[nodiscard]] const Shape& shape() const { return *shape_; }
@@ -84,6 +85,7 @@ public:
 private:
     const MeshData* mesh_;
     const Shape* shape_;
+    const PlaneBlock* planes_;
     const Kernels* kernels_;
     Vector4f light_;
     KernelLight centred_{};

@@ -12,9 +12,18 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-_lib = ctypes.CDLL(str(Path(__file__).with_name("_library.abi3.so")))
+_PATH = str(Path(__file__).with_name("_library.abi3.so"))
+_lib = ctypes.CDLL(_PATH)
 _lib.sv_error_message.restype = ctypes.c_char_p
 _lib.sv_python_pick_bit.restype = None
+# Called with the GIL held, so that ctypes raises the exception that it restores.
+_raise_signal_error = ctypes.PyDLL(_PATH).sv_python_raise_signal_error
+_raise_signal_error.restype = None
+# What signals.cpp calls of Python's, in its order.
+_SIGNAL_CALLS = ("PyGILState_Ensure", "PyGILState_Release", "PyErr_CheckSignals", "PyErr_Fetch",
+                 "PyErr_Restore")
+_CANCELLED = 9
+_this_thread = threading.local()
 
 # The enums, in C's order.
 TYPES = ("none", "float32", "float64", "uint16", "int32", "uint32", "int64", "uint64")
@@ -86,7 +95,7 @@ class sensor_config(Structure):
 class query_config(Structure):
     _fields_ = [
         ("size", c_size_t), ("max_threads", c_int32), ("instruction_set", c_int32),
-        ("disc_tolerance", c_double)]
+        ("disc_tolerance", c_double), ("surface_reach", c_double)]
 
 
 Struct = TypeVar("Struct", bound=Structure)
@@ -94,7 +103,13 @@ Struct = TypeVar("Struct", bound=Structure)
 
 def call(name: str, *arguments: object) -> None:
     """Calls sv_`name`, and raises its error. A bare int is a C int, so wrap any other."""
+    if not hasattr(_this_thread, "known"):
+        _this_thread.known = True
+        if threading.current_thread() is threading.main_thread():  # Only it handles signals.
+            _lib.sv_python_watch_signals(*(getattr(ctypes.pythonapi, f) for f in _SIGNAL_CALLS))
     status = getattr(_lib, "sv_" + name)(*arguments)
+    if status == _CANCELLED:
+        _raise_signal_error()
     if status != 0:
         raise _EXCEPTIONS.get(status, RuntimeError)(_lib.sv_error_message().decode())
 

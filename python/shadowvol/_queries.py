@@ -20,10 +20,15 @@ class _Query:
     _name: str
 
     def __init__(self, *, max_threads: int = 0, disc_tolerance: float | None = None,
+                 surface_reach: float | None = None,
                  instruction_set: InstructionSet = "automatic") -> None:
-        """`disc_tolerance` is the error allowed in a point's share of a light that has a size."""
+        """`disc_tolerance` is the error allowed in a point's share of a light that has a size.
+
+        `surface_reach` is how far a point with a normal may be from the surface that it stands on.
+        By default it is 0.005, or a hundredth of an occluder's size if that is less.
+        """
         config = _c.struct(_c.query_config, max_threads=max_threads, disc_tolerance=disc_tolerance,
-                           instruction_set=instruction_set)
+                           surface_reach=surface_reach, instruction_set=instruction_set)
         self._query = _c.Object(self._name + "_create", self._name + "_destroy", config)
 
 

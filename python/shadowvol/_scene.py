@@ -111,7 +111,7 @@ class Frame(_c.Object):
     """A snapshot of a scene. It lives while it is the newest, or while a call reads it."""
 
     def __init__(self, service: _c.Handle, lights: frozenset[LightId]) -> None:
-        super().__init__("acquire", "frame_release", service)
+        super().__init__("snapshot", "frame_release", service)
         self.lights = lights
 
 
@@ -119,7 +119,7 @@ class Scene:
     """Meshes, their instances, lights and views. Sensors and queries see it as it is when called.
 
     A call that raises changes nothing. `max_threads` is 0 for one a core, and `budget_bytes` limits
-    the memory for one step's shadow volumes.
+    the memory for one step's copy of the scene, and its silhouettes.
     """
 
     def __init__(self, *, max_threads: int = 0, budget_bytes: int | None = None,
@@ -270,11 +270,8 @@ class Scene:
         return result
 
     def _frame(self) -> Frame:
-        """The scene as it is now. The service delivers the latest frame, so it never blocks."""
+        """The scene as it is now."""
         with self._service.lock:
             if self._newest is None:
-                service, number = self._service.handle, ctypes.c_uint64()
-                _c.call("submit", service, byref(number))
-                _c.call("wait", service, number)
-                self._newest = Frame(service, frozenset(self._lights))
+                self._newest = Frame(self._service.handle, frozenset(self._lights))
             return self._newest

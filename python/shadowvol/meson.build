@@ -22,6 +22,8 @@ python_package = [
   shared_module(
     '_library',
     'bits.cpp',
+    'signals.cpp',
+    include_directories: public_include,
     name_prefix: '',
     name_suffix: 'abi3.so',
     link_whole: compiled['shadowvol'],

@@ -346,6 +346,10 @@ TEST(Sensor, FollowsAMeshAsItDeformsAndComesToRest) {
 
 TEST(Sensor, SteadyRenderAllocatesNothing) {
     Yard yard;
+    // Each frame buffer has a BVH of its own, which its first reader makes room for.
+    for (int buffer = 0; buffer < 3; ++buffer) {
+        sv::Sensor(sized(1)).render(yard.step(), yard.view);
+    }
     sv::Sensor sensor(sized(3));
     std::vector<float> depth;
     for (int step = 0; step < 8; ++step) {

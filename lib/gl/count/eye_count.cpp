@@ -34,7 +34,7 @@ bool side_passes(const FrameMesh& mesh, const FrameVolume& volume, const Eigen::
 }
 
 /// A host need not draw the inside of a closed part, and then rays from there cross it unseen.
-bool may_be_inside(const ClusterTree& tree, const FrameMesh& mesh, const Eigen::Vector3d& point) {
+bool may_be_inside(const MeshBvh& tree, const FrameMesh& mesh, const Eigen::Vector3d& point) {
     const MeshReport& report = mesh.edge_set.report();
     if (report.closed_parts == 0 || !mesh.bounds.cast<double>().contains(point)) {
         return false;
@@ -51,15 +51,8 @@ bool may_be_inside(const ClusterTree& tree, const FrameMesh& mesh, const Eigen::
 
 } // namespace
 
-const ClusterTree& EyeCount::tree_of(const Frame& frame, const FrameMesh& mesh) {
-    trees_.resize(frame.meshes().size());
-    ShapeTree& shape = trees_[&mesh - frame.meshes().data()];
-    shape.update(mesh);
-    return shape.tree();
-}
-
-std::optional<std::int32_t> EyeCount::at_eye(const Frame& frame, const View& view,
-                                             const FrameVolume& volume) {
+std::optional<std::int32_t> count_at_eye(const Frame& frame, const View& view,
+                                         const FrameVolume& volume) {
     const FrameOccluder& occluder = frame.occluder(volume.occluder);
     const Vector4d eye = centre_of_projection(view);
     const Eigen::Matrix4d corners = view.projection.inverse() * near_corners(view.depth);
@@ -73,9 +66,9 @@ std::optional<std::int32_t> EyeCount::at_eye(const Frame& frame, const View& vie
     const Eigen::Matrix<double, 3, 4> face = (points_from_eye * corners).colwise().hnormalized();
     // A tenth to spare, for the bias and the rounding of the clip plane.
     const double radius =
-        1.1 * near_share * (face.colwise() - local_eye).colwise().norm().maxCoeff();
+        1.1 * eye_near_share * (face.colwise() - local_eye).colwise().norm().maxCoeff();
 
-    const ClusterTree& tree = tree_of(frame, mesh);
+    const MeshBvh& tree = bvh_of(mesh);
     if (near_plane_clips(tree, view, eye_from_points) || may_be_inside(tree, mesh, local_eye) ||
         side_passes(mesh, volume, local_eye, radius)) {
         return std::nullopt;
@@ -83,9 +76,9 @@ std::optional<std::int32_t> EyeCount::at_eye(const Frame& frame, const View& vie
     return layers_at_eye(tree, volume, eye_from_points, eye);
 }
 
-std::optional<std::int32_t> EyeCount::toward(const Frame& frame, const FrameVolume& volume,
-                                             const Eigen::Vector3d& direction) {
-    return layers_at_eye(tree_of(frame, mesh_of(frame, volume)), volume, Matrix4d::Identity(),
+std::optional<std::int32_t> count_toward(const Frame& frame, const FrameVolume& volume,
+                                         const Eigen::Vector3d& direction) {
+    return layers_at_eye(bvh_of(mesh_of(frame, volume)), volume, Matrix4d::Identity(),
                          {direction.x(), direction.y(), direction.z(), 0.0});
 }
 

@@ -28,7 +28,7 @@ Eigen::AlignedBox3d with_eye(Eigen::AlignedBox3d box, const View& view) {
 
 } // namespace
 
-void LightPlan::make(const LightJob& job, EyeCount* eye_count) {
+void LightPlan::make(const LightJob& job, bool probe_eye) {
     members_.clear();
     groups_.clear();
     layers_at_eye_ = 0;
@@ -52,10 +52,10 @@ void LightPlan::make(const LightJob& job, EyeCount* eye_count) {
             continue;
         }
         members_.push_back(member);
-        if (!draw.z_fail || view.method != StencilMethod::automatic || eye_count == nullptr) {
+        if (!draw.z_fail || view.method != StencilMethod::automatic || !probe_eye) {
             continue;
         }
-        if (const std::optional<std::int32_t> layers = eye_count->at_eye(job.frame, view, volume)) {
+        if (const std::optional<std::int32_t> layers = count_at_eye(job.frame, view, volume)) {
             layers_at_eye_ += *layers;
             members_.back().draw = {.volume = draw.volume};
             members_.back().method = from_eye;

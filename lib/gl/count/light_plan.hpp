@@ -38,8 +38,9 @@ public:
         Rect scissor;
     };
 
-    /// Volumes that can shadow no pixel are left out. `eye_count` may be null, to do without it.
-    void make(const LightJob& job, EyeCount* eye_count);
+    /// Volumes that can shadow no pixel are left out. With `probe_eye`, those round the eye are
+    /// counted there on the CPU, where that saves their caps.
+    void make(const LightJob& job, bool probe_eye = true);
 
     /// In the order of the groups. Those counted from the eye come first.
     [[nodiscard]] std::span<const Member> members() const { return members_; }

@@ -33,7 +33,6 @@ struct PassCore {
     Capabilities gl;
     VolumeRenderer renderer;
     OccluderPass occluders;
-    EyeCount eye_count;
     LightPlan plan;
     VolumeCounter counter;
     LightTimer timer;

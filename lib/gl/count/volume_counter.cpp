@@ -67,7 +67,7 @@ void VolumeCounter::flush(const Target& target, const Rect& scissor) {
         Style style{.bias = config_->depth_bias,
                     .colour = {z_fail ? -1.0F : 1.0F},
                     .counting = into_ == Into::floats,
-                    .near_share = method == LightPlan::from_eye ? EyeCount::near_share : 1.0};
+                    .near_share = method == LightPlan::from_eye ? eye_near_share : 1.0};
         renderer_->draw(batches_.at(method).walls, style);
         style.slope_bias = config_->cap_slope_bias; // Caps lie in the host's surfaces.
         renderer_->draw(batches_.at(method).caps, style);

@@ -1,6 +1,6 @@
 #include "gl/draw/occluder_pass.hpp"
 
-#include "bvh/shape_tree.hpp"
+#include "bvh/mesh_bvh.hpp"
 #include "support/fail.hpp"
 #include "support/sizes.hpp"
 
@@ -28,16 +28,15 @@ bool may_show(const Record& record, const Eigen::AlignedBox3f& box) {
 } // namespace
 
 OccluderPass::Indexed::Indexed(const FrameMesh& mesh) {
-    FrameMesh at_rest = mesh;
-    at_rest.points = mesh.edge_set.points();
-    ShapeTree shape;
-    shape.update(at_rest);
-    const ClusterTree& tree = shape.tree();
-
+    const MeshBvh& tree = bvh_at_rest(mesh.edge_set);
     const std::span<const std::uint32_t> corners = mesh.edge_set.triangles();
-    std::vector<std::uint32_t> indices(corners.size());
-    for (std::size_t i = 0; i < corners.size(); ++i) {
-        indices[i] = corners[std::size_t{3} * tree.triangles[i / 3] + i % 3];
+    std::vector<std::uint32_t> indices;
+    indices.reserve(corners.size());
+    for (const std::size_t triangle :
+         std::span(tree.triangles, std::size_t{tree.block_count} * lanes)) {
+        for (std::size_t c = 0; c < 3 && triangle != no_item; ++c) {
+            indices.push_back(corners[3 * triangle + c]);
+        }
     }
     bytes = std::span(indices).size_bytes();
     glBindBuffer(GL_COPY_WRITE_BUFFER, buffer);
@@ -45,13 +44,9 @@ OccluderPass::Indexed::Indexed(const FrameMesh& mesh) {
                  GL_STATIC_DRAW);
     require_buffer(GL_COPY_WRITE_BUFFER, bytes);
 
-    for (std::size_t run = 0; tree.levels >= 3 && run * run_indices < indices.size(); ++run) {
-        const BoxNode& node = tree.level[tree.levels - 3][run / lanes];
-        const auto column = [lane = run % lanes](const auto& rows) {
-            return Eigen::Vector3f(rows[0][lane], rows[1][lane], rows[2][lane]);
-        };
-        boxes.emplace_back(column(node.centre) - column(node.half),
-                           column(node.centre) + column(node.half));
+    boxes.resize(indices.size() > run_indices ? (indices.size() - 1) / run_indices + 1 : 0);
+    for (std::size_t i = 0; i < indices.size() && !boxes.empty(); ++i) {
+        boxes[i / run_indices].extend(mesh.edge_set.points()[indices[i]]);
     }
 }
 

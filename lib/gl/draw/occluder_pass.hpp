@@ -12,7 +12,7 @@ inline bool is_drawn(const FrameOccluder& occluder, const View& view) {
 }
 
 /// Draws the occluders' own triangles. Small meshes are batched. A large one is indexed in the
-/// order of its cluster tree, so that neighbours share vertices and runs out of view are skipped.
+/// order of its BVH, so that neighbours share vertices and runs out of view are skipped.
 class OccluderPass {
 public:
     /// The renderer must have begun the frame and the view.

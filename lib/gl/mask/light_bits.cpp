@@ -151,7 +151,7 @@ void LightBits::draw(PassCore& core, const Frame& frame, const FrameView& view,
                                surfaces.receivers};
             bind_depth();
             core.measured(frame, view.id, light->id, [&] {
-                core.plan.make(job, &core.eye_count);
+                core.plan.make(job);
                 core.counter.count_in_floats(job, core.plan);
             });
             std::size_t variant = 0;

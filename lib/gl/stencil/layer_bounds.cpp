@@ -66,7 +66,7 @@ std::size_t LayerBounds::loose(const Frame& frame, const FrameVolume& volume) {
                : triangles;
 }
 
-std::size_t LayerBounds::tight(const Frame& frame, std::size_t index, EyeCount& eye_count) {
+std::size_t LayerBounds::tight(const Frame& frame, std::size_t index) {
     const FrameVolume& volume = frame.volumes()[index];
     const std::size_t most = loose(frame, volume);
     if (most <= few_layers) {
@@ -77,13 +77,12 @@ std::size_t LayerBounds::tight(const Frame& frame, std::size_t index, EyeCount& 
     if (volume.sides_key == 0 || known.sides_key != volume.sides_key ||
         known.two_sided_triangles != volume.two_sided_triangles) {
         known = {volume.sides_key, volume.two_sided_triangles,
-                 std::min(most, measure(frame, volume, eye_count))};
+                 std::min(most, measure(frame, volume))};
     }
     return known.layers;
 }
 
-std::size_t LayerBounds::measure(const Frame& frame, const FrameVolume& volume,
-                                 EyeCount& eye_count) {
+std::size_t LayerBounds::measure(const Frame& frame, const FrameVolume& volume) {
     const FrameMesh& mesh = mesh_of(frame, volume);
     const Fans fans(mesh, volume);
     const bool outside = lit_from_outside(mesh, volume);
@@ -127,7 +126,7 @@ std::size_t LayerBounds::measure(const Frame& frame, const FrameVolume& volume,
     if (outside) {
         return crossed / 2; // A fan that starts and ends lit leaves as many layers as it enters.
     }
-    const std::optional<std::int32_t> along_axis = eye_count.toward(frame, volume, fans.axis);
+    const std::optional<std::int32_t> along_axis = count_toward(frame, volume, fans.axis);
     return along_axis ? crossed + static_cast<std::size_t>(*along_axis) : loose(frame, volume);
 }
 

@@ -13,7 +13,7 @@ public:
     /// From the numbers of sides and triangles alone.
     static std::size_t loose(const Frame& frame, const FrameVolume& volume);
     /// From a pass over the sides, which is remembered while they stay the same.
-    std::size_t tight(const Frame& frame, std::size_t index, EyeCount& eye_count);
+    std::size_t tight(const Frame& frame, std::size_t index);
 
 private:
     struct Known {
@@ -22,7 +22,7 @@ private:
         std::size_t layers = 0;
     };
 
-    std::size_t measure(const Frame& frame, const FrameVolume& volume, EyeCount& eye_count);
+    std::size_t measure(const Frame& frame, const FrameVolume& volume);
 
     std::vector<Known> known_; ///< In the order of the frame's volumes.
     std::vector<std::int32_t> steps_;

@@ -17,7 +17,7 @@ bool StencilCounter::prepare(const Frame& frame) {
     bool safe = true;
     grid_.lay_out(frame, members);
     for (std::size_t i = 0; i < members.size(); ++i) {
-        const std::size_t layers = bounds_.tight(frame, members[i].draw.volume, core_->eye_count);
+        const std::size_t layers = bounds_.tight(frame, members[i].draw.volume);
         safe = safe && layers <= most;
         if (!grid_.try_add(i, std::min(layers, most), most)) {
             // A fold would lose the count at the eye before all its sides had undone it.

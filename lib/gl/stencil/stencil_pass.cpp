@@ -67,13 +67,13 @@ struct StencilPass::State {
     ~State() { core.owner.before_destruction(); }
 
     void draw_light(const LightJob& job) {
-        core.plan.make(job, &core.eye_count);
+        core.plan.make(job);
         const bool direct = StencilCounter::can_count_in(core.config.stencil_mask);
         if (direct && stencil_counter.prepare(job.frame)) {
             stencil_counter.count(job);
         } else if (direct && !CounterBuffer::can_copy(job.target)) {
             // The best that is left: a counter wraps only where one volume alone fills it.
-            core.plan.make(job, nullptr);
+            core.plan.make(job, false);
             stencil_counter.prepare(job.frame);
             stencil_counter.count(job);
         } else {

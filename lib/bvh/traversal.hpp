@@ -1,0 +1,162 @@
+#pragma once
+
+// The walks over a BVH. What a walk is for, be it the first hit, the nearest hit or a count, is up
+// to its visitor. Everything has internal linkage, so that no wide copy is shared.
+
+#include "bvh/layout.hpp"
+#include "simd/wide.hpp"
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+namespace shadowvol::detail {
+
+/// Starts fetching an object of whole cache lines. GCC drops the calls to a function that only
+/// prefetches, unless it is inlined.
+template <class T>
+[[gnu::always_inline]] static inline void fetch_lines(const T& object) {
+#pragma GCC unroll 16
+    for (std::size_t offset = 0; offset < sizeof object; offset += 64) {
+        __builtin_prefetch(reinterpret_cast<const char*>(&object) + offset);
+    }
+}
+
+/// Walks a BVH for up to 2^tag_bits searches. meets(search, node) gives a bit for each of a node's
+/// boxes that passes. Calls stop_at(search, leaf) for the leaves whose boxes pass, until it returns
+/// true. Returns whether it stopped. The order of the leaves does not depend on a register's width.
+///
+/// It tests several nodes of one depth before it goes down, so that none waits for the last's
+/// result, nor for its cache misses.
+template <std::uint32_t tag_bits, class Meets, class StopAt>
+static bool traverse_all(const BvhView& tree, std::uint32_t searches, const Meets& meets,
+                         const StopAt& stop_at) {
+    constexpr std::int32_t tags = 1 << tag_bits;
+    constexpr std::size_t enough = 2 * lanes > tags ? 2 * lanes : tags;
+    struct Queue {
+        std::int32_t words[enough + lanes]; ///< Each is a child times `tags`, plus its search.
+        std::size_t next, end;
+    };
+    Queue queues[max_bvh_depth + 2];
+    for (std::uint32_t search = 0; search < searches; ++search) {
+        queues[0].words[search] = static_cast<std::int32_t>(search);
+    }
+    queues[0].next = 0;
+    queues[0].end = searches;
+    // `open` has a bit for each depth that has children left.
+    for (std::uint64_t open = tree.node_count > 0 ? 1 : 0; open != 0;) {
+        const int depth = 63 - __builtin_clzll(open);
+        Queue& from = queues[depth];
+        Queue& to = queues[depth + 1];
+        std::size_t next = from.next;
+        std::size_t size = 0;
+        for (const std::size_t end = from.end; next < end && size < enough; ++next) {
+            const std::int32_t child = from.words[next] >> tag_bits;
+            const std::int32_t search = from.words[next] & (tags - 1);
+            if (child < 0) {
+                if (stop_at(static_cast<std::uint32_t>(search),
+                            static_cast<std::uint32_t>(~child))) {
+                    return true;
+                }
+                continue;
+            }
+            const BvhNode& node = tree.nodes[child];
+            const std::uint32_t found = meets(static_cast<std::uint32_t>(search), node);
+            for (std::size_t lane = 0; lane < lanes; lane += wide::width) {
+                const std::uint32_t keep = wide::flags_from(found, lane);
+                wide::store(to.words + size,
+                            wide::packed(keep, wide::load(node.child + lane) * tags + search));
+                size += wide::count(keep);
+            }
+        }
+        from.next = next;
+        to.next = 0;
+        to.end = size;
+        open ^= (static_cast<std::uint64_t>(next == from.end) | static_cast<std::uint64_t>(size > 0)
+                                                                    << 1U)
+                << depth;
+    }
+    return false;
+}
+
+/// The same for one search, which neither function is told.
+template <class Meets, class StopAt>
+static bool traverse(const BvhView& tree, const Meets& meets, const StopAt& stop_at) {
+    return traverse_all<0>(
+        tree, 1, [&](std::uint32_t, const BvhNode& node) { return meets(node); },
+        [&](std::uint32_t, std::uint32_t leaf) { return stop_at(leaf); });
+}
+
+/// Calls visit(leaf) for each leaf whose box meets the one from `low` to `high`.
+template <class Visit>
+static void for_each_overlap(const BvhView& tree, const float* low, const float* high,
+                             const Visit& visit) {
+    const auto overlaps = [&](const BvhNode& node) {
+        std::uint32_t found = 0;
+        for (std::size_t lane = 0; lane < lanes; lane += wide::width) {
+            wide::Ints inside = wide::all(-1);
+            for (int axis = 0; axis < 3; ++axis) {
+                const wide::Floats centre = wide::load(node.centre[axis] + lane);
+                const wide::Floats half = wide::load(node.half[axis] + lane);
+                inside &= (centre - half <= high[axis]) & (centre + half >= low[axis]);
+            }
+            found |= wide::bits(inside) << lane;
+        }
+        return found;
+    };
+    traverse(tree, overlaps, [&](std::uint32_t leaf) {
+        visit(leaf);
+        return false;
+    });
+}
+
+/// Walks a mesh's BVH from near to far, for a visitor whose results let it skip what is behind
+/// them.
+///
+///     Visitor::Boxes                       what it keeps of one node's boxes
+///     test(node, lane, boxes, distances)   tests one register of them, and returns its flags
+///     enters(boxes, i)                     whether inner child i still matters, when its turn
+///     comes visit(boxes, i, leaf)                likewise for a leaf, which it then handles
+template <class Visitor>
+[[gnu::noinline]] static void traverse_near_first(const MeshBvh& tree, Visitor& visitor,
+                                                  std::int32_t number = 0) {
+    const BvhNode& node = tree.nodes[number];
+    typename Visitor::Boxes boxes; // NOLINT(*-member-init)
+    // A key is a distance's bits with the lane in the lowest four, so that no two are equal.
+    alignas(64) std::int32_t keys[lanes];
+    std::uint32_t found = 0;
+    for (std::size_t lane = 0; lane < lanes; lane += wide::width) {
+        wide::Floats distances{};
+        const std::uint32_t met = visitor.test(node, lane, boxes, distances);
+        const wide::Ints key = (wide::as_ints(wide::max(distances, wide::Floats{})) & -16) |
+                               (wide::lane_numbers() + static_cast<std::int32_t>(lane));
+        wide::store(keys + lane, wide::mask_of(met) ? key : wide::all(0x7fffffff));
+        found |= met << lane;
+    }
+    std::uint32_t order[lanes];
+    for (std::uint32_t rest = found; rest != 0;) {
+        const std::uint32_t i = wide::pop(rest);
+        std::uint32_t nearer = 0;
+        for (std::size_t lane = 0; lane < lanes; lane += wide::width) {
+            nearer |= wide::bits(wide::load(keys + lane) < keys[i]) << lane;
+        }
+        order[wide::count(nearer)] = i;
+    }
+    const std::size_t total = wide::count(found);
+    for (std::size_t rank = 0, fetched = 0; rank < total; ++rank) {
+        // The CPU cannot guess this order, and a large mesh is far from its cache.
+        for (; fetched < total && fetched <= rank + Visitor::fetch_ahead; ++fetched) {
+            if (const std::int32_t child = node.child[order[fetched]]; child < 0) {
+                fetch_lines(tree.blocks[~child]);
+            } else {
+                fetch_lines(tree.nodes[child]);
+            }
+        }
+        const std::size_t i = order[rank];
+        if (const std::int32_t child = node.child[i]; child < 0) {
+            visitor.visit(boxes, i, static_cast<std::size_t>(~child));
+        } else if (visitor.enters(boxes, i)) {
+            traverse_near_first(tree, visitor, child);
+        }
+    }
+}
+
+} // namespace shadowvol::detail
+// NOLINTEND(modernize-avoid-c-arrays)
