@@ -1,1 +1,7 @@
-core_sources += files('job_runner.cpp', 'stretches.cpp', 'tbb_executor.cpp', 'team.cpp')
+core_sources += files(
+  'cpu_quota.cpp',
+  'job_runner.cpp',
+  'stretches.cpp',
+  'tbb_executor.cpp',
+  'team.cpp',
+)

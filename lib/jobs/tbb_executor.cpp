@@ -1,3 +1,4 @@
+#include "jobs/cpu_quota.hpp"
 #include "jobs/job_runner.hpp"
 
 #include <pthread.h>
@@ -67,11 +68,16 @@ struct TbbArena {
     tbb::task_group tasks{context};
 };
 
+int default_threads() {
+    static const int threads = cores_within_quota(tbb::info::default_concurrency());
+    return threads;
+}
+
 class TbbExecutor final : public Executor {
 public:
     explicit TbbExecutor(int threads) {
         if (!forks_->in_child()) {
-            threads_ = threads == 0 ? tbb::info::default_concurrency() : threads;
+            threads_ = threads == 0 ? default_threads() : threads;
             tbb_ = std::make_unique<TbbArena>(threads_);
         }
     }

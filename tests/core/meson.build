@@ -6,6 +6,7 @@ core_tests = executable(
     '../cull/culling_test.cpp',
     '../frame/failures_test.cpp',
     '../frame/frames_test.cpp',
+    '../jobs/cpu_quota_test.cpp',
     '../jobs/stretches_test.cpp',
     '../jobs/threads_test.cpp',
     '../mesh/edge_set_test.cpp',
