@@ -6,13 +6,14 @@ needed = extras['examples']
 png = dependency('libpng', required: needed, include_type: 'system', disabler: true)
 icu = dependency('icu-uc', required: needed, disabler: true)
 readers = []
+# stb is first, because Debian's Draco exports a copy of it.
 foreach name : [
+  'stb',
   'assimp',
   'draco',
   'jsoncpp',
   'libzip',
   'pugixml',
-  'stb',
   'tinyobjloader_double',
 ]
   readers += dependency(name, required: needed, include_type: 'system', disabler: true)
