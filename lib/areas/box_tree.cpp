@@ -8,7 +8,7 @@ namespace {
 constexpr std::uint32_t leaf_boxes = 4;
 constexpr int split_bins = 8;
 
-double half_surface(const Box& box) {
+double half_surface(const CullBox& box) {
     const Float4 size = box.high - box.low;
     return double{size[0]} * size[1] + double{size[1]} * size[2] + double{size[2]} * size[0];
 }
@@ -17,7 +17,7 @@ double half_surface(const Box& box) {
 
 /// Parts the items where the two halves' surfaces, weighted by their counts, are least.
 std::size_t BoxTree::split(std::span<Item> items, bool evenly) {
-    Box centres;
+    CullBox centres;
     for (const Item& item : items) {
         const Float4 centre = item.box.low + item.box.high;
         centres.extend({centre, centre});
@@ -26,7 +26,7 @@ std::size_t BoxTree::split(std::span<Item> items, bool evenly) {
     const auto bins_of = [&](const Item& item) {
         return __builtin_convertvector((item.box.low + item.box.high - centres.low) * scale, Int4);
     };
-    std::array<std::array<Box, split_bins>, 3> boxes{};
+    std::array<std::array<CullBox, split_bins>, 3> boxes{};
     std::array<std::array<std::size_t, split_bins>, 3> counts{};
     for (const Item& item : items) {
         const Int4 bins = bins_of(item);
@@ -40,11 +40,11 @@ std::size_t BoxTree::split(std::span<Item> items, bool evenly) {
     int best_axis = -1;
     int best_bin = 0;
     for (int axis = 0; axis < 3 && !evenly; ++axis) {
-        std::array<Box, split_bins> above = boxes[axis];
+        std::array<CullBox, split_bins> above = boxes[axis];
         for (int bin = split_bins - 1; bin > 0; --bin) {
             above[bin - 1].extend(above[bin]);
         }
-        Box below;
+        CullBox below;
         std::size_t count = 0;
         for (int bin = 1; bin < split_bins; ++bin) {
             below.extend(boxes[axis][bin - 1]);
@@ -87,7 +87,7 @@ std::uint32_t BoxTree::add_node(Child whole, int depth) {
     nodes_.emplace_back();
     for (int lane = 0; lane < 4; ++lane) {
         Child child = runs[lane];
-        Box box;
+        CullBox box;
         for (const Item& item : std::span(items_).subspan(child.first, child.count)) {
             box.extend(item.box);
         }
@@ -104,7 +104,7 @@ std::uint32_t BoxTree::add_node(Child whole, int depth) {
     return index;
 }
 
-void BoxTree::build(std::span<const Box> boxes) {
+void BoxTree::build(std::span<const CullBox> boxes) {
     nodes_.clear();
     order_.resize(boxes.size());
     items_.resize(boxes.size());

@@ -10,14 +10,14 @@ namespace shadowvol::detail::areas {
 /// A four-wide tree over the first three dimensions of some boxes. Searches give places in order().
 class BoxTree {
 public:
-    void build(std::span<const Box> boxes);
+    void build(std::span<const CullBox> boxes);
 
     /// The boxes' numbers, with neighbours together.
     [[nodiscard]] std::span<const std::uint32_t> order() const { return order_; }
 
     /// Calls visit(place) for every box that meets `box`, and for some others.
     template <class Visit>
-    void near_box(const Box& box, const Visit& visit) const {
+    void near_box(const CullBox& box, const Visit& visit) const {
         search(visit, [&](const Node& node) {
             Int4 hit = ~Int4{};
             for (std::size_t i = 0; i < 3; ++i) {
@@ -71,7 +71,7 @@ private:
     };
 
     struct Item {
-        Box box;
+        CullBox box;
         std::uint32_t number;
     };
 

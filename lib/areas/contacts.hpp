@@ -2,49 +2,49 @@
 
 // Where surfaces cut, touch or lie in each other. None of it depends on the light.
 //
-// A face receives on a plane that is lifted toward the light by a little more than any rounding.
+// A face receives on a plane that is raised toward the light by a little more than any rounding.
 // What touches it from that side then cuts it cleanly, and what lies in it does not shade it.
 
-#include "areas/strokes.hpp"
+#include "areas/segments.hpp"
 #include "jobs/team.hpp"
 
 namespace shadowvol::detail::areas {
 
-/// The lift, as a share of the size of the coordinates.
-constexpr double relative_lift = 0x1p-46;
+/// The offset, as a share of the size of the coordinates.
+constexpr double relative_offset = 0x1p-46;
 
 /// A line on a receiving face.
 struct Contact {
     enum class Kind : std::uint8_t {
-        cut,  ///< A stroke where `other` passes through the lifted face, as its upper part's border
-              ///< runs.
-        gate, ///< Such a cut misses the face, but shuts a gate.
-        cover, ///< An edge, anticlockwise, of a polygon where an earlier face lies in this one.
+        cut, ///< A segment where `other` passes through the raised face, as its upper part's border
+             ///< runs.
+        sample, ///< Such a cut misses the face, but spoils an edge sample.
+        cover,  ///< An edge, anticlockwise, of a polygon where an earlier face lies in this one.
     };
 
-    Point a;
-    Point b;
+    Point2 a;
+    Point2 b;
     std::uint32_t face;
     std::uint32_t other;
     Kind kind;
-    std::int8_t side;   ///< Of the face: 1 for its front, -1 for its back, 0 for both.
-    std::uint8_t gates; ///< Those that it shuts.
+    std::int8_t side;     ///< Of the face: 1 for its front, -1 for its back, 0 for both.
+    std::uint8_t samples; ///< Those that it spoils.
 };
 
-/// How a caster stands to a receiver.
+/// How a blocker stands to a receiver.
 struct Relation {
-    Map to_receiver;
-    Map to_caster;
-    double lift = 0.0;
-    /// Whether the caster wins where faces coincide. Within one occluder, the earlier face does.
+    AffineMap to_receiver;
+    AffineMap to_blocker;
+    double offset = 0.0;
+    /// Whether the blocker wins where faces coincide. Within one occluder, the earlier face does.
     enum class Rank : std::uint8_t { earlier, same, later } rank = Rank::same;
 };
 
 /// What a surface needs in order to receive shadows.
-struct Receptor {
-    Receptor(const Surface& surface, Team& team);
+struct ReceivingMesh {
+    ReceivingMesh(const AreaMesh& mesh, Team& team);
 
-    std::vector<Chart> charts;
+    std::vector<BarycentricMap> maps;
     /// No coordinate of a face's chart changes faster than this with distance.
     std::vector<double> steepness;
     std::vector<Contact> contacts; ///< With itself.
@@ -53,7 +53,7 @@ struct Receptor {
 };
 
 /// The contacts on a receiver's faces, in order of face.
-std::vector<Contact> find_contacts(const Surface& receiver, std::span<const Chart> charts,
-                                   const Surface& caster, const Relation& relation, Team& team);
+std::vector<Contact> find_contacts(const AreaMesh& receiver, std::span<const BarycentricMap> maps,
+                                   const AreaMesh& blocker, const Relation& relation, Team& team);
 
 } // namespace shadowvol::detail::areas

@@ -36,7 +36,7 @@ inline Vec3 times(const Mat3& m, const Vec3& v) {
 }
 
 /// An affine map.
-struct Map {
+struct AffineMap {
     Mat3 linear = Mat3::Identity();
     Vec3 shift = Vec3::Zero();
 
@@ -51,7 +51,7 @@ struct Map {
 };
 
 /// A light in some mesh's space: a position if `w` is 1, and the direction toward it if 0.
-struct Source {
+struct LocalLight {
     Vec3 xyz = Vec3::Zero();
     double w = 0.0;
 
@@ -68,28 +68,28 @@ inline Float4 splat(float value) {
 }
 
 /// A box in four dimensions. It starts empty.
-struct Box {
+struct CullBox {
     Float4 low = splat(endless);
     Float4 high = splat(-endless);
 
-    void extend(const Box& other) {
+    void extend(const CullBox& other) {
         low = lesser(low, other.low);
         high = greater(high, other.high);
     }
 
-    [[nodiscard]] bool meets(const Box& other) const {
+    [[nodiscard]] bool meets(const CullBox& other) const {
         return wide::bits4((low > other.high) | (other.low > high)) == 0;
     }
 
-    [[nodiscard]] bool holds(const Box& other) const {
+    [[nodiscard]] bool holds(const CullBox& other) const {
         return wide::bits4((low > other.low) | (other.high > high)) == 0;
     }
 };
 
 /// A box of floats around one of doubles, and `margin` beyond.
-inline Box box_around(const Eigen::AlignedBox3d& exact, double margin) {
+inline CullBox box_around(const Eigen::AlignedBox3d& exact, double margin) {
     constexpr double largest = 1e37;
-    Box box{splat(0.0F), splat(0.0F)};
+    CullBox box{splat(0.0F), splat(0.0F)};
     for (int i = 0; i < 3; ++i) {
         const double low = exact.min()[i] - margin;
         const double high = exact.max()[i] + margin;

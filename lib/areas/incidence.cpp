@@ -6,13 +6,13 @@
 namespace shadowvol::detail::areas {
 namespace {
 
-using Piece = std::array<Point, 3>;
+using Triangle2 = std::array<Point2, 3>;
 
-Point mix(const Point& a, const Point& b, double t) {
+Point2 mix(const Point2& a, const Point2& b, double t) {
     return {a.x + t * (b.x - a.x), a.y + t * (b.y - a.y)};
 }
 
-double share_of(const Piece& p) {
+double share_of(const Triangle2& p) {
     return std::abs((p[1].x - p[0].x) * (p[2].y - p[0].y) - (p[2].x - p[0].x) * (p[1].y - p[0].y));
 }
 
@@ -20,37 +20,37 @@ double share_of(const Piece& p) {
 /// it. Pieces are quartered until the first is smooth and the second straight.
 class LampIntegral {
 public:
-    LampIntegral(const Setting& setting, std::uint32_t face, const Vec3& offset)
-        : light_(setting.light), offset_(offset) {
-        const Body& body = *setting.body;
-        const Surface& surface = body.surface();
-        const Vec3& first = surface.corner(face, 0);
-        origin_ = times(body.linear, first - body.light.xyz);
-        along_x_ = times(body.linear, surface.corner(face, 1) - first);
-        along_y_ = times(body.linear, surface.corner(face, 2) - first);
-        height_ = std::abs(surface.planes[face].height(body.light_at(offset))) /
-                  normal_stretch(body, face);
+    LampIntegral(const Receiver& receiver, std::uint32_t face, const Vec3& shift)
+        : light_(receiver.light), shift_(shift) {
+        const LitInstance& instance = *receiver.instance;
+        const AreaMesh& mesh = instance.mesh();
+        const Vec3& first = mesh.corner(face, 0);
+        origin_ = times(instance.linear, first - instance.light.xyz);
+        along_x_ = times(instance.linear, mesh.corner(face, 1) - first);
+        along_y_ = times(instance.linear, mesh.corner(face, 2) - first);
+        height_ = std::abs(mesh.planes[face].height(instance.light_at(shift))) /
+                  normal_stretch(instance, face);
         has_cone_ = light_.half_angle < std::numbers::pi;
         if (has_cone_ || std::isfinite(light_.range)) {
             sine_ = std::sin(light_.half_angle);
             cosine_ = std::cos(light_.half_angle);
             const double width =
                 length(along_x_.cross(along_y_)) / (length(along_x_) + length(along_y_));
-            straight_ = (setting.soft ? 1e-5 : 1e-6) * width;
+            straight_ = (receiver.soft ? 1e-5 : 1e-6) * width;
         }
     }
 
-    void add(const Piece& piece) { divide(piece, straight_ >= 0.0, 0); }
+    void add(const Triangle2& piece) { divide(piece, straight_ >= 0.0, 0); }
 
     Exposure exposure;
 
 private:
-    [[nodiscard]] Vec3 at(const Point& p) const {
+    [[nodiscard]] Vec3 at(const Point2& p) const {
         return origin_ + p.x * along_x_ + p.y * along_y_;
     }
 
     /// Positive within the range and the cone. It changes no faster than the point moves.
-    [[nodiscard]] double depth_within(const Point& p) const {
+    [[nodiscard]] double depth_within(const Point2& p) const {
         const Vec3 from_light = at(p);
         const double in_range = light_.range - length(from_light);
         const Vec3 axis = light_.axis;
@@ -59,15 +59,15 @@ private:
                          : in_range;
     }
 
-    void divide(const Piece& p, bool bounded, int level) {
-        const Piece middles{mix(p[0], p[1], 0.5), mix(p[1], p[2], 0.5), mix(p[2], p[0], 0.5)};
-        const Point centre = mix(middles[0], p[2], 1.0 / 3.0);
+    void divide(const Triangle2& p, bool bounded, int level) {
+        const Triangle2 middles{mix(p[0], p[1], 0.5), mix(p[1], p[2], 0.5), mix(p[2], p[0], 0.5)};
+        const Point2 centre = mix(middles[0], p[2], 1.0 / 3.0);
         double radius = 0.0;
-        for (const Point& corner : p) {
+        for (const Point2& corner : p) {
             radius = std::max(radius, length((corner.x - centre.x) * along_x_ +
                                              (corner.y - centre.y) * along_y_));
         }
-        bool fine = radius < 0.25 * length(at(centre) - offset_);
+        bool fine = radius < 0.25 * length(at(centre) - shift_);
         std::array<double, 3> depths{};
         if (bounded) {
             const double depth = depth_within(centre);
@@ -94,8 +94,8 @@ private:
         }
     }
 
-    void add_within(const Piece& p, const std::array<double, 3>& depths) {
-        std::array<Point, 4> kept{};
+    void add_within(const Triangle2& p, const std::array<double, 3>& depths) {
+        std::array<Point2, 4> kept{};
         std::size_t count = 0;
         for (std::size_t i = 0; i < 3; ++i) {
             const std::size_t next = (i + 1) % 3;
@@ -112,24 +112,24 @@ private:
     }
 
     /// Radon's seven points, which are exact to the fifth degree.
-    void integrate(const Piece& p) {
+    void integrate(const Triangle2& p) {
         const double share = share_of(p);
-        const Point centre{(p[0].x + p[1].x + p[2].x) / 3.0, (p[0].y + p[1].y + p[2].y) / 3.0};
+        const Point2 centre{(p[0].x + p[1].x + p[2].x) / 3.0, (p[0].y + p[1].y + p[2].y) / 3.0};
         add_to(exposure.lit, {1.0, centre.x, centre.y}, share);
-        const auto sample = [&](const Point& point, double weight) {
-            const double cosine = height_ / std::max(length(at(point) - offset_), height_);
+        const auto sample = [&](const Point2& point, double weight) {
+            const double cosine = height_ / std::max(length(at(point) - shift_), height_);
             add_to(exposure.projected, {1.0, point.x, point.y}, share * weight * cosine);
         };
         sample(centre, 9.0 / 40.0);
         const double root = std::sqrt(15.0);
-        for (const Point& corner : p) {
+        for (const Point2& corner : p) {
             sample(mix(centre, corner, (1.0 + root) / 7.0), (155.0 - root) / 1200.0);
             sample(mix(centre, corner, (1.0 - root) / 7.0), (155.0 + root) / 1200.0);
         }
     }
 
     const Light& light_;
-    Vec3 offset_;
+    Vec3 shift_;
     Vec3 origin_; ///< In the world, from the light's centre.
     Vec3 along_x_;
     Vec3 along_y_;
@@ -142,39 +142,40 @@ private:
 
 } // namespace
 
-Exposure expose(const Setting& setting, std::uint32_t face, const Window& window,
-                const Vec3& offset, std::span<const Stroke> strokes, const Point& known, int base,
-                Sweep& sweep) {
-    if (strokes.empty() && base > 0) {
+Exposure expose(const Receiver& receiver, std::uint32_t face, const Subtriangle& part,
+                const Vec3& shift, std::span<const Segment> segments, const Point2& known, int base,
+                PlaneSweep& sweep) {
+    if (segments.empty() && base > 0) {
         return {};
     }
-    const auto swept = [&] { return sweep.lit(strokes, known, base + layers_at(strokes, known)); };
-    if (!setting.space.directional()) {
-        LampIntegral integral(setting, face, offset);
+    const auto swept = [&] { return sweep.lit(segments, known, base + count_at(segments, known)); };
+    if (!receiver.space.directional()) {
+        LampIntegral integral(receiver, face, shift);
         for (const auto& [x, low, high] :
-             strokes.empty() ? std::span(&whole_triangle, 1) : swept()) {
-            const Point first = window({x[0], low[0]});
-            const Point opposite = window({x[1], high[1]});
+             segments.empty() ? std::span(&whole_triangle, 1) : swept()) {
+            const Point2 first = part({x[0], low[0]});
+            const Point2 opposite = part({x[1], high[1]});
             if (high[0] > low[0]) {
-                integral.add({first, opposite, window({x[0], high[0]})});
+                integral.add({first, opposite, part({x[0], high[0]})});
             }
             if (high[1] > low[1]) {
-                integral.add({first, window({x[1], low[1]}), opposite});
+                integral.add({first, part({x[1], low[1]}), opposite});
             }
         }
         return integral.exposure;
     }
 
     Moments sum = whole_face;
-    if (!strokes.empty() && !setting.kernels->trace(strokes.data(), strokes.size(), base, sum)) {
+    if (!segments.empty() &&
+        !receiver.kernels->trace(segments.data(), segments.size(), base, sum)) {
         sum = moments_of(swept());
     }
     Moments lit;
     add_to(lit,
-           {sum.sum, window.origin.x * sum.sum + window.scale * sum.x,
-            window.origin.y * sum.sum + window.scale * sum.y},
-           window.scale * window.scale);
-    return under_sun(*setting.body, face, setting.body->light_at(offset), lit);
+           {sum.sum, part.origin.x * sum.sum + part.scale * sum.x,
+            part.origin.y * sum.sum + part.scale * sum.y},
+           part.scale * part.scale);
+    return under_sun(*receiver.instance, face, receiver.instance->light_at(shift), lit);
 }
 
 } // namespace shadowvol::detail::areas

@@ -1,13 +1,13 @@
 core_sources += files(
   'box_tree.cpp',
   'contacts.cpp',
-  'disc.cpp',
+  'disc_integral.cpp',
   'incidence.cpp',
-  'receiver.cpp',
+  'face_integrator.cpp',
   'screens.cpp',
   'stage.cpp',
-  'strokes.cpp',
-  'surface.cpp',
-  'survey.cpp',
+  'segments.cpp',
+  'area_mesh.cpp',
+  'dark_faces.cpp',
 )
 kernel_sources += files('kernels.cpp')

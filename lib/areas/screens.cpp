@@ -2,7 +2,7 @@
 
 namespace shadowvol::detail::areas {
 
-std::optional<Screen> Screen::make(const std::array<Vec3, 3>& corners, const Source& light,
+std::optional<Screen> Screen::make(const std::array<Vec3, 3>& corners, const LocalLight& light,
                                    double blur, double reach) {
     const Vec3 first = corners[1] - corners[0];
     const Vec3 second = corners[2] - corners[0];

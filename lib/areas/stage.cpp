@@ -1,6 +1,6 @@
 #include "areas/stage.hpp"
 
-#include "areas/survey.hpp"
+#include "areas/dark_faces.hpp"
 #include "scene/placement.hpp"
 #include "support/sizes.hpp"
 
@@ -41,14 +41,14 @@ double even_stretch(const Mat3& m) {
     return uneven < 1e-14 * square ? std::sqrt(square) : 0.0;
 }
 
-/// From one body's space to another's. Positions are subtracted first, and parts that share a pose
-/// get a map that does not depend on it.
-Map between(const Body& from, const Body& to) {
+/// From one instance's space to another's. Positions are subtracted first, and parts that share a
+/// pose get a map that does not depend on it.
+AffineMap between(const LitInstance& from, const LitInstance& to) {
     const Vec3 apart = from.translation - to.translation;
     if (from.linear == to.linear) {
         return {Mat3::Identity(), times(to.inverse, apart) + (from.origin - to.origin)};
     }
-    Map map;
+    AffineMap map;
     for (int i = 0; i < 3; ++i) {
         map.linear.col(i) = times(to.inverse, from.linear.col(i));
     }
@@ -57,41 +57,41 @@ Map between(const Body& from, const Body& to) {
     return map;
 }
 
-/// The lift that covers the rounding of between(), and of what follows.
-double lift_between(const Body& caster, const Body& receiver) {
-    double size = caster.surface().reach + receiver.surface().reach;
-    if (caster.linear != receiver.linear) {
+/// The offset that covers the rounding of between(), and of what follows.
+double offset_between(const LitInstance& blocker, const LitInstance& receiver) {
+    double size = blocker.mesh().reach + receiver.mesh().reach;
+    if (blocker.linear != receiver.linear) {
         size = most_stretch(receiver.inverse) *
-               (most_stretch(caster.linear) * caster.surface().reach +
-                most_stretch(receiver.linear) * receiver.surface().reach);
+               (most_stretch(blocker.linear) * blocker.mesh().reach +
+                most_stretch(receiver.linear) * receiver.mesh().reach);
     }
-    return relative_lift * size;
+    return relative_offset * size;
 }
 
 Eigen::AlignedBox3d widened(const Eigen::AlignedBox3d& box, double margin) {
     return {Vec3(box.min().array() - margin), Vec3(box.max().array() + margin)};
 }
 
-/// The first three dimensions of a body's box, measured from another base.
-Box rebased(const Body& body, const Spot& base, double margin) {
-    const Vec3 shift = (body.base - base).head<3>();
+/// The first three dimensions of an instance's box, measured from another base.
+CullBox rebased(const LitInstance& instance, const CullPoint& base, double margin) {
+    const Vec3 shift = (instance.base - base).head<3>();
     const auto corner = [&](Float4 at) -> Vec3 { return shift + Vec3(at[0], at[1], at[2]); };
-    return box_around({corner(body.box.low), corner(body.box.high)}, margin);
+    return box_around({corner(instance.box.low), corner(instance.box.high)}, margin);
 }
 
-void find_facing(Body& body) {
-    const Surface& surface = body.surface();
-    body.facing.resize(surface.planes.size());
-    const Source light = body.light;
-    const double blur = body.blur;
+void find_facing(LitInstance& instance) {
+    const AreaMesh& mesh = instance.mesh();
+    instance.facing.resize(mesh.planes.size());
+    const LocalLight light = instance.light;
+    const double blur = instance.blur;
     std::transform(
-        surface.planes.begin(), surface.planes.end(), body.facing.begin(), [=](const Plane& plane) {
+        mesh.planes.begin(), mesh.planes.end(), instance.facing.begin(), [=](const Plane& plane) {
             const double height = plane.height(light);
-            return static_cast<std::int8_t>(unsure +
-                                            (1 - unsure) * static_cast<int>(height > blur) -
-                                            (1 + unsure) * static_cast<int>(height <= -blur));
+            return static_cast<std::int8_t>(either_side +
+                                            (1 - either_side) * static_cast<int>(height > blur) -
+                                            (1 + either_side) * static_cast<int>(height <= -blur));
         });
-    body.faced = true;
+    instance.faced = true;
 }
 
 int weight_of(const Edge& edge, const std::int8_t* facing) {
@@ -99,20 +99,20 @@ int weight_of(const Edge& edge, const std::int8_t* facing) {
 }
 
 /// Lists the edges whose weight may not be zero.
-void find_silhouette(const Surface& surface, const std::int8_t* facing,
+void find_silhouette(const AreaMesh& mesh, const std::int8_t* facing,
                      std::vector<std::uint32_t>& silhouette) {
     silhouette.clear();
     std::array<std::uint32_t, 256> found;
-    for (std::size_t first = 0; first < surface.edges.size(); first += found.size()) {
-        const std::size_t end = std::min(surface.edges.size(), first + found.size());
+    for (std::size_t first = 0; first < mesh.edges.size(); first += found.size()) {
+        const std::size_t end = std::min(mesh.edges.size(), first + found.size());
         std::size_t count = 0;
         for (std::size_t i = first; i < end; ++i) {
-            const Edge& edge = surface.edges[i];
+            const Edge& edge = mesh.edges[i];
             found[count] = static_cast<std::uint32_t>(i);
-            count +=
-                (weight_of(edge, facing) | static_cast<int>(facing[edge.faces[0]] == unsure)) != 0
-                    ? 1
-                    : 0;
+            count += (weight_of(edge, facing) |
+                      static_cast<int>(facing[edge.faces[0]] == either_side)) != 0
+                         ? 1
+                         : 0;
         }
         silhouette.insert(silhouette.end(), found.begin(), found.begin() + count);
     }
@@ -129,19 +129,20 @@ void Stage::set(const Frame& frame, const FrameLight& light) {
         forget_unused(frame);
         place(frame);
     }
-    setting_.light = static_cast<const Light&>(light);
-    setting_.space = LightSpace(light);
-    setting_.soft = light.radius > 0.0 || light.angular_radius > 0.0;
+    receiver_.light = static_cast<const Light&>(light);
+    receiver_.space = CullSpace(light);
+    receiver_.soft = light.radius > 0.0 || light.angular_radius > 0.0;
 
-    // A lamp exactly on an edge would give that edge no shadow, and leave a gap among the strokes.
+    // A lamp exactly on an edge would give that edge no shadow, and leave a gap among the segments.
     // So a lamp is moved, by far less than an area can show.
     double nearest = std::numeric_limits<double>::infinity();
-    for (std::size_t i = 0; i < bodies_.size() && light.position.w() != 0.0; ++i) {
-        if (const Body& body = bodies_[i]; body.prepared != nullptr) {
-            const Vec3 centre = (body.translation - light.position.head<3>()) +
-                                times(body.linear, body.origin + body.centre);
+    for (std::size_t i = 0; i < instances_.size() && light.position.w() != 0.0; ++i) {
+        if (const LitInstance& instance = instances_[i]; instance.prepared != nullptr) {
+            const Vec3 centre = (instance.translation - light.position.head<3>()) +
+                                times(instance.linear, instance.origin + instance.centre);
             const double size = length(mesh_of(frame, i).bounds.sizes().cast<double>());
-            nearest = std::min(nearest, length(centre) + 0.5 * most_stretch(body.linear) * size);
+            nearest =
+                std::min(nearest, length(centre) + 0.5 * most_stretch(instance.linear) * size);
         }
     }
     shine(frame, (std::isfinite(nearest) ? 0x1p-35 * nearest : 0.0) * Vec3(0.5772, 0.6931, 0.4343));
@@ -163,221 +164,229 @@ void Stage::forget_unused(const Frame& frame) {
 }
 
 void Stage::place(const Frame& frame) {
-    bodies_.resize(frame.occluders().size());
-    for (std::size_t i = 0; i < bodies_.size(); ++i) {
+    instances_.resize(frame.occluders().size());
+    for (std::size_t i = 0; i < instances_.size(); ++i) {
         const FrameMesh& mesh = mesh_of(frame, i);
-        Body& body = bodies_[i];
-        body.linear = frame.occluders()[i].pose.linear();
-        body.prepared = nullptr;
-        if (!mesh.edge_set.triangles().empty() && !is_flat(body.linear)) {
-            body.prepared = &shapes_[mesh.points_key];
-            body.inverse = body.linear.inverse();
-            body.determinant = body.linear.determinant();
-            body.even_stretch = even_stretch(body.inverse);
-            body.translation = frame.occluders()[i].pose.translation();
-            body.origin = mesh.edge_set.origin();
-            body.centre = mesh.bounds.cast<double>().center();
+        LitInstance& instance = instances_[i];
+        instance.linear = frame.occluders()[i].pose.linear();
+        instance.prepared = nullptr;
+        if (!mesh.edge_set.triangles().empty() && !is_flat(instance.linear)) {
+            instance.prepared = &shapes_[mesh.points_key];
+            instance.inverse = instance.linear.inverse();
+            instance.determinant = instance.linear.determinant();
+            instance.even_stretch = even_stretch(instance.inverse);
+            instance.translation = frame.occluders()[i].pose.translation();
+            instance.origin = mesh.edge_set.origin();
+            instance.centre = mesh.bounds.cast<double>().center();
         }
     }
 }
 
 void Stage::shine(const Frame& frame, const Vec3& nudge) {
-    const Light& light = setting_.light;
-    const LightSpace& space = setting_.space;
+    const Light& light = receiver_.light;
+    const CullSpace& space = receiver_.space;
     const double blur = light.radius + 2.0 * std::sin(0.5 * light.angular_radius);
     casting_.clear();
     casting_boxes_.clear();
     top_ = -std::numeric_limits<double>::infinity();
-    for (std::uint32_t i = 0; i < bodies_.size(); ++i) {
-        Body& body = bodies_[i];
-        body.faced = false;
-        body.outlined = false;
-        body.casts = body.prepared != nullptr && (frame.occluders()[i].layers & light.layers) != 0;
-        if (body.prepared == nullptr) {
+    for (std::uint32_t i = 0; i < instances_.size(); ++i) {
+        LitInstance& instance = instances_[i];
+        instance.faced = false;
+        instance.outlined = false;
+        instance.casts =
+            instance.prepared != nullptr && (frame.occluders()[i].layers & light.layers) != 0;
+        if (instance.prepared == nullptr) {
             continue;
         }
         const Vec3 position =
-            body.translation - light.position.w() * light.position.head<3>() - nudge;
-        const Vec3 arm = times(body.linear, body.origin + body.centre);
-        body.anchor = position + arm;
-        body.light = space.directional()
-                         ? Source{times(body.inverse, space.toward()), 0.0}
-                         : Source{-times(body.inverse, position) - body.origin, 1.0};
-        body.blur = setting_.soft ? blur * most_stretch(body.inverse) : 0.0;
-        body.base = space.spot(body.anchor);
+            instance.translation - light.position.w() * light.position.head<3>() - nudge;
+        const Vec3 arm = times(instance.linear, instance.origin + instance.centre);
+        instance.anchor = position + arm;
+        instance.light =
+            space.directional()
+                ? LocalLight{times(instance.inverse, space.toward()), 0.0}
+                : LocalLight{-times(instance.inverse, position) - instance.origin, 1.0};
+        instance.blur = receiver_.soft ? blur * most_stretch(instance.inverse) : 0.0;
+        instance.base = space.to_cull_space(instance.anchor);
         for (int axis = 0; axis < 3; ++axis) {
-            body.axes[axis] = space.spot(body.linear.col(axis));
+            instance.axes[axis] = space.to_cull_space(instance.linear.col(axis));
         }
 
         const Eigen::AlignedBox3f& bounds = mesh_of(frame, i).bounds;
-        Box box;
+        CullBox box;
         for (int corner = 0; corner < 8; ++corner) {
             const auto which = static_cast<Eigen::AlignedBox3f::CornerType>(corner);
-            const Float4 spot = body.spot(space, bounds.corner(which).cast<double>());
-            box.extend({spot, spot});
+            const Float4 to_cull_space =
+                instance.to_cull_space(space, bounds.corner(which).cast<double>());
+            box.extend({to_cull_space, to_cull_space});
         }
-        box = space.hull(box, body.base[3]);
+        box = space.hull(box, instance.base[3]);
         const Float4 size = box.high - box.low;
         const double across = 1e-6 * std::max({size[0], size[1], size[2]});
         const double noise = 1e-14 * (length(position) + length(arm));
         const double sideways =
             across + (space.directional() ? noise + 1e-9 * size[3]
-                                          : noise / std::max(-body.base[3], noise + 1e-300));
-        body.rounding = narrowed({sideways, sideways, sideways, 1e-6 * size[3] + across + noise});
-        body.box = {box.low - body.rounding, box.high + body.rounding};
-        if (body.casts) {
-            tree_base_ = casting_.empty() ? body.base : tree_base_;
-            top_ = std::max(top_, body.base[3] + body.box.high[3]);
+                                          : noise / std::max(-instance.base[3], noise + 1e-300));
+        instance.rounding =
+            narrowed({sideways, sideways, sideways, 1e-6 * size[3] + across + noise});
+        instance.box = {box.low - instance.rounding, box.high + instance.rounding};
+        if (instance.casts) {
+            tree_base_ = casting_.empty() ? instance.base : tree_base_;
+            top_ = std::max(top_, instance.base[3] + instance.box.high[3]);
             casting_.push_back(i);
-            casting_boxes_.push_back(rebased(body, tree_base_, 0.0));
+            casting_boxes_.push_back(rebased(instance, tree_base_, 0.0));
         }
     }
     tree_.build(casting_boxes_);
 }
 
-Box Setting::as_received(const Body& caster, const Box& box) const {
-    const Body& receiver = *body;
-    const Float4 shift = narrowed(caster.base - receiver.base);
+CullBox Receiver::as_received(const LitInstance& blocker, const CullBox& box) const {
+    const LitInstance& receiver = *instance;
+    const Float4 shift = narrowed(blocker.base - receiver.base);
     Float4 margin = 3e-7F * greater(shift, -shift);
     if (soft) {
         const auto spread = static_cast<float>(
-            space.penumbra(caster.base[3] + box.high[3], receiver.base[3] + receiver.box.low[3]));
+            space.penumbra(blocker.base[3] + box.high[3], receiver.base[3] + receiver.box.low[3]));
         margin += Float4{spread, spread, spread, 0.0F};
     }
-    Box moved{box.low + shift - margin, box.high + shift + margin};
+    CullBox moved{box.low + shift - margin, box.high + shift + margin};
     // However far it is toward the light, it shades what is below.
     moved.low[3] = -endless;
     return moved;
 }
 
-void Stage::find_casters(std::size_t receiver) {
-    const Body& body = bodies_[receiver];
+void Stage::find_blockers(std::size_t receiver) {
+    const LitInstance& instance = instances_[receiver];
     near_.assign(1, static_cast<std::uint32_t>(receiver));
     const double spread =
-        casting_.empty() ? 0.0 : setting_.space.penumbra(top_, body.base[3] + body.box.low[3]);
-    tree_.near_box(rebased(body, tree_base_, spread), [&](std::uint32_t place) {
+        casting_.empty() ? 0.0
+                         : receiver_.space.penumbra(top_, instance.base[3] + instance.box.low[3]);
+    tree_.near_box(rebased(instance, tree_base_, spread), [&](std::uint32_t place) {
         const std::uint32_t other = casting_[tree_.order()[place]];
         if (other != receiver &&
-            setting_.as_received(bodies_[other], bodies_[other].box).meets(body.box)) {
+            receiver_.as_received(instances_[other], instances_[other].box).meets(instance.box)) {
             near_.push_back(other);
         }
     });
 }
 
-void Stage::outline(Body& body) const {
-    const Surface& surface = body.surface();
-    if (!body.faced) {
-        find_facing(body);
+void Stage::outline(LitInstance& instance) const {
+    const AreaMesh& mesh = instance.mesh();
+    if (!instance.faced) {
+        find_facing(instance);
     }
-    find_silhouette(surface, body.facing.data(), body.silhouette);
-    body.silhouette_boxes.clear();
-    for (const std::uint32_t i : body.silhouette) {
-        const Float4 a = body.spot(setting_.space, surface.points[surface.edges[i].a]);
-        const Float4 b = body.spot(setting_.space, surface.points[surface.edges[i].b]);
-        body.silhouette_boxes.push_back(body.around(setting_.space, {lesser(a, b), greater(a, b)}));
+    find_silhouette(mesh, instance.facing.data(), instance.silhouette);
+    instance.silhouette_boxes.clear();
+    for (const std::uint32_t i : instance.silhouette) {
+        const Float4 a = instance.to_cull_space(receiver_.space, mesh.points[mesh.edges[i].a]);
+        const Float4 b = instance.to_cull_space(receiver_.space, mesh.points[mesh.edges[i].b]);
+        instance.silhouette_boxes.push_back(
+            instance.around(receiver_.space, {lesser(a, b), greater(a, b)}));
     }
-    body.outlined = true;
+    instance.outlined = true;
 }
 
-void Stage::prepare_casters(const Frame& frame, std::size_t receiver, Team& team) {
+void Stage::prepare_blockers(const Frame& frame, std::size_t receiver, Team& team) {
     pending_.clear();
     for (const std::uint32_t i : near_) {
-        if (!bodies_[i].prepared->surface) {
+        if (!instances_[i].prepared->mesh) {
             pending_.push_back(i);
         }
     }
-    const auto shape = [&](std::uint32_t i) { return bodies_[i].prepared; };
+    const auto shape = [&](std::uint32_t i) { return instances_[i].prepared; };
     std::ranges::sort(pending_, {}, shape);
     const auto same = [&](std::uint32_t a, std::uint32_t b) { return shape(a) == shape(b); };
     pending_.erase(std::unique(pending_.begin(), pending_.end(), same), pending_.end());
     team.run(pending_.size(), [&](std::size_t job, std::size_t) {
-        shape(pending_[job])->surface.emplace(mesh_of(frame, pending_[job]));
+        shape(pending_[job])->mesh.emplace(mesh_of(frame, pending_[job]));
     });
-    if (Prepared& own = *bodies_[receiver].prepared; !own.receptor) {
-        own.receptor.emplace(*own.surface, team);
+    if (Prepared& own = *instances_[receiver].prepared; !own.receiving) {
+        own.receiving.emplace(*own.mesh, team);
     }
 
-    if (!bodies_[receiver].faced) {
-        find_facing(bodies_[receiver]);
+    if (!instances_[receiver].faced) {
+        find_facing(instances_[receiver]);
     }
     pending_.clear();
     std::size_t faces = 0;
     for (const std::uint32_t i : std::span(near_).subspan(1)) {
-        if (!bodies_[i].outlined) {
+        if (!instances_[i].outlined) {
             pending_.push_back(i);
-            faces += bodies_[i].surface().faces.size();
+            faces += instances_[i].mesh().faces.size();
         }
     }
     const std::size_t jobs = std::min(pending_.size(), divide_up(faces, stage_batch));
     team.run(jobs, [&](std::size_t job, std::size_t) {
         for (std::size_t i = job; i < pending_.size(); i += jobs) {
-            outline(bodies_[pending_[i]]);
+            outline(instances_[pending_[i]]);
         }
     });
 }
 
 std::span<const Contact> Stage::contacts(const Frame& frame, std::size_t receiver,
-                                         std::size_t caster, const Relation& relation, Team& team) {
+                                         std::size_t blocker, const Relation& relation,
+                                         Team& team) {
     const auto slot = [&](std::size_t i) { return std::uint64_t{frame.occluders()[i].id.slot}; };
-    Meeting& meeting = meetings_[slot(receiver) << 32U | slot(caster)];
+    Meeting& meeting = meetings_[slot(receiver) << 32U | slot(blocker)];
     meeting.seen = clock_;
-    const std::array shapes{mesh_of(frame, receiver).points_key, mesh_of(frame, caster).points_key};
+    const std::array shapes{mesh_of(frame, receiver).points_key,
+                            mesh_of(frame, blocker).points_key};
     const Relation& old = meeting.relation;
-    if (meeting.shapes != shapes || old.rank != relation.rank || old.lift != relation.lift ||
+    if (meeting.shapes != shapes || old.rank != relation.rank || old.offset != relation.offset ||
         old.to_receiver.linear != relation.to_receiver.linear ||
         old.to_receiver.shift != relation.to_receiver.shift) {
-        const Prepared& own = *bodies_[receiver].prepared;
-        meeting.contacts = find_contacts(*own.surface, own.receptor->charts,
-                                         bodies_[caster].surface(), relation, team);
+        const Prepared& own = *instances_[receiver].prepared;
+        meeting.contacts = find_contacts(*own.mesh, own.receiving->maps, instances_[blocker].mesh(),
+                                         relation, team);
         meeting.shapes = shapes;
         meeting.relation = relation;
     }
     return meeting.contacts;
 }
 
-void Stage::add_shaders(std::uint32_t index) {
-    const Caster& caster = setting_.casters[index];
-    const Body& body = *caster.body;
-    const Surface& surface = body.surface();
-    const auto add = [&](const Edge& edge, const Vec3& a, const Vec3& b, const Box& box) {
-        setting_.shadows.add(static_cast<std::uint32_t>(setting_.shaders.size()), box);
-        setting_.shaders.push_back({{a.x(), a.y(), a.z()},
-                                    {b.x(), b.y(), b.z()},
-                                    caster.relation.lift,
-                                    &edge,
-                                    index,
-                                    caster.handedness * weight_of(edge, caster.facing)});
+void Stage::add_edges(std::uint32_t index) {
+    const Blocker& blocker = receiver_.blockers[index];
+    const LitInstance& instance = *blocker.instance;
+    const AreaMesh& mesh = instance.mesh();
+    const auto add = [&](const Edge& edge, const Vec3& a, const Vec3& b, const CullBox& box) {
+        receiver_.shadows.add(static_cast<std::uint32_t>(receiver_.edges.size()), box);
+        receiver_.edges.push_back({{a.x(), a.y(), a.z()},
+                                   {b.x(), b.y(), b.z()},
+                                   blocker.relation.offset,
+                                   &edge,
+                                   index,
+                                   blocker.handedness * weight_of(edge, blocker.facing)});
     };
     if (index == 0) {
         for (const std::uint32_t i : own_silhouette_) {
-            const Edge& edge = surface.edges[i];
-            const Float4 a = setting_.spots[edge.a];
-            const Float4 b = setting_.spots[edge.b];
-            const Box box = body.around(setting_.space, {lesser(a, b), greater(a, b)});
-            add(edge, surface.points[edge.a], surface.points[edge.b],
-                setting_.soft ? setting_.as_received(body, box) : box);
+            const Edge& edge = mesh.edges[i];
+            const Float4 a = receiver_.cull_points[edge.a];
+            const Float4 b = receiver_.cull_points[edge.b];
+            const CullBox box = instance.around(receiver_.space, {lesser(a, b), greater(a, b)});
+            add(edge, mesh.points[edge.a], mesh.points[edge.b],
+                receiver_.soft ? receiver_.as_received(instance, box) : box);
         }
         return;
     }
-    const Map& map = caster.relation.to_receiver;
-    for (std::size_t i = 0; i < body.silhouette.size(); ++i) {
-        const Box box = setting_.as_received(body, body.silhouette_boxes[i]);
-        if (box.meets(setting_.body->box)) {
-            const Edge& edge = surface.edges[body.silhouette[i]];
-            add(edge, map(surface.points[edge.a]), map(surface.points[edge.b]), box);
+    const AffineMap& map = blocker.relation.to_receiver;
+    for (std::size_t i = 0; i < instance.silhouette.size(); ++i) {
+        const CullBox box = receiver_.as_received(instance, instance.silhouette_boxes[i]);
+        if (box.meets(receiver_.instance->box)) {
+            const Edge& edge = mesh.edges[instance.silhouette[i]];
+            add(edge, map(mesh.points[edge.a]), map(mesh.points[edge.b]), box);
         }
     }
 }
 
 void Stage::survey_receiver(Team& team) {
-    const Body& body = *setting_.body;
-    const Surface& surface = body.surface();
-    setting_.screens.clear();
-    for (const Caster& caster : std::span(setting_.casters).subspan(body.casts ? 0 : 1)) {
-        add_screens(setting_, caster);
+    const LitInstance& instance = *receiver_.instance;
+    const AreaMesh& mesh = instance.mesh();
+    receiver_.screens.clear();
+    for (const Blocker& blocker : std::span(receiver_.blockers).subspan(instance.casts ? 0 : 1)) {
+        add_screens(receiver_, blocker);
     }
-    std::ranges::sort(setting_.screens, std::greater(), &Screen::size);
-    setting_.screens.resize(std::min(setting_.screens.size(), most_screens));
+    std::ranges::sort(receiver_.screens, std::greater(), &Screen::size);
+    receiver_.screens.resize(std::min(receiver_.screens.size(), most_screens));
 
     const auto in_batches = [&](std::size_t count, const auto& work) {
         team.run(divide_up(count, stage_batch), [&](std::size_t job, std::size_t) {
@@ -385,75 +394,77 @@ void Stage::survey_receiver(Team& team) {
                  static_cast<std::uint32_t>(std::min(count, (job + 1) * stage_batch)));
         });
     };
-    setting_.spots.resize(surface.points.size());
-    in_batches(surface.points.size(), [&](std::uint32_t first, std::uint32_t end) {
+    receiver_.cull_points.resize(mesh.points.size());
+    in_batches(mesh.points.size(), [&](std::uint32_t first, std::uint32_t end) {
         for (std::uint32_t i = first; i < end; ++i) {
-            setting_.spots[i] = body.spot(setting_.space, surface.points[i]);
+            receiver_.cull_points[i] = instance.to_cull_space(receiver_.space, mesh.points[i]);
         }
     });
-    setting_.face_boxes.resize(std::max(setting_.face_boxes.size(), surface.faces.size()));
-    in_batches(surface.faces.size(), [&](std::uint32_t first, std::uint32_t end) {
-        for (; first < end; first += survey_run) {
-            survey(setting_, first, std::min(end, first + survey_run));
+    receiver_.face_boxes.resize(std::max(receiver_.face_boxes.size(), mesh.faces.size()));
+    in_batches(mesh.faces.size(), [&](std::uint32_t first, std::uint32_t end) {
+        for (; first < end; first += dark_run) {
+            drop_dark_faces(receiver_, first, std::min(end, first + dark_run));
         }
     });
 }
 
-const Setting* Stage::aim_at(const Frame& frame, std::size_t receiver, Team& team) {
-    const Body& body = bodies_[receiver];
-    if (body.prepared == nullptr) {
+const Receiver* Stage::aim_at(const Frame& frame, std::size_t receiver, Team& team) {
+    const LitInstance& instance = instances_[receiver];
+    if (instance.prepared == nullptr) {
         return nullptr;
     }
-    setting_.body = &body;
-    find_casters(receiver);
-    prepare_casters(frame, receiver, team);
-    const Surface& surface = body.surface();
-    setting_.seen_within =
-        !body.casts ||
-        (body.light.w != 0.0 &&
-         widened(surface.bounds, body.blur + 1e-9 * surface.reach).contains(body.light.xyz));
+    receiver_.instance = &instance;
+    find_blockers(receiver);
+    prepare_blockers(frame, receiver, team);
+    const AreaMesh& mesh = instance.mesh();
+    receiver_.seen_within =
+        !instance.casts ||
+        (instance.light.w != 0.0 &&
+         widened(mesh.bounds, instance.blur + 1e-9 * mesh.reach).contains(instance.light.xyz));
 
-    const double own_lift = relative_lift * surface.reach;
-    setting_.most_lift = own_lift;
-    setting_.facing.resize(surface.faces.size());
-    setting_.casters.assign(1, {&body,
-                                {{}, {}, own_lift},
-                                1,
-                                body.prepared->receptor->contacts,
-                                setting_.as_received(body, body.box),
-                                setting_.facing.data()});
+    const double own_offset = relative_offset * mesh.reach;
+    receiver_.most_offset = own_offset;
+    receiver_.facing.resize(mesh.faces.size());
+    receiver_.blockers.assign(1, {&instance,
+                                  {{}, {}, own_offset},
+                                  1,
+                                  instance.prepared->receiving->contacts,
+                                  receiver_.as_received(instance, instance.box),
+                                  receiver_.facing.data()});
     for (const std::uint32_t i : std::span(near_).subspan(1)) {
-        const Body& other = bodies_[i];
-        Relation relation{between(other, body), between(body, other), lift_between(other, body),
+        const LitInstance& other = instances_[i];
+        Relation relation{between(other, instance), between(instance, other),
+                          offset_between(other, instance),
                           i < receiver ? Relation::Rank::earlier : Relation::Rank::later};
         std::span<const Contact> touching;
-        if (widened(relation.to_receiver(other.surface().bounds), 16.0 * relation.lift)
-                .intersects(surface.bounds)) {
+        if (widened(relation.to_receiver(other.mesh().bounds), 16.0 * relation.offset)
+                .intersects(mesh.bounds)) {
             touching = contacts(frame, receiver, i, relation, team);
-            setting_.most_lift = std::max(setting_.most_lift, relation.lift);
+            receiver_.most_offset = std::max(receiver_.most_offset, relation.offset);
         } else {
-            relation.lift = own_lift;
+            relation.offset = own_offset;
         }
-        const bool mirrored = (other.determinant < 0.0) != (body.determinant < 0.0);
-        setting_.casters.push_back({&other, relation, mirrored ? -1 : 1, touching,
-                                    setting_.as_received(other, other.box), other.facing.data()});
+        const bool mirrored = (other.determinant < 0.0) != (instance.determinant < 0.0);
+        receiver_.blockers.push_back({&other, relation, mirrored ? -1 : 1, touching,
+                                      receiver_.as_received(other, other.box),
+                                      other.facing.data()});
     }
     survey_receiver(team);
 
     own_silhouette_.clear();
-    if (body.casts) {
-        find_silhouette(surface, setting_.facing.data(), own_silhouette_);
+    if (instance.casts) {
+        find_silhouette(mesh, receiver_.facing.data(), own_silhouette_);
     }
-    std::size_t most_shaders = own_silhouette_.size();
-    for (const Caster& caster : std::span(setting_.casters).subspan(1)) {
-        most_shaders += caster.body->silhouette.size();
+    std::size_t most_edges = own_silhouette_.size();
+    for (const Blocker& blocker : std::span(receiver_.blockers).subspan(1)) {
+        most_edges += blocker.instance->silhouette.size();
     }
-    setting_.shaders.clear();
-    setting_.shadows.reset(most_shaders);
-    for (std::uint32_t i = 0; i < setting_.casters.size(); ++i) {
-        add_shaders(i);
+    receiver_.edges.clear();
+    receiver_.shadows.reset(most_edges);
+    for (std::uint32_t i = 0; i < receiver_.blockers.size(); ++i) {
+        add_edges(i);
     }
-    return &setting_;
+    return &receiver_;
 }
 
 } // namespace shadowvol::detail::areas

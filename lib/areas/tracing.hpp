@@ -1,6 +1,6 @@
 #pragma once
 
-// The second half of kernels.cpp, which alone includes it: from a face's strokes to its lit area.
+// The second half of kernels.cpp, which alone includes it: from a face's segments to its lit area.
 
 #include "areas/kernels.hpp"
 #include "simd/wide.hpp"
@@ -17,18 +17,19 @@ using wide::numbered_from;
 using wide::positive;
 using wide::store;
 
-inline void sound(const Stroke* strokes, std::size_t count, const Point* gates, int* layers) {
+inline void count_at_samples(const Segment* segments, std::size_t count, const Point2* samples,
+                             int* layers) {
     for (std::size_t first = 0; first < 4; first += wide::double_width) {
-        Doubles x = all(probe.x);
-        Doubles y = all(probe.y);
+        Doubles x = all(inner_sample.x);
+        Doubles y = all(inner_sample.y);
         for (std::size_t i = 0; i < 3; ++i) {
             const auto here = numbered_from(first) == static_cast<double>(i);
-            x = here ? all(gates[i].x) : x;
-            y = here ? all(gates[i].y) : y;
+            x = here ? all(samples[i].x) : x;
+            y = here ? all(samples[i].y) : y;
         }
         Doubles sum{};
         for (std::size_t i = 0; i < count; ++i) {
-            sum += layers_from(strokes[i], x, y, 0.0);
+            sum += count_from(segments[i], x, y, 0.0);
         }
         for (std::size_t i = 0; i < lesser(wide::double_width, std::size_t{4}); ++i) {
             layers[first + i] = static_cast<int>(sum[i]);
@@ -53,9 +54,9 @@ bool add_up(const double (&sums)[3][room], std::size_t count, bool all_lit, Mome
     return total[0] == 0.0 || total[0] > 1e-5;
 }
 
-/// A register of strokes.
-struct StrokeLanes {
-    struct End {
+/// A register of segments.
+struct SegmentLanes {
+    struct Endpoint {
         Doubles x, y;
     } a, b;
     Doubles weight;
@@ -63,23 +64,23 @@ struct StrokeLanes {
 
 constexpr std::size_t most_apart = 8;
 
-/// As trace(), if strokes meet only at their ends. Each then borders the lit part along all of its
-/// length or none, so the lit part is a sum of what lies beyond each, as layers_from() counts it.
-inline bool trace_apart(const Stroke* strokes, std::size_t count, int base, Moments& lit) {
+/// As trace(), if segments meet only at their ends. Each then borders the lit part along all of its
+/// length or none, so the lit part is a sum of what lies beyond each, as count_from() counts it.
+inline bool trace_apart(const Segment* segments, std::size_t count, int base, Moments& lit) {
     constexpr double touching = 1e-14;
     constexpr double too_close = 1e-7;
     double sums[3][most_apart];
     for (std::size_t first = 0; first < count; first += wide::double_width) {
         const Doubles numbers = numbered_from(first);
-        StrokeLanes own{};
+        SegmentLanes own{};
         Doubles number = all(static_cast<double>(first));
         for (std::size_t i = first; i < lesser(count, first + wide::double_width);
              ++i, number += 1.0) {
-            const Stroke& stroke = strokes[i];
+            const Segment& segment = segments[i];
             const auto here = numbers == number;
-            own = {{here ? all(stroke.a.x) : own.a.x, here ? all(stroke.a.y) : own.a.y},
-                   {here ? all(stroke.b.x) : own.b.x, here ? all(stroke.b.y) : own.b.y},
-                   here ? all(1.0 * stroke.weight) : own.weight};
+            own = {{here ? all(segment.a.x) : own.a.x, here ? all(segment.a.y) : own.a.y},
+                   {here ? all(segment.b.x) : own.b.x, here ? all(segment.b.y) : own.b.y},
+                   here ? all(1.0 * segment.weight) : own.weight};
         }
         const auto& [a, b, weight] = own;
         const Doubles dx = b.x - a.x;
@@ -92,7 +93,7 @@ inline bool trace_apart(const Stroke* strokes, std::size_t count, int base, Mome
         Doubles trouble = all(-1.0);
         number = Doubles{};
         for (std::size_t j = 0; j < count; ++j, number += 1.0) {
-            const Stroke& other = strokes[j];
+            const Segment& other = segments[j];
             const double across = other.b.x - other.a.x;
             const double up = other.b.y - other.a.y;
             const Doubles our_a = across * (a.y - other.a.y) - up * (a.x - other.a.x);
@@ -106,7 +107,7 @@ inline bool trace_apart(const Stroke* strokes, std::size_t count, int base, Mome
                 lesser(astride(our_a, our_b) - touching, astride(its_a, its_b) + touching);
             const Doubles along = too_close - lesser(magnitude(our_a + our_b), magnitude(dx));
             trouble = numbers != number ? greater(greater(cuts, along), trouble) : trouble;
-            right += numbers != number ? layers_from(other, x, y, 0.0) : Doubles{};
+            right += numbers != number ? count_from(other, x, y, 0.0) : Doubles{};
         }
         if ((positive(trouble) & wide::first_flags(2 * (count - first))) != 0) {
             return false;
@@ -125,11 +126,11 @@ inline bool trace_apart(const Stroke* strokes, std::size_t count, int base, Mome
     return add_up(sums, count, base <= 0, lit);
 }
 
-/// trace() costs the square of the strokes, and takes no more than this.
+/// trace() costs the square of the segments, and takes no more than this.
 constexpr std::size_t most_traced = 95;
 
-/// Strokes from left to right, and after them the triangle's far side.
-struct Runs {
+/// Segments from left to right, and after them the triangle's far side.
+struct SortedSegments {
     static constexpr std::size_t room = most_traced + 9;
 
     double left_x[room];
@@ -146,18 +147,18 @@ struct Runs {
 };
 
 /// A register of runs.
-struct Walk {
+struct SortedLanes {
     Doubles left_x, left_y, right_x, right_y, slope, weight;
 };
 
-/// Lists, for each stroke that meets any of a register of runs, the x at which each run meets it,
+/// Lists, for each segment that meets any of a register of runs, the x at which each run meets it,
 /// or 2 if it does not. A cut too many does no harm. Returns false if two lie along each other.
-inline bool find_cuts(const Runs& runs, const Walk& walk, std::size_t first, Doubles* cuts,
-                      std::size_t& count) {
+inline bool find_cuts(const SortedSegments& runs, const SortedLanes& walk, std::size_t first,
+                      Doubles* cuts, std::size_t& count) {
     constexpr double touching = 1e-12;
     constexpr double too_close = 1e-7;
     constexpr double too_short = 1e-9;
-    Doubles apart = numbered_from(first); // From the stroke's own number.
+    Doubles apart = numbered_from(first); // From the segment's own number.
     Doubles along = all(-1.0);
     for (std::size_t j = 0; j < runs.count; ++j, apart -= 1.0) {
         const Doubles low = greater(walk.left_x, all(runs.left_x[j]));
@@ -183,23 +184,23 @@ inline bool find_cuts(const Runs& runs, const Walk& walk, std::size_t first, Dou
 
 // Green's theorem: the lit part is what lies under its upper borders, less what lies under its
 // lower ones. Each piece of a run between two cuts counts its own layers, so no error spreads.
-inline bool trace(const Stroke* strokes, std::size_t count, int base, Moments& lit) {
-    if (count <= most_apart && trace_apart(strokes, count, base, lit)) {
+inline bool trace(const Segment* segments, std::size_t count, int base, Moments& lit) {
+    if (count <= most_apart && trace_apart(segments, count, base, lit)) {
         return true;
     }
     if (count > most_traced) {
         return false;
     }
-    Runs runs;
+    SortedSegments runs;
     runs.count = count;
     std::size_t floors = 0;
     for (std::size_t i = 0; i < count; ++i) {
-        const Stroke& stroke = strokes[i];
-        const auto back = static_cast<std::size_t>(stroke.a.x > stroke.b.x);
-        const Point* ends[2] = {&stroke.a, &stroke.b};
-        const Point left = *ends[back];
-        const Point right = *ends[1 - back];
-        const int weight = stroke.weight * (1 - 2 * static_cast<int>(back));
+        const Segment& segment = segments[i];
+        const auto back = static_cast<std::size_t>(segment.a.x > segment.b.x);
+        const Point2* ends[2] = {&segment.a, &segment.b};
+        const Point2 left = *ends[back];
+        const Point2 right = *ends[1 - back];
+        const int weight = segment.weight * (1 - 2 * static_cast<int>(back));
         runs.left_x[i] = left.x;
         runs.left_y[i] = left.y;
         runs.right_x[i] = right.x;
@@ -221,15 +222,15 @@ inline bool trace(const Stroke* strokes, std::size_t count, int base, Moments& l
     store(runs.slope + count, all(-1.0));
     store(runs.weight + count, all(1e18));
 
-    // Strokes that coincide have no sure order. But a face is still dark if it is dark just under
+    // Segments that coincide have no sure order. But a face is still dark if it is dark just under
     // every piece, and in a building most such faces are.
     bool tangled = false;
     Doubles widest_lit{};
-    double sums[3][Runs::room];
+    double sums[3][SortedSegments::room];
     for (std::size_t first = 0; first <= count;) {
-        const Walk walk{load(runs.left_x + first),  load(runs.left_y + first),
-                        load(runs.right_x + first), load(runs.right_y + first),
-                        load(runs.slope + first),   load(runs.weight + first)};
+        const SortedLanes walk{load(runs.left_x + first),  load(runs.left_y + first),
+                               load(runs.right_x + first), load(runs.right_y + first),
+                               load(runs.slope + first),   load(runs.weight + first)};
         Doubles cuts[most_traced + 1];
         std::size_t cut_count = 0;
         if (!find_cuts(runs, walk, first, cuts, cut_count) && !tangled) {
@@ -249,7 +250,7 @@ inline bool trace(const Stroke* strokes, std::size_t count, int base, Moments& l
             for (std::size_t i = 0; i < cut_count; ++i) {
                 to = lesser(cuts[i] > from ? cuts[i] : all(2.0), to);
             }
-            const Doubles x = from + probe.y * (to - from);
+            const Doubles x = from + inner_sample.y * (to - from);
             const Doubles y = height(x) - clearance;
             Doubles layers = all(1.0 * base);
             for (std::size_t j = 0; j < count; ++j) {

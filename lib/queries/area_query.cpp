@@ -1,4 +1,4 @@
-#include "areas/receiver.hpp"
+#include "areas/face_integrator.hpp"
 #include "mesh/mesh_data.hpp"
 #include "queries/checks.hpp"
 #include "simd/dispatch.hpp"
@@ -24,43 +24,43 @@ struct AreaQuery::State {
 
     OccluderAreas measure(const Frame& frame, const FrameLight& light,
                           const FrameOccluder& occluder) {
-        const detail::MeshData& mesh = detail::Access::data(frame.mesh(occluder.mesh).edge_set);
+        const detail::MeshData& data = detail::Access::data(frame.mesh(occluder.mesh).edge_set);
         stage.set(frame, light);
-        const detail::areas::Setting* setting =
+        const detail::areas::Receiver* receiver =
             stage.aim_at(frame, &occluder - frame.occluders().data(), team);
-        const std::size_t faces = mesh.triangle_count();
-        if (setting == nullptr || faces < mesh.source_triangle_count) {
+        const std::size_t faces = data.triangle_count();
+        if (receiver == nullptr || faces < data.source_triangle_count) {
             triangles.clear(); // The jobs will not write them all.
         }
-        triangles.resize(mesh.source_triangle_count);
-        if (setting == nullptr) {
+        triangles.resize(data.source_triangle_count);
+        if (receiver == nullptr) {
             return {.triangles = triangles};
         }
 
-        // The runs depend on the mesh alone, and so the sums do. Each sifts all the shaders, so
+        // The runs depend on the mesh alone, and so the sums do. Each culls all the edges, so
         // there must not be many; but counts are handed on only within one, so none may be short.
-        const std::size_t shortest = setting->soft ? 16 : 512;
+        const std::size_t shortest = receiver->soft ? 16 : 512;
         const std::size_t jobs = std::clamp<std::size_t>(faces / shortest, 1, 128);
         tallies.resize(jobs);
         team.run(jobs, [&](std::size_t job, std::size_t worker) {
             const auto start = [&](std::size_t i) {
                 return static_cast<std::uint32_t>(faces * i / jobs);
             };
-            tallies[job] = receivers[worker].measure(*setting, start(job), start(job + 1),
+            tallies[job] = receivers[worker].measure(*receiver, start(job), start(job + 1),
                                                      tolerance, triangles);
         });
-        detail::areas::Tally total;
-        for (const detail::areas::Tally& tally : tallies) {
+        detail::areas::AreaSum total;
+        for (const detail::areas::AreaSum& tally : tallies) {
             total.add(tally);
         }
-        return {total.in_world(*setting->body), triangles};
+        return {total.in_world(*receiver->instance), triangles};
     }
 
     double tolerance;
     detail::Team team;
     detail::areas::Stage stage;
-    std::vector<detail::areas::Receiver> receivers; ///< One for each worker.
-    std::vector<detail::areas::Tally> tallies;      ///< One for each job.
+    std::vector<detail::areas::FaceIntegrator> receivers; ///< One for each worker.
+    std::vector<detail::areas::AreaSum> tallies;          ///< One for each job.
     std::vector<LitArea> triangles;
 };
 

@@ -1,4 +1,4 @@
-#include "areas/surface.hpp"
+#include "areas/area_mesh.hpp"
 
 #include "mesh/mesh_data.hpp"
 
@@ -29,69 +29,70 @@ Vec3 careful_cross(const Vec3& a, const Vec3& b) {
             difference_of_products(a.x(), b.y(), a.y(), b.x())};
 }
 
-/// Fills the mates and the edges. `places` holds the face that each of the mesh's triangles became.
-void join_faces(const MeshData& data, std::span<const std::uint32_t> places, Surface& surface) {
-    surface.mates.resize(places.size());
+/// Fills the neighbours and the edges. `places` holds the face that each of the mesh's triangles
+/// became.
+void join_faces(const MeshData& data, std::span<const std::uint32_t> places, AreaMesh& mesh) {
+    mesh.neighbours.resize(places.size());
     for (std::size_t link = 0; link < data.link_sides.size(); ++link) {
         const std::uint32_t face = places[data.link_sides[link] >> side_triangle_shift];
         const auto corner =
             static_cast<std::uint8_t>(data.link_sides[link] >> side_corner_shift & 3U);
         const std::uint32_t other = places[data.link_others[link]];
-        const std::uint32_t a = surface.faces[face].corners[corner];
-        const std::uint32_t b = surface.faces[face].corners[(corner + 1) % 3];
-        const std::array<std::uint32_t, 3>& theirs = surface.faces[other].corners;
+        const std::uint32_t a = mesh.faces[face].corners[corner];
+        const std::uint32_t b = mesh.faces[face].corners[(corner + 1) % 3];
+        const std::array<std::uint32_t, 3>& theirs = mesh.faces[other].corners;
         for (std::uint8_t i = 0; i < 3; ++i) {
             if (std::minmax(theirs[i], theirs[(i + 1) % 3]) == std::minmax(a, b)) {
                 const std::int8_t sign = theirs[i] == a ? 1 : -1;
-                surface.mates[face][corner] = {other, i, sign};
-                surface.mates[other][i] = {face, corner, sign};
+                mesh.neighbours[face][corner] = {other, i, sign};
+                mesh.neighbours[other][i] = {face, corner, sign};
             }
         }
     }
-    surface.edges.reserve(3 * places.size() - data.link_sides.size());
+    mesh.edges.reserve(3 * places.size() - data.link_sides.size());
     for (std::uint32_t face = 0; face < places.size(); ++face) {
-        const std::array<std::uint32_t, 3>& corners = surface.faces[face].corners;
+        const std::array<std::uint32_t, 3>& corners = mesh.faces[face].corners;
         for (std::size_t i = 0; i < 3; ++i) {
-            if (const Mate& mate = surface.mates[face][i]; face < mate.face) {
-                const std::uint32_t other = mate.face == none ? face : mate.face;
-                surface.edges.push_back(
-                    {corners[i], corners[(i + 1) % 3], {face, other}, mate.sign});
+            if (const Neighbour& neighbour = mesh.neighbours[face][i]; face < neighbour.face) {
+                const std::uint32_t other = neighbour.face == none ? face : neighbour.face;
+                mesh.edges.push_back(
+                    {corners[i], corners[(i + 1) % 3], {face, other}, neighbour.sign});
             }
         }
     }
 }
 
-void rank_faces(Surface& surface) {
-    std::vector<std::uint32_t> order(surface.faces.size());
+void rank_faces(AreaMesh& mesh) {
+    std::vector<std::uint32_t> order(mesh.faces.size());
     std::iota(order.begin(), order.end(), 0U);
     const auto is_larger = [&](std::uint32_t a, std::uint32_t b) {
-        return std::pair(surface.faces[a].area, a) > std::pair(surface.faces[b].area, b);
+        return std::pair(mesh.faces[a].area, a) > std::pair(mesh.faces[b].area, b);
     };
     const auto count = static_cast<std::ptrdiff_t>(order.size());
     std::nth_element(order.begin(), order.begin() + count / 2, order.end(), is_larger);
-    surface.median_area = surface.faces[order[count / 2]].area;
+    mesh.median_area = mesh.faces[order[count / 2]].area;
     const auto last = order.begin() + std::min({count, 32 + count / 32, std::ptrdiff_t{2048}});
     std::partial_sort(order.begin(), last, order.end(), is_larger);
-    surface.largest.assign(order.begin(), last);
+    mesh.largest.assign(order.begin(), last);
 }
 
 } // namespace
 
-Surface::Surface(const FrameMesh& mesh) : bounds(mesh.bounds.cast<double>()) {
-    const MeshData& data = Access::data(mesh.edge_set);
+AreaMesh::AreaMesh(const FrameMesh& source) : bounds(source.bounds.cast<double>()) {
+    const MeshData& data = Access::data(source.edge_set);
     const std::size_t count = data.triangle_count();
-    std::vector<Box> boxes(count);
+    std::vector<CullBox> boxes(count);
     for (std::size_t i = 0; i < data.triangles.size(); ++i) {
-        const Vector3f& point = mesh.points[data.triangles[i]];
+        const Vector3f& point = source.points[data.triangles[i]];
         const Float4 wide{point.x(), point.y(), point.z(), 0.0F};
         boxes[i / 3].extend({wide, wide});
     }
     tree.build(boxes);
 
     // Points are numbered as the faces first use them, so that neighbours share cache lines.
-    std::vector<std::uint32_t> renumbered(mesh.points.size(), none);
+    std::vector<std::uint32_t> renumbered(source.points.size(), none);
     std::vector<std::uint32_t> places(count);
-    points.reserve(mesh.points.size());
+    points.reserve(source.points.size());
     faces.resize(count);
     planes.resize(count);
     for (std::uint32_t face = 0; face < count; ++face) {
@@ -101,8 +102,8 @@ Surface::Surface(const FrameMesh& mesh) : bounds(mesh.bounds.cast<double>()) {
             const std::uint32_t point = data.triangles[3 * triangle + i];
             if (renumbered[point] == none) {
                 renumbered[point] = static_cast<std::uint32_t>(points.size());
-                reach =
-                    std::max(reach, length(points.emplace_back(mesh.points[point].cast<double>())));
+                reach = std::max(reach,
+                                 length(points.emplace_back(source.points[point].cast<double>())));
             }
             faces[face].corners[i] = renumbered[point];
         }

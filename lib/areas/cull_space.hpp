@@ -10,18 +10,18 @@
 
 namespace shadowvol::detail::areas {
 
-using Spot = Eigen::Array4d;
+using CullPoint = Eigen::Array4d;
 
-inline Float4 narrowed(const Spot& spot) {
-    return Float4{static_cast<float>(spot[0]), static_cast<float>(spot[1]),
-                  static_cast<float>(spot[2]), static_cast<float>(spot[3])};
+inline Float4 narrowed(const CullPoint& to_cull_space) {
+    return Float4{static_cast<float>(to_cull_space[0]), static_cast<float>(to_cull_space[1]),
+                  static_cast<float>(to_cull_space[2]), static_cast<float>(to_cull_space[3])};
 }
 
-class LightSpace {
+class CullSpace {
 public:
-    LightSpace() = default;
+    CullSpace() = default;
 
-    explicit LightSpace(const Light& light)
+    explicit CullSpace(const Light& light)
         : directional_(light.position.w() == 0.0), radius_(light.radius),
           slope_(std::tan(light.angular_radius)) {
         if (directional_) {
@@ -38,7 +38,7 @@ public:
     [[nodiscard]] const Vec3& toward() const { return axes_[3]; }
 
     /// `point` is on the world's axes, and measured from the light if that has a position.
-    [[nodiscard]] Spot spot(const Vec3& point) const {
+    [[nodiscard]] CullPoint to_cull_space(const Vec3& point) const {
         if (directional_) {
             return {dot(axes_[0], point), dot(axes_[1], point), dot(axes_[2], point),
                     dot(axes_[3], point)};
@@ -48,9 +48,9 @@ public:
         return {point.x() * shrink, point.y() * shrink, point.z() * shrink, -distance};
     }
 
-    /// Widens a box around some spots, measured from a spot whose fourth coordinate is `level`, to
-    /// hold all that lies between them. Around a light, straight lines bulge.
-    [[nodiscard]] Box hull(Box box, double level) const {
+    /// Widens a box around some points, measured from a to_cull_space whose fourth coordinate is
+    /// `level`, to hold all that lies between them. Around a light, straight lines bulge.
+    [[nodiscard]] CullBox hull(CullBox box, double level) const {
         if (!directional_) {
             const Float4 size = box.high - box.low;
             const float bulge =
@@ -64,15 +64,15 @@ public:
 
     /// How far the light's disc spreads a shadow across, between two values of the fourth
     /// coordinate.
-    [[nodiscard]] double penumbra(double caster, double receiver) const {
-        const double drop = std::max(caster - receiver, 0.0);
+    [[nodiscard]] double penumbra(double blocker, double receiver) const {
+        const double drop = std::max(blocker - receiver, 0.0);
         if (directional_ || radius_ == 0.0) {
             return slope_ * drop;
         }
-        if (-caster <= radius_ || -receiver <= radius_) {
+        if (-blocker <= radius_ || -receiver <= radius_) {
             return 2.0;
         }
-        return 1.5 * std::min(drop / (-receiver - radius_), 1.0) * radius_ / -caster;
+        return 1.5 * std::min(drop / (-receiver - radius_), 1.0) * radius_ / -blocker;
     }
 
 private:

@@ -7,10 +7,10 @@
 
 namespace shadowvol::detail::areas {
 
-/// The memory of a ShaderList.
-class ShaderStore {
+/// The memory of a EdgeBoxes.
+class EdgeStore {
 public:
-    /// Empties the list, and makes room for `count` shaders.
+    /// Empties the list, and makes room for `count` edges.
     void reset(std::size_t count) {
         // An odd number of cache lines, so that the rows do not evict each other.
         const std::size_t stride = (((count + list_slack) / 16 + 1) | 1U) * 16;
@@ -21,14 +21,14 @@ public:
         list = {numbers_.data(), rows_.data(), stride, 0};
     }
 
-    void add(std::uint32_t number, const Box& box) {
+    void add(std::uint32_t number, const CullBox& box) {
         for (std::size_t row = 0; row < list_rows; ++row) {
             list.rows[row * list.stride + list.count] = row < 3 ? box.low[row] : box.high[row - 3];
         }
         list.numbers[list.count++] = number;
     }
 
-    ShaderList list{}; ///< It lasts until the next reset().
+    EdgeBoxes list{}; ///< It lasts until the next reset().
 
 private:
     std::vector<std::uint32_t> numbers_;

@@ -1,35 +1,36 @@
-#include "areas/strokes.hpp"
+#include "areas/segments.hpp"
 
 #include <algorithm>
 
 namespace shadowvol::detail::areas {
 
-Chart::Chart(const Surface& surface, std::uint32_t face)
-    : origin(surface.corner(face, 0)), normal(surface.planes[face].normal) {
-    const double area = surface.faces[face].area;
+BarycentricMap::BarycentricMap(const AreaMesh& mesh, std::uint32_t face)
+    : origin(mesh.corner(face, 0)), normal(mesh.planes[face].normal) {
+    const double area = mesh.faces[face].area;
     const double scale = area > 0.0 ? 0.5 / (area * (1.0 - rim_x - rim_y - rim_far)) : 0.0;
-    along_x = scale * (surface.corner(face, 2) - origin).cross(normal);
-    along_y = scale * normal.cross(surface.corner(face, 1) - origin);
+    along_x = scale * (mesh.corner(face, 2) - origin).cross(normal);
+    along_y = scale * normal.cross(mesh.corner(face, 1) - origin);
 }
 
-unsigned add_stroke(Cast a, Cast b, int weight, const Gates& gates, std::vector<Stroke>& strokes) {
-    if (!(overlap(ribbon_through(a, b)) > 0.0)) {
+unsigned add_segment(Homogeneous a, Homogeneous b, int weight, const EdgeSamples& samples,
+                     std::vector<Segment>& segments) {
+    if (!(overlap(thick_line_through(a, b)) > 0.0)) {
         return 0;
     }
-    unsigned shut = 0;
+    unsigned spoiled = 0;
     for (unsigned i = 0; i < 3; ++i) {
-        shut |= shuts(a, b, gates[i]) ? 1U << i : 0;
+        spoiled |= spoils(a, b, samples[i]) ? 1U << i : 0;
     }
     if (trim(a, b) > 0.0) {
-        strokes.push_back({{a.x / a.w, a.y / a.w}, {b.x / b.w, b.y / b.w}, weight});
+        segments.push_back({{a.x / a.w, a.y / a.w}, {b.x / b.w, b.y / b.w}, weight});
     }
-    return shut;
+    return spoiled;
 }
 
-int layers_at(std::span<const Stroke> strokes, const Point& point, double floor) {
+int count_at(std::span<const Segment> segments, const Point2& point, double floor) {
     double layers = 0.0;
-    for (const Stroke& stroke : strokes) {
-        layers += layers_from(stroke, point.x, point.y, floor);
+    for (const Segment& segment : segments) {
+        layers += count_from(segment, point.x, point.y, floor);
     }
     return static_cast<int>(layers);
 }
@@ -47,67 +48,68 @@ Moments moments_of(std::span<const Trapezoid> trapezoids) {
     return {sum.sum, sum.x / 3.0, sum.y / 3.0};
 }
 
-std::span<const Trapezoid> Sweep::lit(std::span<const Stroke> strokes, const Point& known,
-                                      int layers) {
+std::span<const Trapezoid> PlaneSweep::lit(std::span<const Segment> segments, const Point2& known,
+                                           int layers) {
     lit_.clear();
-    divide(strokes, {0.0, 1.0}, known, layers);
+    divide(segments, {0.0, 1.0}, known, layers);
     return lit_;
 }
 
-/// Each step of a sweep costs as much as the strokes that it meets, so a crowd is cut into bands.
-void Sweep::divide(std::span<const Stroke> strokes, Band band, const Point& known, int layers) {
+/// Each step of a sweep costs as much as the segments that it meets, so a crowd is cut into bands.
+void PlaneSweep::divide(std::span<const Segment> segments, Band band, const Point2& known,
+                        int layers) {
     int most_removed = 0;
-    for (const Stroke& stroke : strokes) {
-        most_removed += std::abs(stroke.weight);
+    for (const Segment& segment : segments) {
+        most_removed += std::abs(segment.weight);
     }
     if (layers > most_removed) {
         return;
     }
-    const int base = layers - layers_at(strokes, known, band.floor);
+    const int base = layers - count_at(segments, known, band.floor);
     constexpr std::size_t crowd = 96;
-    if (strokes.size() < crowd) {
-        sweep(strokes, band, base);
+    if (segments.size() < crowd) {
+        sweep(segments, band, base);
         return;
     }
 
     double mean = 0.0;
-    for (const Stroke& stroke : strokes) {
-        mean += 0.5 * (stroke.a.y + stroke.b.y) / static_cast<double>(strokes.size());
+    for (const Segment& segment : segments) {
+        mean += 0.5 * (segment.a.y + segment.b.y) / static_cast<double>(segments.size());
     }
-    // Off the mean, where a regular pattern would have a stroke.
-    const double middle = mean + 1e-4 * probe.x * (band.ceiling - mean);
-    std::array<std::vector<Stroke>, 2> halves;
-    for (const Stroke& stroke : strokes) {
-        const auto& [a, b, weight] = stroke;
+    // Off the mean, where a regular pattern would have a segment.
+    const double middle = mean + 1e-4 * inner_sample.x * (band.ceiling - mean);
+    std::array<std::vector<Segment>, 2> halves;
+    for (const Segment& segment : segments) {
+        const auto& [a, b, weight] = segment;
         const std::size_t first = a.y > middle ? 1 : 0;
         if ((b.y > middle) == (a.y > middle)) {
-            halves[first].push_back(stroke);
+            halves[first].push_back(segment);
         } else {
-            const Point cut{a.x + (b.x - a.x) * ((middle - a.y) / (b.y - a.y)), middle};
+            const Point2 cut{a.x + (b.x - a.x) * ((middle - a.y) / (b.y - a.y)), middle};
             halves[first].push_back({a, cut, weight});
             halves[1 - first].push_back({cut, b, weight});
         }
     }
-    if (5 * std::max(halves[0].size(), halves[1].size()) > 4 * strokes.size()) {
-        sweep(strokes, band, base);
+    if (5 * std::max(halves[0].size(), halves[1].size()) > 4 * segments.size()) {
+        sweep(segments, band, base);
         return;
     }
     const std::array<Band, 2> bands{{{band.floor, middle}, {middle, band.ceiling}}};
     for (std::size_t i = 0; i < 2; ++i) {
-        const double y = bands[i].floor + probe.y * (bands[i].ceiling - bands[i].floor);
-        const Point inside{probe.x * (1.0 - y), y};
-        divide(halves[i], bands[i], inside, base + layers_at(strokes, inside, band.floor));
+        const double y = bands[i].floor + inner_sample.y * (bands[i].ceiling - bands[i].floor);
+        const Point2 inside{inner_sample.x * (1.0 - y), y};
+        divide(halves[i], bands[i], inside, base + count_at(segments, inside, band.floor));
     }
 }
 
-/// `base` is the count along the floor, before any stroke has met it.
-void Sweep::sweep(std::span<const Stroke> strokes, Band band, int base) {
+/// `base` is the count along the floor, before any segment has met it.
+void PlaneSweep::sweep(std::span<const Segment> segments, Band band, int base) {
     waiting_.clear();
     active_.clear();
-    for (const auto& [a, b, weight] : strokes) {
+    for (const auto& [a, b, weight] : segments) {
         const bool forward = a.x <= b.x;
-        const Point& left = forward ? a : b;
-        const Point& right = forward ? b : a;
+        const Point2& left = forward ? a : b;
+        const Point2& right = forward ? b : a;
         waiting_.push_back({left,
                             right.x,
                             (right.y - left.y) / std::max(right.x - left.x, 1e-300),
@@ -116,7 +118,7 @@ void Sweep::sweep(std::span<const Stroke> strokes, Band band, int base) {
                             {}});
     }
     std::sort(waiting_.begin(), waiting_.end(),
-              [](const Run& a, const Run& b) { return a.left.x < b.left.x; });
+              [](const SweptSegment& a, const SweptSegment& b) { return a.left.x < b.left.x; });
 
     const double shoulder = 1.0 - band.ceiling;
     const double finish = 1.0 - band.floor;
@@ -130,13 +132,13 @@ void Sweep::sweep(std::span<const Stroke> strokes, Band band, int base) {
         double stop = std::min(x < shoulder ? shoulder : finish,
                                next != waiting_.end() ? next->left.x : finish);
         std::size_t kept = 0;
-        for (const Run& run : active_) {
+        for (const SweptSegment& run : active_) {
             if (run.end <= x) {
                 base += run.ends_on_floor ? run.weight : 0;
                 continue;
             }
             stop = std::min(stop, run.end);
-            const Run moved = run;
+            const SweptSegment moved = run;
             std::size_t place = kept++;
             for (; place > 0 && active_[place - 1].y[1] > moved.y[1]; --place) {
                 active_[place] = active_[place - 1];
@@ -144,7 +146,7 @@ void Sweep::sweep(std::span<const Stroke> strokes, Band band, int base) {
             active_[place] = moved;
         }
         active_.resize(kept);
-        for (Run& run : active_) {
+        for (SweptSegment& run : active_) {
             run.y = {run.y[1], run.left.y + (stop - run.left.x) * run.slope};
         }
         cross_slab({{x, stop},
@@ -155,8 +157,8 @@ void Sweep::sweep(std::span<const Stroke> strokes, Band band, int base) {
     }
 }
 
-/// No stroke starts or ends within a slab, but neighbours may change places.
-void Sweep::cross_slab(const Trapezoid& slab, int base) {
+/// No segment starts or ends within a slab, but neighbours may change places.
+void PlaneSweep::cross_slab(const Trapezoid& slab, int base) {
     constexpr double too_close_to_matter = 1e-12;
     for (double from = 0.0;;) {
         double to = 1.0;
@@ -178,7 +180,7 @@ void Sweep::cross_slab(const Trapezoid& slab, int base) {
             };
             int layers = base;
             const std::array<double, 2>* below = &slab.low;
-            for (const Run& run : active_) {
+            for (const SweptSegment& run : active_) {
                 if (layers <= 0) {
                     lit_.push_back({part(slab.x), part(*below), part(run.y)});
                 }
