@@ -1,15 +1,19 @@
 #include "areas/area_mesh.hpp"
 
+#include "bvh/mesh_bvh.hpp"
 #include "mesh/mesh_data.hpp"
+#include "support/assert.hpp"
+#include "support/cancel.hpp"
+#include "support/rounding.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace shadowvol::detail::areas {
 namespace {
 
 /// a b - c d, good to the last bits even where the products cancel, as they do in a sliver's
-/// normal. Halves of 26 bits multiply exactly.
+/// normal. Halves of 26 bits multiply exactly (Dekker, "A floating-point technique for extending
+/// the available precision", 1971).
 double difference_of_products(double a, double b, double c, double d) {
     const auto lost = [](double x, double y) {
         const auto upper_half = [](double value) {
@@ -29,15 +33,14 @@ Vec3 careful_cross(const Vec3& a, const Vec3& b) {
             difference_of_products(a.x(), b.y(), a.y(), b.x())};
 }
 
-/// Fills the neighbours and the edges. `places` holds the face that each of the mesh's triangles
-/// became.
-void join_faces(const MeshData& data, std::span<const std::uint32_t> places, AreaMesh& mesh) {
-    mesh.neighbours.resize(places.size());
+/// Fills the neighbours and the edges.
+void join_faces(const MeshData& data, AreaMesh& mesh) {
+    mesh.neighbours.resize(mesh.face_of.size());
     for (std::size_t link = 0; link < data.link_sides.size(); ++link) {
-        const std::uint32_t face = places[data.link_sides[link] >> side_triangle_shift];
+        const std::uint32_t face = mesh.face_of[data.link_sides[link] >> side_triangle_shift];
         const auto corner =
             static_cast<std::uint8_t>(data.link_sides[link] >> side_corner_shift & 3U);
-        const std::uint32_t other = places[data.link_others[link]];
+        const std::uint32_t other = mesh.face_of[data.link_others[link]];
         const std::uint32_t a = mesh.faces[face].corners[corner];
         const std::uint32_t b = mesh.faces[face].corners[(corner + 1) % 3];
         const std::array<std::uint32_t, 3>& theirs = mesh.faces[other].corners;
@@ -49,8 +52,8 @@ void join_faces(const MeshData& data, std::span<const std::uint32_t> places, Are
             }
         }
     }
-    mesh.edges.reserve(3 * places.size() - data.link_sides.size());
-    for (std::uint32_t face = 0; face < places.size(); ++face) {
+    mesh.edges.reserve(3 * mesh.face_of.size() - data.link_sides.size());
+    for (std::uint32_t face = 0; face < mesh.face_of.size(); ++face) {
         const std::array<std::uint32_t, 3>& corners = mesh.faces[face].corners;
         for (std::size_t i = 0; i < 3; ++i) {
             if (const Neighbour& neighbour = mesh.neighbours[face][i]; face < neighbour.face) {
@@ -62,48 +65,62 @@ void join_faces(const MeshData& data, std::span<const std::uint32_t> places, Are
     }
 }
 
-void rank_faces(AreaMesh& mesh) {
-    std::vector<std::uint32_t> order(mesh.faces.size());
-    std::iota(order.begin(), order.end(), 0U);
-    const auto is_larger = [&](std::uint32_t a, std::uint32_t b) {
-        return std::pair(mesh.faces[a].area, a) > std::pair(mesh.faces[b].area, b);
-    };
-    const auto count = static_cast<std::ptrdiff_t>(order.size());
-    std::nth_element(order.begin(), order.begin() + count / 2, order.end(), is_larger);
-    mesh.median_area = mesh.faces[order[count / 2]].area;
-    const auto last = order.begin() + std::min({count, 32 + count / 32, std::ptrdiff_t{2048}});
-    std::partial_sort(order.begin(), last, order.end(), is_larger);
-    mesh.largest.assign(order.begin(), last);
+/// The mesh's triangles, leaf by leaf. Each leaf is sorted along its longest side, since faces are
+/// culled in groups of half a leaf.
+std::vector<std::uint32_t> in_tree_order(const MeshBvh& tree) {
+    std::vector<std::uint32_t> order;
+    order.reserve(tree.block_count * lanes);
+    for (std::size_t first = 0; first < tree.block_count * lanes; first += lanes) {
+        std::array<Vec3, lanes> centres;
+        Eigen::AlignedBox3d box;
+        std::size_t count = 0;
+        for (; count < lanes && tree.triangles[first + count] != no_item; ++count) {
+            const auto at = [&](std::size_t c) { return corner_at(tree, first + count, c); };
+            box.extend(centres[count] = at(0) + at(1) + at(2));
+        }
+        Eigen::Index axis = 0;
+        box.sizes().maxCoeff(&axis);
+        std::array<std::pair<double, std::uint32_t>, lanes> keys;
+        for (std::size_t i = 0; i < count; ++i) {
+            keys[i] = {centres[i][axis], tree.triangles[first + i]};
+        }
+        std::ranges::sort(std::span(keys).first(count));
+        for (std::size_t i = 0; i < count; ++i) {
+            order.push_back(keys[i].second);
+        }
+    }
+    return order;
 }
 
 } // namespace
 
-AreaMesh::AreaMesh(const FrameMesh& source) : bounds(source.bounds.cast<double>()) {
-    const MeshData& data = Access::data(source.edge_set);
-    const std::size_t count = data.triangle_count();
-    std::vector<CullBox> boxes(count);
-    for (std::size_t i = 0; i < data.triangles.size(); ++i) {
-        const Vector3f& point = source.points[data.triangles[i]];
-        const Float4 wide{point.x(), point.y(), point.z(), 0.0F};
-        boxes[i / 3].extend({wide, wide});
-    }
-    tree.build(boxes);
+const AreaMesh& AreaMesh::of(const FrameMesh& mesh) {
+    return Access::shape(mesh.edge_set).cache.get<AreaMesh>(&mesh);
+}
+
+AreaMesh::AreaMesh(const FrameMesh* mesh)
+    : tree(&bvh_of(*mesh)), large(&LargeTriangles::of(mesh->edge_set)),
+      bounds(mesh->bounds.cast<double>()) {
+    const MeshData& data = Access::data(mesh->edge_set);
+    const std::vector<std::uint32_t> order = in_tree_order(*tree);
+    SHADOWVOL_ASSERT(!order.empty() && order.size() == data.triangle_count());
 
     // Points are numbered as the faces first use them, so that neighbours share cache lines.
-    std::vector<std::uint32_t> renumbered(source.points.size(), none);
-    std::vector<std::uint32_t> places(count);
-    points.reserve(source.points.size());
-    faces.resize(count);
-    planes.resize(count);
-    for (std::uint32_t face = 0; face < count; ++face) {
-        const std::size_t triangle = tree.order()[face];
-        places[triangle] = face;
+    std::vector<std::uint32_t> renumbered(mesh->points.size(), none);
+    points.reserve(mesh->points.size());
+    faces.resize(order.size());
+    planes.resize(order.size());
+    face_of.resize(order.size());
+    for (std::uint32_t face = 0; face < order.size(); ++face) {
+        check_cancelled_at(face);
+        const std::uint32_t triangle = order[face];
+        face_of[triangle] = face;
         for (std::size_t i = 0; i < 3; ++i) {
-            const std::uint32_t point = data.triangles[3 * triangle + i];
+            const std::uint32_t point = data.triangles[3 * std::size_t{triangle} + i];
             if (renumbered[point] == none) {
                 renumbered[point] = static_cast<std::uint32_t>(points.size());
                 reach = std::max(reach,
-                                 length(points.emplace_back(source.points[point].cast<double>())));
+                                 length(points.emplace_back(mesh->points[point].cast<double>())));
             }
             faces[face].corners[i] = renumbered[point];
         }
@@ -112,12 +129,75 @@ AreaMesh::AreaMesh(const FrameMesh& source) : bounds(source.bounds.cast<double>(
         const double size = length(across);
         const Vec3 normal = size > 0.0 ? Vec3(across / size) : Vec3::Zero();
         planes[face] = {normal, dot(normal, a)};
-        faces[face].source = data.source_triangles[triangle];
-        faces[face].area = 0.5 * size;
-        faces[face].closed = triangle >= data.open_triangles;
+        faces[face] = {.corners = faces[face].corners,
+                       .source = data.source_triangles[triangle],
+                       .area = 0.5 * size,
+                       .triangle = triangle,
+                       .closed = triangle >= data.open_triangles,
+                       .reversed = data.is_reversed(triangle)};
     }
-    join_faces(data, places, *this);
-    rank_faces(*this);
+    join_faces(data, *this);
+}
+
+bool AreaMesh::blocks(std::uint32_t face, const Vec3& start, const LocalLight& light) const {
+    if (planes[face].facing({start, 1.0}) == planes[face].facing(light)) {
+        return false;
+    }
+    const Vec3 toward = light.seen_from(start);
+    int turns = 0;
+    for (std::size_t i = 0; i < 3; ++i) {
+        const Vec3& a = corner(face, i);
+        const double turn = dot(toward, (corner(face, (i + 1) % 3) - a).cross(a - start));
+        turns += static_cast<int>(turn > 0.0) - static_cast<int>(turn < 0.0);
+    }
+    return std::abs(turns) == 3;
+}
+
+void AreaMesh::list_along(const RayKernels& kernels, const Vec3& start, const LocalLight& light,
+                          const Sink& sink) const {
+    // A longer ray is taken to be endless, since its end might not fit in floats.
+    constexpr double longest_ray = 1e30;
+    const Vec3 toward = light.seen_from(start);
+    const double longest = toward.cwiseAbs().maxCoeff();
+    const bool ends = light.w != 0.0 && longest < longest_ray;
+    RaySource source{};
+    RayStart from{};
+    Eigen::Vector3f::Map(source.anchor) = start.cast<float>();
+    keep_rounded(source.anchor);
+    for (int axis = 0; axis < 3; ++axis) {
+        const double rest = start[axis] - source.anchor[axis];
+        from.point[axis] = static_cast<float>(rest);
+        source.light[axis] =
+            static_cast<float>(ends ? toward[axis] + rest : toward[axis] / longest);
+    }
+    source.light[3] = ends ? 1.0F : 0.0F;
+    kernels.list_near(*tree, source, from, sink);
+}
+
+void AreaMesh::list_in(const Eigen::AlignedBox3d& box, std::vector<std::uint32_t>& found) const {
+    // Rounding to the nearest float never takes a bound past a point, which is a float too.
+    const Eigen::Vector3f low = box.min().cast<float>();
+    const Eigen::Vector3f high = box.max().cast<float>();
+    for_each_overlap(*tree, low.data(), high.data(), [&](std::size_t leaf) {
+        using Row = Eigen::Array<float, lanes, 1>;
+        Row gap = Row::Zero();
+        for (int axis = 0; axis < 3; ++axis) {
+            const auto row = [&](int c) { return Row::Map(tree->blocks[leaf].corner[c][axis]); };
+            gap = gap.max(row(0).min(row(1)).min(row(2)) - high[axis])
+                      .max(low[axis] - row(0).max(row(1)).max(row(2)));
+        }
+        for (std::size_t lane = 0; lane < lanes; ++lane) {
+            if (gap.data()[lane] <= 0.0F && tree->triangles[leaf * lanes + lane] != no_item) {
+                found.push_back(face_at(leaf * lanes + lane));
+            }
+        }
+    });
+}
+
+std::size_t AreaMesh::bytes() const {
+    return std::span(points).size_bytes() + std::span(faces).size_bytes() +
+           std::span(planes).size_bytes() + std::span(neighbours).size_bytes() +
+           std::span(edges).size_bytes() + std::span(face_of).size_bytes();
 }
 
 } // namespace shadowvol::detail::areas

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "areas/box_tree.hpp"
-
-#include <shadowvol/frame.hpp>
+#include "areas/geometry.hpp"
+#include "bvh/instances.hpp"
+#include "bvh/umbra.hpp"
 
 namespace shadowvol::detail::areas {
 
 /// A triangle's plane. The normal has unit length, or is zero if the triangle has no area.
 struct Plane {
     Vec3 normal;
-    double distance; ///< From zero.
+    double distance; ///< From zero, along the normal.
 
     [[nodiscard]] double height(const LocalLight& light) const {
         return dot(normal, light.xyz) - distance * light.w;
@@ -39,13 +39,18 @@ struct Facet {
     std::array<std::uint32_t, 3> corners;
     std::uint32_t source; ///< Its number in the MeshSource.
     double area;
-    bool closed; ///< Whether its part is watertight.
+    std::uint32_t triangle; ///< Its number in the EdgeSet.
+    bool closed;            ///< Whether its part is watertight.
+    bool reversed;          ///< Whether its normal points to the back, by the host's winding.
 };
 
-/// One shape of one mesh, in doubles and with neighbours together. It depends on no pose or light.
+/// One shape of one mesh, in doubles and with adjacency. Its faces are the triangles in the order
+/// of the BVH's leaves, so that neighbours are together. It depends on no pose or light.
 struct AreaMesh {
-    /// The mesh must have a triangle.
-    explicit AreaMesh(const FrameMesh& mesh);
+    /// Makes it on first use, in the shape's cache. The mesh must have a triangle.
+    static const AreaMesh& of(const FrameMesh& mesh);
+
+    explicit AreaMesh(const FrameMesh* mesh);
 
     [[nodiscard]] const Vec3& corner(std::uint32_t face, std::size_t i) const {
         return points[faces[face].corners[i]];
@@ -56,39 +61,49 @@ struct AreaMesh {
         return a + at.x * (corner(face, 1) - a) + at.y * (corner(face, 2) - a);
     }
 
-    /// Calls visit(face) for each face between a point and a light, but none whose entry in
-    /// `present` is zero. That may be null.
+    /// Whether a face lies between a point and a light.
+    [[nodiscard]] bool blocks(std::uint32_t face, const Vec3& start, const LocalLight& light) const;
+
+    /// Calls visit(face) for each face that blocks(), and for a few others near the ray.
     template <class Visit>
-    void cross(const Vec3& start, const LocalLight& light, const std::int8_t* present,
-               const Visit& visit) const {
-        const Vec3 toward = light.seen_from(start);
-        tree.near_ray(start, toward, reach, [&](std::uint32_t face) {
-            if ((present != nullptr && present[face] == 0) ||
-                planes[face].facing({start, 1.0}) == planes[face].facing(light)) {
-                return;
-            }
-            int turns = 0;
-            for (std::size_t i = 0; i < 3; ++i) {
-                const Vec3& a = corner(face, i);
-                const double turn = dot(toward, (corner(face, (i + 1) % 3) - a).cross(a - start));
-                turns += static_cast<int>(turn > 0.0) - static_cast<int>(turn < 0.0);
-            }
-            if (std::abs(turns) == 3) {
+    void for_each_along(const RayKernels& kernels, const Vec3& start, const LocalLight& light,
+                        const Visit& visit) const {
+        constexpr std::size_t quicker_without_tree = 4;
+        if (faces.size() <= quicker_without_tree) {
+            for (std::uint32_t face = 0; face < faces.size(); ++face) {
                 visit(face);
             }
-        });
+            return;
+        }
+        auto take = [&](std::uint32_t place) {
+            visit(face_at(place));
+            return false;
+        };
+        list_along(kernels, start, light, sink_for(take));
     }
 
+    /// Appends the faces whose bounds meet a box.
+    void list_in(const Eigen::AlignedBox3d& box, std::vector<std::uint32_t>& found) const;
+
+    [[nodiscard]] std::uint32_t face_at(std::size_t place) const {
+        return face_of[tree->triangles[place]];
+    }
+    [[nodiscard]] std::size_t bytes() const;
+
+    const MeshBvh* tree;
+    const LargeTriangles* large;
     std::vector<Vec3> points;
-    std::vector<Facet> faces; ///< In the order of `tree`, as are the next two.
+    std::vector<Facet> faces;
     std::vector<Plane> planes;
     std::vector<std::array<Neighbour, 3>> neighbours;
     std::vector<Edge> edges;
-    std::vector<std::uint32_t> largest; ///< A few of the faces, the largest first.
-    double median_area = 0.0;
-    BoxTree tree;
+    std::vector<std::uint32_t> face_of; ///< For each of the EdgeSet's triangles.
     Eigen::AlignedBox3d bounds;
     double reach = 0.0; ///< No point is further than this from zero.
+
+private:
+    void list_along(const RayKernels& kernels, const Vec3& start, const LocalLight& light,
+                    const Sink& sink) const;
 };
 
 } // namespace shadowvol::detail::areas

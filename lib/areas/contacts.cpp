@@ -66,13 +66,14 @@ public:
         for (std::size_t i = 0; i < 3; ++i) {
             box.extend(relation_.to_blocker(receiver_.corner(face, i)));
         }
-        const double margin =
-            16.0 * relation_.offset * relation_.to_blocker.linear.cwiseAbs().sum();
-        blocker_.tree.near_box(box_around(box, margin), [&](std::uint32_t other) {
+        near_.clear();
+        blocker_.list_in(
+            widened(box, relation_.reach() * relation_.to_blocker.linear.cwiseAbs().sum()), near_);
+        for (const std::uint32_t other : near_) {
             if (!itself_ || other != face) {
                 meet(other, map);
             }
-        });
+        }
     }
 
 private:
@@ -169,45 +170,19 @@ private:
     std::uint32_t face_ = 0;
     EdgeSamples samples_{};
     std::vector<Segment> segments_;
+    std::vector<std::uint32_t> near_;
 };
-
-/// For each face of a closed part, the first face of that part.
-std::vector<std::uint32_t> closed_parts(const AreaMesh& mesh) {
-    std::vector<std::uint32_t> parts(mesh.faces.size(), none);
-    std::vector<std::uint32_t> stack;
-    for (std::uint32_t first = 0; first < parts.size(); ++first) {
-        if (!mesh.faces[first].closed || parts[first] != none) {
-            continue;
-        }
-        parts[first] = first;
-        for (stack.push_back(first); !stack.empty();) {
-            const std::uint32_t face = stack.back();
-            stack.pop_back();
-            for (const Neighbour& neighbour : mesh.neighbours[face]) {
-                if (parts[neighbour.face] == none) {
-                    parts[neighbour.face] = first;
-                    stack.push_back(neighbour.face);
-                }
-            }
-        }
-    }
-    return parts;
-}
 
 } // namespace
 
 std::vector<Contact> find_contacts(const AreaMesh& receiver, std::span<const BarycentricMap> maps,
-                                   const AreaMesh& blocker, const Relation& relation, Team& team) {
+                                   const AreaMesh& blocker, const Relation& relation, Team* team) {
     std::vector<std::uint32_t> faces;
-    receiver.tree.near_box(box_around(relation.to_receiver(blocker.bounds), 16.0 * relation.offset),
-                           [&](std::uint32_t face) {
-                               if (receiver.faces[face].area > 0.0) {
-                                   faces.push_back(face);
-                               }
-                           });
+    receiver.list_in(widened(relation.to_receiver(blocker.bounds), relation.reach()), faces);
+    std::erase_if(faces, [&](std::uint32_t face) { return receiver.faces[face].area == 0.0; });
     std::sort(faces.begin(), faces.end());
     std::vector<std::vector<Contact>> batches(divide_up(faces.size(), contact_batch));
-    team.run(batches.size(), [&](std::size_t batch, std::size_t) {
+    run_on(team, batches.size(), [&](std::size_t batch) {
         ContactFinder finder(receiver, blocker, relation, batches[batch]);
         const std::size_t end = std::min(faces.size(), (batch + 1) * contact_batch);
         for (std::size_t i = batch * contact_batch; i < end; ++i) {
@@ -219,39 +194,6 @@ std::vector<Contact> find_contacts(const AreaMesh& receiver, std::span<const Bar
         contacts.insert(contacts.end(), batch.begin(), batch.end());
     }
     return contacts;
-}
-
-ReceivingMesh::ReceivingMesh(const AreaMesh& mesh, Team& team)
-    : maps(mesh.faces.size()), steepness(maps.size()), enclosed(mesh.faces.size()) {
-    // A closed part may pass through itself, or be flat. So each face looks for itself whether the
-    // part winds around its back.
-    const std::vector<std::uint32_t> parts = closed_parts(mesh);
-    const double offset = relative_offset * mesh.reach;
-    team.run(divide_up(maps.size(), contact_batch), [&](std::size_t batch, std::size_t) {
-        const std::size_t end = std::min(maps.size(), (batch + 1) * contact_batch);
-        for (auto face = static_cast<std::uint32_t>(batch * contact_batch); face < end; ++face) {
-            maps[face] = BarycentricMap(mesh, face);
-            steepness[face] = length(maps[face].along_x) + length(maps[face].along_y);
-            if (parts[face] == none || mesh.faces[face].area == 0.0) {
-                continue;
-            }
-            const LocalLight behind{-mesh.planes[face].normal, 0.0};
-            int winding = 0;
-            mesh.cross(mesh.point_at(face, inner_sample) + offset * behind.xyz, behind, nullptr,
-                       [&](std::uint32_t other) {
-                           winding +=
-                               parts[other] == parts[face] ? mesh.planes[other].facing(behind) : 0;
-                       });
-            enclosed[face] = winding != 0 ? 1 : 0;
-        }
-    });
-    contacts = find_contacts(mesh, maps, mesh, {{}, {}, offset}, team);
-    for (const Contact& contact : contacts) {
-        if (contact.kind == Contact::Kind::cut && contact.side < 0 &&
-            parts[contact.other] == parts[contact.face]) {
-            enclosed[contact.face] = 0;
-        }
-    }
 }
 
 } // namespace shadowvol::detail::areas

@@ -33,27 +33,22 @@ struct Contact {
 
 /// How a blocker stands to a receiver.
 struct Relation {
+    /// Of a mesh to itself.
+    static Relation within(const AreaMesh& mesh) { return {{}, {}, relative_offset * mesh.reach}; }
+
+    /// Faces that are further apart than this, in the receiver's space, have no contact.
+    [[nodiscard]] double reach() const { return 16.0 * offset; }
+
     AffineMap to_receiver;
     AffineMap to_blocker;
-    double offset = 0.0;
+    double offset = 0.0; ///< By which a face's plane is raised, to receive this blocker's shadow.
     /// Whether the blocker wins where faces coincide. Within one occluder, the earlier face does.
     enum class Rank : std::uint8_t { earlier, same, later } rank = Rank::same;
-};
-
-/// What a surface needs in order to receive shadows.
-struct ReceivingMesh {
-    ReceivingMesh(const AreaMesh& mesh, Team& team);
-
-    std::vector<BarycentricMap> maps;
-    /// No coordinate of a face's chart changes faster than this with distance.
-    std::vector<double> steepness;
-    std::vector<Contact> contacts; ///< With itself.
-    /// Whether all of a face's back is inside its own closed part, where no outside light comes.
-    std::vector<std::uint8_t> enclosed;
+    bool may_touch = true; ///< Whether their bounds come within reach().
 };
 
 /// The contacts on a receiver's faces, in order of face.
 std::vector<Contact> find_contacts(const AreaMesh& receiver, std::span<const BarycentricMap> maps,
-                                   const AreaMesh& blocker, const Relation& relation, Team& team);
+                                   const AreaMesh& blocker, const Relation& relation, Team* team);
 
 } // namespace shadowvol::detail::areas

@@ -1,10 +1,12 @@
 #pragma once
 
-// Coordinates in which whatever shades a point has the same first three as the point, and a larger
-// fourth. Under a directional light the three are distances across it. Under any other they are the
-// unit vector from the light, so that no direction is special.
+// The space in which boxes are culled: coordinates in which whatever shades a point has the same
+// first three as the point, and a larger fourth. Under a directional light the three are distances
+// across it, along axes 45 degrees apart. Under any other they are the unit vector from the light,
+// so that no direction is special.
 
 #include "areas/geometry.hpp"
+#include "bvh/basis.hpp"
 
 #include <shadowvol/scene.hpp>
 
@@ -12,28 +14,30 @@ namespace shadowvol::detail::areas {
 
 using CullPoint = Eigen::Array4d;
 
-inline Float4 narrowed(const CullPoint& to_cull_space) {
-    return Float4{static_cast<float>(to_cull_space[0]), static_cast<float>(to_cull_space[1]),
-                  static_cast<float>(to_cull_space[2]), static_cast<float>(to_cull_space[3])};
+inline Float4 narrowed(const CullPoint& point) {
+    return Float4{static_cast<float>(point[0]), static_cast<float>(point[1]),
+                  static_cast<float>(point[2]), static_cast<float>(point[3])};
 }
 
 class CullSpace {
 public:
-    CullSpace() = default;
-
     explicit CullSpace(const Light& light)
         : directional_(light.position.w() == 0.0), radius_(light.radius),
           slope_(std::tan(light.angular_radius)) {
         if (directional_) {
             const Vec3 xyz = light.position.head<3>() / light.position.cwiseAbs().maxCoeff();
-            axes_[3] = xyz / length(xyz);
-            axes_[0] = axes_[3].unitOrthogonal();
-            axes_[1] = axes_[3].cross(axes_[0]);
+            // Upright edges, of which buildings have many, then get thin boxes.
+            const Mat3 basis = basis_about(xyz / length(xyz), Vec3::UnitZ());
+            axes_[0] = basis.row(0);
+            axes_[1] = basis.row(1);
+            axes_[3] = basis.row(2);
             axes_[2] = std::sqrt(0.5) * (axes_[0] + axes_[1]);
         }
     }
 
     [[nodiscard]] bool directional() const { return directional_; }
+    /// The tangent of its angular radius.
+    [[nodiscard]] double slope() const { return slope_; }
     /// The unit vector toward a directional light.
     [[nodiscard]] const Vec3& toward() const { return axes_[3]; }
 
@@ -48,7 +52,7 @@ public:
         return {point.x() * shrink, point.y() * shrink, point.z() * shrink, -distance};
     }
 
-    /// Widens a box around some points, measured from a to_cull_space whose fourth coordinate is
+    /// Widens a box around some points, measured from one whose fourth coordinate is
     /// `level`, to hold all that lies between them. Around a light, straight lines bulge.
     [[nodiscard]] CullBox hull(CullBox box, double level) const {
         if (!directional_) {

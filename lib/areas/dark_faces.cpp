@@ -1,48 +1,69 @@
 #include "areas/dark_faces.hpp"
 
-#include <algorithm>
+#include "support/sizes.hpp"
 
 namespace shadowvol::detail::areas {
+namespace {
 
-void add_screens(Receiver& receiver, const Blocker& blocker) {
-    const LitInstance& instance = *blocker.instance;
-    const LitInstance& target = *receiver.instance;
-    const AreaMesh& mesh = instance.mesh();
-    // Only a face that is much larger than the receiver's is likely to hide many.
-    const double scale = std::abs(target.determinant / instance.determinant);
-    const double least =
-        32.0 * target.mesh().median_area * (scale == 1.0 ? 1.0 : std::cbrt(scale * scale));
-    for (const std::uint32_t face : mesh.largest) {
-        if (mesh.faces[face].area < least) {
+constexpr std::size_t most_umbras = 512;
+/// Only a face this many times as large as the receiver's median is likely to hide many.
+constexpr double least_umbra_area = 32.0;
+/// How deep in an umbra a face must be, as a share of the coordinates: far more than the rounding
+/// of its planes.
+constexpr double umbra_margin = 1e-10;
+/// The faces that are tested against each umbra together.
+constexpr std::uint32_t dark_run = 64;
+
+void add_umbras(const Receiver& receiver, const Blocker& blocker,
+                std::vector<PlacedUmbra>& umbras) {
+    const LitInstance& other = *blocker.instance;
+    const LitInstance& own = *receiver.instance;
+    const CullSpace& space = receiver.lighting->space;
+    const AreaMesh& mesh = *other.mesh;
+    // Areas are compared by their cubes, as volumes are by their squares.
+    const double least = least_umbra_area * own.mesh->large->median_area;
+    const double scale = own.volume / other.volume;
+    for (const auto& [triangle, area] : mesh.large->largest_first) {
+        if (area * area * area < least * least * least * scale * scale) {
             break;
         }
-        if (mesh.faces[face].closed && instance.facing[face] != 1) {
+        const std::uint32_t face = mesh.face_of[triangle];
+        if (mesh.faces[face].closed && other.facing[face] != 1) {
             continue;
         }
         CullBox box;
         std::array<Vec3, 3> corners;
+        double size = own.mesh->reach;
         for (std::size_t i = 0; i < 3; ++i) {
-            const Float4 to_cull_space =
-                instance.to_cull_space(receiver.space, mesh.corner(face, i));
-            box.extend({to_cull_space, to_cull_space});
+            const Float4 point = other.to_cull_space(space, mesh.corner(face, i));
+            box.extend({point, point});
             corners[i] = blocker.relation.to_receiver(mesh.corner(face, i));
+            size += corners[i].cwiseAbs().sum();
         }
-        box = receiver.as_received(instance, receiver.space.hull(box, instance.base[3]));
-        if (!box.meets(target.box)) {
+        box = receiver.shadow_box(other, space.hull(box, other.base[3]));
+        if (!box.meets(own.box)) {
             continue;
         }
-        if (auto screen = Screen::make(corners, target.light, target.blur, target.mesh().reach)) {
-            screen->box = box;
-            receiver.screens.push_back(*screen);
+        const Vec3& light = own.light.xyz;
+        if (auto umbra =
+                Umbra::of(corners, {light.x(), light.y(), light.z(), own.light.w}, own.blur)) {
+            umbra->planes.col(3) -= umbra_margin * size;
+            umbras.push_back({*umbra, box});
         }
     }
 }
 
-void drop_dark_faces(Receiver& receiver, std::uint32_t first, std::uint32_t end) {
-    const LitInstance& instance = *receiver.instance;
-    const AreaMesh& mesh = instance.mesh();
-    const std::uint8_t* enclosed = instance.prepared->receiving->enclosed.data();
-    const std::int8_t* given = instance.facing.data();
+bool hides(const Umbra& umbra, const AreaMesh& mesh, std::uint32_t face) {
+    const auto depths = [&](std::size_t i) { return umbra.depths(mesh.corner(face, i)); };
+    return depths(0).min(depths(1)).min(depths(2)).minCoeff() > 0.0;
+}
+
+void drop_in_run(Receiver& receiver, std::span<const PlacedUmbra> umbras, std::uint32_t first,
+                 std::uint32_t end) {
+    const LitInstance& own = *receiver.instance;
+    const AreaMesh& mesh = *receiver.mesh;
+    const std::uint8_t* enclosed = receiver.receiving->enclosed.data();
+    const std::int8_t* given = own.facing.data();
     std::int8_t* facing = receiver.facing.data();
     const bool seen_within = receiver.seen_within;
     for (std::size_t face = first; face < end; ++face) {
@@ -56,19 +77,19 @@ void drop_dark_faces(Receiver& receiver, std::uint32_t first, std::uint32_t end)
         count += facing[face] != 0 ? 1 : 0;
     }
 
-    const Float4* cull_points = receiver.cull_points.data();
+    const Float4* points = receiver.cull_points.data();
     CullBox* boxes = receiver.face_boxes.data();
     CullBox all;
     for (const std::uint32_t face : std::span(open).first(count)) {
         const auto [a, b, c] = mesh.faces[face].corners;
-        boxes[face] = instance.around(
-            receiver.space, {lesser(lesser(cull_points[a], cull_points[b]), cull_points[c]),
-                             greater(greater(cull_points[a], cull_points[b]), cull_points[c])});
+        boxes[face] = own.around(receiver.lighting->space,
+                                 {lesser(lesser(points[a], points[b]), points[c]),
+                                  greater(greater(points[a], points[b]), points[c])});
         all.extend(boxes[face]);
     }
 
-    for (const Screen& screen : receiver.screens) {
-        const CullBox shadow = screen.box;
+    for (const PlacedUmbra& placed : umbras) {
+        const CullBox shadow = placed.box;
         if (!shadow.meets(all)) {
             continue;
         }
@@ -80,7 +101,7 @@ void drop_dark_faces(Receiver& receiver, std::uint32_t first, std::uint32_t end)
         }
         while (tried > 0) {
             std::uint32_t& face = open[within[--tried]];
-            if (screen.hides(mesh, face)) {
+            if (hides(placed.umbra, mesh, face)) {
                 facing[face] = 0;
                 face = open[--count];
             }
@@ -89,6 +110,42 @@ void drop_dark_faces(Receiver& receiver, std::uint32_t first, std::uint32_t end)
             break;
         }
     }
+}
+
+} // namespace
+
+void find_umbras(const Receiver& receiver, std::vector<PlacedUmbra>& umbras) {
+    umbras.clear();
+    for (const Blocker& blocker :
+         std::span(receiver.blockers).subspan(receiver.instance->casts ? 0 : 1)) {
+        add_umbras(receiver, blocker, umbras);
+    }
+    std::ranges::sort(umbras, std::greater(),
+                      [](const PlacedUmbra& placed) { return placed.umbra.size; });
+    umbras.resize(std::min(umbras.size(), most_umbras));
+}
+
+void drop_dark_faces(Receiver& receiver, std::span<const PlacedUmbra> umbras, Team* team) {
+    const AreaMesh& mesh = *receiver.mesh;
+    const auto in_batches = [&](std::size_t count, const auto& work) {
+        run_on(team, divide_up(count, least_shared_faces), [&](std::size_t job) {
+            work(static_cast<std::uint32_t>(job * least_shared_faces),
+                 static_cast<std::uint32_t>(std::min(count, (job + 1) * least_shared_faces)));
+        });
+    };
+    receiver.cull_points.resize(std::max(receiver.cull_points.size(), mesh.points.size()));
+    in_batches(mesh.points.size(), [&](std::uint32_t first, std::uint32_t end) {
+        for (std::uint32_t i = first; i < end; ++i) {
+            receiver.cull_points[i] =
+                receiver.instance->to_cull_space(receiver.lighting->space, mesh.points[i]);
+        }
+    });
+    receiver.face_boxes.resize(std::max(receiver.face_boxes.size(), mesh.faces.size()));
+    in_batches(mesh.faces.size(), [&](std::uint32_t first, std::uint32_t end) {
+        for (; first < end; first += dark_run) {
+            drop_in_run(receiver, umbras, first, std::min(end, first + dark_run));
+        }
+    });
 }
 
 } // namespace shadowvol::detail::areas

@@ -3,18 +3,18 @@
 // A face that is wholly in the dark neither receives nor casts: whatever it would shade, the face
 // that shades it does too. In a building or a machine that is most of them.
 
-#include "areas/stage.hpp"
+#include "areas/receiver.hpp"
 
 namespace shadowvol::detail::areas {
 
-/// The most faces in one call of drop_dark_faces().
-constexpr std::uint32_t dark_run = 64;
+/// Less work than this many faces or points is not worth waking a thread for.
+constexpr std::size_t least_shared_faces = 4096;
 
-/// Adds a blocker's largest faces to the screens.
-void add_screens(Receiver& receiver, const Blocker& blocker);
+/// Lists the umbras of the blockers' largest faces, the largest first.
+void find_umbras(const Receiver& receiver, std::vector<PlacedUmbra>& umbras);
 
-/// Fills a run of Receiver::facing and Receiver::face_boxes. It drops the faces whose lit side is
-/// inside their own closed part, and those behind a screen.
-void drop_dark_faces(Receiver& receiver, std::uint32_t first, std::uint32_t end);
+/// Fills Receiver::cull_points, facing and face_boxes. It drops the faces whose lit side is inside
+/// their own closed part, and those in an umbra.
+void drop_dark_faces(Receiver& receiver, std::span<const PlacedUmbra> umbras, Team* team);
 
 } // namespace shadowvol::detail::areas

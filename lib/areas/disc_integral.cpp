@@ -6,6 +6,38 @@
 
 namespace shadowvol::detail::areas {
 
+class DiscIntegral {
+public:
+    DiscIntegral(const Receiver& receiver, const ShadedFace& target, double tolerance,
+                 DiscScratch& scratch)
+        : receiver_(&receiver), target_(&target), tolerance_(tolerance),
+          back_is_dark_(!receiver.seen_within && receiver.receiving->enclosed[target.face] != 0),
+          edges_(scratch.edges), segments_(scratch.segments), sweep_(scratch.sweep) {}
+
+    Exposure over_window(const Subtriangle& part, std::size_t first, std::size_t end);
+
+private:
+    struct DiscView;
+
+    [[nodiscard]] DiscView disc_over(const Subtriangle& part) const;
+    [[nodiscard]] double travel(const SilhouetteEdge& edge, const Subtriangle& part,
+                                const DiscView& disc, int side) const;
+    [[nodiscard]] bool is_wide(const Subtriangle& part, const DiscView& disc) const;
+    Exposure over_disc(const Subtriangle& part, const DiscView& disc, double count,
+                       std::size_t first);
+    double over_slice(const Subtriangle& part, const DiscView& disc, std::array<double, 2> angles,
+                      double count, std::size_t first, Exposure& sum);
+    Exposure from_point(const Subtriangle& part, const Vec3& shift, std::size_t first);
+
+    const Receiver* receiver_;
+    const ShadedFace* target_;
+    double tolerance_;
+    bool back_is_dark_;
+    std::vector<std::uint32_t>& edges_;
+    std::vector<Segment>& segments_;
+    PlaneSweep& sweep_;
+};
+
 /// The light's disc as a subtriangle's centre sees it. Vectors are in the world.
 struct DiscIntegral::DiscView {
     /// From the light's centre to the point of the disc in a direction, whose parts along `across`
@@ -24,8 +56,8 @@ struct DiscIntegral::DiscView {
 
     /// About how many times an edge would span the disc, but no more than once.
     [[nodiscard]] double diameters(const LitInstance& instance, const SilhouetteEdge& edge) const {
-        const Vec3 a = times(instance.linear, Vec3(edge.a) - viewpoint);
-        const Vec3 b = times(instance.linear, Vec3(edge.b) - viewpoint);
+        const Vec3 a = times(instance.linear(), Vec3(edge.a) - viewpoint);
+        const Vec3 b = times(instance.linear(), Vec3(edge.b) - viewpoint);
         return lesser(length(a / length(a) - b / length(b)) / (2.0 * sine), 1.0);
     }
 
@@ -44,16 +76,16 @@ struct DiscIntegral::DiscView {
 DiscIntegral::DiscView DiscIntegral::disc_over(const Subtriangle& part) const {
     const LitInstance& instance = *receiver_->instance;
     DiscView disc;
-    disc.viewpoint = instance.mesh().point_at(target_->face, part({1.0 / 3.0, 1.0 / 3.0}));
-    if (receiver_->space.directional()) {
-        disc.toward = receiver_->space.toward();
-        disc.sine = std::sin(receiver_->light.angular_radius);
+    disc.viewpoint = instance.mesh->point_at(target_->face, part({1.0 / 3.0, 1.0 / 3.0}));
+    if (receiver_->lighting->space.directional()) {
+        disc.toward = receiver_->lighting->space.toward();
+        disc.sine = std::sin(receiver_->lighting->light.angular_radius);
     } else {
-        const Vec3 to_light = times(instance.linear, instance.light.xyz - disc.viewpoint);
+        const Vec3 to_light = times(instance.linear(), instance.light.xyz - disc.viewpoint);
         disc.distance = length(to_light);
         disc.toward = disc.distance > 0.0 ? Vec3(to_light / disc.distance) : Vec3::UnitX();
         // From inside the ball, only its centre shines.
-        const double radius = receiver_->light.radius;
+        const double radius = receiver_->lighting->light.radius;
         disc.sine = radius < disc.distance ? radius / disc.distance : 0.0;
     }
     const double cosine = std::sqrt(std::max(1.0 - disc.sine * disc.sine, 1e-18));
@@ -77,7 +109,7 @@ DiscIntegral::DiscView DiscIntegral::disc_over(const Subtriangle& part) const {
 /// corners decide.
 double DiscIntegral::travel(const SilhouetteEdge& edge, const Subtriangle& part,
                             const DiscView& disc, int side) const {
-    const BarycentricMap& map = receiver_->instance->prepared->receiving->maps[target_->face];
+    const BarycentricMap& map = receiver_->receiving->maps[target_->face];
     FacePoint a = map.locate(Vec3(edge.a), side, edge.offset);
     FacePoint b = map.locate(Vec3(edge.b), side, edge.offset);
     if (!keep_above(a, b)) {
@@ -127,7 +159,7 @@ Exposure DiscIntegral::from_point(const Subtriangle& part, const Vec3& shift, st
     const Receiver& receiver = *receiver_;
     const LitInstance& instance = *receiver.instance;
     const LocalLight light = instance.light_at(shift);
-    const double height = instance.mesh().planes[target_->face].height(light);
+    const double height = instance.mesh->planes[target_->face].height(light);
     if (std::abs(height) <= grazing_height(instance) || (height < 0.0 && back_is_dark_)) {
         return {};
     }
@@ -135,22 +167,21 @@ Exposure DiscIntegral::from_point(const Subtriangle& part, const Vec3& shift, st
         const LitInstance& owner = *blocker.instance;
         return blocker.facing[face] != either_side
                    ? blocker.facing[face]
-                   : owner.mesh().planes[face].facing(owner.light_at(shift));
+                   : owner.mesh->planes[face].facing(owner.light_at(shift));
     };
     const int side = height > 0.0 ? 1 : -1;
     segments_.clear();
-    Projector projector(receiver, target_->face, side, part, segments_);
-    projector.shine(light);
+    Projector projector(receiver, target_->face, side, part, light, segments_);
     for (const std::uint32_t index : std::span(edges_).subspan(first)) {
         const SilhouetteEdge& edge = receiver.edges[index];
         const Blocker& blocker = receiver.blockers[edge.blocker];
         const int weight = facing(blocker, edge.edge->faces[0]) +
                            edge.edge->sign * facing(blocker, edge.edge->faces[1]);
         if (weight != 0) {
-            projector.project(edge, blocker.handedness * weight);
+            projector.add_shadow(edge, blocker.handedness * weight);
         }
     }
-    projector.project(target_->contacts, facing);
+    projector.add_contacts(target_->contacts, facing);
     const int layers = count_by_ray(receiver, *target_, part(inner_sample), side, shift);
     return expose(receiver, target_->face, part, shift, segments_, inner_sample,
                   layers - count_at(segments_, inner_sample), sweep_);
@@ -160,8 +191,8 @@ bool DiscIntegral::is_wide(const Subtriangle& part, const DiscView& disc) const 
     const LitInstance& instance = *receiver_->instance;
     double widest = 0.0;
     for (const Point2& corner : {Point2{0.0, 0.0}, Point2{1.0, 0.0}, Point2{0.0, 1.0}}) {
-        const Vec3 point = instance.mesh().point_at(target_->face, part(corner));
-        widest = std::max(widest, length(times(instance.linear, point - disc.viewpoint)));
+        const Vec3 point = instance.mesh->point_at(target_->face, part(corner));
+        widest = std::max(widest, length(times(instance.linear(), point - disc.viewpoint)));
     }
     return std::abs(part.scale) > 0x1p-6 && widest > 3.0 * std::sqrt(tolerance_) * disc.distance;
 }
@@ -218,7 +249,7 @@ Exposure DiscIntegral::over_window(const Subtriangle& part, std::size_t first, s
     const DiscView disc = disc_over(part);
     std::array<bool, 2> lit_from{}; // The back, and the front.
     for (const LocalLight& corner : disc.square) {
-        lit_from[instance.mesh().planes[target_->face].facing(corner) > 0 ? 1 : 0] = true;
+        lit_from[instance.mesh->planes[target_->face].facing(corner) > 0 ? 1 : 0] = true;
     }
     const bool on_horizon = lit_from[0] && lit_from[1];
     lit_from[0] = lit_from[0] && !back_is_dark_;
@@ -259,18 +290,15 @@ Exposure DiscIntegral::over_window(const Subtriangle& part, std::size_t first, s
     }
     Exposure lit = from_point(part, Vec3::Zero(), end);
     add_to(lit.projected, Moments(lit.projected), -0.5 * disc.fall); // The disc's mean cosine.
+    lit.projected_behind *= 1.0 - 0.5 * disc.fall;
     return lit;
 }
 
-Exposure DiscIntegral::measure(const Receiver& receiver, const ShadedFace& target,
-                               std::span<const std::uint32_t> edges, double tolerance) {
-    receiver_ = &receiver;
-    target_ = &target;
-    tolerance_ = tolerance;
-    const ReceivingMesh& receiving = *receiver.instance->prepared->receiving;
-    back_is_dark_ = !receiver.seen_within && receiving.enclosed[target.face] != 0;
-    edges_.assign(edges.begin(), edges.end());
-    return over_window({}, 0, edges.size());
+Exposure measure_under_disc(const Receiver& receiver, const ShadedFace& target,
+                            std::span<const std::uint32_t> edges, double tolerance,
+                            DiscScratch& scratch) {
+    scratch.edges.assign(edges.begin(), edges.end());
+    return DiscIntegral(receiver, target, tolerance, scratch).over_window({}, 0, edges.size());
 }
 
 } // namespace shadowvol::detail::areas

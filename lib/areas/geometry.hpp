@@ -35,7 +35,17 @@ inline Vec3 times(const Mat3& m, const Vec3& v) {
             m(2, 0) * v.x() + m(2, 1) * v.y() + m(2, 2) * v.z()};
 }
 
-/// An affine map.
+/// A bound on what a matrix multiplies any length by.
+inline double most_stretch(const Mat3& m) {
+    double most = 0.0;
+    for (int i = 0; i < 3; ++i) {
+        most =
+            std::max(most, std::abs(dot(m.col(i), m.col(0))) + std::abs(dot(m.col(i), m.col(1))) +
+                               std::abs(dot(m.col(i), m.col(2))));
+    }
+    return std::sqrt(most);
+}
+
 struct AffineMap {
     Mat3 linear = Mat3::Identity();
     Vec3 shift = Vec3::Zero();
@@ -59,7 +69,6 @@ struct LocalLight {
 };
 
 using wide::Float4;
-using wide::Int4;
 
 constexpr float endless = std::numeric_limits<float>::infinity();
 
@@ -67,7 +76,7 @@ inline Float4 splat(float value) {
     return Float4{value, value, value, value};
 }
 
-/// A box in four dimensions. It starts empty.
+/// A box in the four dimensions of a CullSpace. It starts empty.
 struct CullBox {
     Float4 low = splat(endless);
     Float4 high = splat(-endless);
@@ -86,18 +95,8 @@ struct CullBox {
     }
 };
 
-/// A box of floats around one of doubles, and `margin` beyond.
-inline CullBox box_around(const Eigen::AlignedBox3d& exact, double margin) {
-    constexpr double largest = 1e37;
-    CullBox box{splat(0.0F), splat(0.0F)};
-    for (int i = 0; i < 3; ++i) {
-        const double low = exact.min()[i] - margin;
-        const double high = exact.max()[i] + margin;
-        box.low[i] = static_cast<float>(std::clamp(low - 2e-7 * std::abs(low), -largest, largest));
-        box.high[i] =
-            static_cast<float>(std::clamp(high + 2e-7 * std::abs(high), -largest, largest));
-    }
-    return box;
+inline Eigen::AlignedBox3d widened(const Eigen::AlignedBox3d& box, double margin) {
+    return {Vec3(box.min().array() - margin), Vec3(box.max().array() + margin)};
 }
 
 } // namespace shadowvol::detail::areas

@@ -21,13 +21,13 @@ double share_of(const Triangle2& p) {
 class LampIntegral {
 public:
     LampIntegral(const Receiver& receiver, std::uint32_t face, const Vec3& shift)
-        : light_(receiver.light), shift_(shift) {
+        : light_(receiver.lighting->light), shift_(shift) {
         const LitInstance& instance = *receiver.instance;
-        const AreaMesh& mesh = instance.mesh();
+        const AreaMesh& mesh = *instance.mesh;
         const Vec3& first = mesh.corner(face, 0);
-        origin_ = times(instance.linear, first - instance.light.xyz);
-        along_x_ = times(instance.linear, mesh.corner(face, 1) - first);
-        along_y_ = times(instance.linear, mesh.corner(face, 2) - first);
+        origin_ = times(instance.linear(), first - instance.light.xyz);
+        along_x_ = times(instance.linear(), mesh.corner(face, 1) - first);
+        along_y_ = times(instance.linear(), mesh.corner(face, 2) - first);
         height_ = std::abs(mesh.planes[face].height(instance.light_at(shift))) /
                   normal_stretch(instance, face);
         has_cone_ = light_.half_angle < std::numbers::pi;
@@ -36,7 +36,7 @@ public:
             cosine_ = std::cos(light_.half_angle);
             const double width =
                 length(along_x_.cross(along_y_)) / (length(along_x_) + length(along_y_));
-            straight_ = (receiver.soft ? 1e-5 : 1e-6) * width;
+            straight_ = (receiver.lighting->soft ? 1e-5 : 1e-6) * width;
         }
     }
 
@@ -149,7 +149,7 @@ Exposure expose(const Receiver& receiver, std::uint32_t face, const Subtriangle&
         return {};
     }
     const auto swept = [&] { return sweep.lit(segments, known, base + count_at(segments, known)); };
-    if (!receiver.space.directional()) {
+    if (!receiver.lighting->space.directional()) {
         LampIntegral integral(receiver, face, shift);
         for (const auto& [x, low, high] :
              segments.empty() ? std::span(&whole_triangle, 1) : swept()) {
@@ -162,12 +162,17 @@ Exposure expose(const Receiver& receiver, std::uint32_t face, const Subtriangle&
                 integral.add({first, part({x[1], low[1]}), opposite});
             }
         }
-        return integral.exposure;
+        Exposure& sum = integral.exposure;
+        if (receiver.mesh->planes[face].facing(receiver.instance->light_at(shift)) < 0) {
+            sum.lit_behind = sum.lit.sum;
+            sum.projected_behind = sum.projected.sum;
+        }
+        return sum;
     }
 
     Moments sum = whole_face;
     if (!segments.empty() &&
-        !receiver.kernels->trace(segments.data(), segments.size(), base, sum)) {
+        !receiver.kernels.areas->trace(segments.data(), segments.size(), base, sum)) {
         sum = moments_of(swept());
     }
     Moments lit;

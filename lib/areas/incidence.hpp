@@ -2,7 +2,7 @@
 
 // Sums over the lit parts of a face.
 
-#include "areas/stage.hpp"
+#include "areas/receiver.hpp"
 
 namespace shadowvol::detail::areas {
 
@@ -12,14 +12,21 @@ inline void add_to(Moments& sum, const Moments& other, double weight) {
     sum = {sum.sum + weight * other.sum, sum.x + weight * other.x, sum.y + weight * other.y};
 }
 
+/// What a light reaches of a face, as shares of it.
 struct Exposure {
     void add(const Exposure& other, double weight) {
         add_to(lit, other.lit, weight);
         add_to(projected, other.projected, weight);
+        lit_behind += weight * other.lit_behind;
+        projected_behind += weight * other.projected_behind;
     }
 
     Moments lit;
     Moments projected; ///< Weighted by the cosine of incidence.
+    // The parts of the two sums that fall on the side that the face's normal points away from.
+    double lit_behind = 0.0;
+    double projected_behind = 0.0;
+    bool is_even = false; ///< Whether the cosine is the same all over.
 };
 
 /// A triangle like a face, within it: its point p is the face's origin + scale p.
@@ -44,9 +51,9 @@ struct Subtriangle {
 /// A face's unit normal, taken to the world. A pose multiplies areas by its length times the
 /// determinant, and divides heights by its length.
 inline Vec3 world_normal(const LitInstance& instance, std::uint32_t face) {
-    const Vec3& normal = instance.mesh().planes[face].normal;
-    return {dot(instance.inverse.col(0), normal), dot(instance.inverse.col(1), normal),
-            dot(instance.inverse.col(2), normal)};
+    const Vec3& normal = instance.mesh->planes[face].normal;
+    return {dot(instance.inverse().col(0), normal), dot(instance.inverse().col(1), normal),
+            dot(instance.inverse().col(2), normal)};
 }
 
 /// The length of world_normal().
@@ -58,9 +65,10 @@ inline double normal_stretch(const LitInstance& instance, std::uint32_t face) {
 /// The exposure of a face's lit part to a directional light.
 inline Exposure under_sun(const LitInstance& instance, std::uint32_t face, const LocalLight& light,
                           const Moments& lit) {
-    const double cosine =
-        std::abs(instance.mesh().planes[face].height(light)) / normal_stretch(instance, face);
-    return {lit, {cosine * lit.sum, cosine * lit.x, cosine * lit.y}};
+    const double height = instance.mesh->planes[face].height(light);
+    const double cosine = std::abs(height) / normal_stretch(instance, face);
+    const double behind = height > 0.0 ? 0.0 : lit.sum;
+    return {lit, {cosine * lit.sum, cosine * lit.x, cosine * lit.y}, behind, cosine * behind, true};
 }
 
 /// Sums the part of a subtriangle that has no layers, less what is outside the light's range and

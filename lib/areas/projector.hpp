@@ -18,12 +18,11 @@ struct ShadedFace {
     std::uint32_t face;
     const ContactLink* contacts;
     std::span<const std::uint32_t> blockers; ///< Indices into the Receiver's.
-    CullBox box;
 };
 
 /// Below this height over a face's plane, a light is edge on to it, and lights nothing.
 inline double grazing_height(const LitInstance& instance) {
-    return 0x1p-32 * (length(instance.light.xyz) + instance.light.w * instance.mesh().reach);
+    return 0x1p-32 * (length(instance.light.xyz) + instance.light.w * instance.mesh->reach);
 }
 
 /// Cuts an edge off at the plane. Returns false if none of it is above.
@@ -42,22 +41,18 @@ inline bool keep_above(FacePoint& a, FacePoint& b) {
 /// Projects the segments on a subtriangle of a face.
 class Projector {
 public:
-    /// The light is on the given side of the face.
+    /// `light` is in the receiver's space, on the given side of the face.
     Projector(const Receiver& receiver, std::uint32_t face, int side, const Subtriangle& part,
-              std::vector<Segment>& segments)
-        : map_(receiver.instance->prepared->receiving->maps[face]), side_(side),
-          face_(receiver.instance->mesh().faces[face]), origin_(part.origin), scale_(part.scale),
-          segments_(segments) {}
-
-    /// Call before drawing a shadow. `light` is in the receiver's space.
-    void shine(const LocalLight& light) {
-        const FacePoint raised = map_.locate(light, side_);
-        const double rate = 1.0 / raised.height;
-        shear_ = {raised.x * rate, raised.y * rate, light.w * rate};
+              const LocalLight& light, std::vector<Segment>& segments)
+        : map_(receiver.receiving->maps[face]), side_(side), face_(receiver.mesh->faces[face]),
+          origin_(part.origin), scale_(part.scale), segments_(segments) {
+        const FacePoint located = map_.locate(light, side_);
+        const double rate = 1.0 / located.height;
+        shear_ = {located.x * rate, located.y * rate, light.w * rate};
     }
 
     /// The shadow of an edge whose faces' facings sum to `weight`.
-    void project(const SilhouetteEdge& edge, int weight) {
+    void add_shadow(const SilhouetteEdge& edge, int weight) {
         FacePoint a = map_.locate(Vec3(edge.a), side_, edge.offset);
         FacePoint b = map_.locate(Vec3(edge.b), side_, edge.offset);
         if (keep_above(a, b)) {
@@ -67,7 +62,7 @@ public:
 
     /// A face's contacts. facing(blocker, face) gives Plane::facing().
     template <class Facing>
-    void project(const ContactLink* link, const Facing& facing) {
+    void add_contacts(const ContactLink* link, const Facing& facing) {
         for (; link != nullptr; link = link->next) {
             const Contact& contact = *link->contact;
             const Blocker& blocker = *link->blocker;
@@ -115,18 +110,22 @@ private:
 /// The layers over a point of a face, by casting a ray to the light at `shift` from its centre.
 inline int count_by_ray(const Receiver& receiver, const ShadedFace& target, const Point2& at,
                         int side, const Vec3& shift) {
-    const AreaMesh& mesh = receiver.instance->mesh();
+    const AreaMesh& mesh = *receiver.instance->mesh;
     constexpr double inner = 1.0 - rim_x - rim_y - rim_far;
     const Vec3 start = mesh.point_at(target.face, {inner * (at.x + rim_x), inner * (at.y + rim_y)});
+    const Float4 point = receiver.instance->to_cull_space(receiver.lighting->space, start);
+    const CullBox box{point - receiver.instance->rounding, point + receiver.instance->rounding};
     int layers = 0;
     for (const std::uint32_t index : target.blockers) {
         const Blocker& blocker = receiver.blockers[index];
-        if (blocker.box.meets(target.box)) {
-            const Vec3 raised =
-                start + (side * blocker.relation.offset) * mesh.planes[target.face].normal;
-            blocker.instance->mesh().cross(blocker.relation.to_blocker(raised),
-                                           blocker.instance->light_at(shift), blocker.facing,
-                                           [&](std::uint32_t) { ++layers; });
+        if (blocker.box.meets(box)) {
+            const AreaMesh& other = *blocker.instance->mesh;
+            const Vec3 from = blocker.relation.to_blocker(
+                start + (side * blocker.relation.offset) * mesh.planes[target.face].normal);
+            const LocalLight light = blocker.instance->light_at(shift);
+            other.for_each_along(*receiver.kernels.rays, from, light, [&](std::uint32_t face) {
+                layers += blocker.facing[face] != 0 && other.blocks(face, from, light) ? 1 : 0;
+            });
         }
     }
     for (const ContactLink* link = target.contacts; link != nullptr; link = link->next) {

@@ -14,6 +14,7 @@ test(
     'areas-tests',
     'areas_test.cpp',
     'disc_test.cpp',
+    'sides_test.cpp',
     dependencies: [helpers_dep, shadowvol_dep],
     override_options: quick,
   ),

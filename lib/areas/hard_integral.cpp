@@ -1,0 +1,199 @@
+#include "areas/hard_integral.hpp"
+
+#include "support/assert.hpp"
+#include "support/sizes.hpp"
+
+#include <numeric>
+
+namespace shadowvol::detail::areas {
+namespace {
+
+/// Whether the receiver's offset moves shadows on a face by so much that an edge sample could be on
+/// different sides of one for its two faces. That happens on a sliver, or under a grazing light.
+bool is_shifted(const Receiver& receiver, std::uint32_t face) {
+    const LocalLight& light = receiver.instance->light;
+    const Vec3 toward =
+        light.w == 0.0 ? light.xyz : light.seen_from(receiver.mesh->corner(face, 0));
+    return receiver.most_offset * receiver.receiving->steepness[face] * toward.cwiseAbs().sum() >
+           0.1 * sample_clearance * std::abs(receiver.mesh->planes[face].height(light));
+}
+
+/// Keeps the shadows of edges on a face, and adds its contacts.
+void keep_segments(const ExposedFaces& exposed, std::size_t index, std::span<const Segment> shadows,
+                   HardScratch& scratch) {
+    FaceCount& count = scratch.counts[index];
+    count.first_segment = static_cast<std::uint32_t>(scratch.segments.size());
+    for (const Segment& shadow : shadows) {
+        scratch.segments.push_back(shadow);
+    }
+    if (exposed.contacts(index) != nullptr) {
+        const std::uint32_t face = exposed.faces()[index];
+        Projector projector(exposed.receiver(), face, exposed.receiver().facing[face], {},
+                            exposed.receiver().instance->light, scratch.segments);
+        projector.add_contacts(
+            exposed.contacts(index),
+            [](const Blocker& blocker, std::uint32_t other) { return blocker.facing[other]; });
+        count.spoiled |= projector.spoiled;
+    }
+    count.segments = static_cast<std::uint32_t>(scratch.segments.size()) - count.first_segment;
+}
+
+/// Finds the segments on `size` exposed faces, from `first` on.
+void project_group(const ExposedFaces& exposed, std::size_t first, std::size_t size,
+                   std::span<const std::uint32_t> edges, HardScratch& scratch) {
+    SHADOWVOL_ASSERT(size <= group_size);
+    const Receiver& receiver = exposed.receiver();
+    GroupSegments found{
+        room_for(scratch.group_segments, group_size * edges.size()), edges.size(), {}, {}};
+    if (!edges.empty()) {
+        FaceGroup& group = scratch.group;
+        for (std::size_t lane = 0; lane < size; ++lane) {
+            const std::uint32_t face = exposed.faces()[first + lane];
+            const BarycentricMap& map = receiver.receiving->maps[face];
+            for (int i = 0; i < 3; ++i) {
+                group.origin[i][lane] = map.origin[i];
+                group.normal[i][lane] = map.normal[i];
+                group.along_x[i][lane] = map.along_x[i];
+                group.along_y[i][lane] = map.along_y[i];
+                group.samples[i][lane] = sample_place(receiver.mesh->faces[face], i);
+            }
+        }
+        std::copy_n(receiver.instance->light.xyz.data(), 3, group.light);
+        group.light[3] = receiver.instance->light.w;
+        group.faces = size;
+        receiver.kernels.areas->project(group, receiver.edges.data(), edges.data(), edges.size(),
+                                        found);
+    }
+    unsigned marked = 0;
+    for (std::size_t lane = 0; lane < size; ++lane) {
+        scratch.counts[first + lane] = {
+            .spoiled = found.spoiled[lane] |
+                       (is_shifted(receiver, exposed.faces()[first + lane]) ? 7U : 0U)};
+        marked |= (static_cast<unsigned>(found.counts[lane] != 0) |
+                   static_cast<unsigned>(exposed.contacts(first + lane) != nullptr))
+                  << lane;
+    }
+    for (; marked != 0; marked &= marked - 1) {
+        const int lane = std::countr_zero(marked);
+        keep_segments(exposed, first + lane,
+                      {found.segments + lane * found.stride, found.counts[lane]}, scratch);
+    }
+}
+
+/// Orders the faces by their number of segments, which spares the CPU many mispredicted branches.
+/// Returns how many have none.
+std::size_t sort_by_segments(std::span<const FaceCount> counts,
+                             std::vector<std::uint32_t>& sorted) {
+    constexpr std::uint32_t many = 7;
+    std::array<std::uint32_t, many + 2> starts{};
+    for (const FaceCount& count : counts) {
+        ++starts[std::min(count.segments, many) + 1];
+    }
+    const std::size_t plain = starts[1];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    sorted.resize(counts.size());
+    for (std::uint32_t i = 0; i < counts.size(); ++i) {
+        sorted[starts[std::min(counts[i].segments, many)]++] = i;
+    }
+    return plain;
+}
+
+/// Hands a face's count on to all that can be reached from it through unspoiled edge samples.
+void spread_count(const ExposedFaces& exposed, std::uint32_t start, HardScratch& scratch) {
+    const LitInstance& instance = *exposed.receiver().instance;
+    const std::span uncounted(scratch.uncounted);
+    const std::span faces = exposed.faces();
+    const std::uint32_t first = exposed.range().first;
+    FaceCount* counts = scratch.counts.data();
+    std::uint32_t* queue = room_for(scratch.queue, faces.size());
+    uncounted[faces[start] - first] = none;
+    queue[0] = start;
+    for (std::size_t done = 0, size = 1; done < size; ++done) {
+        const FaceCount& from = counts[queue[done]];
+        const std::uint32_t face = faces[queue[done]];
+        const std::array<Neighbour, 3>& neighbours = instance.mesh->neighbours[face];
+        unsigned waiting = 0;
+        for (unsigned i = 0; i < 3; ++i) {
+            const std::uint32_t other = neighbours[i].face - first;
+            waiting |= static_cast<unsigned>(
+                           uncounted[other < uncounted.size() ? other : face - first] != none)
+                       << i;
+        }
+        for (waiting &= ~from.spoiled; waiting != 0; waiting &= waiting - 1) {
+            const int i = std::countr_zero(waiting);
+            const Neighbour& neighbour = neighbours[i];
+            std::uint32_t& index = uncounted[neighbour.face - first];
+            if (index != none && (counts[index].spoiled >> neighbour.corner & 1U) == 0 &&
+                instance.facing[face] + neighbour.sign * instance.facing[neighbour.face] == 0) {
+                FaceCount& next = counts[index];
+                next.base = from.base + from.rises[i] - next.rises[neighbour.corner];
+                next.known = neighbour.corner;
+                queue[size++] = std::exchange(index, none);
+            }
+        }
+    }
+}
+
+/// Gives every face its `base`, by one ray for each connected patch.
+void count_all(const ExposedFaces& exposed, HardScratch& scratch) {
+    const Receiver& receiver = exposed.receiver();
+    scratch.uncounted.assign(exposed.indices().begin(), exposed.indices().end());
+    for (std::uint32_t i = 0; i < exposed.faces().size(); ++i) {
+        if (const std::uint32_t face = exposed.faces()[i];
+            scratch.uncounted[face - exposed.range().first] != none) {
+            FaceCount& count = scratch.counts[i];
+            count.base = count_by_ray(receiver, exposed.shaded(i), inner_sample,
+                                      receiver.facing[face], Vec3::Zero()) -
+                         count.rises[3];
+            spread_count(exposed, i, scratch);
+        }
+    }
+}
+
+} // namespace
+
+void measure_hard(ExposedFaces& exposed, HardScratch& scratch, AreaWriter& writer) {
+    const Receiver& receiver = exposed.receiver();
+    const LitInstance& instance = *receiver.instance;
+    SHADOWVOL_ASSERT(!receiver.lighting->soft);
+    scratch.counts.resize(exposed.faces().size());
+    scratch.segments.clear();
+    exposed.for_each_run(
+        group_size, [&](std::size_t first, std::size_t size, std::span<const std::uint32_t> edges) {
+            project_group(exposed, first, size, edges, scratch);
+        });
+    const std::size_t plain = sort_by_segments(scratch.counts, scratch.sorted);
+    const std::span crossed = std::span(scratch.sorted).subspan(plain);
+    for (const std::uint32_t i : crossed) {
+        FaceCount& count = scratch.counts[i];
+        receiver.kernels.areas->count_at_samples(
+            &scratch.segments[count.first_segment], count.segments,
+            edge_samples_of(receiver.mesh->faces[exposed.faces()[i]]).data(), count.rises.data());
+    }
+    count_all(exposed, scratch);
+
+    std::size_t lit = 0;
+    for (const std::uint32_t i : std::span(scratch.sorted).first(plain)) {
+        scratch.sorted[lit] = i;
+        lit += scratch.counts[i].base <= 0 ? 1 : 0;
+    }
+    for (const std::uint32_t i : std::span(scratch.sorted).first(lit)) {
+        const std::uint32_t face = exposed.faces()[i];
+        writer.record(face, instance.light.w == 0.0
+                                ? under_sun(instance, face, instance.light, whole_face)
+                                : expose(receiver, face, {}, Vec3::Zero(), {}, inner_sample, 0,
+                                         scratch.sweep));
+    }
+    for (const std::uint32_t i : crossed) {
+        const FaceCount& count = scratch.counts[i];
+        const std::uint32_t face = exposed.faces()[i];
+        const EdgeSamples samples = edge_samples_of(receiver.mesh->faces[face]);
+        const auto segments =
+            std::span(scratch.segments).subspan(count.first_segment, count.segments);
+        writer.record(face, expose(receiver, face, {}, Vec3::Zero(), segments,
+                                   count.known < 3 ? samples[count.known] : inner_sample,
+                                   count.base, scratch.sweep));
+    }
+}
+
+} // namespace shadowvol::detail::areas

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "areas/exposed_faces.hpp"
+
+namespace shadowvol::detail::areas {
+
+/// What is known of an exposed face's count of blockers.
+struct FaceCount {
+    unsigned spoiled = 0; ///< A bit for each edge sample that must not be used.
+    std::uint32_t first_segment = 0;
+    std::uint32_t segments = 0;
+    int base = 0;               ///< The constant that count_at() leaves out.
+    std::array<int, 4> rises{}; ///< count_at() at its three edge samples, and at its inner one.
+    unsigned known = 3;         ///< The one of those at which it was given its count.
+};
+
+/// One worker's memory for measure_hard().
+struct HardScratch {
+    FaceGroup group{};
+    std::vector<FaceCount> counts;
+    std::vector<Segment> group_segments;
+    std::vector<Segment> segments;
+    std::vector<std::uint32_t>
+        uncounted; ///< Like ExposedFaces::indices(), until a face is counted.
+    std::vector<std::uint32_t> queue;
+    std::vector<std::uint32_t> sorted;
+    PlaneSweep sweep;
+};
+
+/// Measures faces under a light with no disc.
+void measure_hard(ExposedFaces& exposed, HardScratch& scratch, AreaWriter& writer);
+
+} // namespace shadowvol::detail::areas

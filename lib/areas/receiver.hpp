@@ -1,0 +1,67 @@
+#pragma once
+
+#include "areas/contact_cache.hpp"
+#include "areas/edge_store.hpp"
+#include "areas/receiving_mesh.hpp"
+
+namespace shadowvol::detail::areas {
+
+/// The kernels of one instruction set.
+struct KernelTables {
+    const AreaKernels* areas;
+    const RayKernels* rays;
+};
+
+/// An instance that may shade the receiver.
+struct Blocker {
+    const LitInstance* instance;
+    Relation relation;
+    int handedness; ///< -1 if it is mirrored, as the receiver sees it.
+    std::span<const Contact> contacts;
+    CullBox box;               ///< As shadow_box() gives it.
+    const std::int8_t* facing; ///< Like LitInstance::facing, but 0 for a face that is left out.
+};
+
+/// The instance that is being measured, and all that may shade it. Jobs only read it.
+struct Receiver {
+    /// Takes a box from a blocker's base to the receiver's, and widens it to hold its shadow.
+    [[nodiscard]] CullBox shadow_box(const LitInstance& blocker, const CullBox& box) const;
+
+    KernelTables kernels{};
+    const Lighting* lighting = nullptr;
+    const LitInstance* instance = nullptr;
+    const AreaMesh* mesh = nullptr;
+    const ReceivingMesh* receiving = nullptr;
+    bool seen_within = false;        ///< Whether light may reach the inside of its closed parts.
+    double most_offset = 0.0;        ///< Of any blocker's Relation.
+    std::vector<Float4> cull_points; ///< Its points, by LitInstance::to_cull_space().
+    std::vector<std::int8_t> facing; ///< The instance's, but 0 for a face that is wholly dark.
+    std::vector<CullBox> face_boxes; ///< Of the faces that are not.
+    std::vector<Blocker> blockers;   ///< The first is the instance itself.
+    std::vector<SilhouetteEdge> edges;
+    EdgeStore shadows; ///< The shadow_box() of each of those.
+};
+
+/// The full shadow of one large face, in the receiver's space.
+struct PlacedUmbra {
+    Umbra umbra;
+    CullBox box; ///< As shadow_box() gives it.
+};
+
+/// Scratch space for finding what may shade an instance.
+class ReceiverBuilder {
+public:
+    explicit ReceiverBuilder(const KernelTables& kernels) { receiver_.kernels = kernels; }
+
+    /// The result lasts until the next call. `team` shares the work, unless it is null.
+    const Receiver& build(const LitInstances& all, const Instance& instance, ContactCache& contacts,
+                          Team* team);
+
+private:
+    Receiver receiver_;
+    std::vector<const Instance*> near_;
+    std::vector<PlacedUmbra> umbras_;
+    std::vector<std::uint32_t> own_silhouette_;
+};
+
+} // namespace shadowvol::detail::areas
