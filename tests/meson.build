@@ -47,6 +47,7 @@ largest_cases = ':'.join(
 subdir('core')
 subdir('cases')
 subdir('sensor')
+subdir('rays')
 subdir('penumbra')
 subdir('areas')
 subdir('c')

@@ -21,7 +21,8 @@ struct QueryConfig {
     double disc_tolerance = 0.01;
     /// How far a point with a normal may be from the surface that it stands on, in the world's
     /// units. Raise it for noisy surveys. 0 means 0.005, or a hundredth of an occluder's size if
-    /// that is less. Surfaces closer together than this may be taken for each other.
+    /// that is less. Surfaces closer together than this may be taken for each other. A ray's end
+    /// also lies on a surface that is this close; for rays, 0 allows only for rounding.
     double surface_reach = 0.0;
 };
 

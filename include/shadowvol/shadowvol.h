@@ -46,6 +46,7 @@ typedef struct sv_service { uint64_t id; } sv_service;         ///< A scene and 
 typedef struct sv_frame { uint64_t id; } sv_frame;             ///< A lease on one frame.
 typedef struct sv_sensor { uint64_t id; } sv_sensor;           ///< A camera on the CPU.
 typedef struct sv_point_query { uint64_t id; } sv_point_query; ///< Finds the light at points.
+typedef struct sv_ray_query { uint64_t id; } sv_ray_query;     ///< Casts rays.
 typedef struct sv_area_query { uint64_t id; } sv_area_query;   ///< Measures lit areas.
 
 /// Names a mesh of one service. `slot` is small, and fit to index the host's arrays.
@@ -431,6 +432,31 @@ sv_status sv_point_query_destroy(sv_point_query query);
 sv_status sv_point_query_shares(sv_point_query query, sv_frame frame, sv_light_id light,
                                 const double* points, const double* normals, size_t count,
                                 float* shares);
+
+/// The first surface along a ray. A miss has an infinite distance, and zeros for the rest.
+typedef struct sv_ray_hit {
+    double distance;         ///< In lengths of the ray's direction.
+    sv_occluder_id occluder; ///< What was hit.
+    uint32_t triangle;       ///< Its number in the mesh's source.
+    float barycentrics[3];   ///< The weights of that triangle's corners.
+    float normal[3];         ///< Of unit length, on the side from which they run anticlockwise.
+} sv_ray_hit;
+
+/// Makes a query for rays. `config` may be null.
+sv_status sv_ray_query_create(const sv_query_config* config, sv_ray_query* query);
+/// Frees its threads.
+sv_status sv_ray_query_destroy(sv_ray_query query);
+/// Fills `hits` with what each of `count` rays meets first, among the occluders on one of `layers`.
+/// `origin_count` is `count`, or 1 if all share one. The range is in lengths of each direction.
+sv_status sv_ray_query_cast(sv_ray_query query, sv_frame frame, const double* origins,
+                            size_t origin_count, const double* directions, size_t count,
+                            double min_distance, double max_distance, uint32_t layers,
+                            sv_ray_hit* hits);
+/// Fills `blocked` with 1 for each of `count` segments that crosses such an occluder, and 0 for the
+/// rest. `start_count` is `count`, or 1. A surface that an end lies on blocks nothing.
+sv_status sv_ray_query_blocked(sv_ray_query query, sv_frame frame, const double* starts,
+                               size_t start_count, const double* ends, size_t count,
+                               uint32_t layers, uint8_t* blocked);
 
 /// Makes a query for areas. `config` may be null.
 sv_status sv_area_query_create(const sv_query_config* config, sv_area_query* query);

@@ -4,6 +4,7 @@
 #include <shadowvol/area_query.hpp>
 #include <shadowvol/cancel.hpp>
 #include <shadowvol/point_query.hpp>
+#include <shadowvol/ray_query.hpp>
 #include <shadowvol/sensor.hpp>
 #include <shadowvol/service.hpp>
 #include <shadowvol/volume.hpp>

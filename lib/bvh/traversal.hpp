@@ -107,15 +107,74 @@ static void for_each_overlap(const BvhView& tree, const float* low, const float*
     });
 }
 
-/// Walks a mesh's BVH from near to far, for a visitor whose results let it skip what is behind
-/// them.
+/// Starts fetching a child, unless it is a leaf that the tree does not hold.
+template <class Tree>
+[[gnu::always_inline]] static inline void fetch_child(const Tree& tree, std::int32_t child) {
+    if (child >= 0) {
+        fetch_lines(tree.nodes[child]);
+    } else if constexpr (requires { tree.blocks; }) {
+        fetch_lines(tree.blocks[~child]);
+    }
+}
+
+/// Walks what is below a node from near to far, for one ray. test(node, lane, distances) tests one
+/// register of boxes, and returns its flags. Calls visit(leaf) while reaches(its distance).
+template <class Test, class Reaches, class Visit>
+static void traverse_nearest(const BvhView& tree, std::int32_t child, const Test& test,
+                             const Reaches& reaches, const Visit& visit) {
+    struct Entry {
+        float distance;
+        std::int32_t child;
+    };
+    Entry stack[max_bvh_depth * lanes];
+    for (std::size_t size = 0;;) {
+        if (child < 0) {
+            visit(static_cast<std::size_t>(~child));
+        } else {
+            const BvhNode& node = tree.nodes[child];
+            alignas(64) float distances[lanes];
+            std::uint32_t found = 0;
+            for (std::size_t lane = 0; lane < lanes; lane += wide::width) {
+                wide::Floats some{};
+                found |= test(node, lane, some) << lane;
+                wide::store(distances + lane, some);
+            }
+            if (found != 0) {
+                // The nearest is kept in hand, and the rest are sorted as they are stacked.
+                std::uint32_t nearest = wide::pop(found);
+                for (const std::size_t first = size; found != 0;) {
+                    const std::uint32_t next = wide::pop(found);
+                    const bool nearer = distances[next] < distances[nearest];
+                    const std::uint32_t further = nearer ? nearest : next;
+                    nearest = nearer ? next : nearest;
+                    std::size_t place = size++;
+                    for (; place > first && stack[place - 1].distance < distances[further];
+                         --place) {
+                        stack[place] = stack[place - 1];
+                    }
+                    stack[place] = {distances[further], node.child[further]};
+                }
+                child = node.child[nearest];
+                continue;
+            }
+        }
+        do {
+            if (size == 0) {
+                return;
+            }
+        } while (!reaches(stack[--size].distance));
+        child = stack[size].child;
+    }
+}
+
+/// Walks a BVH from near to far, for a visitor whose results let it skip what is behind them.
 ///
 ///     Visitor::Boxes                       what it keeps of one node's boxes
 ///     test(node, lane, boxes, distances)   tests one register of them, and returns its flags
-///     enters(boxes, i)                     whether inner child i still matters, when its turn
-///     comes visit(boxes, i, leaf)                likewise for a leaf, which it then handles
-template <class Visitor>
-[[gnu::noinline]] static void traverse_near_first(const MeshBvh& tree, Visitor& visitor,
+///     enters(boxes, i)                     whether inner child i still matters, in its turn
+///     visit(boxes, i, leaf)                likewise for a leaf, which it then handles
+template <class Tree, class Visitor>
+[[gnu::noinline]] static void traverse_near_first(const Tree& tree, Visitor& visitor,
                                                   std::int32_t number = 0) {
     const BvhNode& node = tree.nodes[number];
     typename Visitor::Boxes boxes; // NOLINT(*-member-init)
@@ -143,11 +202,7 @@ template <class Visitor>
     for (std::size_t rank = 0, fetched = 0; rank < total; ++rank) {
         // The CPU cannot guess this order, and a large mesh is far from its cache.
         for (; fetched < total && fetched <= rank + Visitor::fetch_ahead; ++fetched) {
-            if (const std::int32_t child = node.child[order[fetched]]; child < 0) {
-                fetch_lines(tree.blocks[~child]);
-            } else {
-                fetch_lines(tree.nodes[child]);
-            }
+            fetch_child(tree, node.child[order[fetched]]);
         }
         const std::size_t i = order[rank];
         if (const std::int32_t child = node.child[i]; child < 0) {

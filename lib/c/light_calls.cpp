@@ -1,6 +1,6 @@
 // The C functions that find where light falls: the sensor and the queries.
 
-#include "c/structs.hpp"
+#include "c/query_config.hpp"
 
 #include <shadowvol/area_query.hpp>
 #include <shadowvol/point_query.hpp>
@@ -27,18 +27,6 @@ struct Mirror<sv_sensor_config> {
         pair(c.instruction_set, cpp.instruction_set);
         pair(c.depth_bias, cpp.depth_bias);
         pair(c.disc_tolerance, cpp.disc_tolerance);
-    }
-};
-
-template <>
-struct Mirror<sv_query_config> {
-    using Cpp = QueryConfig;
-    static constexpr const char* name = "sv_query_config";
-    static void fields(auto& c, auto& cpp, auto pair) {
-        pair(c.max_threads, cpp.max_threads);
-        pair(c.instruction_set, cpp.instruction_set);
-        pair(c.disc_tolerance, cpp.disc_tolerance);
-        pair(c.surface_reach, cpp.surface_reach);
     }
 };
 

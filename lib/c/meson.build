@@ -1,1 +1,7 @@
-core_sources += files('bridge.cpp', 'frame_calls.cpp', 'light_calls.cpp', 'scene_calls.cpp')
+core_sources += files(
+  'bridge.cpp',
+  'frame_calls.cpp',
+  'light_calls.cpp',
+  'ray_calls.cpp',
+  'scene_calls.cpp',
+)

@@ -1,2 +1,8 @@
-core_sources += files('hard_points.cpp', 'light_space.cpp', 'shadow_ray.cpp', 'surface_finder.cpp')
-kernel_sources += files('point_kernels.cpp')
+core_sources += files(
+  'hard_points.cpp',
+  'light_space.cpp',
+  'ray_caster.cpp',
+  'shadow_ray.cpp',
+  'surface_finder.cpp',
+)
+kernel_sources += files('cast_kernels.cpp', 'point_kernels.cpp')

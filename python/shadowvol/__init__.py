@@ -1,16 +1,18 @@
 """Shadows that match ray casting on any triangle soup, on the CPU.
 
 Build a `Scene`. Then take images of it with a `Sensor`, find the light at points with a
-`PointQuery`, or measure lit areas with an `AreaQuery`. `shadowvol.mujoco` mirrors a MuJoCo model.
+`PointQuery`, measure lit areas with an `AreaQuery`, or cast rays with a `RayQuery`.
+`shadowvol.mujoco` mirrors a MuJoCo model.
 """
 
 from ._queries import AreaQuery, LitArea, OccluderAreas, PointQuery, TriangleAreas
+from ._rays import RayHits, RayQuery
 from ._scene import LightId, MeshId, MeshReport, OccluderId, Scene, ViewId
 from ._sensor import Sensor
 from ._values import ALL_LAYERS, Light, Occluder, View, look_at, perspective, pose
 
 __all__ = [
     "ALL_LAYERS", "AreaQuery", "Light", "LightId", "LitArea", "MeshId", "MeshReport", "Occluder",
-    "OccluderAreas", "OccluderId", "PointQuery", "Scene", "Sensor", "TriangleAreas", "View",
-    "ViewId", "look_at", "perspective", "pose",
+    "OccluderAreas", "OccluderId", "PointQuery", "RayHits", "RayQuery", "Scene", "Sensor",
+    "TriangleAreas", "View", "ViewId", "look_at", "perspective", "pose",
 ]

@@ -3,6 +3,7 @@ python_sources = [
   '_arrays.py',
   '_c.py',
   '_queries.py',
+  '_rays.py',
   '_scene.py',
   '_sensor.py',
   '_values.py',

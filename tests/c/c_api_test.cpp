@@ -303,4 +303,51 @@ TEST_F(TbbC, AWaitingConsumerIsWoken) {
     }
 }
 
+TEST_F(TbbC, AProducerIsWokenWhenItsConsumerLeaves) {
+    sv_service_config config;
+    ASSERT_OK(sv_service_config_defaults(&config, sizeof config));
+    config.delivery = SV_EVERY_FRAME;
+    ASSERT_OK(sv_service_create(&config, &service));
+    std::thread producer([&] {
+        sv_status status = SV_OK;
+        while (status == SV_OK) {
+            status = sv_submit(service, nullptr);
+        }
+        EXPECT_EQ(status, SV_NO_CONSUMER);
+    });
+    EXPECT_EQ(sv_acquire(service, &frame), SV_OK);
+    EXPECT_EQ(sv_detach(service), SV_OK);
+    producer.join();
+}
+
+TEST_F(TbbC, RaysThroughASnapshotAreTheSameAndCanBeCancelled) {
+    start();
+    sv_frame_release(frame);
+    ASSERT_OK(sv_snapshot(service, &frame));
+    const sv::Vector3d origin(1, 5, 0.1);
+    const std::array<sv::Vector3d, 2> ends{{{1.2, -5, 0}, {0, 6, 0}}};
+    const std::array<sv::Vector3d, 2> ways{ends[0] - origin, ends[1] - origin};
+    std::array<sv::RayHit, 2> wanted;
+    sv::RayQuery().cast(twin_frame, origin, ways, wanted);
+    sv_ray_query query;
+    ASSERT_OK(sv_ray_query_create(nullptr, &query));
+    std::array<sv_ray_hit, 2> hits{};
+    const auto cast = [&](std::size_t origins) {
+        return sv_ray_query_cast(query, frame, origin.data(), origins, ways[0].data(), 2, 0, 9,
+                                 sv::all_layers, hits.data());
+    };
+    ASSERT_OK(sv_cancel_when([](void*) { return true; }, nullptr));
+    EXPECT_EQ(cast(1), SV_CANCELLED);
+    ASSERT_OK(sv_cancel_when(nullptr, nullptr));
+    EXPECT_TRUE(fails(cast(0), SV_INVALID_ARGUMENT, "origins"));
+    ASSERT_OK(cast(1));
+    EXPECT_EQ(std::tuple(hits[0].distance, hits[0].triangle, hits[0].normal[2], hits[1].distance),
+              std::tuple(wanted[0].distance, wanted[0].triangle, wanted[0].normal.z(), INFINITY));
+    std::array<std::uint8_t, 2> blocked{};
+    ASSERT_OK(sv_ray_query_blocked(query, frame, origin.data(), 1, ends[0].data(), 2,
+                                   sv::all_layers, blocked.data()));
+    EXPECT_EQ(blocked, (std::array<std::uint8_t, 2>{1, 0}));
+    ASSERT_OK(sv_ray_query_destroy(query));
+}
+
 } // namespace test::c_api

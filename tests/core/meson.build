@@ -1,12 +1,14 @@
-# One program holds the tests of every folder from lib/support to lib/service, and of other internals.
+# One program holds the tests of every folder from lib/support to lib/bvh, and of other internals.
 core_tests = executable(
   'core-tests',
   files(
+    '../bvh/bvh_test.cpp',
     '../cache/cache_test.cpp',
     '../cull/culling_test.cpp',
     '../frame/failures_test.cpp',
     '../frame/frames_test.cpp',
     '../jobs/cpu_quota_test.cpp',
+    '../frame/snapshot_test.cpp',
     '../jobs/stretches_test.cpp',
     '../jobs/threads_test.cpp',
     '../mesh/edge_set_test.cpp',

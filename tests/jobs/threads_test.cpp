@@ -40,7 +40,14 @@ std::uint64_t consume(const sv::FrameQueue& queue, bool every_frame) {
     return count;
 }
 
-void stress(sv::ServiceConfig config) {
+struct Stressed {
+    std::uint64_t dropped; ///< Frames that the consumer never saw.
+    double growth;         ///< Of the heap in bytes, from the second quarter to the last.
+};
+
+constexpr double most_growth = 300'000;
+
+Stressed stress(sv::ServiceConfig config) {
     const std::uint64_t frames = stress_frames();
     config.jobs.batch_triangles = 1000;
     config.jobs.split_triangles = 400;
@@ -62,16 +69,20 @@ void stress(sv::ServiceConfig config) {
     }
     world.reset();
     consumer.join();
-    EXPECT_TRUE(every_frame ? consumed == frames : consumed < frames) << consumed;
-    EXPECT_LT(least_bytes[3], least_bytes[1] + 300'000);
+    return {frames - consumed,
+            static_cast<double>(least_bytes[3]) - static_cast<double>(least_bytes[1])};
 }
 
 TEST(Stress, EveryFrame) {
-    stress(on_threads(4, {.delivery = sv::Delivery::every_frame}));
+    const Stressed result = stress(on_threads(4, {.delivery = sv::Delivery::every_frame}));
+    EXPECT_EQ(result.dropped, 0U);
+    EXPECT_LT(result.growth, most_growth);
 }
 
 TEST(Stress, Latest) {
-    stress(on_threads(4, {.delivery = sv::Delivery::latest}));
+    const Stressed result = stress(on_threads(4, {.delivery = sv::Delivery::latest}));
+    EXPECT_GT(result.dropped, 0U);
+    EXPECT_LT(result.growth, most_growth);
 }
 
 TEST(Shutdown, WorksAtAnyMomentInEitherOrder) {
@@ -227,8 +238,11 @@ TEST(Profiler, BracketsEveryStageOnItsOwnThreadWithinMaxThreads) {
 // The Tbb tests are left out under ThreadSanitizer, which cannot see Debian's oneTBB synchronise.
 
 TEST(Tbb, StressUnderBothPolicies) {
-    stress({.delivery = sv::Delivery::every_frame});
-    stress({.jobs = {.max_threads = 1}, .delivery = sv::Delivery::latest});
+    const Stressed every = stress({.delivery = sv::Delivery::every_frame});
+    const Stressed latest = stress({.jobs = {.max_threads = 1}, .delivery = sv::Delivery::latest});
+    EXPECT_EQ(every.dropped, 0U);
+    EXPECT_GT(latest.dropped, 0U);
+    EXPECT_LT(std::max(every.growth, latest.growth), most_growth);
 }
 
 TEST(Tbb, GivesTheSameFrameAtOneTwoAndEightThreads) {

@@ -1,0 +1,71 @@
+"""Rays, and stopping a long call."""
+
+import os
+import signal
+import threading
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import shadowvol as sv
+
+SQUARE = ([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]], [[0, 1, 2], [0, 2, 3]])
+
+
+@pytest.fixture
+def scene():
+    """Two squares: slot 0 at a height of 0 on layer 1, and slot 1 at 2 on layer 2."""
+    result = sv.Scene()
+    mesh = result.add_mesh(*SQUARE)
+    result.add_occluder(sv.Occluder(mesh, layers=1))
+    result.add_occluder(sv.Occluder(mesh, sv.pose((0, 0, 2)), layers=2))
+    return result
+
+
+def test_hits_have_the_shape_of_the_rays(scene):
+    ways = [[[0.1, -0.1, -1], [0, 0, 1]], [[-0.2, 0.2, -2], [1, 0, 0]]]
+    hits = sv.RayQuery().cast(scene, (0, 0, 5), ways)
+    assert_allclose(hits.distance, [[3, np.inf], [1.5, np.inf]])
+    assert_array_equal(hits.occluder, [[1, -1]] * 2)
+    assert_array_equal(hits.triangle, [[0, -1], [1, -1]])
+    assert_allclose(hits.barycentrics[0, 0], [0.35, 0.3, 0.35], atol=1e-6)
+    assert_array_equal(hits.normal[:, 0], [[0, 0, 1]] * 2)
+
+
+@pytest.mark.parametrize("options, distance", [
+    ({}, 3), ({"layers": 1}, 5), ({"min_distance": 4}, 5), ({"max_distance": 2}, np.inf)])
+def test_a_range_and_layers_pass_over_surfaces(scene, options, distance):
+    hits = sv.RayQuery().cast(scene, [[0, 0, 5]] * 2, (0, 0, -1), **options)
+    assert_array_equal(hits.distance, [distance] * 2)
+
+
+def test_segments_broadcast_to_a_table(scene):
+    spots = np.array([[0, 0, 0], [0, 0, 2], [0, 0, 3]])
+    assert_array_equal(sv.RayQuery().blocked(scene, spots[:, None], spots),
+                       [[0, 0, 1], [0, 0, 0], [1, 0, 0]])
+
+
+@pytest.mark.parametrize("words, origins, ways", [
+    (r"directions\[1\].*length of 0", (0, 0, 5), np.eye(2, 3, 2)),
+    ("origin.*nan", (np.nan, 0, 0), (0, 0, 1)),
+    (r"\(2, 3\).*\(3, 3\)", np.ones((2, 3)), np.ones((3, 3)))])
+def test_bad_rays_are_named(scene, words, origins, ways):
+    with pytest.raises(ValueError, match=words):
+        sv.RayQuery().cast(scene, origins, ways)
+
+
+def test_ctrl_c_ends_a_call_and_leaves_the_query_usable(scene):
+    # Each ray passes through the boxes of all these slats and hits none, which takes minutes.
+    slat = np.array([[-1, -1, 0], [1, 1, 0], [1, 0.999, 0]])
+    slats = slat + np.linspace(0.1, 1.9, 100_000)[:, None, None] * [0, 0, 1]
+    scene.add_occluder(sv.Occluder(scene.add_mesh(slats), layers=4))
+    ways = np.tile([0.0, 0.0, -1.0], (2_000_000, 1))
+    rays = sv.RayQuery()
+    timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt) as caught:
+        timer.start()
+        rays.cast(scene, (0.5, -0.5, 5), ways, layers=4)
+    timer.join()
+    assert any("_raise_signal_error" in str(entry.statement) for entry in caught.traceback)
+    assert rays.cast(scene, (0, 0, 5), (0, 0, -1)).distance == 3

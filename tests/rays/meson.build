@@ -1,0 +1,7 @@
+rays_tests = executable(
+  'rays-tests',
+  files('cancel_test.cpp', 'ray_query_test.cpp', 'surface_points_test.cpp'),
+  dependencies: [helpers_dep, shadowvol_dep],
+  override_options: quick,
+)
+test('rays', rays_tests, suite: 'core', timeout: 600)
