@@ -1,8 +1,7 @@
 #pragma once
 
+#include "embree.hpp"
 #include "scenes.hpp"
-
-#include <embree3/rtcore.h>
 
 namespace bench {
 

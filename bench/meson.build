@@ -4,21 +4,35 @@ bench_sources = files(
   'ratios.cpp',
   'scenes.cpp',
   'silhouette_bench.cpp',
+  'town.cpp',
   'workloads.cpp',
 )
 bench_args = []
 bench_deps = [
   internals_dep,
   model_dep,
-  cpp.find_library(
+  dependency('benchmark', required: extras['benchmarks'], disabler: true),
+  dependency('assimp', required: extras['benchmarks'], disabler: true).partial_dependency(),
+]
+
+embree_prefix = get_option('embree4')
+if embree_prefix == ''
+  bench_deps += cpp.find_library(
     'embree3',
     has_headers: 'embree3/rtcore.h',
     required: extras['benchmarks'],
     disabler: true,
-  ),
-  dependency('benchmark', required: extras['benchmarks'], disabler: true),
-  dependency('assimp', required: extras['benchmarks'], disabler: true).partial_dependency(),
-]
+  )
+else
+  # It needs the newer oneTBB beside it, which both engines then run on. Only its own headers are
+  # taken from there.
+  bench_args += ['-DWITH_EMBREE4', '-idirafter', embree_prefix / 'include']
+  bench_deps = [
+    cpp.find_library('embree4', dirs: embree_prefix / 'lib'),
+    cpp.find_library('tbb', dirs: embree_prefix / 'lib'),
+    bench_deps,
+  ]
+endif
 
 ogre = dependency('OGRE', version: ['>=1.12', '<1.13'], required: false, include_type: 'system')
 if ogre.found()
@@ -26,7 +40,7 @@ if ogre.found()
   bench_args += '-DWITH_OGRE'
   bench_deps += ogre
 endif
-foreach folder : ['service', 'sensor', 'points', 'areas']
+foreach folder : ['service', 'sensor', 'points', 'rays', 'areas']
   subdir(folder)
 endforeach
 if not is_disabler(painter_dep)

@@ -81,8 +81,8 @@ public:
     /// A triangle's hits, and the sum of their places.
     using Hits = Eigen::Array4f;
 
-    RayGrid(const Subject& mesh, int size, int threads, bool streams)
-        : mesh_(mesh), size_(size), streams_(streams), arena_(threads),
+    RayGrid(const Subject& mesh, int size, int threads, bool coherent)
+        : mesh_(mesh), size_(size), coherent_(coherent), arena_(threads),
           embree_({.meshes = {&mesh},
                    .instances = {{0, [](std::size_t) { return sv::Pose::Identity(); }}}},
                   threads, query_set),
@@ -125,7 +125,7 @@ private:
     static constexpr int tile = 8;
     static constexpr int lanes = 16;
 
-    /// Casts coherent 4x4 packets, one by one or as a stream.
+    /// Casts packets of 4x4.
     void cast_tile(int x, int y, const Eigen::Vector3f& direction, std::vector<Hits>& tally) const {
         constexpr int across = tile / 4;
         std::array<RTCRayHit16, std::size_t{across} * across> packets;
@@ -150,18 +150,10 @@ private:
             std::fill_n(ray.flags, lanes, 0U);
             std::fill_n(packets[p].hit.geomID, lanes, RTC_INVALID_GEOMETRY_ID);
         }
-        RTCIntersectContext context;
-        rtcInitIntersectContext(&context);
-        context.flags = RTC_INTERSECT_CONTEXT_FLAG_COHERENT;
-        if (streams_) {
-            rtcIntersectNM(embree_.get(), &context, reinterpret_cast<RTCRayHitN*>(packets.data()),
-                           lanes, packets.size(), sizeof(RTCRayHit16));
-        } else {
-            alignas(64) std::array<int, lanes> valid;
-            valid.fill(-1);
-            for (RTCRayHit16& packet : packets) {
-                rtcIntersect16(valid.data(), embree_.get(), &context, &packet);
-            }
+        alignas(64) std::array<int, lanes> valid;
+        valid.fill(-1);
+        for (RTCRayHit16& packet : packets) {
+            embree::intersect(embree_.get(), packet, valid.data(), coherent_);
         }
         for (const auto& [ray, hit] : packets) {
             for (int i = 0; i < lanes; ++i) {
@@ -176,7 +168,7 @@ private:
 
     const Subject& mesh_;
     int size_;
-    bool streams_;
+    bool coherent_;
     tbb::task_arena arena_;
     EmbreeScene embree_;
     tbb::enumerable_thread_specific<std::vector<Hits>> tallies_;
@@ -234,9 +226,10 @@ Step our_step(const std::vector<sv::EdgeSet>& meshes, int threads, double radius
             radius](const sv::Vector3d& sun) { simulator->measure(sun, radius); };
 }
 
-Step embree_step(const Contest& contest, int threads, bool streams) {
-    return [rays = std::make_shared<RayGrid>(model(contest.model), contest.rays, threads, streams)](
-               const sv::Vector3d& sun) { rays->cast(sun); };
+Step embree_step(const Contest& contest, int threads, bool coherent) {
+    return
+        [rays = std::make_shared<RayGrid>(model(contest.model), contest.rays, threads, coherent)](
+            const sv::Vector3d& sun) { rays->cast(sun); };
 }
 
 std::string contest_name(const Contest& contest, int threads) {
@@ -330,8 +323,8 @@ void add_area_benchmarks() {
             add(contest_name(contest, threads),
                 [=](benchmark::State& state) {
                     take_turns(state, {{"ours", our_step({model(contest.model).edge_set}, threads)},
-                                       {"packets", embree_step(contest, threads, false)},
-                                       {"streams", embree_step(contest, threads, true)}});
+                                       {"incoherent", embree_step(contest, threads, false)},
+                                       {"coherent", embree_step(contest, threads, true)}});
                 })
                 ->UseManualTime()
                 ->Iterations(contest.rays > 512 ? 5 : 31);
@@ -358,7 +351,7 @@ void print_area_ratios(const Table& table) {
             };
             Table::row(label + "Embree " + std::to_string(contest.rays) + "^2 / ours, " +
                            std::to_string(threads) + "t",
-                       std::fmin(ratio("packets"), ratio("streams")), contest.at_least);
+                       std::fmin(ratio("incoherent"), ratio("coherent")), contest.at_least);
         }
         const std::string errors = "areas/errors/" + contest.model + ":";
         Table::row(label + "our worst error, ppm of a triangle",

@@ -131,9 +131,7 @@ sv::Vector3d place_in_shadow(const Scene& scene) {
         const sv::Vector3f sun = scene.lights(step)[0].position.head<3>().cast<float>();
         RTCRay ray{spot.x(), spot.y(), spot.z(), 0,   sun.x(), sun.y(),
                    sun.z(),  0,        INFINITY, ~0U, 0,       0};
-        RTCIntersectContext context;
-        rtcInitIntersectContext(&context);
-        rtcOccluded1(traced.get(), &context, &ray);
+        embree::occluded(traced.get(), ray);
         return ray.tfar < 0;
     };
     const sv::Pose pose = scene.poses(0)[0];

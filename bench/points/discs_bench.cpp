@@ -59,7 +59,7 @@ public:
         const auto run = [&](const tbb::blocked_range<std::size_t>& range) {
             for (std::size_t i = range.begin(); i < range.end(); ++i) {
                 shares[i * step] =
-                    packet_ == 8 ? share<8>(rays, i * step) : share<16>(rays, i * step);
+                    setting_.packet == 8 ? share<8>(rays, i * step) : share<16>(rays, i * step);
             }
         };
         arena_.execute([&] {
@@ -67,14 +67,9 @@ public:
         });
     }
 
-    /// Keeps the quicker packet size.
+    /// Keeps the quickest kind of packet.
     void tune(const Rays& rays, std::span<float> shares) {
-        const auto time = [&](int packet) {
-            packet_ = packet;
-            return seconds_of([&] { cast(rays, 23, shares); });
-        };
-        const double narrow = time(8);
-        packet_ = time(16) < narrow ? 16 : 8;
+        embree::choose(setting_, [&] { cast(rays, 97, shares); });
     }
 
 private:
@@ -88,11 +83,9 @@ private:
         }
         const sv::Vector3d hit = view_.pose.translation() + depth * way_through(view_, pixel);
         const Eigen::Vector3f start = hit.cast<float>() + 1e-6F * depth * normal;
-        RTCIntersectContext context;
-        rtcInitIntersectContext(&context);
         int clear = 0;
         for (Eigen::Index first = 0; first < rays.cols(); first += size) {
-            std::conditional_t<size == 8, RTCRay8, RTCRay16> packet{};
+            embree::Rays<size> packet{};
             const std::array origins{packet.org_x, packet.org_y, packet.org_z};
             const std::array directions{packet.dir_x, packet.dir_y, packet.dir_z};
             Lanes facing = Lanes::Zero();
@@ -107,11 +100,7 @@ private:
             for (int i = 0; i < size; ++i) {
                 valid[i] = facing[i] > 0 ? -1 : 0;
             }
-            if constexpr (size == 8) {
-                rtcOccluded8(valid.data(), scene_->get(), &context, &packet);
-            } else {
-                rtcOccluded16(valid.data(), scene_->get(), &context, &packet);
-            }
+            embree::occluded(scene_->get(), packet, valid.data(), setting_.coherent);
             for (int i = 0; i < size; ++i) {
                 clear -= packet.tfar[i] < 0 ? 0 : valid[i];
             }
@@ -123,7 +112,7 @@ private:
     const sensing::EmbreeCamera* camera_;
     sv::View view_;
     tbb::task_arena arena_{threads};
-    int packet_ = 16;
+    embree::Setting setting_;
 };
 
 /// A service and a sensor, as a simulator would hold them.

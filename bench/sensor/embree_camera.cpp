@@ -56,19 +56,15 @@ EmbreeCamera::EmbreeCamera(const EmbreeScene& scene, const sv::View& view, int w
 }
 
 template <int size, class Visit>
-void EmbreeCamera::for_each_packet(const Setting& setting, const Visit& visit) {
+void EmbreeCamera::for_each_packet(const Visit& visit) {
     constexpr int rows = size / 4;
     arena_.execute([&] {
         tbb::parallel_for(
             tbb::blocked_range2d<int>(0, height_ / rows, 32 / rows, 0, width_ / 4, 8),
             [&](const auto& tile) {
-                RTCIntersectContext context;
-                rtcInitIntersectContext(&context);
-                context.flags = setting.coherent ? RTC_INTERSECT_CONTEXT_FLAG_COHERENT
-                                                 : RTC_INTERSECT_CONTEXT_FLAG_INCOHERENT;
                 for (int y = tile.rows().begin(); y < tile.rows().end(); ++y) {
                     for (int x = tile.cols().begin(); x < tile.cols().end(); ++x) {
-                        visit(Packet<size>(*this, 4 * x, rows * y), context);
+                        visit(Packet<size>(*this, 4 * x, rows * y));
                     }
                 }
             },
@@ -79,21 +75,16 @@ void EmbreeCamera::for_each_packet(const Setting& setting, const Visit& visit) {
 template <int size>
 void EmbreeCamera::cast_view_rays() {
     using Lanes = typename Packet<size>::Lanes;
-    for_each_packet<size>(view_setting_, [&](const Packet<size>& packet,
-                                             RTCIntersectContext& context) {
+    for_each_packet<size>([&](const Packet<size>& packet) {
         alignas(64) std::array<int, size> valid{};
         valid.fill(-1);
-        std::conditional_t<size == 8, RTCRayHit8, RTCRayHit16> query{};
+        embree::RayHits<size> query{};
         packet.aim(
             query.ray,
             {Lanes::Constant(eye_.x()), Lanes::Constant(eye_.y()), Lanes::Constant(eye_.z())},
             packet.ray, INFINITY);
         std::fill_n(query.hit.geomID, size, RTC_INVALID_GEOMETRY_ID);
-        if constexpr (size == 8) {
-            rtcIntersect8(valid.data(), scene_->get(), &context, &query);
-        } else {
-            rtcIntersect16(valid.data(), scene_->get(), &context, &query);
-        }
+        embree::intersect(scene_->get(), query, valid.data(), view_setting_.coherent);
         for (int i = 0; i < size; ++i) {
             const int pixel = packet.pixel[i];
             depth[pixel] = query.ray.tfar[i];
@@ -114,52 +105,47 @@ void EmbreeCamera::cast_view_rays() {
 template <int size>
 void EmbreeCamera::cast_shadow_rays(std::span<const sv::Light> lights) {
     using Lanes = typename Packet<size>::Lanes;
-    for_each_packet<size>(
-        shadow_setting_, [&](const Packet<size>& packet, RTCIntersectContext& context) {
-            Lanes distance;
-            std::array<Lanes, 3> normal;
-            for (int i = 0; i < size; ++i) {
-                distance[i] = std::min(depth[packet.pixel[i]], 1e9F);
-                for (int axis = 0; axis < 3; ++axis) {
-                    normal[axis][i] = normals[packet.pixel[i]][axis];
-                }
-            }
-            std::array<Lanes, 3> start;
+    for_each_packet<size>([&](const Packet<size>& packet) {
+        Lanes distance;
+        std::array<Lanes, 3> normal;
+        for (int i = 0; i < size; ++i) {
+            distance[i] = std::min(depth[packet.pixel[i]], 1e9F);
             for (int axis = 0; axis < 3; ++axis) {
-                start[axis] = eye_[axis] + distance * (packet.ray[axis] + 2e-6F * normal[axis]);
+                normal[axis][i] = normals[packet.pixel[i]][axis];
             }
-            std::array<std::uint32_t, size> words{};
-            for (std::size_t number = 0; number < lights.size(); ++number) {
-                const Eigen::Vector4f light = lights[number].position.cast<float>();
-                std::array<Lanes, 3> along;
-                Lanes facing = Lanes::Zero();
-                for (int axis = 0; axis < 3; ++axis) {
-                    along[axis] = light[axis] - start[axis] * light.w();
-                    facing += along[axis] * normal[axis];
-                }
-                if (facing.maxCoeff() <= 0.0F) {
-                    continue;
-                }
-                alignas(64) std::array<int, size> valid{};
-                for (int i = 0; i < size; ++i) {
-                    valid[i] = facing[i] > 0.0F ? -1 : 0;
-                }
-                std::conditional_t<size == 8, RTCRay8, RTCRay16> rays{};
-                packet.aim(rays, start, along, light.w() == 0.0F ? INFINITY : 1.0F);
-                if constexpr (size == 8) {
-                    rtcOccluded8(valid.data(), scene_->get(), &context, &rays);
-                } else {
-                    rtcOccluded16(valid.data(), scene_->get(), &context, &rays);
-                }
-                for (int i = 0; i < size; ++i) {
-                    words[i] |= (rays.tfar[i] < 0.0F ? 0U : 1U << number) &
-                                static_cast<std::uint32_t>(valid[i]);
-                }
+        }
+        std::array<Lanes, 3> start;
+        for (int axis = 0; axis < 3; ++axis) {
+            start[axis] = eye_[axis] + distance * (packet.ray[axis] + 2e-6F * normal[axis]);
+        }
+        std::array<std::uint32_t, size> words{};
+        for (std::size_t number = 0; number < lights.size(); ++number) {
+            const Eigen::Vector4f light = lights[number].position.cast<float>();
+            std::array<Lanes, 3> along;
+            Lanes facing = Lanes::Zero();
+            for (int axis = 0; axis < 3; ++axis) {
+                along[axis] = light[axis] - start[axis] * light.w();
+                facing += along[axis] * normal[axis];
             }
+            if (facing.maxCoeff() <= 0.0F) {
+                continue;
+            }
+            alignas(64) std::array<int, size> valid{};
             for (int i = 0; i < size; ++i) {
-                mask[packet.pixel[i]] = words[i];
+                valid[i] = facing[i] > 0.0F ? -1 : 0;
             }
-        });
+            embree::Rays<size> rays{};
+            packet.aim(rays, start, along, light.w() == 0.0F ? INFINITY : 1.0F);
+            embree::occluded(scene_->get(), rays, valid.data(), shadow_setting_.coherent);
+            for (int i = 0; i < size; ++i) {
+                words[i] |= (rays.tfar[i] < 0.0F ? 0U : 1U << number) &
+                            static_cast<std::uint32_t>(valid[i]);
+            }
+        }
+        for (int i = 0; i < size; ++i) {
+            mask[packet.pixel[i]] = words[i];
+        }
+    });
 }
 
 void EmbreeCamera::find_surfaces() {
@@ -171,23 +157,8 @@ void EmbreeCamera::find_shadows(std::span<const sv::Light> lights) {
 }
 
 void EmbreeCamera::tune(std::span<const sv::Light> lights) {
-    const auto choose = [](Setting& setting, std::initializer_list<Setting> choices,
-                           const auto& cast) {
-        Setting best;
-        double least = INFINITY;
-        for (const Setting& choice : choices) {
-            setting = choice;
-            if (const double time = std::min(seconds_of(cast), seconds_of(cast)); time < least) {
-                least = time;
-                best = choice;
-            }
-        }
-        setting = best;
-    };
-    choose(view_setting_, {{8, false}, {8, true}, {16, false}, {16, true}},
-           [&] { find_surfaces(); });
-    // Embree 3.13 can spin for ever on coherent packets of shadow rays.
-    choose(shadow_setting_, {{8, false}, {16, false}}, [&] { find_shadows(lights); });
+    embree::choose(view_setting_, [&] { find_surfaces(); });
+    embree::choose(shadow_setting_, [&] { find_shadows(lights); });
 }
 
 } // namespace bench::sensing

@@ -27,15 +27,10 @@ public:
     std::vector<std::uint32_t> mask;
 
 private:
-    struct Setting {
-        int packet = 16;
-        bool coherent = false;
-    };
-
     template <int size>
     struct Packet;
     template <int size, class Visit>
-    void for_each_packet(const Setting& setting, const Visit& visit);
+    void for_each_packet(const Visit& visit);
     template <int size>
     void cast_view_rays();
     template <int size>
@@ -47,8 +42,8 @@ private:
     int height_;
     Eigen::Vector3f eye_;
     Eigen::Matrix3f ray_from_pixel_; ///< The ray's length along the view's axis is 1.
-    Setting view_setting_;
-    Setting shadow_setting_;
+    embree::Setting view_setting_;
+    embree::Setting shadow_setting_;
 };
 
 } // namespace bench::sensing

@@ -18,8 +18,8 @@ def scene():
     """Two squares: slot 0 at a height of 0 on layer 1, and slot 1 at 2 on layer 2."""
     result = sv.Scene()
     mesh = result.add_mesh(*SQUARE)
-    result.add_occluder(sv.Occluder(mesh, layers=1))
-    result.add_occluder(sv.Occluder(mesh, sv.pose((0, 0, 2)), layers=2))
+    result.add_occluder(mesh, layers=1)
+    result.add_occluder(mesh, sv.pose((0, 0, 2)), layers=2)
     return result
 
 
@@ -59,7 +59,7 @@ def test_ctrl_c_ends_a_call_and_leaves_the_query_usable(scene):
     # Each ray passes through the boxes of all these slats and hits none, which takes minutes.
     slat = np.array([[-1, -1, 0], [1, 1, 0], [1, 0.999, 0]])
     slats = slat + np.linspace(0.1, 1.9, 100_000)[:, None, None] * [0, 0, 1]
-    scene.add_occluder(sv.Occluder(scene.add_mesh(slats), layers=4))
+    scene.add_occluder(scene.add_mesh(slats), layers=4)
     ways = np.tile([0.0, 0.0, -1.0], (2_000_000, 1))
     rays = sv.RayQuery()
     timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))

@@ -1,0 +1,1 @@
+bench_sources += files('rays_bench.cpp')
