@@ -8,6 +8,7 @@ bench_sources = files(
   'workloads.cpp',
 )
 bench_args = []
+bench_links = []
 bench_deps = [
   internals_dep,
   model_dep,
@@ -27,11 +28,9 @@ else
   # It needs the newer oneTBB beside it, which both engines then run on. Only its own headers are
   # taken from there.
   bench_args += ['-DWITH_EMBREE4', '-idirafter', embree_prefix / 'include']
-  bench_deps = [
-    cpp.find_library('embree4', dirs: embree_prefix / 'lib'),
-    cpp.find_library('tbb', dirs: embree_prefix / 'lib'),
-    bench_deps,
-  ]
+  embree_lib = embree_prefix / 'lib'
+  bench_links = [embree_lib / 'libembree4.so', embree_lib / 'libtbb.so.12']
+  bench_links += '-Wl,-rpath,' + embree_lib
 endif
 
 ogre = dependency('OGRE', version: ['>=1.12', '<1.13'], required: false, include_type: 'system')
@@ -52,6 +51,7 @@ executable(
   'shadowvol-bench',
   bench_sources,
   cpp_args: bench_args,
+  link_args: bench_links,
   dependencies: bench_deps,
   build_by_default: extras['benchmarks'].enabled(),
 )
