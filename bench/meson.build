@@ -25,12 +25,12 @@ if embree_prefix == ''
     disabler: true,
   )
 else
-  # It needs the newer oneTBB beside it, which both engines then run on. Only its own headers are
-  # taken from there.
+  # It needs the newer oneTBB and libstdc++ beside it, which both engines then run on. Only its
+  # own headers are taken from there.
   bench_args += ['-DWITH_EMBREE4', '-idirafter', embree_prefix / 'include']
   embree_lib = embree_prefix / 'lib'
   bench_links = [embree_lib / 'libembree4.so', embree_lib / 'libtbb.so.12']
-  bench_links += '-Wl,-rpath,' + embree_lib
+  bench_links += ['-Wl,-rpath,' + embree_lib, '-Wl,--allow-shlib-undefined']
 endif
 
 ogre = dependency('OGRE', version: ['>=1.12', '<1.13'], required: false, include_type: 'system')
