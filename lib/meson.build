@@ -47,6 +47,7 @@ foreach folder : [
   'areas',
   'raster',
   'hard_shadows',
+  'shading',
   'sensor',
   'queries',
   'c',

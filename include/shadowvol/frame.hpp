@@ -2,7 +2,7 @@
 
 #include <shadowvol/config.hpp>
 #include <shadowvol/edge_set.hpp>
-#include <shadowvol/scene.hpp>
+#include <shadowvol/material.hpp>
 
 #include <any>
 #include <chrono>
@@ -174,7 +174,7 @@ public:
     /// Every view.
     [[nodiscard]] std::span<const FrameView> views() const;
 
-    /// One mesh. Throws Error if the frame has no such thing, as do the next three.
+    /// One mesh. Throws Error if the frame has no such thing, as do the next four.
     [[nodiscard]] const FrameMesh& mesh(MeshId id) const;
     /// One occluder.
     [[nodiscard]] const FrameOccluder& occluder(OccluderId id) const;
@@ -182,6 +182,8 @@ public:
     [[nodiscard]] const FrameLight& light(LightId id) const;
     /// One view.
     [[nodiscard]] const FrameView& view(ViewId id) const;
+    /// One material. A null handle gives the default, as it does to an occluder.
+    [[nodiscard]] const Material& material(MaterialId id) const;
 
     /// The volumes that some view needs, and those still cached. A scene with no view gets every
     /// volume, capped. Their order and contents do not depend on threads or instruction set. A

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -202,6 +203,16 @@ struct MeshSource {
     bool weld = true;
     /// Vertices this close, in the mesh's units, are welded too. Shadows move by as much.
     double weld_distance = 0.0;
+
+    // Only a Sensor's colour uses the rest. Each is empty, or has an entry for every vertex.
+    // Welding keeps them apart, so creases and seams stay.
+
+    /// Normals of any length, which shade the mesh smoothly. Where they are zero it is flat.
+    Positions normals{};
+    /// Two numbers a vertex: u and v.
+    std::span<const float> texcoords{};
+    /// Four numbers a vertex: linear RGBA, which multiplies the material's colour.
+    std::span<const float> colours{};
 };
 
 /// The most triangles in one mesh.

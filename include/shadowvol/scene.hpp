@@ -15,6 +15,8 @@ class EdgeSet;
 struct Occluder;
 struct Light;
 struct View;
+struct Material;
+struct Texture;
 
 /// Names one thing in one Service. A default handle is null. Every use is checked, in release
 /// builds too: a null, stale or foreign handle throws Error.
@@ -37,6 +39,8 @@ using MeshId = Handle<EdgeSet>;      ///< Names a mesh.
 using OccluderId = Handle<Occluder>; ///< Names an occluder.
 using LightId = Handle<Light>;       ///< Names a light.
 using ViewId = Handle<View>;         ///< Names a view.
+using MaterialId = Handle<Material>; ///< Names a material.
+using TextureId = Handle<Texture>;   ///< Names a texture.
 
 /// A layer mask that matches every other.
 inline constexpr std::uint32_t all_layers = 0xffffffff;
@@ -55,9 +59,14 @@ struct Occluder {
     bool in_depth_buffer = true;
     /// The host's own. It travels with each frame.
     std::uint64_t user_data = 0;
+    /// How a Sensor colours it. Null is a default Material.
+    MaterialId material{};
+    /// Whether a Sensor sees each triangle only from the side where its corners run anticlockwise
+    /// in the mesh's space. Both sides still cast.
+    bool front_only = false;
 };
 
-/// A point, spot or directional light. Colour and falloff are the host's business.
+/// A point, spot or directional light.
 struct SHADOWVOL_API Light {
     /// The range of a light that reaches everywhere.
     static constexpr double unlimited = std::numeric_limits<double>::infinity();
@@ -71,7 +80,8 @@ struct SHADOWVOL_API Light {
     Vector3d axis{0.0, -1.0, 0.0};
     /// Radians from the axis to the cone's edge; pi for no cone. Shadows outside are unspecified.
     double half_angle = std::numbers::pi;
-    /// It is blocked by the occluders whose masks share a bit with this one.
+    /// It is blocked by the occluders whose masks share a bit with this one. With 0 it casts no
+    /// shadow.
     std::uint32_t layers = all_layers;
     /// The host's own. It travels with each frame.
     std::uint64_t user_data = 0;
@@ -81,6 +91,19 @@ struct SHADOWVOL_API Light {
     /// The same for a directional light: radians from the disc's centre to its rim, below pi / 2.
     /// The Sun's is 0.00465.
     double angular_radius = 0.0;
+
+    // Only a Sensor's colour uses the rest. Colours are linear RGB, and may pass 1.
+
+    /// What it gives a white surface that faces it.
+    Vector3d colour{1.0, 1.0, 1.0};
+    /// The colour of its highlights.
+    Vector3d specular{1.0, 1.0, 1.0};
+    /// What it gives a white surface that it reaches, at any angle.
+    Vector3d ambient{0.0, 0.0, 0.0};
+    /// At a distance d, a point or spot light is divided by x + y d + z d^2.
+    Vector3d attenuation{1.0, 0.0, 0.0};
+    /// A spot light is multiplied by this power of the cosine of the angle from its axis.
+    double spot_exponent = 0.0;
 
     /// A light that shines every way from a position.
     [[nodiscard]] static Light point(const Vector3d& position, double range = unlimited);
@@ -106,6 +129,20 @@ enum class StencilMethod {
     z_fail,    ///< Always right, but draws caps and boots.
 };
 
+/// What surrounds the scene in a Sensor's colour. Colours are linear RGB.
+struct Environment {
+    /// The light that reaches every surface.
+    Vector3d ambient{0.2, 0.2, 0.2};
+    /// What shows where there is no surface, unless there is a `sky`.
+    Vector3d sky_colour{0.0, 0.0, 0.0};
+    /// A cube texture to show there instead. It may be null.
+    TextureId sky{};
+    /// From a direction in the world to one in `sky`.
+    Eigen::Matrix3d sky_matrix = Eigen::Matrix3d::Identity();
+    /// The sky hides the opaque surfaces that are further than this from the eye.
+    double sky_distance = std::numeric_limits<double>::infinity();
+};
+
 /// A camera or a sensor.
 struct View {
     /// From eye space to the world. It may mirror.
@@ -128,6 +165,8 @@ struct View {
     bool keep_caps = false;
     /// The host's own. It travels with each frame.
     std::uint64_t user_data = 0;
+    /// Its ambient light and sky.
+    Environment environment{};
 };
 
 /// The pose of a camera at `eye` whose -Z axis points at `target`. Throws Error if they coincide.

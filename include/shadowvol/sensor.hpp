@@ -27,6 +27,43 @@ struct SensorConfig {
     /// Under a light with a disc, the error allowed in a pixel's share of it: 0.0001 to 0.25. A
     /// smaller error takes longer.
     double disc_tolerance = 0.01;
+    /// Whether a render that finds its own surfaces also makes Sensor::colour().
+    bool colour = false;
+    /// Antialiases the colour with this many samples a pixel: 1, 4, 9 or 16. Each costs a render.
+    int samples = 1;
+    /// Whether the colour is encoded in sRGB, as screens and image files expect of linear light.
+    /// Simulators mostly leave it as it is.
+    bool srgb = false;
+    /// Whether a render that finds its own surfaces also makes Sensor::barycentrics().
+    bool barycentrics = false;
+};
+
+/// The most states in one Batch.
+inline constexpr std::size_t max_batch_states = 65'536;
+/// The most pixels in all of its states together.
+inline constexpr std::size_t max_batch_pixels = std::size_t{1} << 30U;
+
+/// States of one scene. Each is a frame with some poses and lights replaced, seen from a view.
+struct Batch {
+    /// The camera of each state. There are as many states as views.
+    std::span<const View> views{};
+    /// The occluders that move.
+    std::span<const OccluderId> occluders{};
+    /// State by state, a pose for each of those.
+    std::span<const Pose> poses{};
+    /// The lights that change.
+    std::span<const LightId> lights{};
+    /// State by state, a value for each of those.
+    std::span<const Light> light_values{};
+};
+
+/// The host's memory for a batch's images, state after state. Each is as the Sensor's of that name,
+/// and costs nothing if it is left empty.
+struct BatchImages {
+    std::span<std::uint8_t> colour{}; ///< Three bytes a pixel, whatever SensorConfig::colour is.
+    std::span<float> depth{};         ///< One number a pixel.
+    std::span<std::uint32_t> occluders{}; ///< One number a pixel.
+    bool top_row_first = false;           ///< Turns each image over, as NumPy and files have them.
 };
 
 /// What the numbers in a depth image mean.
@@ -39,7 +76,8 @@ enum class DepthEncoding {
     window,
 };
 
-/// A camera that tells which lights reach each pixel, on the CPU. It needs no GL.
+/// A camera that tells which lights reach each pixel, and can colour them, on the CPU. It needs no
+/// GL.
 ///
 /// Every image is row by row, bottom row first, and lasts until the next render. One thread at a
 /// time may call a sensor, and any number of sensors may read one frame at once. A call that throws
@@ -65,6 +103,9 @@ public:
     /// `depth` has another size, or holds a NaN, a negative number or a window depth over 1.
     void render(const Frame& frame, ViewId view, std::span<const float> depth,
                 DepthEncoding encoding = DepthEncoding::linear);
+    /// Renders many states of a frame's scene, spread over the threads, and leaves the sensor with
+    /// no images of its own. Throws Error before it writes any if a state or a size is wrong.
+    void render_batch(const Frame& frame, const Batch& batch, const BatchImages& images);
 
     /// Layers of one word a pixel, as ShadowMask::finish_read() gives them. For the light whose
     /// LightId::slot is i, bit i % 32 of layer i / 32 is set where the surface is within its range
@@ -87,6 +128,12 @@ public:
     [[nodiscard]] std::span<const std::uint32_t> occluders() const;
     /// The number of each pixel's triangle in its MeshSource, or no_surface.
     [[nodiscard]] std::span<const std::uint32_t> triangles() const;
+    /// Red, green and blue for each pixel, if SensorConfig::colour asks for them too. It alone
+    /// shows what is behind a translucent occluder.
+    [[nodiscard]] std::span<const std::uint8_t> colour() const;
+    /// Two numbers a pixel, if SensorConfig::barycentrics asks for them too: the weights of its
+    /// triangle's second and third corners, as the MeshSource gave them; or zeros.
+    [[nodiscard]] std::span<const float> barycentrics() const;
 
 private:
     struct State;

@@ -12,7 +12,7 @@ concept ForeignPose = std::same_as<T, Eigen::Isometry3d> || std::same_as<T, Eige
 
 } // namespace detail
 
-/// The most meshes, and the most occluders, in one Service.
+/// The most meshes, occluders, materials and textures in one Service: this many of each.
 inline constexpr std::size_t max_occluders = std::size_t{1} << 24U;
 /// The most lights in one Service.
 inline constexpr std::size_t max_lights = 65'536;
@@ -42,8 +42,25 @@ public:
     /// A mesh is searched more slowly while it keeps deforming. It regains its speed at once in its
     /// rest pose, and in any other after it has kept still for some frames.
     void deform(MeshId mesh, const Positions& positions);
+    /// The same, with new normals for a mesh that was built with some. Without them, a mesh is
+    /// shaded flat while it is deformed.
+    void deform(MeshId mesh, const Positions& positions, const Positions& normals);
     /// Removes a mesh that no occluder uses. Frames in flight keep it alive.
     void remove(MeshId mesh);
+
+    /// Copies a texture, for materials and skies to share.
+    TextureId add_texture(const Texture& texture);
+    /// Removes a texture that no material or view uses. Frames in flight keep it alive.
+    void remove(TextureId texture);
+
+    /// Adds a material for occluders to share.
+    MaterialId add_material(const Material& material);
+    /// Replaces all of a material's fields.
+    void set_material(MaterialId id, const Material& material);
+    /// Removes a material that no occluder uses.
+    void remove(MaterialId material);
+    /// A material as it is now.
+    [[nodiscard]] Material material(MaterialId id) const;
 
     /// Adds an occluder.
     OccluderId add_occluder(const Occluder& occluder);

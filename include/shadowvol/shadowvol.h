@@ -57,6 +57,10 @@ typedef struct sv_occluder_id { uint32_t slot, generation, service; } sv_occlude
 typedef struct sv_light_id { uint32_t slot, generation, service; } sv_light_id;
 /// Names a view.
 typedef struct sv_view_id { uint32_t slot, generation, service; } sv_view_id;
+/// Names a material.
+typedef struct sv_material_id { uint32_t slot, generation, service; } sv_material_id;
+/// Names a texture.
+typedef struct sv_texture_id { uint32_t slot, generation, service; } sv_texture_id;
 // clang-format on
 
 // Choices. They are passed and stored as int32_t, whose size no compiler flag changes.
@@ -93,6 +97,9 @@ typedef struct sv_mesh_source {
     size_t index_count;    ///< The number of indices.
     bool weld;             ///< Whether vertices at one position become one.
     double weld_distance;  ///< Vertices this close are welded too.
+    const float* normals; ///< Three for each vertex, or null. This and the next two are for colour.
+    const float* texcoords; ///< Two for each vertex, or null.
+    const float* colours;   ///< Four for each vertex, or null: linear RGBA.
 } sv_mesh_source;
 
 /// What building an edge set found. No defect spoils a shadow.
@@ -121,13 +128,38 @@ sv_status sv_edge_set_destroy(sv_edge_set edge_set);
 
 /// An instance of a mesh that casts shadows.
 typedef struct sv_occluder {
-    size_t size;          ///< Set by the defaults.
-    sv_mesh_id mesh;      ///< Its shape.
-    uint32_t layers;      ///< It casts for the lights and views that share a bit with this.
-    double pose[16];      ///< From the mesh's space to the world.
-    bool in_depth_buffer; ///< False for a proxy or a hidden object.
-    uint64_t user_data;   ///< The host's own.
+    size_t size;             ///< Set by the defaults.
+    sv_mesh_id mesh;         ///< Its shape.
+    uint32_t layers;         ///< It casts for the lights and views that share a bit with this.
+    double pose[16];         ///< From the mesh's space to the world.
+    bool in_depth_buffer;    ///< False for a proxy or a hidden object.
+    uint64_t user_data;      ///< The host's own.
+    bool front_only;         ///< Whether a sensor sees only its triangles' anticlockwise sides.
+    sv_material_id material; ///< How a sensor colours it. Null is the default material.
 } sv_occluder;
+
+/// An image, which sv_add_texture() copies.
+typedef struct sv_texture {
+    size_t size;           ///< Set by the defaults.
+    int32_t width;         ///< Texels in a row.
+    int32_t height;        ///< Rows in the image, or in one face of a cube.
+    int32_t channels;      ///< 3 for RGB, or 4 for RGBA.
+    bool cube;             ///< Whether it is six faces: +X, -X, +Y, -Y, +Z, -Z.
+    bool srgb;             ///< Whether its colours are in sRGB.
+    const uint8_t* texels; ///< Packed rows, from (0, 0) to (1, 1).
+    size_t byte_count;     ///< The number of bytes in those.
+} sv_texture;
+
+/// How a surface reflects light.
+typedef struct sv_material {
+    size_t size;               ///< Set by the defaults.
+    double colour[4];          ///< Linear RGBA. Below an alpha of 1 it is translucent.
+    double emission;           ///< The share of its colour that it shows with no light.
+    double specular;           ///< The brightness of its highlights.
+    double shininess;          ///< Their exponent.
+    sv_texture_id texture;     ///< It multiplies the lit colour. It may be null.
+    double texture_matrix[16]; ///< To the texture, from texcoords or else the mesh's positions.
+} sv_material;
 
 /// A point, spot or directional light.
 typedef struct sv_light {
@@ -140,6 +172,11 @@ typedef struct sv_light {
     double angular_radius; ///< The size of a directional light, in radians.
     uint32_t layers;       ///< It is blocked by the occluders that share a bit with this.
     uint64_t user_data;    ///< The host's own.
+    double colour[3];      ///< What it gives a white surface that faces it.
+    double specular[3];    ///< The colour of its highlights.
+    double ambient[3];     ///< What it gives a white surface that it reaches, at any angle.
+    double attenuation[3]; ///< Constant, linear and quadratic terms of its divisor.
+    double spot_exponent;  ///< The power of the cosine from a spot light's axis.
 } sv_light;
 
 /// A camera or a sensor.
@@ -154,6 +191,11 @@ typedef struct sv_view {
     int32_t method;          ///< An sv_stencil_method. Force one only to measure or to debug.
     bool keep_caps;          ///< Computes caps and boots even where the stencil needs none.
     uint64_t user_data;      ///< The host's own.
+    double ambient[3];       ///< The light that reaches every surface, in a sensor's colour.
+    double sky_colour[3];    ///< What shows where there is no surface.
+    sv_texture_id sky;       ///< A cube to show there instead. It may be null.
+    double sky_matrix[9];    ///< From a direction in the world to one in `sky`; column-major.
+    double sky_distance;     ///< The sky hides the opaque surfaces beyond this.
 } sv_view;
 
 /// The arguments of sv_perspective().
@@ -187,6 +229,10 @@ sv_status sv_occluder_defaults(sv_occluder* occluder, size_t size);
 sv_status sv_light_defaults(sv_light* light, size_t size);
 /// A view whose matrices are the identity.
 sv_status sv_view_defaults(sv_view* view, size_t size);
+/// An empty 2D texture of RGB.
+sv_status sv_texture_defaults(sv_texture* texture, size_t size);
+/// A matt light grey.
+sv_status sv_material_defaults(sv_material* material, size_t size);
 /// A square lens of 45 degrees, from 0.1 to infinity.
 sv_status sv_lens_defaults(sv_lens* lens, size_t size);
 /// All cores, compact streams and SV_LATEST.
@@ -211,8 +257,27 @@ sv_status sv_add_mesh(sv_service service, sv_edge_set edge_set, sv_mesh_id* id);
 /// Moves a mesh's vertices. The last four arguments are as in sv_mesh_source.
 sv_status sv_deform(sv_service service, sv_mesh_id id, const void* positions, size_t vertex_count,
                     size_t stride, int32_t position_type);
+/// The same with new normals, three floats a vertex, for a mesh that was built with some.
+sv_status sv_deform_with_normals(sv_service service, sv_mesh_id id, const void* positions,
+                                 size_t vertex_count, size_t stride, int32_t position_type,
+                                 const float* normals);
 /// Removes a mesh that no occluder uses.
 sv_status sv_remove_mesh(sv_service service, sv_mesh_id id);
+
+/// Copies a texture, for materials and skies to share.
+sv_status sv_add_texture(sv_service service, const sv_texture* texture, sv_texture_id* id);
+/// Removes a texture that no material or view uses.
+sv_status sv_remove_texture(sv_service service, sv_texture_id id);
+
+/// Adds a material for occluders to share.
+sv_status sv_add_material(sv_service service, const sv_material* material, sv_material_id* id);
+/// Reads a material back.
+sv_status sv_get_material(sv_service service, sv_material_id id, sv_material* material,
+                          size_t size);
+/// Replaces all of a material's fields.
+sv_status sv_set_material(sv_service service, sv_material_id id, const sv_material* material);
+/// Removes a material that no occluder uses.
+sv_status sv_remove_material(sv_service service, sv_material_id id);
 
 /// Adds an occluder.
 sv_status sv_add_occluder(sv_service service, const sv_occluder* occluder, sv_occluder_id* id);
@@ -349,6 +414,8 @@ sv_status sv_frame_view_id(sv_frame frame, size_t index, sv_view_id* id);
 sv_status sv_frame_mesh(sv_frame frame, sv_mesh_id id, sv_mesh_data* mesh, size_t size);
 /// One occluder.
 sv_status sv_frame_occluder(sv_frame frame, sv_occluder_id id, sv_occluder* occluder, size_t size);
+/// One material.
+sv_status sv_frame_material(sv_frame frame, sv_material_id id, sv_material* material, size_t size);
 /// One light.
 sv_status sv_frame_light(sv_frame frame, sv_light_id id, sv_light* light, size_t size);
 /// One view.
@@ -360,7 +427,7 @@ sv_status sv_frame_draw_list(sv_frame frame, sv_view_id view, sv_light_id light,
                              size_t size);
 
 // The sensor. Images are bottom row first, and last until its next render. `count` gets the number
-// of floats or words in one.
+// of floats, words or bytes in one.
 
 /// Everything that tunes a sensor.
 typedef struct sv_sensor_config {
@@ -371,7 +438,29 @@ typedef struct sv_sensor_config {
     int32_t instruction_set; ///< An sv_instruction_set.
     float depth_bias;        ///< How far surfaces are pulled toward the eye, in steps of depth.
     double disc_tolerance;   ///< The error allowed in a pixel's share of a light with a size.
+    bool colour;             ///< Whether sv_sensor_render() also makes the colour.
+    bool srgb;               ///< Whether that is encoded in sRGB.
+    bool barycentrics;       ///< Whether it also makes the barycentrics.
+    int32_t samples;         ///< For each pixel of the colour: 1, 4, 9 or 16.
 } sv_sensor_config;
+
+/// States of one scene, and the memory for their images. Every array is state by state.
+typedef struct sv_batch {
+    size_t size;                     ///< Set by the defaults.
+    size_t state_count;              ///< At most 65,536, with 2^30 pixels in all.
+    const sv_view* views;            ///< The camera of each state.
+    const sv_occluder_id* occluders; ///< The occluders that move.
+    size_t occluder_count;           ///< The number of those.
+    const double* poses;             ///< 16 doubles for each of them, in each state.
+    const sv_light_id* lights;       ///< The lights that change.
+    size_t light_count;              ///< The number of those.
+    const sv_light* light_values;    ///< A value for each of them, in each state.
+    bool top_row_first;              ///< Turns each image over.
+    uint8_t* colour;                 ///< Three bytes a pixel, or null.
+    float* depth;                    ///< One a pixel, or null.
+    uint32_t* slots;                 ///< The slot of each pixel's occluder, or null.
+    size_t pixel_count;              ///< The pixels that each of those three has room for.
+} sv_batch;
 
 /// 640 by 480, on all cores.
 sv_status sv_sensor_config_defaults(sv_sensor_config* config, size_t size);
@@ -384,6 +473,10 @@ sv_status sv_sensor_render(sv_sensor sensor, sv_frame frame, sv_view_id view);
 /// Finds the shadows on the host's surfaces: `count` depths in an sv_depth_encoding.
 sv_status sv_sensor_render_depth(sv_sensor sensor, sv_frame frame, sv_view_id view,
                                  const float* depth, size_t count, int32_t encoding);
+/// A batch of no states.
+sv_status sv_batch_defaults(sv_batch* batch, size_t size);
+/// Renders many states of a frame's scene, and leaves the sensor with no images of its own.
+sv_status sv_sensor_render_batch(sv_sensor sensor, sv_frame frame, const sv_batch* batch);
 /// Layers of one word a pixel. Bit slot % 32 of layer slot / 32 is set where that light reaches.
 sv_status sv_sensor_mask(sv_sensor sensor, const uint32_t** words, size_t* count);
 /// One light's bit of that mask, as 1 or 0 for each pixel.
@@ -399,6 +492,10 @@ sv_status sv_sensor_normals(sv_sensor sensor, const float** normals, size_t* cou
 sv_status sv_sensor_occluders(sv_sensor sensor, const uint32_t** slots, size_t* count);
 /// The number of each pixel's triangle in its sv_mesh_source, or SV_NO_SURFACE.
 sv_status sv_sensor_triangles(sv_sensor sensor, const uint32_t** triangles, size_t* count);
+/// Red, green and blue for each pixel, if the config asks for them.
+sv_status sv_sensor_colour(sv_sensor sensor, const uint8_t** colour, size_t* count);
+/// The weights of the second and third corners of each pixel's triangle, if the config asks.
+sv_status sv_sensor_barycentrics(sv_sensor sensor, const float** weights, size_t* count);
 
 // Points and areas. One thread at a time may call a query.
 

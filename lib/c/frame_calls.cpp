@@ -91,6 +91,11 @@ sv_status sv_frame_occluder(sv_frame frame, sv_occluder_id id, sv_occluder* occl
                          [&] { return capi::object(frame)->occluder(capi::id_of(id)); });
 }
 
+sv_status sv_frame_material(sv_frame frame, sv_material_id id, sv_material* material, size_t size) {
+    return capi::writing(material, size,
+                         [&] { return capi::object(frame)->material(capi::id_of(id)); });
+}
+
 sv_status sv_frame_light(sv_frame frame, sv_light_id id, sv_light* light, size_t size) {
     return capi::writing(light, size, [&] { return capi::object(frame)->light(capi::id_of(id)); });
 }

@@ -4,4 +4,5 @@ core_sources += files(
   'light_calls.cpp',
   'ray_calls.cpp',
   'scene_calls.cpp',
+  'sensor_calls.cpp',
 )

@@ -57,6 +57,17 @@ sv_mesh_source default_source() {
     return source;
 }
 
+sv_texture default_texture() {
+    sv_texture texture{};
+    texture.channels = Texture{}.channels;
+    return texture;
+}
+
+/// An array that may be left out.
+std::span<const float> optional(const float* first, std::size_t count) {
+    return {first, first == nullptr ? 0 : count};
+}
+
 Positions positions_of(const void* first, std::size_t count, std::size_t stride, int type) {
     if (type == SV_FLOAT) {
         return {static_cast<const float*>(first), count, stride == 0 ? 3 * sizeof(float) : stride};
@@ -124,7 +135,10 @@ sv_status sv_edge_set_build(const sv_mesh_source* source, sv_edge_set* edge_set)
             .positions = capi::positions_of(s.positions, s.vertex_count, s.stride, s.position_type),
             .indices = capi::indices_of(s.indices, s.index_count, s.index_type),
             .weld = s.weld,
-            .weld_distance = s.weld_distance};
+            .weld_distance = s.weld_distance,
+            .normals = capi::optional(s.normals, 3 * s.vertex_count),
+            .texcoords = capi::optional(s.texcoords, 2 * s.vertex_count),
+            .colours = capi::optional(s.colours, 4 * s.vertex_count)};
         capi::create(edge_set, sv::EdgeSet::build(mesh));
     });
 }
@@ -160,6 +174,14 @@ sv_status sv_light_defaults(sv_light* light, size_t size) {
 
 sv_status sv_view_defaults(sv_view* view, size_t size) {
     return capi::write_defaults(view, size);
+}
+
+sv_status sv_texture_defaults(sv_texture* texture, size_t size) {
+    return capi::guarded([&] { capi::write(capi::default_texture(), texture, size); });
+}
+
+sv_status sv_material_defaults(sv_material* material, size_t size) {
+    return capi::write_defaults(material, size);
 }
 
 sv_status sv_lens_defaults(sv_lens* lens, size_t size) {
@@ -209,13 +231,58 @@ sv_status sv_add_mesh(sv_service service, sv_edge_set edge_set, sv_mesh_id* id) 
 
 sv_status sv_deform(sv_service service, sv_mesh_id id, const void* positions, size_t vertex_count,
                     size_t stride, int32_t position_type) {
+    return sv_deform_with_normals(service, id, positions, vertex_count, stride, position_type,
+                                  nullptr);
+}
+
+sv_status sv_deform_with_normals(sv_service service, sv_mesh_id id, const void* positions,
+                                 size_t vertex_count, size_t stride, int32_t position_type,
+                                 const float* normals) {
     return capi::guarded([&] {
         capi::object(service)->deform(
-            capi::id_of(id), capi::positions_of(positions, vertex_count, stride, position_type));
+            capi::id_of(id), capi::positions_of(positions, vertex_count, stride, position_type),
+            capi::optional(normals, 3 * vertex_count));
     });
 }
 
 sv_status sv_remove_mesh(sv_service service, sv_mesh_id id) {
+    return capi::guarded([&] { capi::object(service)->remove(capi::id_of(id)); });
+}
+
+sv_status sv_add_texture(sv_service service, const sv_texture* texture, sv_texture_id* id) {
+    return capi::adding(id, [&] {
+        const sv_texture t = capi::completed("sv_texture", texture, capi::default_texture());
+        return capi::object(service)->add_texture(
+            {.width = t.width,
+             .height = t.height,
+             .channels = t.channels,
+             .texels = capi::required("sv_texture.texels", t.texels, t.byte_count),
+             .cube = t.cube,
+             .srgb = t.srgb});
+    });
+}
+
+sv_status sv_remove_texture(sv_service service, sv_texture_id id) {
+    return capi::guarded([&] { capi::object(service)->remove(capi::id_of(id)); });
+}
+
+sv_status sv_add_material(sv_service service, const sv_material* material, sv_material_id* id) {
+    return capi::adding(id,
+                        [&] { return capi::object(service)->add_material(capi::read(material)); });
+}
+
+sv_status sv_get_material(sv_service service, sv_material_id id, sv_material* material,
+                          size_t size) {
+    return capi::writing(material, size,
+                         [&] { return capi::object(service)->material(capi::id_of(id)); });
+}
+
+sv_status sv_set_material(sv_service service, sv_material_id id, const sv_material* material) {
+    return capi::guarded(
+        [&] { capi::object(service)->set_material(capi::id_of(id), capi::read(material)); });
+}
+
+sv_status sv_remove_material(sv_service service, sv_material_id id) {
     return capi::guarded([&] { capi::object(service)->remove(capi::id_of(id)); });
 }
 

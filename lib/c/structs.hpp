@@ -36,6 +36,8 @@ inline MeshId id_of(sv_mesh_id id) { return {id.slot, id.generation, id.service}
 inline OccluderId id_of(sv_occluder_id id) { return {id.slot, id.generation, id.service}; }
 inline LightId id_of(sv_light_id id) { return {id.slot, id.generation, id.service}; }
 inline ViewId id_of(sv_view_id id) { return {id.slot, id.generation, id.service}; }
+inline MaterialId id_of(sv_material_id id) { return {id.slot, id.generation, id.service}; }
+inline TextureId id_of(sv_texture_id id) { return {id.slot, id.generation, id.service}; }
 // clang-format on
 
 /// Specialised for each struct that a caller fills, with its `Cpp` type, its `name`, and
@@ -111,6 +113,22 @@ struct Mirror<sv_occluder> {
         pair(c.pose, cpp.pose);
         pair(c.in_depth_buffer, cpp.in_depth_buffer);
         pair(c.user_data, cpp.user_data);
+        pair(c.front_only, cpp.front_only);
+        pair(c.material, cpp.material);
+    }
+};
+
+template <>
+struct Mirror<sv_material> {
+    using Cpp = Material;
+    static constexpr const char* name = "sv_material";
+    static void fields(auto& c, auto& cpp, auto pair) {
+        pair(c.colour, cpp.colour);
+        pair(c.emission, cpp.emission);
+        pair(c.specular, cpp.specular);
+        pair(c.shininess, cpp.shininess);
+        pair(c.texture, cpp.texture);
+        pair(c.texture_matrix, cpp.texture_matrix);
     }
 };
 
@@ -127,6 +145,11 @@ struct Mirror<sv_light> {
         pair(c.angular_radius, cpp.angular_radius);
         pair(c.layers, cpp.layers);
         pair(c.user_data, cpp.user_data);
+        pair(c.colour, cpp.colour);
+        pair(c.specular, cpp.specular);
+        pair(c.ambient, cpp.ambient);
+        pair(c.attenuation, cpp.attenuation);
+        pair(c.spot_exponent, cpp.spot_exponent);
     }
 };
 
@@ -144,6 +167,11 @@ struct Mirror<sv_view> {
         pair(c.method, cpp.method);
         pair(c.keep_caps, cpp.keep_caps);
         pair(c.user_data, cpp.user_data);
+        pair(c.ambient, cpp.environment.ambient);
+        pair(c.sky_colour, cpp.environment.sky_colour);
+        pair(c.sky, cpp.environment.sky);
+        pair(c.sky_matrix, cpp.environment.sky_matrix);
+        pair(c.sky_distance, cpp.environment.sky_distance);
     }
 };
 

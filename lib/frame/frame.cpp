@@ -77,6 +77,12 @@ const FrameView& Frame::view(ViewId id) const {
     return data().scene.views.at(id);
 }
 
+const Material& Frame::material(MaterialId id) const {
+    static const Material plain;
+    const detail::Scene& scene = data().scene;
+    return id ? scene.materials.at(id) : plain;
+}
+
 std::span<const FrameVolume> Frame::volumes() const {
     return data().volumes;
 }

@@ -84,7 +84,7 @@ CastVolume::CastVolume(const Camera& camera, const ShadowBounds& bounds,
         layers_ = layers.value_or(0);
         wedge_count_ = layers ? wedge_count_ : 0;
     }
-    if (!occluder.in_depth_buffer ||
+    if (placing_.is_seen_through(camera, occluder, mesh) ||
         near_plane_clips(*tree_, *camera_->view, placing_.eye_from_points)) {
         unseen_triangles_ = placing_.screen_rectangle();
         unseen_triangles_.min().array() -= tile_size;

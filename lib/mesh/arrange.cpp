@@ -114,8 +114,8 @@ std::vector<std::uint32_t> arrange_triangles(const Topology& topology, MeshData&
             --start;
         }
         mesh.source_triangles[places[t]] = topology.sources[t];
-        mesh.source_orders[places[t]] =
-            static_cast<std::uint8_t>(flip ? 4 + (3 - start) % 3 : start);
+        mesh.source_orders[places[t]] = static_cast<std::uint8_t>(
+            (flip ? 4 + (3 - start) % 3 : start) + ((topology.flags[t] & two_fronts) != 0 ? 8 : 0));
         const std::uint32_t first = 3 * places[t];
         for (std::uint32_t c = 0; c < 3; ++c) {
             const std::uint32_t old = old_edge(start + c);

@@ -20,6 +20,7 @@ enum TriangleFlag : std::uint8_t {
     flipped = 1U << 1U,
     in_closed_part = 1U << 2U,
     first_edge_non_manifold = 1U << 3U, ///< The next two bits are for the other edges.
+    two_fronts = 1U << 6U,              ///< A repeat in the other winding was dropped.
 };
 
 struct Topology {

@@ -1,3 +1,4 @@
+#include "mesh/attributes.hpp"
 #include "mesh/build_steps.hpp"
 #include "mesh/source_reader.hpp"
 #include "support/float_mode.hpp"
@@ -59,6 +60,7 @@ EdgeSet EdgeSet::build(const MeshSource& source) {
     return detail::allocating("building an edge set", [&] {
         auto mesh = std::make_shared<detail::MeshData>();
         detail::build_edges(source, *mesh);
+        detail::read_attributes(source, *mesh);
         detail::build_word_boxes(*mesh);
         detail::build_trees(*mesh);
         mesh->key = detail::new_keys();
@@ -97,7 +99,8 @@ const MeshReport& EdgeSet::report() const noexcept {
 std::size_t EdgeSet::memory_bytes() const noexcept {
     const detail::MeshData& mesh = detail::Access::data(*this);
     return sizeof mesh + mesh.rest.cache.bytes() +
-           detail::bytes_held(mesh.rest.points, mesh.rest.planes, mesh.triangles,
+           detail::bytes_held(mesh.rest.points, mesh.rest.planes, mesh.rest.vertices,
+                              mesh.source_corners, mesh.texcoords, mesh.colours, mesh.triangles,
                               mesh.source_triangles, mesh.source_orders, mesh.vertex_points,
                               mesh.word_boxes, mesh.leaves, mesh.nodes, mesh.rigid_sections,
                               mesh.link_sides, mesh.link_others, mesh.deformed_sections,

@@ -7,6 +7,15 @@
 
 namespace shadowvol::detail {
 
+/// A source vertex of a mesh that has attributes, as the colour kernels read it.
+struct ShadedVertex {
+    Vector3f point = Vector3f::Zero();
+    float unused = 0.0F;
+    Vector3f normal = Vector3f::Zero(); ///< Of unit length, or zero.
+    /// The sine of the widest angle between a normal at this point and its face.
+    float bend = 0.0F;
+};
+
 /// Where a mesh's points are: at rest, or after one deformation.
 struct Shape {
     std::vector<Vector3f> points; ///< A deformed shape has one to spare at the end.
@@ -18,7 +27,9 @@ struct Shape {
     bool deformed = false;
     /// Whether a deformed shape's planes have yet to be computed.
     bool planes_pending = false;
-    bool from_floats = false; ///< Whether the host's positions were.
+    bool from_floats = false;           ///< Whether the host's positions were.
+    std::vector<ShadedVertex> vertices; ///< Empty unless the mesh has attributes.
+    bool smooth = false;                ///< Whether those have normals.
     /// Its BVH, and all else that is derived from it only if something asks.
     LazyCache cache;
 };
@@ -54,12 +65,19 @@ struct MeshData {
     Shape rest;
     std::vector<std::uint32_t> triangles;
     std::vector<std::uint32_t> source_triangles; ///< The number that each had in the MeshSource.
-    /// For each triangle, which of the source's corners comes first, plus 4 if it was reversed.
+    /// For each triangle, which of the source's corners comes first, plus 4 if it was reversed, and
+    /// 8 if the source repeats it in the other winding.
     std::vector<std::uint8_t> source_orders;
     std::vector<std::uint32_t> vertex_points;
     std::uint32_t source_triangle_count = 0; ///< Those dropped included.
     std::uint32_t open_triangles = 0;
     double weld_distance = 0.0;
+
+    // These are empty unless the host gave attributes. Each has room to load four at its last
+    // entry.
+    std::vector<std::uint32_t> source_corners; ///< Three source vertices for each source triangle.
+    std::vector<float> texcoords;
+    std::vector<float> colours;
 
     float plane_offset = 0.0F;    ///< The size of every rest plane's offset. See Leaf.
     std::vector<Node> word_boxes; ///< A box around the rest planes of each facing word.
@@ -77,7 +95,11 @@ struct MeshData {
     [[nodiscard]] std::size_t triangle_count() const { return triangles.size() / 3; }
     /// Whether a triangle's winding is the opposite of the one that the host gave it.
     [[nodiscard]] bool is_reversed(std::size_t triangle) const {
-        return source_orders[triangle] >= 4;
+        return (source_orders[triangle] & 4U) != 0;
+    }
+    /// Whether the host gave it in both windings, as a sheet that is to be seen from both sides.
+    [[nodiscard]] bool has_two_fronts(std::size_t triangle) const {
+        return (source_orders[triangle] & 8U) != 0;
     }
     /// Which of its source triangle's corners a triangle's `corner` is.
     [[nodiscard]] std::size_t source_corner(std::size_t triangle, std::size_t corner) const {

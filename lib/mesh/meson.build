@@ -1,5 +1,6 @@
 core_sources += files(
   'arrange.cpp',
+  'attributes.cpp',
   'edge_set.cpp',
   'edge_tree.cpp',
   'needles.cpp',

@@ -54,6 +54,10 @@ private:
             } else if (std::uint8_t& flags = topology_.flags[use.half_edge / 3];
                        (flags & dropped) == 0) {
                 flags |= dropped;
+                const std::uint32_t earliest = uses[kept - 1].half_edge;
+                if (topology_.corners[earliest] != topology_.corners[use.half_edge]) {
+                    topology_.flags[earliest / 3] |= two_fronts;
+                }
                 ++mesh_.report.duplicate_triangles;
             }
         }

@@ -120,10 +120,8 @@ Casters::Entry* Casters::find(const Instance& instance) const {
     }
     entry->placed_([&] {
         Caster& caster = entry->caster_;
-        caster = {space_->place(instance),
-                  instance.mesh->edge_set.triangles().data(),
-                  &bvh_of(*instance.mesh),
-                  {}};
+        caster = {space_->place(instance), instance.mesh->edge_set.triangles().data(),
+                  &bvh_of(*instance.mesh), Eigen::Vector3f::Zero()};
         caster.half = ((caster.from_mesh.cwiseAbs() * caster.mesh_half).array() +
                        2.0 * oblique_offset * caster.most_offset())
                           .cast<float>();

@@ -1,6 +1,7 @@
 #include "raster/camera.hpp"
 
 #include "bvh/eye_probe.hpp"
+#include "raster/fronts.hpp"
 #include "support/rounding.hpp"
 
 namespace shadowvol::detail::sensing {
@@ -69,6 +70,14 @@ Placing::Placing(const Camera& camera, const FrameMesh& mesh, const Pose& pose)
                             (eye_from_points.topLeftCorner<3, 3>().cwiseAbs() * box.sizes()).norm();
     const Eigen::Vector3d pad = 1e-5 * furthest * inverse.rowwise().norm();
     bounds = {box.min() - anchor.cast<double>() - pad, box.max() - anchor.cast<double>() + pad};
+}
+
+bool Placing::is_seen_through(const Camera& camera, const FrameOccluder& occluder,
+                              const FrameMesh& mesh) const {
+    if (!occluder.in_depth_buffer || camera.blends(occluder)) {
+        return true;
+    }
+    return occluder.front_only && (!Fronts::of(mesh).is_solid() || surrounds_eye(camera));
 }
 
 Eigen::Matrix<double, 4, 8> Placing::screen_corners() const {

@@ -15,7 +15,14 @@ struct Camera {
     /// The plane where device z has this value, as the q of (x, y, 1).
     [[nodiscard]] Eigen::RowVector3d nearness_at(double device_z) const;
 
+    /// Whether an occluder is left out of the surfaces, to be blended over them.
+    [[nodiscard]] bool blends(const Occluder& occluder) const {
+        return materials != nullptr && materials->material(occluder.material).colour.w() < 1.0;
+    }
+
     const FrameView* view;
+    /// The frame whose materials say what is translucent. Null takes everything for opaque.
+    const Frame* materials = nullptr;
     Eigen::Vector2d half_size; ///< In pixels.
     Eigen::Vector4d eye;       ///< In eye space. See centre_of_projection().
     bool perspective;
@@ -37,6 +44,15 @@ struct Placing {
     [[nodiscard]] Eigen::Matrix<double, 4, 8> screen_corners() const;
     /// The rectangle on screen that the bounds cover; all of it if they reach behind the eye.
     [[nodiscard]] Eigen::AlignedBox2d screen_rectangle() const;
+
+    /// Whether the eye is within the bounds.
+    [[nodiscard]] bool surrounds_eye(const Camera& camera) const {
+        return camera.perspective && bounds.contains(anchor_from_screen.col(2).hnormalized());
+    }
+    /// Whether a pixel's ray may pass through the occluder's triangles on its way to a surface,
+    /// other than those that the near plane cuts away.
+    [[nodiscard]] bool is_seen_through(const Camera& camera, const FrameOccluder& occluder,
+                                       const FrameMesh& mesh) const;
 
     Eigen::Matrix4d eye_from_points;
     /// The point of the bounds nearest the eye. Floats are measured from it, so that they stay

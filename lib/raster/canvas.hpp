@@ -119,6 +119,8 @@ public:
         }
     }
 
+    [[nodiscard]] bool is_blank() const { return faces_ == 1; }
+
     void add_face(const Face& face) { scratch_.faces[faces_++] = face; }
 
     /// Whether any pixel of the span shows something further away than `q`.

@@ -105,6 +105,7 @@ private:
         std::uint32_t any; ///< Those that may cover a pixel.
         std::uint32_t tiny;
         std::uint32_t large;
+        std::uint32_t anticlockwise; ///< On screen. It says nothing of large ones.
     };
 
     /// Projects one register of triangles.
@@ -152,6 +153,19 @@ private:
         sizes.tiny |= bits(covers & small & (size(0) * size(1) <= float{Canvas::tiny_area}))
                       << lane;
         sizes.large |= bits(~small) << lane;
+        if (item_.fronts != nullptr) {
+            sizes.anticlockwise |=
+                bits((x[1] - x[0]) * (y[2] - y[0]) > (y[1] - y[0]) * (x[2] - x[0])) << lane;
+        }
+    }
+
+    /// Those of a leaf's triangles that are to be drawn, given which are anticlockwise on screen.
+    [[nodiscard]] std::uint32_t showing(std::size_t leaf, std::uint32_t anticlockwise) const {
+        if (item_.fronts == nullptr) {
+            return ~0U;
+        }
+        const std::uint32_t outer = item_.mirrored ? ~anticlockwise : anticlockwise;
+        return (item_.fronts[leaf] & outer) | (item_.fronts[leaf] >> lanes & ~outer);
     }
 
     void find_normals(const TriangleBlock& cluster, std::size_t lane) {
@@ -188,7 +202,8 @@ private:
         }
     }
 
-    [[gnu::noinline]] bool draw_large(const TriangleBlock& cluster, std::size_t lane, Span span) {
+    [[gnu::noinline]] bool draw_large(std::size_t leaf, std::size_t lane, Span span) {
+        const TriangleBlock& cluster = item_.tree->blocks[leaf];
         double corners[3][4];
         double rounded[3][4];
         for (int c = 0; c < 3; ++c) {
@@ -210,7 +225,14 @@ private:
                 rounded[c][1] = projected_.y[c][lane] * corner[3];
             }
         }
-        return canvas_.fill_large(corners, rounded, span);
+        double turn = 0.0;
+        for (int c = 0; c < 3; ++c) {
+            const double* a = corners[(c + 1) % 3];
+            const double* b = corners[(c + 2) % 3];
+            turn += corners[c][3] * (a[0] * b[1] - a[1] * b[0]);
+        }
+        return (showing(leaf, turn > 0.0 ? ~0U : 0U) >> lane & 1U) != 0 &&
+               canvas_.fill_large(corners, rounded, span);
     }
 
     [[gnu::flatten]] void draw_cluster(std::size_t index) {
@@ -221,6 +243,8 @@ private:
         for (std::size_t lane = 0; lane < lanes; lane += width) {
             project(cluster, lane, sizes);
         }
+        sizes.any &= showing(index, sizes.anticlockwise) | sizes.large;
+        sizes.tiny &= sizes.any;
         canvas_.make_room();
         std::uint32_t won = canvas_.fill_tiny(projected_, sizes.tiny);
         std::uint32_t rest = sizes.any & ~sizes.tiny;
@@ -241,7 +265,7 @@ private:
         while (rest != 0) {
             const std::uint32_t i = pop(rest);
             if ((sizes.large >> i & 1U) != 0
-                    ? draw_large(cluster, i, spans[i])
+                    ? draw_large(index, i, spans[i])
                     : canvas_.fill_small({x[0][i], x[1][i], x[2][i]}, {y[0][i], y[1][i], y[2][i]},
                                          {q[0][i], q[1][i], q[2][i]}, spans[i])) {
                 add_face(i);
@@ -344,20 +368,36 @@ void write_images(const RasterView& given, const Window& window, const RasterScr
     }
 }
 
+[[gnu::noinline]] void draw_item(const RasterItem& item, const RasterView& view, Canvas& canvas) {
+    ItemDrawer drawer(item, view, canvas);
+    traverse_near_first(*item.tree, drawer);
+}
+
 void draw(const RasterItem* const* items, std::size_t count, const RasterView& view,
           const Window& window, RasterScratch& scratch, Block& block) {
     Canvas canvas(view, block, scratch);
     for (std::size_t i = 0; i < count; ++i) {
-        ItemDrawer drawer(*items[i], view, canvas);
-        traverse_near_first(*items[i]->tree, drawer);
+        draw_item(*items[i], view, canvas);
     }
     finish_depths(view, window, scratch, block);
     write_images(view, window, scratch);
 }
 
+bool draw_alone(const RasterItem& item, const RasterView& view, const Window& window,
+                RasterScratch& scratch, Block& block) {
+    Canvas canvas(view, block, scratch);
+    draw_item(item, view, canvas);
+    if (canvas.is_blank()) {
+        return false;
+    }
+    finish_depths(view, window, scratch, block);
+    write_images(view, window, scratch);
+    return true;
+}
+
 } // namespace
 
-const RasterKernels SHADOWVOL_KERNELS(raster_kernels){draw};
+const RasterKernels SHADOWVOL_KERNELS(raster_kernels){draw, draw_alone};
 
 } // namespace shadowvol::detail::sensing
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -15,6 +15,8 @@ struct RasterItem {
     float edge_scale;          ///< Applied to edges, so that their products stay in range.
     std::uint32_t occluder;
     const MeshBvh* tree;
+    const std::uint32_t* fronts; ///< Fronts::by_leaf(), or null if both sides are seen.
+    bool mirrored; ///< Whether a triangle that is anticlockwise to the eye is clockwise on screen.
 };
 
 /// What every block of one render shares.
@@ -51,6 +53,9 @@ struct RasterKernels {
     /// Draws the items in one block, then writes its q and its part of the view's images.
     void (*draw)(const RasterItem* const* items, std::size_t count, const RasterView& view,
                  const Window& window, RasterScratch& scratch, Block& block);
+    /// The same for one item, but it writes nothing and returns false if that covers no pixel.
+    bool (*draw_alone)(const RasterItem& item, const RasterView& view, const Window& window,
+                       RasterScratch& scratch, Block& block);
 };
 
 SHADOWVOL_DECLARE_KERNELS(RasterKernels, raster_kernels);

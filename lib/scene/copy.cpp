@@ -64,6 +64,8 @@ void copy_scene(const Scene& source, Scene& copy, JobRunner* runner, const Profi
         copy_table(source.meshes, copy.meshes);
         copy_table(source.lights, copy.lights);
         copy_table(source.views, copy.views);
+        copy_table(source.materials, copy.materials);
+        copy_table(source.textures, copy.textures);
         if (shared) {
             copy.occluders.begin_copy(source.occluders);
         } else {

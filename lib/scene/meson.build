@@ -1,1 +1,1 @@
-core_sources += files('cameras_and_lights.cpp', 'copy.cpp', 'validate.cpp')
+core_sources += files('cameras_and_lights.cpp', 'copy.cpp', 'mipmap.cpp', 'validate.cpp')

@@ -15,6 +15,45 @@ void require_positive(const char* field, std::size_t value) {
     }
 }
 
+/// No colour or exponent may pass this, so that their products stay finite in floats.
+constexpr double most_brightness = 1e9;
+
+void require_brightness(const char* field, double value) {
+    if (!(value >= 0.0 && value <= most_brightness)) {
+        reject(field, " has ", value, ": give 0 to ", most_brightness);
+    }
+}
+
+void require_brightness(const char* field, const Vector3d& values) {
+    for (const double value : values) {
+        require_brightness(field, value);
+    }
+}
+
+void validate_environment(const Environment& environment, const Scene& scene) {
+    require_brightness("Environment.ambient", environment.ambient);
+    require_brightness("Environment.sky_colour", environment.sky_colour);
+    require_finite("Environment.sky_matrix", environment.sky_matrix);
+    if (environment.sky && !scene.textures.at(environment.sky).mipmap->cube) {
+        reject("Environment.sky is a 2D texture: give a cube");
+    }
+    if (!(environment.sky_distance > 0.0)) {
+        reject("Environment.sky_distance is ", environment.sky_distance,
+               ": give a positive distance, or infinity");
+    }
+}
+
+void validate_colours(const Light& light) {
+    require_brightness("Light.colour", light.colour);
+    require_brightness("Light.specular", light.specular);
+    require_brightness("Light.ambient", light.ambient);
+    require_brightness("Light.attenuation", light.attenuation);
+    require_brightness("Light.spot_exponent", light.spot_exponent);
+    if (light.attenuation.isZero(0.0)) {
+        reject("Light.attenuation is (0, 0, 0): give (1, 0, 0) for a light that does not fade");
+    }
+}
+
 /// Whether a projection is the transpose of a perspective. That is a perspective too, with a
 /// strange lens. What gives it away is that w is not scaled by 1, and the depth's offset is.
 bool is_transposed_perspective(const View& view, bool depth_agrees) {
@@ -51,7 +90,22 @@ void validate(const char* field, const Pose& pose) {
     }
 }
 
-void validate(const View& view) {
+void validate(const Material& material, const Scene& scene) {
+    require_brightness("Material.colour", material.colour.head<3>());
+    if (!(material.colour.w() >= 0.0 && material.colour.w() <= 1.0)) {
+        reject("Material.colour has an alpha of ", material.colour.w(), ": give 0 to 1");
+    }
+    require_brightness("Material.emission", material.emission);
+    require_brightness("Material.specular", material.specular);
+    require_brightness("Material.shininess", material.shininess);
+    validate("Material.texture_matrix", material.texture_matrix);
+    if (material.texture) {
+        static_cast<void>(scene.textures.index_of(material.texture));
+    }
+}
+
+void validate(const View& view, const Scene& scene) {
+    validate_environment(view.environment, scene);
     validate("View.pose", view.pose);
     if (is_flat(view.pose.linear())) {
         reject("View.pose has determinant ", view.pose.linear().determinant(),
@@ -104,6 +158,7 @@ Light validated(const Light& light) {
         reject("Light.angular_radius is ", light.angular_radius,
                " for a light with a position: set radius");
     }
+    validate_colours(light);
     require_finite("Light.axis", light.axis);
     if (light.axis.isZero(0.0)) {
         reject("Light.axis is (0, 0, 0): give the direction in which the light points");

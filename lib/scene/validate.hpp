@@ -2,14 +2,15 @@
 
 // Each throws an Error that names the field, its value and the remedy.
 
-#include <shadowvol/config.hpp>
-#include <shadowvol/scene.hpp>
+#include "scene/scene.hpp"
 
 namespace shadowvol::detail {
 
 void validate(const ServiceConfig& config);
 void validate(const char* field, const Pose& pose);
-void validate(const View& view);
+/// `scene` must hold the texture that it names, as it must for a material.
+void validate(const View& view, const Scene& scene);
+void validate(const Material& material, const Scene& scene);
 
 /// The light as frames hold it: w is 1 or 0, and directions have unit length.
 Light validated(const Light& light);

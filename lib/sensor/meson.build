@@ -1,1 +1,1 @@
-core_sources += files('sensor.cpp', 'share_images.cpp')
+core_sources += files('batch_renderer.cpp', 'pipeline.cpp', 'sensor.cpp', 'share_images.cpp')

@@ -1,8 +1,11 @@
 #include "frame/frame_builder.hpp"
 #include "frame/snapshot_pool.hpp"
 #include "jobs/team.hpp"
+#include "mesh/attributes.hpp"
 #include "scene/copy.hpp"
+#include "scene/mipmap.hpp"
 #include "scene/validate.hpp"
+#include "service/uses.hpp"
 #include "support/keys.hpp"
 
 #include <cstring>
@@ -27,20 +30,35 @@ ServiceConfig checked(const ServiceConfig& config) {
 
 bool same(const Occluder& a, const Occluder& b) {
     return a.mesh == b.mesh && a.pose.matrix() == b.pose.matrix() && a.layers == b.layers &&
-           a.in_depth_buffer == b.in_depth_buffer && a.user_data == b.user_data;
+           a.in_depth_buffer == b.in_depth_buffer && a.user_data == b.user_data &&
+           a.material == b.material && a.front_only == b.front_only;
 }
 
 bool same(const Light& a, const Light& b) {
     return a.position == b.position && a.range == b.range && a.axis == b.axis &&
            a.half_angle == b.half_angle && a.layers == b.layers && a.user_data == b.user_data &&
-           a.radius == b.radius && a.angular_radius == b.angular_radius;
+           a.radius == b.radius && a.angular_radius == b.angular_radius && a.colour == b.colour &&
+           a.specular == b.specular && a.ambient == b.ambient && a.attenuation == b.attenuation &&
+           a.spot_exponent == b.spot_exponent;
+}
+
+bool same(const Material& a, const Material& b) {
+    return a.colour == b.colour && a.emission == b.emission && a.specular == b.specular &&
+           a.shininess == b.shininess && a.texture == b.texture &&
+           a.texture_matrix.matrix() == b.texture_matrix.matrix();
+}
+
+bool same(const Environment& a, const Environment& b) {
+    return a.ambient == b.ambient && a.sky_colour == b.sky_colour && a.sky == b.sky &&
+           a.sky_matrix == b.sky_matrix && a.sky_distance == b.sky_distance;
 }
 
 bool same(const View& a, const View& b) {
     return a.pose.matrix() == b.pose.matrix() && a.projection == b.projection &&
            a.receivers.min() == b.receivers.min() && a.receivers.max() == b.receivers.max() &&
            a.depth == b.depth && a.layers == b.layers && a.method == b.method &&
-           a.keep_caps == b.keep_caps && a.user_data == b.user_data;
+           a.keep_caps == b.keep_caps && a.user_data == b.user_data &&
+           same(a.environment, b.environment);
 }
 
 template <class Item, class Value>
@@ -105,6 +123,9 @@ struct Service::State {
     void check(const Occluder& occluder) const {
         static_cast<void>(scene.meshes.index_of(occluder.mesh));
         validate("Occluder.pose", occluder.pose);
+        if (occluder.material) {
+            static_cast<void>(scene.materials.index_of(occluder.material));
+        }
     }
 
     /// Takes a frame buffer, and gets it and the builder ready for the jobs.
@@ -140,6 +161,8 @@ struct Service::State {
     std::uint32_t number;
     Scene scene;
     BigVector<MeshUse> mesh_uses; ///< By slot.
+    Uses<MaterialId> material_uses;
+    Uses<TextureId> texture_uses;
     std::shared_ptr<JobRunner> runner;
     std::shared_ptr<FrameExchange> exchange;
     std::vector<std::uint64_t> readable_frames;
@@ -171,15 +194,23 @@ MeshId Service::add_mesh(const EdgeSet& edge_set) {
 }
 
 void Service::deform(MeshId mesh, const Positions& positions) {
+    deform(mesh, positions, {});
+}
+
+void Service::deform(MeshId mesh, const Positions& positions, const Positions& normals) {
     Scene& scene = state_->scene;
     const MeshData& data = Access::data(scene.meshes.at(mesh).edge_set);
     allocating("deforming a mesh", [&] {
         const std::shared_ptr<Deformation>& made = state_->mesh_uses[mesh.slot].idle_deformation();
         made->origin = read_deformation(data, positions, made->shape);
+        deform_attributes(data, normals, made->shape);
         made->snapshots_before = state_->snapshots->taken();
         made->settled = nullptr;
         made->searched_frames = 0;
-        const bool at_rest = is_at_rest(data, *made);
+        const bool at_rest = is_at_rest(data, *made) &&
+                             (normals.size() == 0 ||
+                              std::ranges::equal(made->shape.vertices, data.rest.vertices, {},
+                                                 &ShadedVertex::normal, &ShadedVertex::normal));
         scene.shapes[mesh.slot] = {at_rest ? nullptr : made, made->shape.key};
         show(scene.meshes.edit(mesh), at_rest ? data.rest : made->shape, made->origin);
     });
@@ -197,10 +228,47 @@ void Service::remove(MeshId mesh) {
     use = {};
 }
 
+TextureId Service::add_texture(const Texture& texture) {
+    const auto mipmap =
+        allocating("adding a texture", [&] { return std::make_shared<const Mipmap>(texture); });
+    state_->texture_uses.make_room(state_->scene.textures);
+    return state_->scene.textures.add({{mipmap, &mipmap->view()}});
+}
+
+void Service::remove(TextureId texture) {
+    state_->texture_uses.remove(state_->scene.textures, texture, "texture",
+                                "material(s) or view(s)");
+}
+
+MaterialId Service::add_material(const Material& material) {
+    validate(material, state_->scene);
+    state_->material_uses.make_room(state_->scene.materials);
+    const MaterialId id = state_->scene.materials.add({material});
+    state_->texture_uses.replace({}, material.texture);
+    return id;
+}
+
+void Service::set_material(MaterialId id, const Material& material) {
+    validate(material, state_->scene);
+    state_->texture_uses.replace(state_->scene.materials.at(id).texture, material.texture);
+    replace(state_->scene.materials, id, material);
+}
+
+void Service::remove(MaterialId material) {
+    const TextureId texture = state_->scene.materials.at(material).texture;
+    state_->material_uses.remove(state_->scene.materials, material, "material", "occluder(s)");
+    state_->texture_uses.replace(texture, {});
+}
+
+Material Service::material(MaterialId id) const {
+    return state_->scene.materials.at(id);
+}
+
 OccluderId Service::add_occluder(const Occluder& occluder) {
     state_->check(occluder);
     const OccluderId id = state_->scene.occluders.add({occluder, {}, state_->occluders_added++});
     ++state_->mesh_uses[occluder.mesh.slot].occluders;
+    state_->material_uses.replace({}, occluder.material);
     return id;
 }
 
@@ -208,6 +276,7 @@ void Service::set_occluder(OccluderId id, const Occluder& occluder) {
     state_->check(occluder);
     --state_->mesh_uses[state_->scene.occluders.at(id).mesh.slot].occluders;
     ++state_->mesh_uses[occluder.mesh.slot].occluders;
+    state_->material_uses.replace(state_->scene.occluders.at(id).material, occluder.material);
     replace(state_->scene.occluders, id, occluder);
 }
 
@@ -246,6 +315,7 @@ void Service::set_matrices(std::span<const OccluderId> ids, const void* matrices
 
 void Service::remove(OccluderId occluder) {
     --state_->mesh_uses[state_->scene.occluders.at(occluder).mesh.slot].occluders;
+    state_->material_uses.replace(state_->scene.occluders.at(occluder).material, {});
     state_->scene.occluders.remove(occluder);
 }
 
@@ -270,16 +340,20 @@ Light Service::light(LightId id) const {
 }
 
 ViewId Service::add_view(const View& view) {
-    validate(view);
-    return state_->scene.views.add({view});
+    validate(view, state_->scene);
+    const ViewId id = state_->scene.views.add({view});
+    state_->texture_uses.replace({}, view.environment.sky);
+    return id;
 }
 
 void Service::set_view(ViewId id, const View& view) {
-    validate(view);
+    validate(view, state_->scene);
+    state_->texture_uses.replace(state_->scene.views.at(id).environment.sky, view.environment.sky);
     replace(state_->scene.views, id, view);
 }
 
 void Service::remove(ViewId view) {
+    state_->texture_uses.replace(state_->scene.views.at(view).environment.sky, {});
     state_->scene.views.remove(view);
 }
 
