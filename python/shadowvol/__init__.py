@@ -7,12 +7,13 @@ Build a `Scene`. Then take images of it with a `Sensor`, find the light at point
 
 from ._queries import AreaQuery, LitArea, OccluderAreas, PointQuery, TriangleAreas
 from ._rays import RayHits, RayQuery
-from ._scene import LightId, MeshId, MeshReport, OccluderId, Scene, ViewId
-from ._sensor import Sensor
-from ._values import ALL_LAYERS, Light, Occluder, View, look_at, perspective, pose
+from ._scene import LightId, MaterialId, MeshId, MeshReport, OccluderId, Scene, TextureId, ViewId
+from ._sensor import BatchImages, Sensor
+from ._values import ALL_LAYERS, Light, Material, Occluder, View, look_at, perspective, pose
 
 __all__ = [
-    "ALL_LAYERS", "AreaQuery", "Light", "LightId", "LitArea", "MeshId", "MeshReport", "Occluder",
-    "OccluderAreas", "OccluderId", "PointQuery", "RayHits", "RayQuery", "Scene", "Sensor",
-    "TriangleAreas", "View", "ViewId", "look_at", "perspective", "pose",
+    "ALL_LAYERS", "AreaQuery", "BatchImages", "Light", "LightId", "LitArea", "Material",
+    "MaterialId", "MeshId", "MeshReport", "Occluder", "OccluderAreas", "OccluderId", "PointQuery",
+    "RayHits", "RayQuery", "Scene", "Sensor", "TextureId", "TriangleAreas", "View", "ViewId",
+    "look_at", "perspective", "pose",
 ]

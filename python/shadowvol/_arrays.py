@@ -43,6 +43,33 @@ def positions(value: ArrayLike) -> NDArray[Any]:
     return packed(array, np.float32 if array.dtype == np.float32 else np.float64)
 
 
+def attribute(name: str, value: ArrayLike, vertices: int, size: int) -> NDArray[np.float32]:
+    """`size` numbers for each vertex, in either shape that `positions` takes."""
+    array = numbers(name, value, "...", size).reshape(-1, size)
+    if len(array) != vertices:
+        raise ValueError(f"{name} holds {len(array)}: give one for each of the {vertices} vertices")
+    return packed(array, np.float32)
+
+
+def rgba(name: str, value: ArrayLike) -> NDArray[Any]:
+    """Colours along the last axis, given an alpha of 1 if they have none."""
+    array = np.asarray(value)
+    if array.shape[-1:] == (3,):
+        array = np.concatenate([array, np.ones_like(array[..., :1])], axis=-1)
+    return numbers(name, array, "...", 4)
+
+
+def texels(value: ArrayLike) -> NDArray[np.uint8]:
+    array = np.asarray(value)
+    if array.dtype != np.uint8:
+        raise TypeError(f"texels has dtype {array.dtype}: give uint8, from 0 to 255")
+    is_cube = array.ndim == 4 and array.shape[0] == 6 and array.shape[1] == array.shape[2]
+    if not (array.ndim == 3 or is_cube) or array.shape[-1] not in (3, 4):
+        raise ValueError(f"texels has shape {array.shape}: give (height, width, 3 or 4), or "
+                         "(6, size, size, 3 or 4) for a cube")
+    return packed(array, np.uint8)
+
+
 def indices(value: ArrayLike) -> NDArray[Any]:
     array = numbers("triangles", value, "N", 3)
     if array.dtype.kind == "f":  # As np.loadtxt gives them.

@@ -50,26 +50,46 @@ class mesh_source(Structure):
         ("size", c_size_t), ("positions", ctypes.c_void_p), ("vertex_count", c_size_t),
         ("stride", c_size_t), ("position_type", c_int32), ("index_type", c_int32),
         ("indices", ctypes.c_void_p), ("index_count", c_size_t), ("weld", c_bool),
-        ("weld_distance", c_double)]
+        ("weld_distance", c_double), ("normals", ctypes.c_void_p), ("texcoords", ctypes.c_void_p),
+        ("colours", ctypes.c_void_p)]
 
 
 class occluder(Structure):
     _fields_ = [
         ("size", c_size_t), ("mesh", Id), ("layers", c_uint32), ("pose", c_double * 16),
-        ("in_depth_buffer", c_bool), ("user_data", c_uint64)]
+        ("in_depth_buffer", c_bool), ("user_data", c_uint64), ("front_only", c_bool),
+        ("material", Id)]
+
+
+class texture(Structure):
+    _fields_ = [
+        ("size", c_size_t), ("width", c_int32), ("height", c_int32), ("channels", c_int32),
+        ("cube", c_bool), ("srgb", c_bool), ("texels", ctypes.c_void_p), ("byte_count", c_size_t)]
+
+
+class material(Structure):
+    _fields_ = [
+        ("size", c_size_t), ("colour", c_double * 4), ("emission", c_double),
+        ("specular", c_double), ("shininess", c_double), ("texture", Id),
+        ("texture_matrix", c_double * 16)]
 
 
 class light(Structure):
     _fields_ = [
         ("size", c_size_t), ("position", c_double * 4), ("range", c_double),
         ("axis", c_double * 3), ("half_angle", c_double), ("radius", c_double),
-        ("angular_radius", c_double), ("layers", c_uint32), ("user_data", c_uint64)]
+        ("angular_radius", c_double), ("layers", c_uint32), ("user_data", c_uint64),
+        ("colour", c_double * 3), ("specular", c_double * 3), ("ambient", c_double * 3),
+        ("attenuation", c_double * 3), ("spot_exponent", c_double)]
 
 
 class view(Structure):
     _fields_ = [
         ("size", c_size_t), ("pose", c_double * 16), ("projection", c_double * 16),
-        ("depth", c_int32), ("layers", c_uint32)]
+        ("depth", c_int32), ("layers", c_uint32), ("receivers_min", c_double * 3),
+        ("receivers_max", c_double * 3), ("method", c_int32), ("keep_caps", c_bool),
+        ("user_data", c_uint64), ("ambient", c_double * 3), ("sky_colour", c_double * 3),
+        ("sky", Id), ("sky_matrix", c_double * 9), ("sky_distance", c_double)]
 
 
 class lens(Structure):
@@ -89,7 +109,17 @@ class service_config(Structure):
 class sensor_config(Structure):
     _fields_ = [
         ("size", c_size_t), ("width", c_int32), ("height", c_int32), ("max_threads", c_int32),
-        ("instruction_set", c_int32), ("depth_bias", c_float), ("disc_tolerance", c_double)]
+        ("instruction_set", c_int32), ("depth_bias", c_float), ("disc_tolerance", c_double),
+        ("colour", c_bool), ("srgb", c_bool), ("barycentrics", c_bool), ("samples", c_int32)]
+
+
+class batch(Structure):
+    _fields_ = [
+        ("size", c_size_t), ("state_count", c_size_t), ("views", ctypes.c_void_p),
+        ("occluders", ctypes.c_char_p), ("occluder_count", c_size_t), ("poses", ctypes.c_void_p),
+        ("lights", ctypes.c_char_p), ("light_count", c_size_t), ("light_values", ctypes.c_void_p),
+        ("top_row_first", c_bool), ("colour", ctypes.c_void_p), ("depth", ctypes.c_void_p),
+        ("slots", ctypes.c_void_p), ("pixel_count", c_size_t)]
 
 
 class query_config(Structure):

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _c
 from ._arrays import Doubles, doubles
-from ._values import ALL_LAYERS, DepthConvention, InstructionSet, Light, Occluder, View
+from ._values import ALL_LAYERS, DepthConvention, InstructionSet, Light, Material, Occluder, View
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,18 @@ class ViewId(_Id):
     """Names a view."""
 
 
+class MaterialId(_Id):
+    """Names a material."""
+
+
+class TextureId(_Id):
+    """Names a texture."""
+
+
 Kind = TypeVar("Kind", bound=_Id)
-_NOUNS = {MeshId: "mesh", OccluderId: "occluder", LightId: "light", ViewId: "view"}
+_NOUNS = {MeshId: "mesh", OccluderId: "occluder", LightId: "light", ViewId: "view",
+          MaterialId: "material", TextureId: "texture"}
+_LIGHT_TRIPLES = ("axis", "colour", "specular", "ambient", "attenuation")
 
 
 def c_id(kind: type[_Id], value: _Id) -> _c.Id:
@@ -54,6 +64,14 @@ def c_id(kind: type[_Id], value: _Id) -> _c.Id:
         raise TypeError(f"{_NOUNS[kind]} is of type {type(value).__name__}: "
                         f"give the {kind.__name__} that add_{_NOUNS[kind]}() returned")
     return _c.Id(value.slot, value.generation, value.service)
+
+
+def _c_id_or_none(kind: type[_Id], value: _Id | None) -> _c.Id | None:
+    return None if value is None else c_id(kind, value)
+
+
+def _id_or_none(kind: type[Kind], c: _c.Id) -> Kind | None:
+    return kind(c.slot, c.generation, c.service) if c.generation else None
 
 
 @dataclass(frozen=True)
@@ -86,25 +104,38 @@ def _c_occluder(occluder: Occluder) -> object:
     _require(Occluder, occluder)
     return _c.struct(_c.occluder, mesh=c_id(MeshId, occluder.mesh), layers=occluder.layers,
                      pose=doubles("pose", occluder.pose, 4, 4),
-                     in_depth_buffer=occluder.in_depth_buffer)
+                     in_depth_buffer=occluder.in_depth_buffer, front_only=occluder.front_only,
+                     material=_c_id_or_none(MaterialId, occluder.material))
 
 
-def _c_light(light: Light) -> object:
+def _c_material(material: Material) -> object:
+    _require(Material, material)
+    colour = _arrays.rgba("Material.colour", material.colour)
+    return _c.struct(_c.material, **{
+        **vars(material), "colour": doubles("Material.colour", colour, 4),
+        "texture": _c_id_or_none(TextureId, material.texture),
+        "texture_matrix": doubles("Material.texture_matrix", material.texture_matrix, 4, 4)})
+
+
+def c_light(light: Light) -> Any:
     _require(Light, light)
-    arrays = {"position": doubles("Light.position", light.position, 4),
-              "axis": doubles("Light.axis", light.axis, 3)}
+    arrays = {name: doubles("Light." + name, getattr(light, name), 3) for name in _LIGHT_TRIPLES}
+    arrays["position"] = doubles("Light.position", light.position, 4)
     return _c.struct(_c.light, **{**vars(light), **arrays})
 
 
-def _c_view(view: View) -> object:
+def c_view(view: View) -> Any:
     _require(View, view)
     return _c.struct(_c.view, pose=doubles("View.pose", view.pose, 4, 4), depth=view.depth,
                      projection=doubles("View.projection", view.projection, 4, 4),
-                     layers=view.layers)
+                     layers=view.layers, ambient=doubles("View.ambient", view.ambient, 3),
+                     sky_colour=doubles("View.sky_colour", view.sky_colour, 3),
+                     sky=_c_id_or_none(TextureId, view.sky), sky_distance=view.sky_distance,
+                     sky_matrix=doubles("View.sky_matrix", view.sky_matrix, 3, 3))
 
 
-def _matrix(columns: ctypes.Array[ctypes.c_double]) -> Doubles:
-    return np.array(columns[:]).reshape(4, 4).T
+def _matrix(columns: ctypes.Array[ctypes.c_double], size: int = 4) -> Doubles:
+    return np.array(columns[:]).reshape(size, size).T
 
 
 class Frame(_c.Object):
@@ -136,12 +167,16 @@ class Scene:
         self._service.__reduce__()  # A shallow copy would share the scene but not see its edits.
 
     def add_mesh(self, vertices: ArrayLike, triangles: ArrayLike | None = None, *,
-                 weld: bool = True, weld_distance: float = 0.0) -> MeshId:
+                 weld: bool = True, weld_distance: float = 0.0, normals: ArrayLike | None = None,
+                 texcoords: ArrayLike | None = None, colours: ArrayLike | None = None) -> MeshId:
         """Adds any triangle soup, for occluders to share.
 
         `vertices` is (N, 3), and `triangles` (M, 3) numbers of vertices. Without them, every three
         vertices are a triangle. Vertices within `weld_distance` become one: turn `weld` off if
         they will move apart in `deform`.
+
+        `normals` (N, 3), `texcoords` (N, 2) and linear `colours` (N, 3 or 4) are for
+        `Sensor.colour`. Welding keeps them apart.
         """
         points = _arrays.positions(vertices)
         arrays = {"positions": _c.address(points), "vertex_count": len(points),
@@ -150,6 +185,11 @@ class Scene:
             corners = _arrays.indices(triangles)
             arrays.update(indices=_c.address(corners), index_count=corners.size,
                           index_type=_c.TYPES.index(corners.dtype.name))
+        colours = None if colours is None else _arrays.rgba("colours", colours)
+        for name, values, size in [("normals", normals, 3), ("texcoords", texcoords, 2),
+                                   ("colours", colours, 4)]:
+            if values is not None:
+                arrays[name] = _c.address(_arrays.attribute(name, values, len(points), size))
         source = _c.struct(_c.mesh_source, weld=weld, weld_distance=weld_distance, **arrays)
         edge_set = _c.Object("edge_set_build", "edge_set_destroy", source)
         report = (c_size_t * (1 + len(fields(MeshReport))))()
@@ -164,27 +204,62 @@ class Scene:
             raise ValueError(f"mesh is {mesh}: give one that this scene holds")
         return self._reports[mesh]
 
-    def deform(self, mesh: MeshId, vertices: ArrayLike) -> None:
-        """Moves a mesh's vertices, which match those of `add_mesh` in number and order."""
+    def deform(self, mesh: MeshId, vertices: ArrayLike, normals: ArrayLike | None = None) -> None:
+        """Moves a mesh's vertices, which match those of `add_mesh` in number and order.
+
+        A mesh that was added with `normals` is shaded flat unless it gets new ones.
+        """
         points = _arrays.positions(vertices)
-        self._edit("deform", c_id(MeshId, mesh), _c.address(points), c_size_t(len(points)),
-                   c_size_t(0), _c.TYPES.index(points.dtype.name))
+        given = None if normals is None else _arrays.attribute("normals", normals, len(points), 3)
+        self._edit("deform_with_normals", c_id(MeshId, mesh), _c.address(points),
+                   c_size_t(len(points)), c_size_t(0), _c.TYPES.index(points.dtype.name),
+                   None if given is None else _c.address(given))
+
+    def add_texture(self, texels: ArrayLike, *, srgb: bool = False) -> TextureId:
+        """Adds a uint8 image of (height, width, 3 or 4), whose first texel is at (0, 0).
+
+        Six square ones are a cube: +X, -X, +Y, -Y, +Z and -Z, as in OpenGL. `srgb` says that its
+        colours must be made linear.
+        """
+        array = _arrays.texels(texels)
+        height, width, channels = array.shape[-3:]
+        return self._add(TextureId, _c.struct(
+            _c.texture, width=width, height=height, channels=channels, cube=array.ndim == 4,
+            srgb=srgb, texels=_c.address(array), byte_count=array.size))
+
+    def add_material(self, material: Material) -> MaterialId:
+        """Adds a material for occluders to share."""
+        return self._add(MaterialId, _c_material(material))
+
+    def material(self, material: MaterialId) -> Material:
+        """Reads a material back."""
+        c = self._get(MaterialId, material, _c.material())
+        return Material(np.array(c.colour[:]), c.emission, c.specular, c.shininess,
+                        _id_or_none(TextureId, c.texture), _matrix(c.texture_matrix))
+
+    def set_material(self, material: MaterialId, value: Material) -> None:
+        """Replaces all of a material's fields."""
+        self._edit("set_material", c_id(MaterialId, material), _c_material(value))
 
     def add_occluder(self, mesh: MeshId, pose: ArrayLike | None = None, *,
-                     layers: int = ALL_LAYERS, in_depth_buffer: bool = True) -> OccluderId:
+                     layers: int = ALL_LAYERS, in_depth_buffer: bool = True,
+                     material: MaterialId | None = None, front_only: bool = False) -> OccluderId:
         """Adds an instance of a mesh, at a (4, 4) `pose` that may scale, shear and mirror.
 
         It casts for the lights and views whose `layers` share a bit with its own. One that is not
-        `in_depth_buffer` casts shadows but is not seen.
+        `in_depth_buffer` casts shadows but is not seen. One that is `front_only` is seen only from
+        where its triangles run anticlockwise, though both sides cast.
         """
-        occluder = Occluder(mesh, np.eye(4) if pose is None else pose, layers, in_depth_buffer)
+        occluder = Occluder(mesh, np.eye(4) if pose is None else pose, layers, in_depth_buffer,
+                            material, front_only)
         return self._add(OccluderId, _c_occluder(occluder))
 
     def occluder(self, occluder: OccluderId) -> Occluder:
         """Reads an occluder back."""
         c = self._get(OccluderId, occluder, _c.occluder())
         mesh = MeshId(c.mesh.slot, c.mesh.generation, c.mesh.service)
-        return Occluder(mesh, _matrix(c.pose), c.layers, c.in_depth_buffer)
+        return Occluder(mesh, _matrix(c.pose), c.layers, c.in_depth_buffer,
+                        _id_or_none(MaterialId, c.material), c.front_only)
 
     def set_occluder(self, occluder: OccluderId, value: Occluder) -> None:
         """Replaces all of an occluder's fields."""
@@ -213,7 +288,7 @@ class Scene:
     def add_light(self, light: Light) -> LightId:
         """Adds a light."""
         with self._service.lock:
-            added = self._add(LightId, _c_light(light))
+            added = self._add(LightId, c_light(light))
             self._lights.add(added)
         return added
 
@@ -221,28 +296,32 @@ class Scene:
         """Reads a light back."""
         c = self._get(LightId, light, _c.light())
         return Light(np.array(c.position[:]), c.range, np.array(c.axis[:]), c.half_angle, c.radius,
-                     c.angular_radius, c.layers)
+                     c.angular_radius, c.layers, np.array(c.colour[:]), np.array(c.specular[:]),
+                     np.array(c.ambient[:]), np.array(c.attenuation[:]), c.spot_exponent)
 
     def set_light(self, light: LightId, value: Light) -> None:
         """Replaces all of a light's fields."""
-        self._edit("set_light", c_id(LightId, light), _c_light(value))
+        self._edit("set_light", c_id(LightId, light), c_light(value))
 
     def add_view(self, view: View) -> ViewId:
         """Adds a camera for sensors to look through."""
-        return self._add(ViewId, _c_view(view))
+        return self._add(ViewId, c_view(view))
 
     def view(self, view: ViewId) -> View:
         """Reads a view back."""
         c = self._get(ViewId, view, _c.view())
         depth = cast(DepthConvention, _c.CHOICES["depth"][c.depth])
-        return View(_matrix(c.pose), _matrix(c.projection), depth, c.layers)
+        return View(_matrix(c.pose), _matrix(c.projection), depth, c.layers, np.array(c.ambient[:]),
+                    np.array(c.sky_colour[:]), _id_or_none(TextureId, c.sky),
+                    _matrix(c.sky_matrix, 3), c.sky_distance)
 
     def set_view(self, view: ViewId, value: View) -> None:
         """Replaces all of a view's fields."""
-        self._edit("set_view", c_id(ViewId, view), _c_view(value))
+        self._edit("set_view", c_id(ViewId, view), c_view(value))
 
-    def remove(self, thing: MeshId | OccluderId | LightId | ViewId) -> None:
-        """Removes an occluder, a light, a view, or a mesh that no occluder uses."""
+    def remove(self, thing: MeshId | OccluderId | LightId | ViewId | MaterialId | TextureId
+               ) -> None:
+        """Removes an occluder, a light or a view; or a mesh, material or texture that is unused."""
         kind = type(thing)
         if kind not in _NOUNS:
             raise TypeError(f"thing is of type {kind.__name__}: give an id that the scene returned")
