@@ -4,22 +4,10 @@ import argparse
 from pathlib import Path
 
 import mujoco
-import numpy as np
 from PIL import Image
 
 import shadowvol as sv
-from shadowvol.mujoco import MujocoScene
-
-
-def picture(model: mujoco.MjModel, scene: MujocoScene, sensor: sv.Sensor) -> np.ndarray:
-    """Shades the sensor's last render: each geom's colour, under the sky and the sun."""
-    sun, normals = scene.lights["sun"], sensor.normals()
-    toward_sun = np.asarray(scene.light(sun).position, np.float32)[:3]
-    light = 0.3 + 0.1 * normals[..., 2] + 0.6 * sensor.lit(sun) * np.abs(normals @ toward_sun)
-    colours = 255 * np.vstack([model.geom_rgba[:, :3], np.float32([0.6, 0.75, 0.95])])
-    geoms = scene.geom_image(sensor)
-    light[geoms < 0] = 1
-    return (colours.take(geoms, axis=0) * light[..., np.newaxis]).astype(np.uint8)
+from shadowvol.mujoco import MujocoScene, Renderer
 
 
 def main() -> None:
@@ -30,9 +18,7 @@ def main() -> None:
     model = mujoco.MjModel.from_xml_path(str(Path(__file__).with_name("rover.xml")))
     data = mujoco.MjData(model)
     mujoco.mj_forward(model, data)
-    scene = MujocoScene(model, data)
-    camera = scene.add_camera("watch", 640 / 480)
-    sensor, query = sv.Sensor(640, 480), sv.AreaQuery()
+    scene, query = MujocoScene(model, data), sv.AreaQuery()
 
     data.ctrl[:] = 4
     print("time,sunlit_share")
@@ -43,8 +29,9 @@ def main() -> None:
         top = slice(10, 12)  # A box's +Z face.
         print(f"{data.time:.1f},{areas.lit_area[top].sum() / areas.area[top].sum():.6f}")
 
-    sensor.render(scene, camera)
-    Image.fromarray(picture(model, scene, sensor)).save(out)
+    with Renderer(model, 480, 640) as renderer:
+        renderer.update_scene(data, "watch")
+        Image.fromarray(renderer.render()).save(out)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@
     <global offwidth="640" offheight="480"/>
   </visual>
   <asset>
+    <texture type="skybox" builtin="gradient" rgb1=".35 .55 .9" rgb2=".85 .9 1" width="64"/>
     <mesh name="rock" vertex="-.3 -.2 0  .35 -.25 0  .3 .3 0  -.25 .3 0  -.1 0 .45  .15 -.05 .35"/>
     <mesh name="canopy" vertex="-.5 -.9 0  .5 -.9 0  .5 .9 0  -.5 .9 0  0 -.9 .25  0 .9 .25"/>
   </asset>

@@ -1,0 +1,353 @@
+"""Turns the geoms and lights that MuJoCo lists into a Scene's meshes, materials and lights."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from typing import Any, Callable, Iterable, NamedTuple, Sequence, Tuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _mujoco_records as mj
+from . import _mujoco_shapes as shapes
+from ._arrays import Doubles
+from ._mujoco_records import Records, mujoco
+from ._scene import MaterialId, MeshId, Scene, TextureId
+from ._values import ALL_LAYERS, Light, Material, pose
+
+Shape = Tuple[Any, ...]
+"""A function that gives a mesh, and its arguments."""
+
+# An unlit colour is all emission: its material is this much darker, and emits as much more.
+_UNLIT = 1e-4
+# Geoms from this alpha on are drawn as opaque.
+_OPAQUE = 0.995
+_DARK = (0.0, 0.0, 0.0)
+
+# A part's scales along x, y and z, and its offset along z, are rows times a geom's (size, 1).
+_X, _Y, _Z, _ONE = np.eye(4)
+_NONE = np.zeros(4)
+_SIZED, _UNSCALED = (_X, _Y, _Z, _NONE), (_ONE, _ONE, _ONE, _NONE)
+_FLAT = (_X, _Y, _ONE, _NONE)
+
+
+class Part(NamedTuple):
+    """One occluder of a geom. Most geoms have one."""
+
+    mesh: MeshId
+    material: MaterialId
+    front_only: bool
+    sizing: Sequence[Doubles]
+
+
+def place(geoms: Any, owners: NDArray[np.intp], sizings: Doubles) -> Doubles:
+    """The (states, parts, 4, 4) poses, each transposed, of parts that belong to some geoms."""
+    sizes = geoms["size"].take(owners, axis=1)
+    local = (sizings[..., :3] @ sizes[..., np.newaxis])[..., 0] + sizings[..., 3]
+    axes = geoms["mat"].take(owners, axis=1).swapaxes(2, 3)
+    columns = np.zeros((*sizes.shape[:2], 4, 4))
+    np.multiply(axes, local[..., :3, np.newaxis], out=columns[..., :3, :3])
+    columns[..., 3, :3] = geoms["pos"].take(owners, axis=1) + axes[..., 2, :] * local[..., 3:]
+    columns[..., 3, 3] = 1.0
+    return columns
+
+
+def unseen_by(geoms: Any, positions: Any, directions: Any, near: Any) -> NDArray[np.bool_]:
+    """(states, lights, geoms): whether a geom is wholly behind the near plane of a shadow map.
+
+    MuJoCo's lights are not blocked by those, such as a lamp's bulb, or a ceiling above a sun.
+    """
+    kinds, sizes = geoms["type"][0], geoms["size"]
+    along = np.abs(np.einsum("slx,sgxy->slgy", directions, geoms["mat"])) * sizes[:, np.newaxis]
+    # The reach of a box, an ellipsoid and a cylinder; a capsule's is longer by at most its radius.
+    squares = along * along
+    reach = np.where((kinds == mj.SPHERE) | (kinds == mj.ELLIPSOID), np.sqrt(squares.sum(-1)),
+                     along.sum(-1))
+    reach = np.where(kinds == mj.CAPSULE, along[..., 2] + sizes[:, np.newaxis, :, 0], reach)
+    ahead = np.einsum("slx,slgx->slg", directions,
+                      geoms["pos"][:, np.newaxis] - positions[:, :, np.newaxis])
+    bounded = (kinds >= mj.SPHERE) & (kinds <= mj.SDF) | (kinds == mj.PLANE) & (
+        sizes[..., :2] > 0).all(-1)
+    result: NDArray[np.bool_] = (ahead + reach < near) & bounded[:, np.newaxis]
+    return result
+
+
+def dark_light() -> Light:
+    """One that reaches nothing."""
+    return Light((0.0, 0.0, 1e15, 1.0), range=1e-15, layers=0, colour=_DARK, specular=_DARK)
+
+
+def light_of(kind: int, fields: Any) -> Light:
+    """`fields` has those of an mjvLight, by name."""
+    cutoff = min(float(fields["cutoff"]), 180.0) if kind == mj.SPOT else 180.0
+    if kind > mj.POINT or cutoff <= 0:
+        return dark_light()
+    falloff = np.maximum(fields["attenuation"], 0).tolist()
+    position = [*-fields["dir"], 0.0] if kind == mj.DIRECTIONAL else [*fields["pos"], 1.0]
+    return Light(position, axis=list(fields["dir"]), half_angle=math.radians(cutoff),
+                 layers=ALL_LAYERS if fields["castshadow"] else 0,
+                 colour=np.maximum(fields["diffuse"], 0).tolist(),
+                 specular=np.maximum(fields["specular"], 0).tolist(),
+                 ambient=np.maximum(fields["ambient"], 0).tolist(),
+                 attenuation=falloff if any(falloff) else [1, 0, 0],
+                 spot_exponent=float(fields["exponent"]))
+
+
+class Parts:
+    """Makes the parts of geoms, and keeps the meshes, materials and textures that they share."""
+
+    def __init__(self, scene: Scene, model: Any, listing: mj.Listing, slices: int,
+                 stacks: int) -> None:
+        self._scene, self._model, self._listed = scene, model, listing.scene
+        self._round = slices, stacks
+        self._meshes: dict[Shape, MeshId] = {}
+        self._materials: dict[tuple[Any, ...], MaterialId] = {}
+        self._textures: dict[int, TextureId] = {}
+        self._stale: list[MeshId | TextureId] = []
+        self._bending: dict[Shape, NDArray[Any]] = {}
+        self._heights = self._height_bytes()
+        self._warned: set[str] = set()
+
+    def leave_out(self, what: str) -> None:
+        """Warns, once, of something that is not drawn."""
+        if what not in self._warned:
+            self._warned.add(what)
+            warnings.warn(f"shadowvol does not draw {what}", stacklevel=4)
+
+    def of(self, geom: Any, *, whole: bool, below: bool = False,
+           endless: float = 0.0) -> list[Part]:
+        """The parts of one record; only one, if it is a model's geom and is to be `whole`.
+
+        A plane is seen from `below`, or else from above. If it has no size, it reaches `endless`.
+        """
+        kind = int(geom["type"])
+        pieces = self._pieces(geom, whole, below, endless)
+        stretch = (1.0, 1.0, 1.0)
+        if kind == mj.PLANE and geom["dataid"] >= 0:  # Its texture is laid in the world's units.
+            stretch = tuple(np.dot(pieces[0][1][:3], [*geom["size"], 1]))
+        elif kind == mj.CAPSULE and len(pieces) == 1 and geom["size"][2] > 0:
+            stretch = (1.0, 1.0, geom["size"][0] / geom["size"][2])
+        material = self._material(geom, below, stretch)
+        culled = below or kind not in (mj.PLANE, mj.TRIANGLE, mj.UNLIT_TRIANGLE, mj.HAZE)
+        return [Part(self._mesh(shape), material, culled, sizing) for shape, sizing in pieces]
+
+    def texture(self, number: int) -> TextureId:
+        if number not in self._textures:
+            model = self._model
+            height, width = int(model.tex_height[number]), int(model.tex_width[number])
+            channels = int(model.tex_nchannel[number])
+            texels = model.tex_data[model.tex_adr[number]:][:height * width * channels]
+            texels = texels.reshape(height, width, channels)
+            texels = texels if channels >= 3 else texels[..., [0, 0, 0]]
+            is_cube = model.tex_type[number] != mujoco.mjtTexture.mjTEXTURE_2D
+            if is_cube:
+                faces = texels.reshape(-1, width, *texels.shape[1:])
+                texels = np.broadcast_to(faces, (6, *faces.shape[1:]))
+            srgb = not is_cube and hasattr(model, "tex_colorspace") and (
+                model.tex_colorspace[number] == mujoco.mjtColorSpace.mjCOLORSPACE_SRGB)
+            self._textures[number] = self._scene.add_texture(texels, srgb=bool(srgb))
+        return self._textures[number]
+
+    def follow_heights(self) -> bool:
+        """Returns whether the model's height fields have changed, and so their parts."""
+        heights = self._height_bytes()
+        changed, self._heights = heights != self._heights, heights
+        if changed:
+            self._forget(lambda shape: shape[0] is shapes.height_field)
+        return changed
+
+    def reload(self) -> None:
+        """Has later parts read the model's meshes and textures again."""
+        self._forget(lambda shape: True)
+        self._stale += self._textures.values()
+        self._textures = {}
+
+    def bend(self) -> None:
+        """Gives skins and flexes the shapes that they have in the MjvScene."""
+        for shape, last in self._bending.items():
+            mesh = self._build(shape)
+            if not np.array_equal(mesh["vertices"], last):
+                self._scene.deform(self._meshes[shape], mesh["vertices"], mesh["normals"])
+                self._bending[shape] = mesh["vertices"].copy()
+
+    def tidy(self, used: Iterable[Part], kept: TextureId | None = None) -> None:
+        """Removes what no part uses, but for the model's own meshes, which are slow to prepare."""
+        in_use = {thing for part in used for thing in part[:2]} | {kept}
+        self._forget(lambda key: self._meshes[key] not in in_use and key[0] is not shapes.asset)
+        unused = [key for key, material in self._materials.items() if material not in in_use]
+        for thing in [*map(self._materials.pop, unused), *self._stale]:
+            try:
+                self._scene.remove(thing)
+            except ValueError:
+                pass  # The scene's user has removed it, or given it to an occluder of their own.
+        self._stale = []
+
+    def _forget(self, wanted: Callable[[Shape], bool]) -> None:
+        for shape in list(filter(wanted, self._meshes)):
+            self._stale.append(self._meshes.pop(shape))
+            self._bending.pop(shape, None)
+
+    def _height_bytes(self) -> bytes:
+        model = self._model
+        return bytes(model.hfield_data.tobytes() + model.hfield_size.tobytes())
+
+    def _build(self, shape: Shape) -> shapes.Mesh:
+        make, *arguments = shape
+        mesh: shapes.Mesh
+        if make in (shapes.skin, shapes.flex):
+            mesh = make(self._model, self._listed, arguments[0])
+        elif make in (shapes.asset, shapes.convex_hull, shapes.height_field):
+            mesh = make(self._model, *arguments)
+        else:
+            mesh = make(*arguments)
+        return mesh
+
+    def _mesh(self, shape: Shape) -> MeshId:
+        if shape not in self._meshes:
+            mesh = self._build(shape)
+            self._meshes[shape] = self._scene.add_mesh(**mesh)
+            if shape[0] in (shapes.skin, shapes.flex):
+                self._bending[shape] = mesh["vertices"].copy()
+        return self._meshes[shape]
+
+    def _pieces(self, geom: Any, whole: bool, below: bool,
+                endless: float) -> list[tuple[Shape, Sequence[Doubles]]]:
+        kind, data, number = int(geom["type"]), int(geom["dataid"]), int(geom["objid"])
+        size, slices = geom["size"].tolist(), self._round[0]
+        if kind == mj.PLANE:
+            half = [axis if length > 0 else endless * _ONE for axis, length in zip((_X, _Y), size)]
+            return [((shapes.underside if below else shapes.plane,), (*half, _ONE, _NONE))]
+        if kind in (mj.SPHERE, mj.ELLIPSOID):
+            return [((shapes.capsule, 0.0, *self._round), _SIZED)]
+        if kind == mj.CAPSULE:
+            # A tendon's length changes, and MuJoCo lays a texture on each piece of a capsule.
+            if is_steady(geom) and size[0] > 0 and (whole or self._texturing(geom)[0] < 0):
+                return [((shapes.capsule, size[2] / size[0], *self._round), (_X, _Y, _X, _NONE))]
+            return [((shapes.tube, slices), _SIZED),
+                    *(((shapes.dome, side, *self._round), (_X, _Y, _X, side * (_Z - _X)))
+                      for side in (-1, 1))]
+        if kind in (mj.ARROW, mj.ARROW1):
+            wide = 1.75 if kind == mj.ARROW else 1.0
+            return [((shapes.cylinder, slices), (_X, _Y, _Z / 6, _Z / 6)),
+                    ((shapes.cone, 1, slices), (wide * _X, wide * _Y, _Z / 6, _Z / 3))]
+        if kind == mj.ARROW2:
+            return [((shapes.tube, slices), (_X, _Y, _Z / 3, _NONE)),
+                    *(((shapes.cone, side, slices), (1.75 * _X, 1.75 * _Y, _Z / 6, side * _Z / 3))
+                      for side in (-1, 1))]
+        if kind in (mj.MESH, mj.SDF):
+            make = shapes.convex_hull if data % 2 else shapes.asset
+            return [((make, data // 2), _UNSCALED)] if data >= 0 else []
+        if kind == mj.HEIGHT_FIELD:
+            return [((shapes.height_field, data), _UNSCALED)] if data >= 0 else []
+        if kind == mj.FLEX:
+            faces = int(self._listed.flexfaceused[number])
+            return [((shapes.flex, number, faces), _UNSCALED)] if faces else []
+        plain: dict[int, tuple[Shape, Sequence[Doubles]]] = {
+            mj.CYLINDER: ((shapes.cylinder, slices), _SIZED),
+            mj.TUBE: ((shapes.tube, slices), _SIZED),
+            mj.BOX: ((shapes.box,), _SIZED),
+            mj.TRIANGLE: ((shapes.triangle,), _FLAT),
+            mj.UNLIT_TRIANGLE: ((shapes.triangle,), _UNSCALED),
+            mj.SKIN: ((shapes.skin, number), _UNSCALED),
+            mj.HAZE: ((shapes.haze, float(self._model.vis.map.haze), slices), _SIZED)}
+        if kind not in (*plain, mj.LINE, mj.LINE_BOX, int(mujoco.mjtGeom.mjGEOM_NONE)):
+            self.leave_out("labels" if kind == mj.LABEL else f"geoms of type {kind}")
+        return [plain[kind]] if kind in plain else []
+
+    def _texturing(self, geom: Any) -> tuple[int, bool, list[float]]:
+        """A geom's texture or -1, whether that is uniform, and how often it repeats."""
+        model, material = self._model, int(geom["matid"])
+        if material < 0:
+            return -1, False, [0.0, 0.0]
+        if "texid" in geom.dtype.names and geom["texid"] >= 0:
+            return int(geom["texid"]), bool(geom["texuniform"]), geom["texrepeat"].tolist()
+        return (int(model.mat_texid[material, mujoco.mjtTextureRole.mjTEXROLE_RGB]),
+                bool(model.mat_texuniform[material]), model.mat_texrepeat[material].tolist())
+
+    def _mapping(self, geom: Any, stretch: Sequence[float]) -> tuple[TextureId | None, Doubles]:
+        """A geom's texture and its Material.texture_matrix."""
+        model, (number, uniform, repeats) = self._model, self._texturing(geom)
+        kind, data, size = int(geom["type"]), int(geom["dataid"]), geom["size"].astype(np.float64)
+        if number < 0:
+            return None, np.eye(4)
+        if model.tex_type[number] != mujoco.mjtTexture.mjTEXTURE_2D:
+            return self.texture(number), pose(scale=np.multiply(stretch, size if uniform else 1.0))
+        if (kind in (mj.MESH, mj.SDF) and data >= 0 and model.mesh_texcoordadr[data // 2] >= 0
+                or kind == mj.SKIN and model.skin_texcoordadr[geom["objid"]] >= 0
+                or kind == mj.FLEX and model.flex_texcoordadr[geom["objid"]] >= 0):
+            return self.texture(number), np.eye(4)
+        sides = np.where(size[:2] > 0, size[:2], 1.0) ** (int(uniform) - int(data >= 0))
+        u, v = 0.5 * sides * repeats * stretch[:2]
+        return self.texture(number), pose([-0.5, -0.5, 0.0], scale=[u, -v, 0.0])
+
+    def _material(self, geom: Any, below: bool, stretch: Sequence[float]) -> MaterialId:
+        *colour, alpha = np.clip(geom["rgba"], 0, None).tolist()
+        emission, specular, shininess = (max(float(geom[name]), 0.0)
+                                         for name in ("emission", "specular", "shininess"))
+        alpha = min(alpha, 1.0) * (0.3 if below else 1.0)
+        if geom["type"] != mj.HAZE:  # MuJoCo blends all else twice.
+            alpha = 1.0 if alpha >= _OPAQUE else 1 - (1 - alpha) ** 2
+        if geom["type"] in (mj.UNLIT_TRIANGLE, mj.HAZE):
+            colour, emission, specular = [_UNLIT * each for each in colour], 1 / _UNLIT, 0.0
+        texture, matrix = self._mapping(geom, stretch)
+        key = (*colour, alpha, emission, specular, shininess, texture, matrix.tobytes())
+        if key not in self._materials:
+            self._materials[key] = self._scene.add_material(
+                Material([*colour, alpha], emission, specular, 128 * shininess, texture, matrix))
+        return self._materials[key]
+
+
+def is_steady(geoms: Any) -> Any:
+    """Whether the size of each changes only with the model, and so may decide its mesh."""
+    return ((geoms["objtype"] == mj.OF_GEOM) | (geoms["objtype"] == mj.OF_SITE)) & (
+        geoms["type"] <= mj.SDF)
+
+
+def with_flexes(geoms: Records, listed: Any) -> Records:
+    """One state's geoms, with skins and flexes in the world, and flexes' points and edges."""
+    added = [geoms]
+    for row in np.flatnonzero((geoms["type"][0] == mj.FLEX) | (geoms["type"][0] == mj.SKIN)):
+        geom = geoms[:, row:row + 1]
+        geom["pos"], geom["mat"] = 0, np.eye(3)
+        number, radius = geom["objid"].item(), geom["size"][0, 0, 0]
+        if geom["type"].item() == mj.SKIN or radius <= 0 or (
+                listed.flexskinopt and listed.flexfaceused[number]):
+            continue
+        points = listed.flexvert.reshape(-1, 3)[listed.flexvertadr[number]:]
+        points = points[:listed.flexvertnum[number]]
+        edges = listed.flexedge.reshape(-1, 2)[listed.flexedgeadr[number]:]
+        edges = edges[:listed.flexedgenum[number]]
+
+        def copies(kind: int, positions: NDArray[Any]) -> Records:
+            more = mj.whole(geom).repeat(len(positions), axis=1).view(geom.dtype)
+            more["type"], more["matid"], more["size"], more["pos"] = kind, -1, radius, positions
+            added.append(more)
+            return more
+
+        if listed.flexvertopt:
+            copies(mj.SPHERE, points)
+        if listed.flexedgeopt:
+            tubes = copies(mj.TUBE, points[edges].mean(axis=1))
+            along = points[edges[:, 1]] - points[edges[:, 0]]
+            lengths = np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-15)
+            z = along / lengths
+            x = np.cross(z, np.eye(3)[np.abs(z).argmin(axis=1)])
+            x /= np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-15)
+            tubes["mat"] = np.stack([x, np.cross(z, x), z], axis=-1)
+            tubes["size"][0, :, 2:] = lengths / 2
+    return mj.join(added, axis=1)
+
+
+def look_words(dtype: np.dtype[Any]) -> NDArray[np.intp]:
+    """The words of a geom that decide its parts. The last three are its size."""
+    names = [name for name in dtype.names or () if name not in ("pos", "mat", "size")]
+    return mj.words_of(dtype, [*names, "size"])
+
+
+def looks(geoms: Records, words: NDArray[np.intp]) -> NDArray[np.uint32]:
+    """(states, geoms, words): geoms whose rows are equal have the same parts."""
+    rows = mj.take_words(geoms, words)
+
+    rows[..., -3:] *= (is_steady(geoms) | (geoms["type"] == mj.PLANE))[..., np.newaxis]
+    return rows
