@@ -197,7 +197,7 @@ def test_only_fronts_are_seen_and_both_sides_cast(kind: str, mirror: int, rings:
     (points, triangles), scene = ball(rings), sv.Scene()
     triangles = triangles[:len(triangles) // 2] if kind == "open" else triangles
     triangles = triangles[:, ::-1] if kind == "inside out" else triangles
-    place = sv.pose([0, 0, 2], sv.look_at([3, -2, 1], [0, 0, 0])[:3, :3], [mirror, 1, 1])
+    place = sv.pose([0, 0, 2], sv.look_at([3, 1, 0], [0, 0, 0])[:3, :3], [mirror, 1, 1])
     scene.add_occluder(scene.add_mesh(points, triangles), place, front_only=True)
     scene.add_occluder(scene.add_mesh(SQUARE, HALVES), sv.pose(scale=20))
     toward = np.array([0.3, -0.5, 1])
