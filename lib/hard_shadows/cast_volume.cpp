@@ -79,10 +79,10 @@ CastVolume::CastVolume(const Camera& camera, const ShadowBounds& bounds,
     prepare_rays();
     find_axes();
     if (wedge_count_ > 1) {
-        const std::optional<std::int32_t> layers =
+        const std::optional<std::int32_t> count =
             layers_at_eye(*tree_, volume, placing_.eye_from_points, camera_->eye);
-        layers_ = layers.value_or(0);
-        wedge_count_ = layers ? wedge_count_ : 0;
+        eye_count_ = count.value_or(0);
+        wedge_count_ = count ? wedge_count_ : 0;
     }
     if (placing_.is_seen_through(camera, occluder, mesh) ||
         near_plane_clips(*tree_, *camera_->view, placing_.eye_from_points)) {
@@ -108,12 +108,12 @@ void CastVolume::find_axes() {
         const Eigen::Vector3d across = axis.cross(ray);
         const Eigen::Vector3d y =
             across.norm() > 1e-6 * ray.norm() ? across.normalized() : axis.unitOrthogonal();
-        wedge_from_ray_.setZero();
-        wedge_from_ray_.topLeftCorner<3, 3>() << y.cross(axis).transpose(), y.transpose(),
+        epipolar_from_ray_.setZero();
+        epipolar_from_ray_.topLeftCorner<3, 3>() << y.cross(axis).transpose(), y.transpose(),
             axis.transpose();
     };
     aim_at(corners.topRows<3>().rowwise().sum());
-    const Eigen::Array<double, 2, 8> across = wedge_from_ray_.topRows<2>() * corners;
+    const Eigen::Array<double, 2, 8> across = epipolar_from_ray_.topRows<2>() * corners;
     const bool to_one_side =
         (1.5 * across.row(0) - across.row(1).abs()).minCoeff() > 1e-4 * furthest;
     wedge_count_ = to_one_side ? 1 : 3;
@@ -121,8 +121,8 @@ void CastVolume::find_axes() {
         aim_at(
             camera_->ray_from_screen.col(3).head<3>()); // Often one wedge then holds every pixel.
     }
-    wedge_from_ray_.row(3) << light.w() * axis.transpose(), -apart;
-    wedge_from_ray_.row(3) /=
+    epipolar_from_ray_.row(3) << light.w() * axis.transpose(), -apart;
+    epipolar_from_ray_.row(3) /=
         std::abs(light.w()) + apart * corners.row(3).cwiseAbs().maxCoeff() / furthest;
     vertex_scale_ = 1.0 / furthest;
 }
@@ -144,7 +144,7 @@ void CastVolume::prepare_rays() {
 }
 
 Wedge CastVolume::wedge(std::size_t number) const {
-    Eigen::Matrix4d from_screen = wedge_from_ray_ * camera_->ray_from_screen;
+    Eigen::Matrix4d from_screen = epipolar_from_ray_ * camera_->ray_from_screen;
     if (number > 0) {
         const double sine = (number == 1 ? 0.5 : -0.5) * std::numbers::sqrt3; // A third of a turn.
         from_screen.topRows<2>() =
@@ -159,17 +159,17 @@ Wedge CastVolume::wedge(std::size_t number) const {
     wedge.sign =
         (camera_->ray_from_screen * placing_.screen_from_anchor).determinant() > 0.0 ? 1.0F : -1.0F;
     wedge.edge_angle = static_cast<float>(edge_angle_);
-    wedge.layers = layers_;
+    wedge.eye_count = eye_count_;
     return wedge;
 }
 
-WedgeBox CastVolume::shadow_box(const WedgeBox* sides) const {
+EpipolarBox CastVolume::shadow_box(const EpipolarBox* sides) const {
     constexpr float endless = std::numeric_limits<float>::infinity();
     if (sides == nullptr || wedge_count_ > 1) {
         return {{-wedge_angle, -endless, -endless}, {wedge_angle, endless, endless}};
     }
     // The angle and v name a ray of the light, so their ranges bound the silhouette as it sees it.
-    WedgeBox box = *sides;
+    EpipolarBox box = *sides;
     box.low[1] = -endless;
     if (!unseen_triangles_.isEmpty()) {
         box.high[1] = endless; // A surface within the mesh may be nearer the light than any side.
@@ -177,7 +177,7 @@ WedgeBox CastVolume::shadow_box(const WedgeBox* sides) const {
     return box;
 }
 
-Hull CastVolume::hull_of(const Wedge& wedge, const WedgeBox& box) const {
+Hull CastVolume::hull_of(const Wedge& wedge, const EpipolarBox& box) const {
     Hull hull = hull_;
     const Eigen::Matrix4d forms =
         Eigen::Matrix<float, 4, 4, Eigen::RowMajor>::Map(wedge.from_screen[0]).cast<double>();

@@ -36,9 +36,9 @@ public:
     [[nodiscard]] std::size_t wedge_count() const { return wedge_count_; }
     [[nodiscard]] Wedge wedge(std::size_t number) const;
     /// Where a wedge's pixels can be dark, given the box around its sides if that is known.
-    [[nodiscard]] WedgeBox shadow_box(const WedgeBox* sides) const;
+    [[nodiscard]] EpipolarBox shadow_box(const EpipolarBox* sides) const;
     /// Narrows ShadowBounds::hull to such a box.
-    [[nodiscard]] Hull hull_of(const Wedge& wedge, const WedgeBox& box) const;
+    [[nodiscard]] Hull hull_of(const Wedge& wedge, const EpipolarBox& box) const;
 
     [[nodiscard]] std::size_t side_count() const { return sides_.count; }
     /// The sides for one of the SideLists that hold them all.
@@ -70,10 +70,10 @@ private:
     SideSource sides_;
     Hull hull_;
 
-    Eigen::Matrix4d wedge_from_ray_; ///< For the first wedge.
+    Eigen::Matrix4d epipolar_from_ray_; ///< For the first wedge.
     double vertex_scale_ = 1.0;
     std::size_t wedge_count_ = 0;
-    std::int32_t layers_ = 0;
+    std::int32_t eye_count_ = 0;
     Eigen::AlignedBox2d unseen_triangles_;
     RaySource rays_{};
     std::optional<LightProjection> space_;

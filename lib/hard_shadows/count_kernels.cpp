@@ -1,4 +1,4 @@
-// Counts one volume's sides over some tiles. Sides are sifted first against all the pixels, then
+// Counts one volume's sides over some tiles. Sides are culled first against all the pixels, then
 // against each cell. Tiles that none of them cuts are settled whole. Only the sides that cut the
 // box of the cell's other pixels are tested on those.
 //
@@ -13,7 +13,7 @@
 namespace shadowvol::detail::sensing {
 namespace {
 
-void measure(const CountScratch::Pixels& pixels, Cell& cell) {
+void measure(const CountScratch::Pixels& pixels, PixelCell& cell) {
     for (int k = 0; k < 3; ++k) {
         Floats low = all(__builtin_inff());
         Floats high = -low;
@@ -26,10 +26,10 @@ void measure(const CountScratch::Pixels& pixels, Cell& cell) {
     }
 }
 
-/// Takes the pixels that a cell's tiles ask for to wedge space, and lists them from `first` on.
+/// Takes the pixels that a cell's tiles ask for to epipolar space, and lists them from `first` on.
 /// Returns whether there are any.
-bool find_pixels(const CountJob& job, CountScratch& scratch, Cell& cell, std::size_t first) {
-    const WedgeBox shadow = job.shadow;
+bool find_pixels(const CountJob& job, CountScratch& scratch, PixelCell& cell, std::size_t first) {
+    const EpipolarBox shadow = job.shadow;
     const auto& rows = job.wedge->from_screen;
     const float per_q = rows[3][2];
     CountScratch::Pixels& pixels = scratch.found;
@@ -72,7 +72,7 @@ bool find_pixels(const CountJob& job, CountScratch& scratch, Cell& cell, std::si
     }
     cell.first = first;
     cell.end = end;
-    cell.base = job.wedge->layers;
+    cell.base = job.wedge->eye_count;
     cell.pixels = nullptr;
     measure(pixels, cell);
     return true;
@@ -89,10 +89,10 @@ std::int32_t sum_of(Ints values) {
 /// Appends the sides that can add to a point in the box. With `base`, those that are plainly passed
 /// go there instead.
 template <bool with_base, class List>
-void sift(const List& sides, const WedgeBox& given, float edge_angle, SiftedSides& out,
-          std::int32_t* base) {
-    const Boxes box = Boxes::of(given);
-    const Floats doubt = end_doubt(edge_angle, box.most_stretch());
+void cull_sides(const List& sides, const EpipolarBox& given, float edge_angle, NearbySides& out,
+                std::int32_t* base) {
+    const EpipolarBoxes box = EpipolarBoxes::of(given);
+    const Floats error_bound = end_error_bound(edge_angle, box.most_stretch());
     const std::size_t total = sides.count;
     std::size_t kept = out.count;
     Ints entering{};
@@ -103,7 +103,7 @@ void sift(const List& sides, const WedgeBox& given, float edge_angle, SiftedSide
             continue;
         }
         const Segments own(sides, [&](const float* values) { return load(values + i); });
-        auto [matters, passed] = judge_roughly(own, box, doubt);
+        auto [matters, passed] = box_overlap(own, box, error_bound);
         if constexpr (with_base) {
             const Ints enters = passed & (own.from <= box.low[0]);
             entering += to_ints(enters ? field(SideList::weight) : Floats{});
@@ -123,38 +123,39 @@ void sift(const List& sides, const WedgeBox& given, float edge_angle, SiftedSide
     }
 }
 
-/// One register of sides, judged against a cell.
-struct Judged {
-    Judged(const SiftedSides& list, std::size_t first, const Boxes& box, float edge_angle)
+/// One register of sides, classified against a cell.
+struct ClassifiedSides {
+    ClassifiedSides(const NearbySides& list, std::size_t first, const EpipolarBoxes& box,
+                    float edge_angle)
         : sides(list, [&](const float* values) { return load(values + first); }),
-          verdict(sides, box, edge_angle) {
-        weight = to_ints(verdict.matters ? load(list.field[SideList::weight] + first) : Floats{});
-        entering = verdict.passed & ~verdict.has_end[0] & weight;
-        weight &= ~verdict.passed;
-        tested = bits(verdict.matters & ~verdict.passed);
+          overlap(sides, box, edge_angle) {
+        weight = to_ints(overlap.matters ? load(list.field[SideList::weight] + first) : Floats{});
+        entering = overlap.passed & ~overlap.has_end[0] & weight;
+        weight &= ~overlap.passed;
+        tested = bits(overlap.matters & ~overlap.passed);
         for (int end = 0; end < 2; ++end) {
-            steps[end] = tested & bits(verdict.has_end[end] & (verdict.at[0][end] > box.high[1]) &
-                                       (verdict.at[1][end] < box.low[2]));
+            steps[end] = tested & bits(overlap.has_end[end] & (overlap.at[0][end] > box.high[1]) &
+                                       (overlap.at[1][end] < box.low[2]));
         }
     }
 
-    void append_to(Lines& lines) const {
+    void append_to(SideLines& lines) const {
         const std::size_t at = lines.count;
         store(lines.from + at, sides.from);
         store(lines.to + at, sides.to);
         store(lines.u + at, sides.u[0]);
-        store(lines.u_slope + at, verdict.slope[0]);
+        store(lines.u_slope + at, overlap.slope[0]);
         store(lines.u_to + at, sides.u[1]);
         store(lines.v + at, sides.v[0]);
-        store(lines.v_slope + at, verdict.slope[1]);
-        store(lines.doubt + at, verdict.doubt);
-        store(lines.margin + at, verdict.margin);
+        store(lines.v_slope + at, overlap.slope[1]);
+        store(lines.error_bound + at, overlap.error_bound);
+        store(lines.margin + at, overlap.margin);
         store(lines.weight + at, weight);
         lines.count = at + width;
     }
 
     Segments sides;
-    CloseVerdict verdict;
+    ClippedOverlap overlap;
     Ints weight; ///< Of those that are tested.
     Ints entering;
     std::uint32_t tested;
@@ -163,33 +164,34 @@ struct Judged {
 
 /// `more` says whether the cell may get further lists.
 template <class List>
-void count_in_cell(const List& all_sides, const CountJob& job, CountScratch& scratch, Cell& cell,
-                   bool more) {
-    SiftedSides& sides = scratch.near_cell;
+void count_in_cell(const List& all_sides, const CountJob& job, CountScratch& scratch,
+                   PixelCell& cell, bool more) {
+    NearbySides& sides = scratch.near_cell;
     sides.count = 0;
-    sift<true>(all_sides, cell.box, job.wedge->edge_angle, sides, &cell.base);
+    cull_sides<true>(all_sides, cell.box, job.wedge->edge_angle, sides, &cell.base);
     const auto counter = [&] {
         return CellCounter(job, scratch, cell, more ? SideList::capacity : sides.count);
     };
-    const Boxes box = Boxes::of(cell.box);
+    const EpipolarBoxes box = EpipolarBoxes::of(cell.box);
     const float edge_angle = job.wedge->edge_angle;
     Ints entering{};
-    Lines lines; // NOLINT(*-member-init)
+    SideLines lines; // NOLINT(*-member-init)
     lines.count = 0;
     for (std::size_t first = 0; first < sides.count; first += width) {
-        const Judged judged(sides, first, box, edge_angle);
-        entering += judged.entering;
-        if (judged.tested != 0) {
-            judged.append_to(lines);
+        const ClassifiedSides classified(sides, first, box, edge_angle);
+        entering += classified.entering;
+        if (classified.tested != 0) {
+            classified.append_to(lines);
         }
         for (int end = 0; end < 2; ++end) {
-            for (std::uint32_t steps = judged.steps[end]; steps != 0;) {
+            for (std::uint32_t steps = classified.steps[end]; steps != 0;) {
                 const std::size_t side = first + pop(steps);
                 const auto weight = static_cast<std::int32_t>(sides.field[SideList::weight][side]);
                 counter().add_step(sides.field[end][side], end == 0 ? -weight : weight);
             }
         }
-        if (lines.count == Lines::capacity || (lines.count > 0 && first + width >= sides.count)) {
+        if (lines.count == SideLines::capacity ||
+            (lines.count > 0 && first + width >= sides.count)) {
             counter().add(lines);
             lines.count = 0;
         }
@@ -197,7 +199,7 @@ void count_in_cell(const List& all_sides, const CountJob& job, CountScratch& scr
     cell.base += sum_of(entering);
 }
 
-void report(const Cell& cell, const CountJob& job, CountScratch& scratch) {
+void report(const PixelCell& cell, const CountJob& job, CountScratch& scratch) {
     if (cell.pixels == nullptr) {
         for (std::size_t t = cell.first_tile; t < cell.end_tile && cell.base > 0; ++t) {
             job.tiles[t].dark |= job.tiles[t].asked;
@@ -207,11 +209,11 @@ void report(const Cell& cell, const CountJob& job, CountScratch& scratch) {
     std::int32_t base = cell.base;
     for (std::size_t i = cell.first; i < cell.end; i += width) {
         base += scratch.steps[i / width];
-        store(scratch.layers + i, load(scratch.layers + i) + base);
+        store(scratch.counts + i, load(scratch.counts + i) + base);
     }
     std::int32_t* by_number = scratch.spare;
     for (std::size_t i = cell.first, end = cell.end; i < end; ++i) {
-        by_number[cell.pixels->number[i]] = scratch.layers[i];
+        by_number[cell.pixels->number[i]] = scratch.counts[i];
     }
     for (std::size_t t = cell.first_tile; t < cell.end_tile; ++t) {
         std::uint64_t dark = 0;
@@ -222,7 +224,7 @@ void report(const Cell& cell, const CountJob& job, CountScratch& scratch) {
     }
 }
 
-bool can_matter(const WedgeBox& sides, const WedgeBox& pixels) {
+bool can_matter(const EpipolarBox& sides, const EpipolarBox& pixels) {
     return sides.low[0] <= pixels.high[0] && sides.high[0] > pixels.low[0];
 }
 
@@ -231,26 +233,26 @@ bool can_matter(const WedgeBox& sides, const WedgeBox& pixels) {
 bool count_by_tiles(const CountJob& job, CountScratch& scratch, std::size_t cells) {
     const float edge_angle = job.wedge->edge_angle;
     bound_tiles(job, scratch.tile_boxes);
-    const WedgeBox box = box_around(job, scratch.tile_boxes, 0, job.tile_count);
-    SiftedSides& near = scratch.near_job;
+    const EpipolarBox box = box_around(job, scratch.tile_boxes, 0, job.tile_count);
+    NearbySides& near = scratch.near_job;
     near.count = 0;
     for (std::size_t i = 0; i < job.list_count; ++i) {
         if (can_matter(job.lists[i].box, box)) {
-            if (near.count + job.lists[i].count > SiftedSides::capacity) {
+            if (near.count + job.lists[i].count > NearbySides::capacity) {
                 return false;
             }
-            sift<false>(job.lists[i], box, edge_angle, near, nullptr);
+            cull_sides<false>(job.lists[i], box, edge_angle, near, nullptr);
         }
     }
-    if (near.count == 0 && job.wedge->layers <= 0) {
+    if (near.count == 0 && job.wedge->eye_count <= 0) {
         return true;
     }
     for (std::size_t c = 0; c < cells; ++c) {
-        Cell& cell = scratch.cells[c];
-        SiftedSides& sides = scratch.near_tiles;
+        PixelCell& cell = scratch.cells[c];
+        NearbySides& sides = scratch.near_tiles;
         sides.count = 0;
-        sift<false>(near, box_around(job, scratch.tile_boxes, cell.first_tile, cell.end_tile),
-                    edge_angle, sides, nullptr);
+        cull_sides<false>(near, box_around(job, scratch.tile_boxes, cell.first_tile, cell.end_tile),
+                          edge_angle, sides, nullptr);
         settle_tiles(job, scratch.tile_boxes, cell, sides);
         if (find_pixels(job, scratch, cell, 0)) {
             count_in_cell(sides, job, scratch, cell, false);
@@ -264,7 +266,7 @@ bool count_by_tiles(const CountJob& job, CountScratch& scratch, std::size_t cell
 void count_by_pixels(const CountJob& job, CountScratch& scratch, std::size_t listed) {
     std::size_t cells = 0;
     for (std::size_t c = 0, first = 0; c < listed; ++c) {
-        Cell& cell = scratch.cells[cells] = scratch.cells[c];
+        PixelCell& cell = scratch.cells[cells] = scratch.cells[c];
         if (find_pixels(job, scratch, cell, first)) {
             first = (cell.end + 15) & ~std::size_t{15};
             ++cells;
@@ -273,22 +275,22 @@ void count_by_pixels(const CountJob& job, CountScratch& scratch, std::size_t lis
     if (cells == 0) {
         return;
     }
-    WedgeBox box = scratch.cells[0].box;
+    EpipolarBox box = scratch.cells[0].box;
     for (std::size_t i = 1; i < cells; ++i) {
         for (int k = 0; k < 3; ++k) {
-            const WedgeBox& own = scratch.cells[i].box;
+            const EpipolarBox& own = scratch.cells[i].box;
             box.low[k] = own.low[k] < box.low[k] ? own.low[k] : box.low[k];
             box.high[k] = own.high[k] > box.high[k] ? own.high[k] : box.high[k];
         }
     }
-    SiftedSides& near = scratch.near_job;
+    NearbySides& near = scratch.near_job;
     near.count = 0;
     for (std::size_t i = 0; i <= job.list_count; ++i) {
         const bool last = i == job.list_count;
         if (!last && !can_matter(job.lists[i].box, box)) {
             continue;
         }
-        if (last || near.count + job.lists[i].count > SiftedSides::capacity) {
+        if (last || near.count + job.lists[i].count > NearbySides::capacity) {
             for (std::size_t c = 0; c < cells && near.count > 0; ++c) {
                 count_in_cell(near, job, scratch, scratch.cells[c], !last);
             }
@@ -297,7 +299,7 @@ void count_by_pixels(const CountJob& job, CountScratch& scratch, std::size_t lis
         if (!last && cells == 1) {
             count_in_cell(job.lists[i], job, scratch, scratch.cells[0], i + 1 < job.list_count);
         } else if (!last) {
-            sift<false>(job.lists[i], box, job.wedge->edge_angle, near, nullptr);
+            cull_sides<false>(job.lists[i], box, job.wedge->edge_angle, near, nullptr);
         }
     }
     for (std::size_t c = 0; c < cells; ++c) {
@@ -324,26 +326,26 @@ void count_by_pixels(const CountJob& job, CountScratch& scratch, std::size_t lis
     }
 }
 
-[[gnu::flatten]] std::uint64_t spared_blocks(const Wedge& wedge, const WedgeBox& shadow,
-                                             const SideList& sides, const Nearness& range, float x,
-                                             float y, std::uint64_t asked) {
+[[gnu::flatten]] std::uint64_t lit_blocks(const Wedge& wedge, const EpipolarBox& shadow,
+                                          const SideList& sides, const Nearness& range, float x,
+                                          float y, std::uint64_t asked) {
     constexpr float size = block_size;
-    std::uint64_t spared = 0;
+    std::uint64_t lit = 0;
     for (std::size_t i = 0; i < parts; i += width) {
         if (flags_from(asked, i) != 0) {
-            const Boxes boxes =
+            const EpipolarBoxes boxes =
                 bound_squares(wedge, size, x + size * columns_from(i), y + size * rows_from(i),
                               load(range.low + i), load(range.high + i));
-            spared |= std::uint64_t{settle(wedge, shadow, sides, boxes, flags_from(asked, i)).lit}
-                      << i;
+            lit |= std::uint64_t{settle(wedge, shadow, sides, boxes, flags_from(asked, i)).lit}
+                   << i;
         }
     }
-    return spared;
+    return lit;
 }
 
 } // namespace
 
-const CountKernels SHADOWVOL_KERNELS(count_kernels){count_sides, spared_blocks};
+const CountKernels SHADOWVOL_KERNELS(count_kernels){count_sides, lit_blocks};
 
 } // namespace shadowvol::detail::sensing
 // NOLINTEND(modernize-avoid-c-arrays)

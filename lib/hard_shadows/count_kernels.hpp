@@ -1,7 +1,7 @@
 #pragma once
 
 // A volume's layers over a surface are its layers over the eye, plus the sides that the eye's ray
-// crosses on the way, each with its sign. Those are counted in *wedge space*.
+// crosses on the way, each with its sign. Those are counted in *epipolar space*.
 //
 // Take linear forms x and y that vanish at both the eye and the light, s that vanishes at the eye
 // and t that vanishes at the light. Where x > 0, a point has the coordinates
@@ -30,13 +30,13 @@ struct Wedge {
     float anchor[3];
     float from_anchor[4][4];
     float from_screen[4][4];
-    float sign;          ///< What a side adds if its angle rises from its first end to its second.
-    float edge_angle;    ///< A ray this close to an edge might be on either side of it.
-    std::int32_t layers; ///< Over the eye.
+    float sign;       ///< What a side adds if its angle rises from its first end to its second.
+    float edge_angle; ///< A ray this close to an edge might be on either side of it.
+    std::int32_t eye_count; ///< Over the eye.
 };
 
 /// A box over angle, u and v.
-struct WedgeBox {
+struct EpipolarBox {
     float low[3];
     float high[3];
 };
@@ -52,7 +52,7 @@ struct SideSource {
     std::size_t first_doubled;
 };
 
-/// Sides in wedge space. Each is turned so that its angle rises, and its weight has the sign.
+/// Sides in epipolar space. Each is turned so that its angle rises, and its weight has the sign.
 template <std::size_t most>
 struct alignas(64) Sides {
     enum Field { from, to, u_from, u_to, v_from, v_to, weight, fields };
@@ -60,11 +60,11 @@ struct alignas(64) Sides {
 
     float field[fields][capacity + 16]; ///< After the last side, `from` has a register of NaN.
     std::size_t count;
-    WedgeBox box;
+    EpipolarBox box;
 };
 
 using SideList = Sides<1024>;
-using SiftedSides = Sides<8192>;
+using NearbySides = Sides<8192>;
 
 struct CountTile {
     const float* q;
@@ -80,7 +80,7 @@ struct CountJob {
     static constexpr std::size_t most_tiles = 256;
 
     const Wedge* wedge;
-    WedgeBox shadow; ///< No surface outside it is dark.
+    EpipolarBox shadow; ///< No surface outside it is dark.
     const SideList* lists;
     std::size_t list_count;
     CountTile* tiles;
@@ -96,10 +96,10 @@ struct alignas(64) CountScratch {
         std::int32_t number[capacity]; ///< The job's tile times 64, plus the pixel.
     };
 
-    struct Cell {
+    struct PixelCell {
         std::size_t first_tile, end_tile;
         std::size_t first, end; ///< Its pixels.
-        WedgeBox box;
+        EpipolarBox box;
         std::int32_t base;    ///< Layers that all its pixels have.
         const Pixels* pixels; ///< Null until some side treats its pixels differently.
         float bins_per_angle;
@@ -115,18 +115,18 @@ struct alignas(64) CountScratch {
     TileBoxes tile_boxes;
     Pixels found;
     Pixels sorted;
-    std::int32_t layers[capacity];
+    std::int32_t counts[capacity];
     std::int32_t steps[capacity]; ///< At each register of pixels, what it and all later ones add.
     std::int32_t bin_starts[capacity];
     std::int32_t spare[capacity];
-    SiftedSides near_job;
-    SiftedSides near_tiles;
-    SiftedSides near_cell;
-    Cell cells[CountJob::most_tiles];
+    NearbySides near_job;
+    NearbySides near_tiles;
+    NearbySides near_cell;
+    PixelCell cells[CountJob::most_tiles];
 };
 
 struct SideKernels {
-    /// Takes at most SideList::capacity sides to wedge space.
+    /// Takes at most SideList::capacity sides to epipolar space.
     void (*project)(const Wedge& wedge, const SideSource& source, SideList& out);
     /// Sorts them roughly by angle, so that a job skips whole registers of those beside it.
     void (*order)(SideList& list);
@@ -135,8 +135,9 @@ struct SideKernels {
 struct CountKernels {
     void (*count)(const CountJob& job, CountScratch& scratch);
     /// Those of a sheet's `asked` blocks that are sure to stay lit, if these are all the sides.
-    std::uint64_t (*spared)(const Wedge& wedge, const WedgeBox& shadow, const SideList& sides,
-                            const Nearness& range, float x, float y, std::uint64_t asked);
+    std::uint64_t (*lit_blocks)(const Wedge& wedge, const EpipolarBox& shadow,
+                                const SideList& sides, const Nearness& range, float x, float y,
+                                std::uint64_t asked);
 };
 
 SHADOWVOL_DECLARE_KERNELS(SideKernels, side_kernels);

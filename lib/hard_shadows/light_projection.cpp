@@ -7,7 +7,7 @@ namespace shadowvol::detail::sensing {
 std::optional<LightProjection> light_projection(const Camera& camera, const Placing& placing,
                                                 const Eigen::Vector4d& light) {
     // Rounding to the nearest moves a surface by half of a step.
-    const double doubtful_pixels = 0.6 * camera.edge_pixels;
+    const double error_in_pixels = 0.6 * camera.edge_pixels;
     const Eigen::Vector3d centre = placing.bounds.center();
     const Eigen::Vector3d half = 0.5 * placing.bounds.sizes();
     const Eigen::Vector3d away = centre * light.w() - light.head<3>();
@@ -30,7 +30,7 @@ std::optional<LightProjection> light_projection(const Camera& camera, const Plac
     copy_rows(light, space.light);
     copy_rows(from_anchor, space.mesh.rows[0]);
     copy_rows(placing.anchor_from_screen, space.anchor_from_screen[0]);
-    space.pixels = static_cast<float>(doubtful_pixels);
+    space.pixels = static_cast<float>(error_in_pixels);
 
     Eigen::AlignedBox3d outline;
     for (int i = 0; i < 8; ++i) {
@@ -44,7 +44,7 @@ std::optional<LightProjection> light_projection(const Camera& camera, const Plac
 
     // A surface's z is the most that it could be, so that no triangle is skipped in doubt.
     Eigen::Matrix4d from_screen = from_anchor * placing.anchor_from_screen;
-    from_screen(2, 3) += doubtful_pixels * from_screen.row(2).head<2>().lpNorm<1>() +
+    from_screen(2, 3) += error_in_pixels * from_screen.row(2).head<2>().lpNorm<1>() +
                          0x1p-19 * std::abs(from_screen(2, 3));
     from_screen.row(2) += 0x1p-18 * placing.anchor_from_screen.row(3);
     copy_rows(from_screen, space.from_screen[0]);

@@ -4,10 +4,10 @@
 
 namespace shadowvol::detail::sensing {
 
-LitPixels::Source LitPixels::source_of(const FrameLight& light, const Frustum& frustum,
-                                       const Camera& camera) {
+LitPixels::LightReach LitPixels::reach_of(const FrameLight& light, const Frustum& frustum,
+                                          const Camera& camera) {
     const bool has_range = !std::isinf(light.range);
-    Source source{};
+    LightReach source{};
     source.bit = 1U << light.id.slot % lights_per_layer;
     DrawList list;
     source.shines = frustum.prepare(light, list).visible;
@@ -36,13 +36,14 @@ LitPixels::Source LitPixels::source_of(const FrameLight& light, const Frustum& f
 
 void LitPixels::begin(std::span<const FrameLight* const> lights, const Frustum& frustum,
                       const Camera& camera, const Surfaces& surfaces, Team& team) {
-    sources_.clear();
+    lights_.clear();
     for (const FrameLight* light : lights) {
-        sources_.push_back(source_of(*light, frustum, camera));
+        lights_.push_back(reach_of(*light, frustum, camera));
     }
     const std::size_t columns = surfaces.block_columns();
     words_.resize(first_word(0, surfaces.blocks().size()));
-    const auto begin_block = [&](const Source& source, std::size_t index, std::uint64_t* words) {
+    const auto begin_block = [&](const LightReach& source, std::size_t index,
+                                 std::uint64_t* words) {
         const Block& block = surfaces.blocks()[index];
         if (source.everywhere) {
             std::copy_n(block.present, parts, words);
@@ -56,8 +57,8 @@ void LitPixels::begin(std::span<const FrameLight* const> lights, const Frustum& 
     };
     team.run(surfaces.blocks().size() / columns, [&](std::size_t row, std::size_t) {
         for (std::size_t block = row * columns; block < (row + 1) * columns; ++block) {
-            for (std::size_t light = 0; light < sources_.size(); ++light) {
-                begin_block(sources_[light], block, &words_[first_word(light, block)]);
+            for (std::size_t light = 0; light < lights_.size(); ++light) {
+                begin_block(lights_[light], block, &words_[first_word(light, block)]);
             }
         }
     });
@@ -69,10 +70,10 @@ void LitPixels::write(const Surfaces& surfaces, Team& team, std::uint32_t* layer
         for (std::size_t block = row * columns; block < (row + 1) * columns; ++block) {
             std::array<LitBlock, lights_per_layer> shining; // NOLINT(*-member-init)
             std::size_t count = 0;
-            for (std::size_t light = 0; light < sources_.size(); ++light) {
+            for (std::size_t light = 0; light < lights_.size(); ++light) {
                 const std::uint64_t* tiles = &words_[first_word(light, block)];
                 if (std::any_of(tiles, tiles + parts, [](std::uint64_t lit) { return lit != 0; })) {
-                    shining[count++] = {sources_[light].bit, tiles};
+                    shining[count++] = {lights_[light].bit, tiles};
                 }
             }
             surfaces.kernels().write_mask(shining.data(), count, surfaces.window(block), layer);

@@ -31,7 +31,7 @@ public:
     void write(const Surfaces& surfaces, Team& team, std::uint32_t* layer) const;
 
 private:
-    struct Source {
+    struct LightReach {
         std::uint32_t bit;
         bool shines;
         bool everywhere;
@@ -39,17 +39,18 @@ private:
         Hull hull; ///< Around the reach.
     };
 
-    static Source source_of(const FrameLight& light, const Frustum& frustum, const Camera& camera);
+    static LightReach reach_of(const FrameLight& light, const Frustum& frustum,
+                               const Camera& camera);
 
     [[nodiscard]] std::size_t first_word(std::size_t light, std::size_t block) const {
-        return (block * sources_.size() + light) * parts;
+        return (block * lights_.size() + light) * parts;
     }
 
     std::atomic_ref<std::uint64_t> word(std::size_t light, std::size_t block, std::size_t tile) {
         return std::atomic_ref(words_[first_word(light, block) + tile]);
     }
 
-    std::vector<Source> sources_;
+    std::vector<LightReach> lights_;
     std::vector<std::uint64_t> words_;
 };
 

@@ -27,7 +27,8 @@ ShadowCounter::ShadowCounter(InstructionSet set, Team& team, const Surfaces& sur
       triangle_kernels_(&SHADOWVOL_SELECT_KERNELS(set, triangle_kernels)),
       ray_kernels_(&SHADOWVOL_SELECT_KERNELS(set, ray_kernels)), team_(&team),
       // NOLINTNEXTLINE(*-c-arrays): left uninitialised.
-      surfaces_(&surfaces), workers_(std::make_unique_for_overwrite<Worker[]>(team.size())) {}
+      surfaces_(&surfaces),
+      workers_(std::make_unique_for_overwrite<CounterScratch[]>(team.size())) {}
 
 void ShadowCounter::count(const Frame& frame, const Camera& camera, std::span<std::uint32_t> mask) {
     lights_.clear();
@@ -89,7 +90,7 @@ void ShadowCounter::count_layer(const Frame& frame, const Camera& camera,
 }
 
 void ShadowCounter::start(const Frame& frame, const Camera& camera, const ViewVolume& draw,
-                          Worker& worker) {
+                          CounterScratch& worker) {
     const Vector4f light = draw.local_light();
     const ShadowBounds bounds(camera, *draw.occluder, *draw.mesh, light);
     if (!touches_surfaces(bounds.hull)) {
@@ -144,7 +145,7 @@ void ShadowCounter::start(const Frame& frame, const Camera& camera, const ViewVo
                 side_kernels_->project(casting.wedge, volume.sides(list), casting.lists[list]);
             }
             narrow(casting);
-            // Where sides are dense, sifting them for each cell costs more than it saves.
+            // Where sides are dense, culling them for each cell costs more than it saves.
             darken(casting, std::span(blocks).first(block_count), volume.side_count() > 4 * tiles,
                    worker);
         }
@@ -152,34 +153,34 @@ void ShadowCounter::start(const Frame& frame, const Camera& camera, const ViewVo
 }
 
 void ShadowCounter::finish_large(std::span<Casting> castings) {
-    shares_.clear();
-    const auto add_share = [&](std::size_t casting, std::size_t number) {
-        reserve_spare(shares_, shares_.size() + 1);
-        shares_.push_back({casting, number});
+    jobs_.clear();
+    const auto add_job = [&](std::size_t casting, std::size_t number) {
+        reserve_spare(jobs_, jobs_.size() + 1);
+        jobs_.push_back({casting, number});
     };
     for (std::size_t i = 0; i < castings.size(); ++i) {
         for (std::size_t list = 0; list < list_count(castings[i].volume); ++list) {
-            add_share(i, list);
+            add_job(i, list);
         }
     }
-    if (large_lists_.size() < shares_.size()) {
-        large_lists_.resize(2 * shares_.size());
+    if (large_lists_.size() < jobs_.size()) {
+        large_lists_.resize(2 * jobs_.size());
     }
     std::span<SideList> unused = large_lists_;
     for (Casting& casting : castings) {
         casting.lists = unused.first(list_count(casting.volume));
         unused = unused.subspan(casting.lists.size());
     }
-    team_->run(shares_.size(), [&](std::size_t job, std::size_t) {
-        const Casting& casting = castings[shares_[job].casting];
-        const std::size_t list = shares_[job].number;
+    team_->run(jobs_.size(), [&](std::size_t job, std::size_t) {
+        const Casting& casting = castings[jobs_[job].casting];
+        const std::size_t list = jobs_[job].number;
         side_kernels_->project(casting.wedge, casting.volume.sides(list), casting.lists[list]);
         side_kernels_->order(casting.lists[list]);
     });
 
     // A region is two blocks by two, and is named by its first.
     const std::size_t columns = surfaces_->block_columns();
-    shares_.clear();
+    jobs_.clear();
     for (std::size_t i = 0; i < castings.size(); ++i) {
         Casting& casting = castings[i];
         narrow(casting);
@@ -187,25 +188,25 @@ void ShadowCounter::finish_large(std::span<Casting> castings) {
         const bool plain = casting.volume.counts_for_all() && casting.lists.size() == 1 &&
                            casting.lists[0].count <= plain_sides;
         const auto spare = [&](const Nearness& range, const Block& first, std::uint64_t found) {
-            return plain ? count_kernels_->spared(casting.wedge, casting.shadow, casting.lists[0],
-                                                  range, first.x, first.y, found)
-                         : 0;
+            return plain
+                       ? count_kernels_->lit_blocks(casting.wedge, casting.shadow, casting.lists[0],
+                                                    range, first.x, first.y, found)
+                       : 0;
         };
-        const auto own = static_cast<std::ptrdiff_t>(shares_.size());
+        const auto own = static_cast<std::ptrdiff_t>(jobs_.size());
         surfaces_->for_each_block(casting.hull, spare, [&](std::size_t block) {
             const std::size_t region = block - block % columns % 2 - block / columns % 2 * columns;
             // Blocks come a row of a sheet at a time, so a repeat is among the last few.
-            const auto recent =
-                std::max(shares_.begin() + own,
-                         shares_.end() - std::min<std::ptrdiff_t>(4, std::ssize(shares_)));
-            if (std::none_of(recent, shares_.end(),
-                             [&](const Share& share) { return share.number == region; })) {
-                add_share(i, region);
+            const auto recent = std::max(
+                jobs_.begin() + own, jobs_.end() - std::min<std::ptrdiff_t>(4, std::ssize(jobs_)));
+            if (std::none_of(recent, jobs_.end(),
+                             [&](const CastingJob& job) { return job.number == region; })) {
+                add_job(i, region);
             }
         });
     }
-    team_->run(shares_.size(), [&](std::size_t job, std::size_t worker) {
-        const std::size_t region = shares_[job].number;
+    team_->run(jobs_.size(), [&](std::size_t job, std::size_t worker) {
+        const std::size_t region = jobs_[job].number;
         std::array<std::size_t, 4> blocks{};
         std::size_t count = 0;
         for (const std::size_t row : {region, region + columns}) {
@@ -214,7 +215,7 @@ void ShadowCounter::finish_large(std::span<Casting> castings) {
                 blocks[count++] = row + x;
             }
         }
-        darken(castings[shares_[job].casting], std::span(blocks).first(count), false,
+        darken(castings[jobs_[job].casting], std::span(blocks).first(count), false,
                workers_[worker]);
     });
 }
@@ -222,7 +223,7 @@ void ShadowCounter::finish_large(std::span<Casting> castings) {
 /// Once the sides are projected, they bound the shadow more closely than the mesh's box does.
 void ShadowCounter::narrow(Casting& casting) {
     constexpr float endless = std::numeric_limits<float>::infinity();
-    WedgeBox sides{{endless, endless, endless}, {-endless, -endless, -endless}};
+    EpipolarBox sides{{endless, endless, endless}, {-endless, -endless, -endless}};
     for (const SideList& list : casting.lists) {
         for (int k = 0; k < 3; ++k) {
             sides.low[k] = std::min(sides.low[k], list.box.low[k]);
@@ -236,7 +237,7 @@ void ShadowCounter::narrow(Casting& casting) {
 }
 
 void ShadowCounter::darken(const Casting& casting, std::span<const std::size_t> blocks,
-                           bool one_cell, Worker& worker) {
+                           bool one_cell, CounterScratch& worker) {
     // The tiles that are counted for are listed from the front, and the others from the back.
     std::size_t counted = 0;
     std::size_t others = worker.tiles.size();

@@ -24,7 +24,7 @@ private:
         std::size_t light;
         Wedge wedge;
         Hull hull;
-        WedgeBox shadow{};
+        EpipolarBox shadow{};
         std::span<SideList> lists{};
     };
 
@@ -33,7 +33,7 @@ private:
         std::size_t tile;
     };
 
-    struct alignas(64) Worker {
+    struct alignas(64) CounterScratch {
         SilhouetteCache::Scratch silhouette;
         CountScratch scratch;
         SurfaceScratch grid;
@@ -43,7 +43,7 @@ private:
     };
 
     /// A job on a large casting: one of its lists, or one region.
-    struct Share {
+    struct CastingJob {
         std::size_t casting;
         std::size_t number;
     };
@@ -53,11 +53,12 @@ private:
     void find_large_silhouettes(const Frame& frame, const Camera& camera,
                                 std::span<const ViewVolume> volumes);
     [[nodiscard]] bool touches_surfaces(const Hull& hull) const;
-    void start(const Frame& frame, const Camera& camera, const ViewVolume& draw, Worker& worker);
+    void start(const Frame& frame, const Camera& camera, const ViewVolume& draw,
+               CounterScratch& worker);
     void finish_large(std::span<Casting> castings);
     static void narrow(Casting& casting);
     void darken(const Casting& casting, std::span<const std::size_t> blocks, bool one_cell,
-                Worker& worker);
+                CounterScratch& worker);
     void cast_rays(const Casting& casting, Place place, std::uint64_t pixels);
 
     const SideKernels* side_kernels_;
@@ -67,7 +68,7 @@ private:
     Team* team_;
     const Surfaces* surfaces_;
     LitPixels lit_;
-    std::unique_ptr<Worker[]> workers_; // NOLINT(*-c-arrays): left uninitialised.
+    std::unique_ptr<CounterScratch[]> workers_; // NOLINT(*-c-arrays): left uninitialised.
     std::vector<const FrameLight*> lights_;
     ViewVolumes volumes_;
     std::vector<std::uint32_t> large_silhouette_; ///< Scratch space.
@@ -75,7 +76,7 @@ private:
     std::mutex large_mutex_;
     std::vector<Casting> large_;
     std::vector<SideList> large_lists_;
-    std::vector<Share> shares_;
+    std::vector<CastingJob> jobs_;
 };
 
 } // namespace shadowvol::detail::sensing

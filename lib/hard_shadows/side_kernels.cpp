@@ -1,4 +1,4 @@
-// Takes sides to wedge space. A vertex gets the same bits from every side that shares it, which
+// Takes sides to epipolar space. A vertex gets the same bits from every side that shares it, which
 // keeps their loops closed.
 
 #include "hard_shadows/count_kernels.hpp"

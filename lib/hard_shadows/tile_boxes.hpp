@@ -3,7 +3,7 @@
 // For count_kernels.cpp: settles the tiles and blocks that no side cuts, without reading their
 // pixels.
 
-#include "hard_shadows/cell.hpp"
+#include "hard_shadows/cell_counter.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shadowvol::detail::sensing {
@@ -23,13 +23,13 @@ Value form_at(const float* row, Value x, Value y) {
 
 /// Bounds the coordinates that the pixels of some squares would get, rounding included. `x` and `y`
 /// are their first pixels. A quotient of linear forms is extreme at a corner.
-inline Boxes bound_squares(const Wedge& wedge, float size, Floats x, Floats y, Floats least_q,
-                           Floats most_q) {
+inline EpipolarBoxes bound_squares(const Wedge& wedge, float size, Floats x, Floats y,
+                                   Floats least_q, Floats most_q) {
     const auto& rows = wedge.from_screen;
     const float last = size - 1.0F;
     const Floats endless = all(__builtin_inff());
     const Floats from_q[2] = {least_q * rows[3][2], most_q * rows[3][2]};
-    Boxes boxes{{endless, endless, endless}, {-endless, -endless, -endless}};
+    EpipolarBoxes boxes{{endless, endless, endless}, {-endless, -endless, -endless}};
     auto& [low, high] = boxes;
     Floats least_x = endless;
     for (int corner = 0; corner < 4; ++corner) {
@@ -68,8 +68,8 @@ struct Settled {
 /// Settles those of the `asked` boxes that every side either misses or passes. `sides` must hold
 /// all that can add to them.
 template <class List>
-Settled settle(const Wedge& wedge, const WedgeBox& shadow, const List& sides, Boxes boxes,
-               std::uint32_t asked) {
+Settled settle(const Wedge& wedge, const EpipolarBox& shadow, const List& sides,
+               EpipolarBoxes boxes, std::uint32_t asked) {
     auto& [low, high] = boxes;
     Ints within = all(-1); // Pixels outside the shadow's box are not this wedge's to darken.
     for (int k = 0; k < 3; ++k) {
@@ -77,20 +77,20 @@ Settled settle(const Wedge& wedge, const WedgeBox& shadow, const List& sides, Bo
         low[k] = max(low[k], all(shadow.low[k]));
         high[k] = min(high[k], all(shadow.high[k]));
     }
-    const Floats doubt = end_doubt(wedge.edge_angle, boxes.most_stretch());
-    Floats layers{};
+    const Floats error_bound = end_error_bound(wedge.edge_angle, boxes.most_stretch());
+    Floats counts{};
     for (std::size_t i = 0; i < sides.count && asked != 0; ++i) {
         const Segments side(sides, [&](const float* values) { return all(values[i]); });
-        auto [matters, passed] = judge_roughly(side, boxes, doubt);
+        auto [matters, passed] = box_overlap(side, boxes, error_bound);
         if (sides.count <= few_sides) {
-            const CloseVerdict close(side, boxes, wedge.edge_angle);
+            const ClippedOverlap close(side, boxes, wedge.edge_angle);
             matters &= close.matters | passed;
             passed |= close.passed;
         }
         asked &= ~bits(matters & ~passed);
-        layers += (matters & (side.from <= low[0])) ? all(sides.field[List::weight][i]) : Floats{};
+        counts += (matters & (side.from <= low[0])) ? all(sides.field[List::weight][i]) : Floats{};
     }
-    const Ints dark = to_ints(layers) + wedge.layers > 0;
+    const Ints dark = to_ints(counts) + wedge.eye_count > 0;
     return {asked & ~bits(dark), asked & bits(dark & within)};
 }
 
@@ -105,7 +105,7 @@ inline void bound_tiles(const CountJob& job, CountScratch::TileBoxes& boxes) {
     }
     const Wedge wedge = *job.wedge;
     for (std::size_t t = 0; t < job.tile_count; t += width) {
-        const Boxes found =
+        const EpipolarBoxes found =
             bound_squares(wedge, tile_size, load(boxes.low[0] + t), load(boxes.low[1] + t),
                           load(boxes.low[2] + t), load(boxes.high[2] + t));
         for (int k = 0; k < 3; ++k) {
@@ -116,9 +116,9 @@ inline void bound_tiles(const CountJob& job, CountScratch::TileBoxes& boxes) {
 }
 
 /// Around the pixels of some tiles that are within the job's shadow.
-inline WedgeBox box_around(const CountJob& job, const CountScratch::TileBoxes& boxes,
-                           std::size_t first, std::size_t end) {
-    WedgeBox box; // NOLINT(*-member-init)
+inline EpipolarBox box_around(const CountJob& job, const CountScratch::TileBoxes& boxes,
+                              std::size_t first, std::size_t end) {
+    EpipolarBox box; // NOLINT(*-member-init)
     for (int k = 0; k < 3; ++k) {
         Floats low = all(__builtin_inff());
         Floats high = -low;
@@ -135,9 +135,9 @@ inline WedgeBox box_around(const CountJob& job, const CountScratch::TileBoxes& b
 
 /// Gives their answers to the cell's tiles that can be settled, which then ask for no pixel.
 inline void settle_tiles(const CountJob& job, const CountScratch::TileBoxes& all_boxes,
-                         const Cell& cell, const SiftedSides& sides) {
+                         const PixelCell& cell, const NearbySides& sides) {
     for (std::size_t t = cell.first_tile; t < cell.end_tile; t += width) {
-        Boxes boxes; // NOLINT(*-member-init)
+        EpipolarBoxes boxes; // NOLINT(*-member-init)
         for (int k = 0; k < 3; ++k) {
             boxes.low[k] = load(all_boxes.low[k] + t);
             boxes.high[k] = load(all_boxes.high[k] + t);

@@ -28,7 +28,7 @@ public:
                                   {any(0.002), any(0.002), 1, 0}},
                   .sign = 1.0F,
                   .edge_angle = random.chance(0.5) ? 2e-4F : 2e-2F,
-                  .layers = random.chance(0.25) ? 1 : 0};
+                  .eye_count = random.chance(0.25) ? 1 : 0};
         for (std::size_t tile = 0; tile < parts; ++tile) {
             const float level = any(0.3);
             std::generate_n(block_.q[tile], parts, [&] { return level + any(0.03); });
@@ -68,8 +68,8 @@ public:
         Nearness range{};
         range.low[0] = std::ranges::min(block_.range.low);
         range.high[0] = std::ranges::max(block_.range.high);
-        return lists_.size() == 1 &&
-               kernels_->spared(wedge_, shadow, lists_[0], range, first_pixel, first_pixel, 1) == 1;
+        return lists_.size() == 1 && kernels_->lit_blocks(wedge_, shadow, lists_[0], range,
+                                                          first_pixel, first_pixel, 1) == 1;
     }
 
     /// By the definition, in doubles.
@@ -81,7 +81,7 @@ public:
             Eigen::Matrix<float, 4, 4, Eigen::RowMajor>::Map(wedge_.from_screen[0]).cast<double>() *
             surface;
         const Vector3d at = forms.tail<3>() / forms[0];
-        int layers = wedge_.layers;
+        int layers = wedge_.eye_count;
         for (std::size_t i = 0; i < ends_.size(); i += 2) {
             const std::array<float, 4>& a = ends_[i];
             const std::array<float, 4>& b = ends_[i + 1];
@@ -97,8 +97,8 @@ public:
 
 private:
     static constexpr float endless = std::numeric_limits<float>::infinity();
-    static constexpr WedgeBox shadow{{-wedge_angle, -endless, -endless},
-                                     {wedge_angle, endless, endless}};
+    static constexpr EpipolarBox shadow{{-wedge_angle, -endless, -endless},
+                                        {wedge_angle, endless, endless}};
 
     static float place(std::size_t pixels) { return first_pixel + static_cast<float>(pixels); }
 
@@ -167,7 +167,7 @@ TEST(Counting, TakesMoreSidesThanItCanHoldAtOnce) {
     for (const InstructionSet set : test::instruction_sets()) {
         test::Random random(2);
         Tally tally;
-        check(Counting(set, 12, SiftedSides::capacity / 2, random), tally);
+        check(Counting(set, 12, NearbySides::capacity / 2, random), tally);
         EXPECT_GT(tally.unsure, 0U);
     }
 }

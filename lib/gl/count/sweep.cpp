@@ -12,10 +12,10 @@ constexpr double rounding = 1e-5;
 constexpr double overshoot = 1e-3;
 
 /// Homogeneous points whose convex hull holds a volume.
-using Hull = Eigen::Matrix<double, 4, 16>;
+using SweptCorners = Eigen::Matrix<double, 4, 16>;
 
 /// The greatest of sign * coordinate / w over what is before the eye of a hull in clip space.
-double extreme(const Hull& clip, int axis, double sign) {
+double extreme(const SweptCorners& clip, int axis, double sign) {
     double most = -HUGE_VAL;
     for (const auto point : clip.colwise()) {
         most = point.w() > 0.0 ? std::max(most, sign * point[axis] / point.w()) : most;
@@ -47,8 +47,9 @@ Sweep::Sweep(const Frame& frame, const View& view, const FrameVolume& volume) {
 }
 
 /// Any face of the box that every ray heads out of is safe. The first to be met cuts the most.
-std::optional<Sweep::Face> Sweep::first_exit(const Eigen::AlignedBox3d& box, double margin) const {
-    std::optional<Face> first;
+std::optional<Sweep::BoxFace> Sweep::first_exit(const Eigen::AlignedBox3d& box,
+                                                double margin) const {
+    std::optional<BoxFace> first;
     double soonest = HUGE_VAL;
     for (int axis = 0; axis < 3; ++axis) {
         const double sign = rays_(axis, 0) < 0.0 ? -1.0 : 1.0;
@@ -66,8 +67,8 @@ std::optional<Sweep::Face> Sweep::first_exit(const Eigen::AlignedBox3d& box, dou
 
 DrawList Sweep::extent(const Eigen::Matrix4d& clip_from_eye,
                        const Eigen::AlignedBox3d& receivers) const {
-    const std::optional<Face> face = first_exit(receivers, rounding);
-    Hull hull;
+    const std::optional<BoxFace> face = first_exit(receivers, rounding);
+    SweptCorners hull;
     for (int i = 0; i < 8; ++i) {
         hull.col(i) << starts_.col(i), 1.0;
         hull.col(8 + i) << rays_.col(i), 0.0;
@@ -77,7 +78,7 @@ DrawList Sweep::extent(const Eigen::Matrix4d& clip_from_eye,
             hull.col(8 + i) = hull.col(i) + std::max(time, 0.0) * hull.col(8 + i);
         }
     }
-    const Hull clip = clip_from_eye.lazyProduct(hull);
+    const SweptCorners clip = clip_from_eye.lazyProduct(hull);
     DrawList extent;
     for (int axis = 0; axis < 2 && clip.allFinite(); ++axis) {
         extent.reach_min[axis] = static_cast<float>(std::clamp(-extreme(clip, axis, -1), -2., 2.));
@@ -87,7 +88,7 @@ DrawList Sweep::extent(const Eigen::Matrix4d& clip_from_eye,
 }
 
 std::optional<Eigen::Vector4f> Sweep::exit_plane(const Eigen::AlignedBox3d& box) const {
-    const std::optional<Face> face = first_exit(box, overshoot);
+    const std::optional<BoxFace> face = first_exit(box, overshoot);
     const double size = starts_.cwiseAbs().maxCoeff();
     if (!face || !(face->offset < 1e6 * size)) {
         return std::nullopt;

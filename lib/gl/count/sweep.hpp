@@ -18,14 +18,14 @@ public:
 
 private:
     /// Where `sign` times coordinate `axis` is `offset`.
-    struct Face {
+    struct BoxFace {
         int axis;
         double sign;
         double offset;
     };
 
-    [[nodiscard]] std::optional<Face> first_exit(const Eigen::AlignedBox3d& box,
-                                                 double margin) const;
+    [[nodiscard]] std::optional<BoxFace> first_exit(const Eigen::AlignedBox3d& box,
+                                                    double margin) const;
 
     Eigen::Matrix<double, 3, 4> from_points_;
     Eigen::Matrix<double, 3, 8> starts_;

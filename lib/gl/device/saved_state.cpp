@@ -205,7 +205,7 @@ void StencilState::neutralise() const {
 
 void StencilState::restore() const {
     for (const GLenum side : {GL_FRONT, GL_BACK}) {
-        const Face& face = faces_[side == GL_FRONT ? 0 : 1];
+        const StencilFace& face = faces_[side == GL_FRONT ? 0 : 1];
         glStencilFuncSeparate(side, face.function, face.reference, face.value_mask);
         glStencilOpSeparate(side, face.fail, face.depth_fail, face.pass);
         glStencilMaskSeparate(side, face.write_mask);

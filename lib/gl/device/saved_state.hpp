@@ -78,7 +78,7 @@ public:
     void restore() const;
 
 private:
-    struct Face {
+    struct StencilFace {
         GLint function = GL_ALWAYS;
         GLint reference = 0;
         GLint value_mask = -1;
@@ -89,7 +89,7 @@ private:
     };
 
     const Capabilities* gl_;
-    std::array<Face, 2> faces_{};
+    std::array<StencilFace, 2> faces_{};
     GLint clear_value_ = 0;
     bool two_side_ = false;
     GLint active_face_ = GL_FRONT;

@@ -114,8 +114,8 @@ DepthPass::DepthPass() {
     glSamplerParameteri(sampler_, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
 }
 
-Surfaces DepthPass::plan(const PassCore& core, const Frame& frame, const View& view,
-                         Target target) {
+MaskDepth DepthPass::plan(const PassCore& core, const Frame& frame, const View& view,
+                          Target target) {
     Eigen::AlignedBox3d drawn;
     for (const FrameOccluder& occluder : frame.occluders()) {
         const FrameMesh& mesh = frame.mesh(occluder.mesh);
@@ -130,8 +130,8 @@ Surfaces DepthPass::plan(const PassCore& core, const Frame& frame, const View& v
     return {target, view.receivers.isEmpty() ? drawn : drawn.intersection(view.receivers)};
 }
 
-Surfaces DepthPass::plan(const PassCore& core, const View& view, const DepthTexture& given,
-                         Target target) {
+MaskDepth DepthPass::plan(const PassCore& core, const View& view, const DepthTexture& given,
+                          Target target) {
     check_formula(given);
     if (glIsTexture(given.name) == GL_FALSE) {
         reject("depth_texture is ", given.name, ": give the name of a GL_TEXTURE_2D");
@@ -195,7 +195,7 @@ void DepthPass::draw(PassCore& core, const View& view, const DepthTexture& given
         const bool linear = given.formula == DepthFormula::linear;
         const double span =
             std::log1p(given.log_c * (given.log_far - given.log_near)) / std::numbers::ln2;
-        glUniform1f(uniform("pull"), std::ldexp(core.config.depth_bias, -23));
+        glUniform1f(uniform("depth_bias"), std::ldexp(core.config.depth_bias, -23));
         glUniform3f(uniform("logarithm"), linear ? 0.0F : static_cast<float>(span),
                     static_cast<float>(1.0 / given.log_c), static_cast<float>(given.log_near));
         set_conversion(*program, view, target);

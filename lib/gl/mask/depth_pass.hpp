@@ -7,7 +7,7 @@
 namespace shadowvol::gl::detail {
 
 /// What a mask's depth buffer holds.
-struct Surfaces {
+struct MaskDepth {
     Target target;
     Eigen::AlignedBox3d receivers; ///< As View::receivers.
 };
@@ -20,10 +20,11 @@ class DepthPass {
 public:
     DepthPass();
 
-    static Surfaces plan(const PassCore& core, const Frame& frame, const View& view, Target target);
+    static MaskDepth plan(const PassCore& core, const Frame& frame, const View& view,
+                          Target target);
     /// Its `depth_range` must be the host's. Throws Error if the texture will not do.
-    static Surfaces plan(const PassCore& core, const View& view, const DepthTexture& given,
-                         Target target);
+    static MaskDepth plan(const PassCore& core, const View& view, const DepthTexture& given,
+                          Target target);
 
     static void draw(PassCore& core, const Frame& frame, const View& view);
     void draw(PassCore& core, const View& view, const DepthTexture& given, const Target& target);

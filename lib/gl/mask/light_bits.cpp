@@ -120,7 +120,7 @@ GLuint LightBits::use_program(std::size_t variant, const View& view, const Frame
 }
 
 void LightBits::draw(PassCore& core, const Frame& frame, const FrameView& view,
-                     const Surfaces& surfaces) {
+                     const MaskDepth& surfaces) {
     constexpr std::array<GLuint, 4> no_word{};
     constexpr std::array<GLfloat, 4> no_bytes{};
     for (const auto& [unit, texture] : {std::pair<GLint, GLuint>(depth_unit, depth_),

@@ -14,7 +14,7 @@ public:
     /// Binds the depth buffer, and the counters beside it.
     void bind_depth() const { glBindFramebuffer(GL_DRAW_FRAMEBUFFER, counting_); }
     /// The depth buffer must be filled, and every group of state neutral.
-    void draw(PassCore& core, const Frame& frame, const FrameView& view, const Surfaces& surfaces);
+    void draw(PassCore& core, const Frame& frame, const FrameView& view, const MaskDepth& surfaces);
 
     /// Binds one layer of the mask as GL_DRAW_FRAMEBUFFER or GL_READ_FRAMEBUFFER.
     void bind_layer(GLenum binding, std::size_t layer) const;

@@ -46,8 +46,8 @@ struct ShadowMask::State {
         const Rect size = bits.size();
         const Target blank{
             .viewport = size, .upper_left = saved->upper_left(), .depth_range = hosts_depth.range};
-        const Surfaces surfaces = given != nullptr ? DepthPass::plan(core, view, *given, blank)
-                                                   : DepthPass::plan(core, frame, view, blank);
+        const MaskDepth surfaces = given != nullptr ? DepthPass::plan(core, view, *given, blank)
+                                                    : DepthPass::plan(core, frame, view, blank);
         surfaces.target.use(gl);
         bits.allocate(gl, frame.lights());
         set_viewport(gl,

@@ -7,7 +7,7 @@ uniform sampler2D given;
 in vec2 device_xy;
 
 #ifdef DISTANCE
-uniform float pull; // How far the value may be off: relative if linear, absolute if logarithmic.
+uniform float depth_bias; // How far the value may be off: relative if linear, absolute if logarithmic.
 uniform vec3 logarithm; // log2(1 + c (far - near)), 1 / c, and near. Zero if linear.
 // These take device x and y, the distance, and 1.
 uniform vec4 numerator;
@@ -25,10 +25,10 @@ void main() {
 #ifdef DISTANCE
     bool linear = logarithm.x == 0.0;
     // A logarithm has the error of its 24 bits, and that of log2() and exp2(), which grows with it.
-    float least = value - pull * (0.5 + 0.5 * value);
+    float least = value - depth_bias * (0.5 + 0.5 * value);
     float along = linear ? value : (exp2(least * logarithm.x) - 1.0) * logarithm.y + logarithm.z;
     bool surface = linear ? value > 0.0 && value < 1e38 : value < 1.0;
-    float scale = linear ? 1.0 - pull : 1.0;
+    float scale = linear ? 1.0 - depth_bias : 1.0;
     value = depth_at(along * scale);
     value = surface && dot(far_plane, vec4(device_xy, depth_at(along * 1.000001), 1.0)) > 0.0 ? value : 0.0;
 #endif

@@ -1,7 +1,7 @@
 #pragma once
 
-// For count_kernels.cpp: what sides do to boxes in wedge space. The lanes are either many sides and
-// one box, or one side and many boxes.
+// For count_kernels.cpp: what sides do to boxes in epipolar space. The lanes are either many sides
+// and one box, or one side and many boxes.
 
 #include "hard_shadows/count_kernels.hpp"
 #include "raster/grid.hpp"
@@ -16,12 +16,12 @@ inline Floats stretch(Floats angle, Floats u) {
 }
 
 /// How far in u an unsure ray may be beyond a side's ends.
-inline Floats end_doubt(float edge_angle, Floats stretched) {
+inline Floats end_error_bound(float edge_angle, Floats stretched) {
     return 2.0F * edge_angle * stretched * stretched;
 }
 
-struct Boxes {
-    static Boxes of(const WedgeBox& box) {
+struct EpipolarBoxes {
+    static EpipolarBoxes of(const EpipolarBox& box) {
         return {{all(box.low[0]), all(box.low[1]), all(box.low[2])},
                 {all(box.high[0]), all(box.high[1]), all(box.high[2])}};
     }
@@ -45,24 +45,26 @@ struct Segments {
     Floats from, to, u[2], v[2];
 };
 
-struct Verdict {
+struct SideOverlap {
     Ints matters; ///< The side may add to some point of the box, or make it unsure.
     Ints passed;  ///< It matters, and adds to every point that is within its angles.
 };
 
-/// By the sides' own boxes. `doubt` is the end_doubt() of the boxes.
-inline Verdict judge_roughly(const Segments& sides, const Boxes& boxes, Floats doubt) {
+/// By the sides' own boxes. `error_bound` is the end_error_bound() of the boxes.
+inline SideOverlap box_overlap(const Segments& sides, const EpipolarBoxes& boxes,
+                               Floats error_bound) {
     const auto& [from, to, u, v] = sides;
     const auto& [low, high] = boxes;
-    const Ints matters = (from <= high[0]) & (to > low[0]) & (max(u[0], u[1]) > low[1] - doubt) &
-                         (min(v[0], v[1]) < high[2]);
-    return {matters, matters & (min(u[0], u[1]) > high[1] + doubt) & (max(v[0], v[1]) < low[2])};
+    const Ints matters = (from <= high[0]) & (to > low[0]) &
+                         (max(u[0], u[1]) > low[1] - error_bound) & (min(v[0], v[1]) < high[2]);
+    return {matters,
+            matters & (min(u[0], u[1]) > high[1] + error_bound) & (max(v[0], v[1]) < low[2])};
 }
 
 /// By the part of each side that lies within the box's angles. Both must have some angle in common.
-struct CloseVerdict : Verdict {
-    CloseVerdict(const Segments& sides, const Boxes& boxes, float edge_angle)
-        : Verdict{}, has_end{sides.from > boxes.low[0], sides.to <= boxes.high[0]} {
+struct ClippedOverlap : SideOverlap {
+    ClippedOverlap(const Segments& sides, const EpipolarBoxes& boxes, float edge_angle)
+        : SideOverlap{}, has_end{sides.from > boxes.low[0], sides.to <= boxes.high[0]} {
         const auto& [low, high] = boxes;
         const Floats from = sides.from;
         // Slopes err low, so that no value along a side can round to beyond its ends.
@@ -73,18 +75,18 @@ struct CloseVerdict : Verdict {
             at[k][0] = has_end[0] ? ends[0] : ends[0] + (low[0] - from) * slope[k];
             at[k][1] = has_end[1] ? ends[1] : ends[0] + (high[0] - from) * slope[k];
         }
-        doubt = edge_angle * (abs(sides.u[0] - from * slope[0]) + abs(slope[0]) + 1.0F);
-        margin = doubt * boxes.most_stretch();
+        error_bound = edge_angle * (abs(sides.u[0] - from * slope[0]) + abs(slope[0]) + 1.0F);
+        margin = error_bound * boxes.most_stretch();
         matters = (from <= high[0]) & (max(at[0][0], at[0][1]) - low[1] > -margin) &
                   (min(at[1][0], at[1][1]) < high[2]);
         passed = matters & (min(at[0][0], at[0][1]) - high[1] > margin) &
                  (max(at[1][0], at[1][1]) < low[2]);
     }
 
-    Ints has_end[2];      ///< Whether the first, or second, end is within the box's angles.
-    Floats slope[2];      ///< Of u, and of v.
-    Floats at[2][2];      ///< u and v at the two ends of that part.
-    Floats doubt, margin; ///< As in Lines.
+    Ints has_end[2];            ///< Whether the first, or second, end is within the box's angles.
+    Floats slope[2];            ///< Of u, and of v.
+    Floats at[2][2];            ///< u and v at the two ends of that part.
+    Floats error_bound, margin; ///< As in SideLines.
 };
 
 } // namespace

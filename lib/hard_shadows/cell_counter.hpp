@@ -2,23 +2,23 @@
 
 // For count_kernels.cpp: counts sides over the pixels of one cell.
 
-#include "hard_shadows/verdicts.hpp"
+#include "hard_shadows/side_overlap.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shadowvol::detail::sensing {
 namespace { // NOLINT(cert-dcl59-cpp): each instruction set needs its own copy.
 
-using Cell = CountScratch::Cell;
+using PixelCell = CountScratch::PixelCell;
 
 /// A batch of sides, each as a function of the angle.
-struct alignas(64) Lines {
+struct alignas(64) SideLines {
     static constexpr std::size_t capacity = 256;
 
     float from[capacity], to[capacity];
     float u[capacity], u_slope[capacity], u_to[capacity];
     float v[capacity], v_slope[capacity];
     /// A ray with u and angle below 1 that passes within this u of a side is unsure.
-    float doubt[capacity];
+    float error_bound[capacity];
     float margin[capacity];        ///< The most that this comes to for any of the cell's rays.
     std::int32_t weight[capacity]; ///< Zero if the side is not to be tested.
     std::size_t count;
@@ -28,7 +28,7 @@ struct alignas(64) Lines {
 class CellCounter {
 public:
     /// `sides` is about how many will come. For a few, one bin is quicker than sorting.
-    CellCounter(const CountJob& job, CountScratch& scratch, Cell& cell, std::size_t sides)
+    CellCounter(const CountJob& job, CountScratch& scratch, PixelCell& cell, std::size_t sides)
         : job_(job), scratch_(scratch), cell_(cell), starts_(scratch.bin_starts + cell.first) {
         if (cell.pixels == nullptr) {
             const std::size_t pixels = cell.end - cell.first;
@@ -46,24 +46,24 @@ public:
 
     /// Most sides meet only a register or two of pixels, and a loop for each would be mispredicted.
     /// So all their meetings are listed, and tested in one loop.
-    [[gnu::noinline, gnu::flatten]] void add(const Lines& lines) {
-        Runs short_runs; // NOLINT(*-member-init)
-        Runs long_runs;  // NOLINT(*-member-init)
+    [[gnu::noinline, gnu::flatten]] void add(const SideLines& lines) {
+        PixelRuns short_runs; // NOLINT(*-member-init)
+        PixelRuns long_runs;  // NOLINT(*-member-init)
         find_runs(lines, short_runs, long_runs);
-        std::int32_t meetings[Lines::capacity * width];
+        std::int32_t meetings[SideLines::capacity * width];
         std::int32_t* end = meetings;
         for (std::size_t i = 0; i < short_runs.count; ++i) {
             store(end, lane_numbers() * static_cast<std::int32_t>(width) + short_runs.first[i]);
             end += short_runs.registers[i];
         }
-        const Tester tester{pixels_->at, scratch_.layers};
+        const Tester tester{pixels_->at, scratch_.counts};
         for (const std::int32_t* meeting = meetings; meeting != end; ++meeting) {
             const auto word = static_cast<std::uint32_t>(*meeting);
-            test(tester, lines, Line(lines, word >> 16U), word & 0xffffU);
+            test(tester, lines, SideLine(lines, word >> 16U), word & 0xffffU);
         }
         for (std::size_t i = 0; i < long_runs.count; ++i) {
             const auto word = static_cast<std::uint32_t>(long_runs.first[i]);
-            const Line line(lines, word >> 16U);
+            const SideLine line(lines, word >> 16U);
             const std::size_t stop = (word & 0xffffU) + long_runs.registers[i] * width;
             for (std::size_t at = word & 0xffffU; at < stop; at += width) {
                 test(tester, lines, line, at);
@@ -77,18 +77,18 @@ public:
         const auto end = static_cast<std::size_t>(starts_[bin + 1]);
         std::size_t i = starts_[bin] & -width;
         for (; i < end; i += width) {
-            store(scratch_.layers + i,
-                  load(scratch_.layers + i) + ((load(pixels_->at[0] + i) >= angle) & weight));
+            store(scratch_.counts + i,
+                  load(scratch_.counts + i) + ((load(pixels_->at[0] + i) >= angle) & weight));
         }
         scratch_.steps[i / width] += i < cell_.end ? weight : 0;
     }
 
 private:
     /// The registers of pixels that some sides meet.
-    struct Runs {
+    struct PixelRuns {
         static_assert(CountScratch::capacity < 1U << 16U);
-        std::int32_t first[Lines::capacity]; ///< The side << 16 | the first pixel.
-        std::int32_t registers[Lines::capacity];
+        std::int32_t first[SideLines::capacity]; ///< The side << 16 | the first pixel.
+        std::int32_t registers[SideLines::capacity];
         std::size_t count;
 
         void append(std::uint32_t keep, Ints firsts, Ints lengths) {
@@ -98,7 +98,7 @@ private:
         }
     };
 
-    void find_runs(const Lines& lines, Runs& short_runs, Runs& long_runs) const {
+    void find_runs(const SideLines& lines, PixelRuns& short_runs, PixelRuns& long_runs) const {
         constexpr auto size = static_cast<std::int32_t>(width);
         short_runs.count = long_runs.count = 0;
         for (std::size_t i = 0; i < lines.count; i += width) {
@@ -116,8 +116,8 @@ private:
 
     // These two are copies, which no store can alias, so they stay in registers.
 
-    struct Line {
-        Line(const Lines& lines, std::size_t i)
+    struct SideLine {
+        SideLine(const SideLines& lines, std::size_t i)
             : number(i), from(all(lines.from[i])), to(all(lines.to[i])), u(all(lines.u[i])),
               u_slope(all(lines.u_slope[i])), v(all(lines.v[i])), v_slope(all(lines.v_slope[i])),
               margin(all(lines.margin[i])), weight(all(lines.weight[i])) {}
@@ -129,18 +129,19 @@ private:
 
     struct Tester {
         const float (*at)[CountScratch::capacity];
-        std::int32_t* layers;
+        std::int32_t* counts;
     };
 
     /// Tests one side on the register of pixels from `first` on.
-    void test(const Tester& tester, const Lines& lines, const Line& line, std::size_t first) {
+    void test(const Tester& tester, const SideLines& lines, const SideLine& line,
+              std::size_t first) {
         const Floats angle = load(tester.at[0] + first);
         const Floats along = angle - line.from;
         const Ints beyond = (angle >= line.from) & (angle < line.to) &
                             (load(tester.at[2] + first) > line.v + along * line.v_slope);
         const Floats gap = (line.u + along * line.u_slope) - load(tester.at[1] + first);
-        store(tester.layers + first,
-              load(tester.layers + first) + (beyond & (gap > 0.0F) & line.weight));
+        store(tester.counts + first,
+              load(tester.counts + first) + (beyond & (gap > 0.0F) & line.weight));
         if (const std::uint32_t near = bits(beyond & (abs(gap) < line.margin));
             __builtin_expect(near != 0, 0)) {
             mark_unsure(lines, line.number, first, near);
@@ -148,15 +149,15 @@ private:
     }
 
     /// This depends only on the pixel and the side, so that no result depends on the cell.
-    [[gnu::noinline]] void mark_unsure(const Lines& lines, std::size_t side, std::size_t first,
+    [[gnu::noinline]] void mark_unsure(const SideLines& lines, std::size_t side, std::size_t first,
                                        std::uint32_t candidates) {
-        const Line line(lines, side);
+        const SideLine line(lines, side);
         const Floats angle = load(pixels_->at[0] + first);
         const Floats u = load(pixels_->at[1] + first);
         const Floats gap = (line.u + (angle - line.from) * line.u_slope) - u;
         const Floats stretched = stretch(angle, u);
-        const Floats ends = end_doubt(job_.wedge->edge_angle, stretched);
-        const Ints near = (abs(gap) < lines.doubt[side] * stretched) &
+        const Floats ends = end_error_bound(job_.wedge->edge_angle, stretched);
+        const Ints near = (abs(gap) < lines.error_bound[side] * stretched) &
                           (u - ends < max(line.u, all(lines.u_to[side]))) &
                           (u + ends >= min(line.u, all(lines.u_to[side])));
         for (std::uint32_t found = candidates & bits(near); found != 0;) {
@@ -169,7 +170,7 @@ private:
         const std::size_t first = cell_.first;
         const std::size_t end = cell_.end;
         for (std::size_t i = first; i < end; i += width) {
-            store(scratch_.layers + i, Ints{});
+            store(scratch_.counts + i, Ints{});
             scratch_.steps[i / width] = 0;
         }
         const bool sorting = bins > 1;
@@ -219,7 +220,7 @@ private:
 
     const CountJob& job_;
     CountScratch& scratch_;
-    Cell& cell_;
+    PixelCell& cell_;
     const CountScratch::Pixels* pixels_;
     std::int32_t* starts_;
 };
