@@ -17,7 +17,7 @@ struct alignas(64) SideLines {
     float from[capacity], to[capacity];
     float u[capacity], u_slope[capacity], u_to[capacity];
     float v[capacity], v_slope[capacity];
-    /// A ray with u and angle below 1 that passes within this u of a side is unsure.
+    /// A ray that passes within this u of a side, times its stretch(), may be on either side of it.
     float error_bound[capacity];
     float margin[capacity];        ///< The most that this comes to for any of the cell's rays.
     std::int32_t weight[capacity]; ///< Zero if the side is not to be tested.
@@ -33,7 +33,7 @@ public:
         if (cell.pixels == nullptr) {
             const std::size_t pixels = cell.end - cell.first;
             const bool sorting =
-                sides > 12 && pixels > 32 && cell.box.high[0] - cell.box.low[0] > 1e-20F;
+                sides > 12 && pixels > 32 && cell.box.high[0] - cell.box.low[0] > least_angle_range;
             open(!sorting ? 1 : sides > pixels / 4 ? pixels - 1 : pixels / 8);
         }
         pixels_ = cell.pixels;
@@ -44,21 +44,23 @@ public:
                            all(cell_.last_bin)));
     }
 
-    /// Most sides meet only a register or two of pixels, and a loop for each would be mispredicted.
-    /// So all their meetings are listed, and tested in one loop.
+    /// Tests sides on the pixels within their angles. Most span only a register or two of pixels,
+    /// and a
+    /// loop for each would be mispredicted. So all pairs of a side and a register go through one
+    /// loop.
     [[gnu::noinline, gnu::flatten]] void add(const SideLines& lines) {
         PixelRuns short_runs; // NOLINT(*-member-init)
         PixelRuns long_runs;  // NOLINT(*-member-init)
         find_runs(lines, short_runs, long_runs);
-        std::int32_t meetings[SideLines::capacity * width];
-        std::int32_t* end = meetings;
+        std::int32_t pairs[SideLines::capacity * width];
+        std::int32_t* end = pairs;
         for (std::size_t i = 0; i < short_runs.count; ++i) {
             store(end, lane_numbers() * static_cast<std::int32_t>(width) + short_runs.first[i]);
             end += short_runs.registers[i];
         }
         const Tester tester{pixels_->at, scratch_.counts};
-        for (const std::int32_t* meeting = meetings; meeting != end; ++meeting) {
-            const auto word = static_cast<std::uint32_t>(*meeting);
+        for (const std::int32_t* pair = pairs; pair != end; ++pair) {
+            const auto word = static_cast<std::uint32_t>(*pair);
             test(tester, lines, SideLine(lines, word >> 16U), word & 0xffffU);
         }
         for (std::size_t i = 0; i < long_runs.count; ++i) {
@@ -114,7 +116,7 @@ private:
         }
     }
 
-    // These two are copies, which no store can alias, so they stay in registers.
+    // The next two structs hold copies, which no store can alias, so they stay in registers.
 
     struct SideLine {
         SideLine(const SideLines& lines, std::size_t i)
@@ -148,7 +150,9 @@ private:
         }
     }
 
-    /// This depends only on the pixel and the side, so that no result depends on the cell.
+    /// Marks the `candidates` that pass within rounding of a side. The test reads only the pixel
+    /// and the
+    /// side, so that no result depends on how pixels were grouped into cells.
     [[gnu::noinline]] void mark_unsure(const SideLines& lines, std::size_t side, std::size_t first,
                                        std::uint32_t candidates) {
         const SideLine line(lines, side);
@@ -166,6 +170,7 @@ private:
         }
     }
 
+    /// Zeroes the cell's counts, and sorts its pixels into bins by angle.
     [[gnu::noinline]] void open(std::size_t bins) {
         const std::size_t first = cell_.first;
         const std::size_t end = cell_.end;

@@ -1,11 +1,11 @@
-// Counts one volume's sides over some tiles. Sides are culled first against all the pixels, then
-// against each cell. Tiles that none of them cuts are settled whole. Only the sides that cut the
-// box of the cell's other pixels are tested on those.
+// Counts one volume's sides over some tiles, from coarse to fine. Sides are culled against the box
+// around all the tiles, and then against each cell's. A tile that no side cuts has one count, so
+// its pixels are never read. The sides that cut the box of the remaining pixels are tested on each.
 //
-// A side that every ray of a cell passes behind and beyond still adds to only some angles. Such
-// *passed* sides are not tested either. Sides form closed loops, so in a chain of passed ones the
-// inner ends cancel. What is left is the weight that enters at the cell's lowest angle, and a step
-// wherever a chain meets a side that is tested.
+// A side is *passed* if every ray of the cell crosses it whenever the ray is within its angles.
+// Such sides need no test either. A silhouette is made of closed loops, so along a chain of passed
+// sides each ends at the angle where the next begins. The chain adds a constant from the cell's
+// lowest angle on, and that changes by a *step* only where the chain meets a side that is tested.
 
 #include "hard_shadows/tile_boxes.hpp"
 
@@ -13,7 +13,8 @@
 namespace shadowvol::detail::sensing {
 namespace {
 
-void measure(const CountScratch::Pixels& pixels, PixelCell& cell) {
+/// Sets a cell's box to the one around its pixels.
+void bound_pixels(const CountScratch::Pixels& pixels, PixelCell& cell) {
     for (int k = 0; k < 3; ++k) {
         Floats low = all(__builtin_inff());
         Floats high = -low;
@@ -74,7 +75,7 @@ bool find_pixels(const CountJob& job, CountScratch& scratch, PixelCell& cell, st
     cell.end = end;
     cell.base = job.wedge->eye_count;
     cell.pixels = nullptr;
-    measure(pixels, cell);
+    bound_pixels(pixels, cell);
     return true;
 }
 
@@ -86,8 +87,8 @@ std::int32_t sum_of(Ints values) {
     return sum;
 }
 
-/// Appends the sides that can add to a point in the box. With `base`, those that are plainly passed
-/// go there instead.
+/// Appends to `out` the sides that can change the count of a point in the box. With `base`, passed
+/// sides are left out, and what they add at the box's lowest angle is added to it.
 template <bool with_base, class List>
 void cull_sides(const List& sides, const EpipolarBox& given, float edge_angle, NearbySides& out,
                 std::int32_t* base) {
@@ -123,7 +124,7 @@ void cull_sides(const List& sides, const EpipolarBox& given, float edge_angle, N
     }
 }
 
-/// One register of sides, classified against a cell.
+/// One register of sides, each found to miss a cell, to be passed, or to need testing.
 struct ClassifiedSides {
     ClassifiedSides(const NearbySides& list, std::size_t first, const EpipolarBoxes& box,
                     float edge_angle)
@@ -162,7 +163,7 @@ struct ClassifiedSides {
     std::uint32_t steps[2]; ///< Those whose first, or second, end may meet a passed side.
 };
 
-/// `more` says whether the cell may get further lists.
+/// Adds one list of sides to the counts of a cell's pixels. `more` says whether others may follow.
 template <class List>
 void count_in_cell(const List& all_sides, const CountJob& job, CountScratch& scratch,
                    PixelCell& cell, bool more) {
@@ -199,7 +200,8 @@ void count_in_cell(const List& all_sides, const CountJob& job, CountScratch& scr
     cell.base += sum_of(entering);
 }
 
-void report(const PixelCell& cell, const CountJob& job, CountScratch& scratch) {
+/// Turns a cell's counts into its tiles' `dark` bits.
+void mark_dark(const PixelCell& cell, const CountJob& job, CountScratch& scratch) {
     if (cell.pixels == nullptr) {
         for (std::size_t t = cell.first_tile; t < cell.end_tile && cell.base > 0; ++t) {
             job.tiles[t].dark |= job.tiles[t].asked;
@@ -256,13 +258,13 @@ bool count_by_tiles(const CountJob& job, CountScratch& scratch, std::size_t cell
         settle_tiles(job, scratch.tile_boxes, cell, sides);
         if (find_pixels(job, scratch, cell, 0)) {
             count_in_cell(sides, job, scratch, cell, false);
-            report(cell, job, scratch);
+            mark_dark(cell, job, scratch);
         }
     }
     return true;
 }
 
-/// Holds every cell's pixels, and streams the sides past them.
+/// Projects every cell's pixels first, and then takes the sides in as many batches as they need.
 void count_by_pixels(const CountJob& job, CountScratch& scratch, std::size_t listed) {
     std::size_t cells = 0;
     for (std::size_t c = 0, first = 0; c < listed; ++c) {
@@ -303,7 +305,7 @@ void count_by_pixels(const CountJob& job, CountScratch& scratch, std::size_t lis
         }
     }
     for (std::size_t c = 0; c < cells; ++c) {
-        report(scratch.cells[c], job, scratch);
+        mark_dark(scratch.cells[c], job, scratch);
     }
 }
 

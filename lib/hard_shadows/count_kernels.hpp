@@ -1,7 +1,11 @@
 #pragma once
 
-// A volume's layers over a surface are its layers over the eye, plus the sides that the eye's ray
-// crosses on the way, each with its sign. Those are counted in *epipolar space*.
+// Counts a shadow volume's sides along the eye's rays (Crow, "Shadow Algorithms for Computer
+// Graphics", 1977). A surface's *count* starts from the eye's own, and each side that the ray
+// crosses on its way adds its sign. The surface is in shadow if the sum is positive.
+//
+// No side is rasterised. The test is made in *epipolar space*, whose first coordinate picks one of
+// the planes that hold both the eye and the light.
 //
 // Take linear forms x and y that vanish at both the eye and the light, s that vanishes at the eye
 // and t that vanishes at the light. Where x > 0, a point has the coordinates
@@ -20,19 +24,23 @@
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shadowvol::detail::sensing {
 
-/// A wedge's pixels have angles within this of zero, a little over 60 degrees, so that three wedges
-/// cover every angle. Its sides are cut off further out.
+/// The `angle` is a tangent, so it cannot go all the way round. A *wedge* is the sector in which it
+/// is within this of zero: a little over 60 degrees each way, so that three wedges cover every
+/// plane.
 constexpr float wedge_angle = 1.74F;
+/// Sides are clipped here, well outside any pixel of their wedge.
 constexpr float side_angle = 2.0F;
+/// A range of angles is taken to be at least this wide, so that dividing by it stays finite.
+constexpr float least_angle_range = 1e-20F;
 
-/// The rows of each matrix are x, y, s and t.
+/// The maps into one wedge, from a mesh and from the screen. Their rows are x, y, s and t.
 struct Wedge {
     float anchor[3];
     float from_anchor[4][4];
     float from_screen[4][4];
     float sign;       ///< What a side adds if its angle rises from its first end to its second.
     float edge_angle; ///< A ray this close to an edge might be on either side of it.
-    std::int32_t eye_count; ///< Over the eye.
+    std::int32_t eye_count; ///< The count that every ray starts from.
 };
 
 /// A box over angle, u and v.
@@ -66,11 +74,12 @@ struct alignas(64) Sides {
 using SideList = Sides<1024>;
 using NearbySides = Sides<8192>;
 
+/// One tile of surfaces, and what is found for it. Each set of pixels has a bit for each.
 struct CountTile {
     const float* q;
     float x, y;
     float least_q, most_q;
-    bool ends_cell;      ///< The tiles of a cell lie together, and are bounded together.
+    bool ends_cell; ///< A *cell* is a run of nearby tiles, which sides are culled against together.
     std::uint64_t asked; ///< The pixels to count for. Counting overwrites it.
     std::uint64_t dark;
     std::uint64_t unsure; ///< Pixels whose rays graze an edge, and whose `dark` means nothing.
@@ -100,7 +109,7 @@ struct alignas(64) CountScratch {
         std::size_t first_tile, end_tile;
         std::size_t first, end; ///< Its pixels.
         EpipolarBox box;
-        std::int32_t base;    ///< Layers that all its pixels have.
+        std::int32_t base;    ///< The part of the count that all its pixels share.
         const Pixels* pixels; ///< Null until some side treats its pixels differently.
         float bins_per_angle;
         float last_bin;
@@ -134,7 +143,7 @@ struct SideKernels {
 
 struct CountKernels {
     void (*count)(const CountJob& job, CountScratch& scratch);
-    /// Those of a sheet's `asked` blocks that are sure to stay lit, if these are all the sides.
+    /// Which of a sheet's `asked` blocks are wholly outside the volume. `sides` must be all of it.
     std::uint64_t (*lit_blocks)(const Wedge& wedge, const EpipolarBox& shadow,
                                 const SideList& sides, const Nearness& range, float x, float y,
                                 std::uint64_t asked);

@@ -3,17 +3,30 @@
 #include "bvh/basis.hpp"
 
 namespace shadowvol::detail::sensing {
+namespace {
+
+/// A rasteriser that rounds to the nearest step moves a surface by half of Camera::edge_pixels.
+constexpr double snapping_share = 0.6;
+/// The bounds may reach this share of the way from their centre to the light. Any nearer, and the
+/// division by w would magnify rounding more than tenfold.
+constexpr double most_nearness = 0.9;
+/// Rounding of a surface's z in the light's space: 32 of a float's on the offset that is added to
+/// it,
+constexpr double offset_error = 0x1p-19;
+/// and 64 on the mesh's radius, which is its unit.
+constexpr double corner_error = 0x1p-18;
+
+} // namespace
 
 std::optional<LightProjection> light_projection(const Camera& camera, const Placing& placing,
                                                 const Eigen::Vector4d& light) {
-    // Rounding to the nearest moves a surface by half of a step.
-    const double error_in_pixels = 0.6 * camera.edge_pixels;
+    const double error_in_pixels = snapping_share * camera.edge_pixels;
     const Eigen::Vector3d centre = placing.bounds.center();
     const Eigen::Vector3d half = 0.5 * placing.bounds.sizes();
     const Eigen::Vector3d away = centre * light.w() - light.head<3>();
     const Eigen::Vector3d axis = away.normalized();
     const Eigen::Vector3d spread = axis * (light.w() / away.norm());
-    if (!(spread.cwiseAbs().dot(half) < 0.9)) {
+    if (!(spread.cwiseAbs().dot(half) < most_nearness)) {
         return std::nullopt;
     }
     // w is 1 at the centre and 0 at the light. a and b are 0 at the anchor, where floats are
@@ -42,11 +55,11 @@ std::optional<LightProjection> light_projection(const Camera& camera, const Plac
     copy_rows(outline.min(), space.low);
     copy_rows(outline.max().head<2>(), space.high);
 
-    // A surface's z is the most that it could be, so that no triangle is skipped in doubt.
+    // A surface gets the greatest z that rounding allows, so that no triangle over it is culled.
     Eigen::Matrix4d from_screen = from_anchor * placing.anchor_from_screen;
     from_screen(2, 3) += error_in_pixels * from_screen.row(2).head<2>().lpNorm<1>() +
-                         0x1p-19 * std::abs(from_screen(2, 3));
-    from_screen.row(2) += 0x1p-18 * placing.anchor_from_screen.row(3);
+                         offset_error * std::abs(from_screen(2, 3));
+    from_screen.row(2) += corner_error * placing.anchor_from_screen.row(3);
     copy_rows(from_screen, space.from_screen[0]);
     copy_rows(placing.anchor_from_screen.row(3), space.from_screen[4]);
     return space;

@@ -72,7 +72,7 @@ void gather_ends(const SideSource& source, const Offsets& offsets, std::size_t f
 }
 
 /// Appends the part inside the wedge of a side that has an end outside. Ends are (x, y, s, t).
-[[gnu::noinline]] void add_cut(const float (&ends)[2][4], float weight, SideList& out) {
+[[gnu::noinline]] void add_clipped(const float (&ends)[2][4], float weight, SideList& out) {
     double share[2] = {0.0, 1.0};
     float wall_of[2] = {side_angle, side_angle};
     for (int wall = -1; wall <= 1; wall += 2) {
@@ -151,9 +151,9 @@ void add_sides(const Wedge& wedge, const Ends& ends, std::size_t first, std::uin
         for (std::uint32_t cut = present & ~whole & ~bits(beyond(-1.0F) | beyond(1.0F));
              cut != 0;) {
             const std::uint32_t i = pop(cut);
-            add_cut({{form[0][0][i], form[0][1][i], form[0][2][i], form[0][3][i]},
-                     {form[1][0][i], form[1][1][i], form[1][2][i], form[1][3][i]}},
-                    weight[i], out);
+            add_clipped({{form[0][0][i], form[0][1][i], form[0][2][i], form[0][3][i]},
+                         {form[1][0][i], form[1][1][i], form[1][2][i], form[1][3][i]}},
+                        weight[i], out);
         }
     }
 }
@@ -202,7 +202,7 @@ void add_sides(const Wedge& wedge, const Ends& ends, std::size_t first, std::uin
     constexpr std::size_t bins = 128;
     const std::size_t total = list.count;
     const float low = list.box.low[0];
-    const float scale = float{bins} / (list.box.high[0] - low + 1e-20F);
+    const float scale = float{bins} / (list.box.high[0] - low + least_angle_range);
     alignas(64) std::int32_t place[SideList::capacity];
     for (std::size_t i = 0; i < total; i += width) {
         const Floats bin = (load(list.field[SideList::from] + i) - low) * scale;

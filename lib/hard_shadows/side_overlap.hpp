@@ -10,12 +10,17 @@
 namespace shadowvol::detail::sensing {
 namespace { // NOLINT(cert-dcl59-cpp): each instruction set needs its own copy.
 
-/// How much further in u a ray at these coordinates is from its neighbours than one at zero.
+/// Slopes are scaled by this, four roundings short of 1, so that no value that is interpolated
+/// along a side can round to beyond its ends.
+constexpr float slope_shortfall = 1.0F - 0x1p-21F;
+
+/// The coordinates are tangents, so one radian spans more of u away from zero. This bounds how
+/// much.
 inline Floats stretch(Floats angle, Floats u) {
     return max(max(abs(angle), abs(u)), all(1.0F));
 }
 
-/// How far in u an unsure ray may be beyond a side's ends.
+/// How far beyond a side's ends, in u, a ray may be and still pass within `edge_angle` of it.
 inline Floats end_error_bound(float edge_angle, Floats stretched) {
     return 2.0F * edge_angle * stretched * stretched;
 }
@@ -50,7 +55,8 @@ struct SideOverlap {
     Ints passed;  ///< It matters, and adds to every point that is within its angles.
 };
 
-/// By the sides' own boxes. `error_bound` is the end_error_bound() of the boxes.
+/// Compares the box around each side, which is quick but leaves more to test. `error_bound` is the
+/// end_error_bound() of the boxes.
 inline SideOverlap box_overlap(const Segments& sides, const EpipolarBoxes& boxes,
                                Floats error_bound) {
     const auto& [from, to, u, v] = sides;
@@ -61,14 +67,14 @@ inline SideOverlap box_overlap(const Segments& sides, const EpipolarBoxes& boxes
             matters & (min(u[0], u[1]) > high[1] + error_bound) & (max(v[0], v[1]) < low[2])};
 }
 
-/// By the part of each side that lies within the box's angles. Both must have some angle in common.
+/// Compares only the part of each side that is within the box's angles. They must have one in
+/// common.
 struct ClippedOverlap : SideOverlap {
     ClippedOverlap(const Segments& sides, const EpipolarBoxes& boxes, float edge_angle)
         : SideOverlap{}, has_end{sides.from > boxes.low[0], sides.to <= boxes.high[0]} {
         const auto& [low, high] = boxes;
         const Floats from = sides.from;
-        // Slopes err low, so that no value along a side can round to beyond its ends.
-        const Floats rate = (1.0F - 0x1p-21F) / max(sides.to - from, all(1e-20F));
+        const Floats rate = slope_shortfall / max(sides.to - from, all(least_angle_range));
         for (int k = 0; k < 2; ++k) {
             const Floats* ends = k == 0 ? sides.u : sides.v;
             slope[k] = (ends[1] - ends[0]) * rate;

@@ -1,7 +1,7 @@
 #pragma once
 
-// For count_kernels.cpp: settles the tiles and blocks that no side cuts, without reading their
-// pixels.
+// For count_kernels.cpp: finds the count of a whole tile or block that no side cuts, without
+// reading its pixels. Such a square is *settled*.
 
 #include "hard_shadows/cell_counter.hpp"
 
@@ -9,10 +9,16 @@
 namespace shadowvol::detail::sensing {
 namespace { // NOLINT(cert-dcl59-cpp): each instruction set needs its own copy.
 
-/// Nearer the eye-light axis than this, a pixel has no angle to speak of, and is moved off it.
+/// On the line through the eye and the light, x is 0 and the angle is undefined. A pixel's x is
+/// raised to this, which is below the rounding of its ray.
 constexpr float least_pixel_x = 1e-6F;
 
-/// So few sides are likely to be long, and their own boxes say little.
+/// A linear form's error, as a share of the sum of its terms' sizes: 32 roundings of a float.
+constexpr float form_error = 0x1p-19F;
+/// Where x is under this share of its terms, dividing by it has no useful error bound.
+constexpr float least_sure_x = 0x1p-12F;
+
+/// With this few, sides are likely to be long, so they are clipped to a box before it is compared.
 constexpr std::size_t few_sides = 8;
 
 /// One of the wedge's forms at a pixel, less the term in q.
@@ -50,10 +56,10 @@ inline EpipolarBoxes bound_squares(const Wedge& wedge, float size, Floats x, Flo
                    (abs(y) + last) * __builtin_fabsf(rows[k][1]) + __builtin_fabsf(rows[k][3]);
     }
     terms[3] += max(abs(from_q[0]), abs(from_q[1]));
-    const Floats scale = 0x1p-19F / least_x;
+    const Floats scale = form_error / least_x;
     for (int k = 0; k < 3; ++k) {
         const Floats error = scale * (terms[k + 1] + terms[0] * max(abs(low[k]), abs(high[k])));
-        const Ints known = (least_x > least_pixel_x + 0x1p-12F * terms[0]) & (error < endless);
+        const Ints known = (least_x > least_pixel_x + least_sure_x * terms[0]) & (error < endless);
         low[k] = known ? low[k] - error : -endless;
         high[k] = known ? high[k] + error : endless;
     }
@@ -95,7 +101,7 @@ Settled settle(const Wedge& wedge, const EpipolarBox& shadow, const List& sides,
 }
 
 inline void bound_tiles(const CountJob& job, CountScratch::TileBoxes& boxes) {
-    // The boxes' own arrays first hold what they are made from, a register beyond the last.
+    // Each tile's x, y and range of q are first laid out in `boxes`, padded to a whole register.
     for (std::size_t t = 0; t < job.tile_count + width; ++t) {
         const CountTile& tile = job.tiles[t < job.tile_count ? t : 0];
         boxes.low[0][t] = boxes.high[0][t] = tile.x;
@@ -115,7 +121,7 @@ inline void bound_tiles(const CountJob& job, CountScratch::TileBoxes& boxes) {
     }
 }
 
-/// Around the pixels of some tiles that are within the job's shadow.
+/// The box around some tiles, clipped to the job's shadow.
 inline EpipolarBox box_around(const CountJob& job, const CountScratch::TileBoxes& boxes,
                               std::size_t first, std::size_t end) {
     EpipolarBox box; // NOLINT(*-member-init)
@@ -133,7 +139,7 @@ inline EpipolarBox box_around(const CountJob& job, const CountScratch::TileBoxes
     return box;
 }
 
-/// Gives their answers to the cell's tiles that can be settled, which then ask for no pixel.
+/// Sets `dark` for each of a cell's tiles that can be settled, and clears its `asked`.
 inline void settle_tiles(const CountJob& job, const CountScratch::TileBoxes& all_boxes,
                          const PixelCell& cell, const NearbySides& sides) {
     for (std::size_t t = cell.first_tile; t < cell.end_tile; t += width) {

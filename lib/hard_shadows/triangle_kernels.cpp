@@ -87,7 +87,8 @@ public:
     }
 
 private:
-    /// In doubles: floats would tilt a long sliver, until it shaded its own far end.
+    /// The cross products are in doubles. Floats would tilt a long sliver until it shaded its far
+    /// end.
     static void find_normals(const TriangleBlock& block, std::size_t lane, Floats (&normals)[3]) {
         using Widened = double __attribute__((vector_size(2 * sizeof(Floats))));
         Widened edges[2][3];
