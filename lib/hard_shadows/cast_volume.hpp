@@ -1,82 +1,52 @@
 #pragma once
 
-#include "bvh/rays.hpp"
-#include "hard_shadows/light_projection.hpp"
+#include "bvh/layout.hpp"
+#include "hard_shadows/shadow_bounds.hpp"
 
 namespace shadowvol::detail::sensing {
-
-/// Where one occluder's shadow can fall before one camera. It takes only the mesh's bounds.
-struct ShadowBounds {
-    /// `local_light` is as in FrameVolume.
-    ShadowBounds(const Camera& camera, const FrameOccluder& occluder, const FrameMesh& mesh,
-                 const Vector4f& local_light);
-
-    Placing placing;
-    Eigen::Vector4d light; ///< From the anchor.
-    Hull hull{};           ///< Around the shadow of the mesh's bounds.
-};
-
-/// If a shadow may touch fewer tiles than this, testing its mesh's triangles is quicker than
-/// counting its sides.
-std::size_t tiles_worth_counting(std::size_t sides, const FrameMesh& mesh);
 
 /// A volume's sides, in either layout.
 SideSource sides_of(const FrameVolume& volume, const FrameMesh& mesh);
 
-/// One volume before one camera, and the way to find its shadow there.
+/// One volume before one camera: the wedges of epipolar space in which its sides are counted.
 class CastVolume {
 public:
-    /// The volume's streams must outlive this. Unless `counting`, its sides are counted only if
-    /// the light is too near for its triangles to be tested.
-    CastVolume(const Camera& camera, const ShadowBounds& bounds, const FrameOccluder& occluder,
-               const FrameMesh& mesh, const FrameVolume& volume, bool counting);
+    /// The volume's streams must outlive this.
+    CastVolume(const Camera& camera, const Placing& placing, const ShadowBounds& bounds,
+               const FrameOccluder& occluder, const FrameMesh& mesh, const FrameVolume& volume);
 
     /// One if the mesh lies to one side of the line through the eye and the light, or else three.
-    /// Zero if no pixel is counted for.
+    /// Zero if rounding leaves the count at the eye in doubt, so that nothing can be counted.
     [[nodiscard]] std::size_t wedge_count() const { return wedge_count_; }
     [[nodiscard]] Wedge wedge(std::size_t number) const;
     /// Where a wedge's pixels can be dark, given the box around its sides if that is known.
     [[nodiscard]] EpipolarBox shadow_box(const EpipolarBox* sides) const;
-    /// Narrows ShadowBounds::hull to such a box.
-    [[nodiscard]] Hull hull_of(const Wedge& wedge, const EpipolarBox& box) const;
+    /// Adds the planes of such a box to a hull.
+    void clip(const Wedge& wedge, const EpipolarBox& box, Hull& hull) const;
 
     [[nodiscard]] std::size_t side_count() const { return sides_.count; }
-    /// The sides for one of the SideLists that hold them all.
+    /// How many SideLists hold them all.
+    [[nodiscard]] std::size_t list_count() const;
     [[nodiscard]] SideSource sides(std::size_t list) const;
 
-    /// Whether sides are counted for the tile at `corner`. They cannot be if one of its rays may
-    /// pass through triangles that no surface stops it at.
+    /// Whether the tile at `corner` can be counted for. It cannot if one of its rays may pass
+    /// through a triangle that is not among the surfaces, since the count would miss that crossing.
     [[nodiscard]] bool counts_for(const Eigen::Vector2f& corner) const {
-        return wedge_count_ > 0 && !unseen_triangles_.contains(corner.cast<double>());
+        return !unseen_triangles_.contains(corner.cast<double>());
     }
-    [[nodiscard]] bool counts_for_all() const {
-        return wedge_count_ > 0 && unseen_triangles_.isEmpty();
-    }
-    /// For the other tiles. It is null where the light is too near, and they must cast rays.
-    [[nodiscard]] const LightProjection* space() const { return space_ ? &*space_ : nullptr; }
-    [[nodiscard]] const MeshBvh& tree() const { return *tree_; }
-    /// Casts a ray from a surface in screen space to the light.
-    [[nodiscard]] bool shades(const Eigen::Vector4d& surface, const RayKernels& kernels) const;
+    [[nodiscard]] bool counts_for_all() const { return unseen_triangles_.isEmpty(); }
 
 private:
-    void find_axes();
-    void prepare_rays();
-
     const Camera* camera_;
-    const MeshBvh* tree_;
-    Placing placing_;
-    Eigen::Vector4d light_; ///< From the anchor.
-    double edge_angle_;
+    Eigen::Vector3f anchor_;
+    Eigen::Matrix4d ray_from_anchor_;
     SideSource sides_;
-    Hull hull_;
 
     Eigen::Matrix4d epipolar_from_ray_; ///< For the first wedge.
-    double vertex_scale_ = 1.0;
-    std::size_t wedge_count_ = 0;
+    double vertex_scale_;               ///< Keeps a vertex's x, y, s and t within about 1.
+    std::size_t wedge_count_;
     std::int32_t eye_count_ = 0;
-    Eigen::AlignedBox2d unseen_triangles_;
-    RaySource rays_{};
-    std::optional<LightProjection> space_;
+    Eigen::AlignedBox2d unseen_triangles_; ///< On the screen.
 };
 
 } // namespace shadowvol::detail::sensing

@@ -1,306 +1,398 @@
 #include "hard_shadows/shadow_counter.hpp"
 
+#include "bvh/mesh_bvh.hpp"
+#include "hard_shadows/view_volumes.hpp"
 #include "support/sizes.hpp"
 
 namespace shadowvol::detail::sensing {
+
+struct alignas(64) ShadowWorker {
+    SilhouetteCache::Scratch silhouette;
+    CastingScratch casting;
+    std::array<SideList, 16> lists; ///< A volume with more sides than these hold is put off.
+    ShadowTally tally;
+};
+
+/// All the memory that finding shadows takes.
+struct ShadowScratch {
+    /// One of a casting's lists of sides to project.
+    struct ListJob {
+        std::size_t casting;
+        std::size_t list;
+    };
+
+    /// Some tiles to cast it on: those in `tiles`, of a square of blocks that starts at `block`.
+    struct RegionJob {
+        std::size_t casting;
+        std::size_t block;
+        std::size_t blocks_a_side;
+        std::uint64_t tiles;
+    };
+
+    std::vector<std::unique_ptr<ShadowWorker>> workers;
+    std::vector<const FrameLight*> lights;
+    ViewVolumes volumes;
+    LitPixels::Storage lit;
+    std::vector<std::uint32_t> large_silhouette;
+
+    std::mutex large_mutex;
+    std::vector<Casting> large;
+    std::vector<SideList> large_lists;
+    std::vector<ListJob> list_jobs;
+    std::vector<RegionJob> region_jobs;
+    std::vector<std::size_t> blocks;
+};
+
 namespace {
 
 /// Large volumes are finished in rounds of about this many lists, which bounds their memory.
 constexpr std::size_t lists_per_round = 512;
-
 /// With no more sides than this, a large volume is first tested on whole blocks, by one thread.
 constexpr std::size_t plain_sides = 64;
+/// With more sides than this for each tile, culling them for each cell costs more than it saves.
+constexpr std::size_t dense_sides = 4;
+/// Jobs are made small enough for each thread to get about this many, so that all end together.
+constexpr std::size_t jobs_per_thread = 32;
+/// A shadow on fewer tiles than this is too quick to be worth sharing out.
+constexpr std::size_t least_split_tiles = 24;
 
-/// A block's four cells, as sets of tiles.
-constexpr std::array<std::uint64_t, 4> quarters{0x0f0f0f0fULL, 0xf0f0f0f0ULL, 0x0f0f0f0fULL << 32U,
-                                                0xf0f0f0f0ULL << 32U};
-
-std::size_t list_count(const CastVolume& volume) {
-    return volume.wedge_count() == 0 ? 0 : divide_up(volume.side_count(), SideList::capacity);
+std::size_t list_count(const Casting& casting) {
+    return casting.counted ? casting.counted->volume.list_count() : 0;
 }
+
+/// An occluder before the camera. All its lights share this.
+struct PlacedOccluder {
+    PlacedOccluder(const Camera& camera, const ViewVolume& volume)
+        : occluder(volume.occluder), placing(camera, *volume.mesh, occluder->pose),
+          costs(*volume.mesh) {}
+
+    const FrameOccluder* occluder;
+    Placing placing;
+    MethodCosts costs;
+};
+
+/// The shadows of up to 32 lights, in one render.
+class ShadowPass {
+public:
+    ShadowPass(const ShadowKernels& kernels, const Frame& frame, const Camera& camera,
+               const Surfaces& surfaces, Team& team, LitPixels& lit, ShadowScratch& scratch)
+        : kernels_(&kernels), frame_(&frame), camera_(&camera), surfaces_(&surfaces), team_(&team),
+          scratch_(&scratch), caster_(kernels, camera, surfaces, lit) {}
+
+    void cast(std::span<const ViewVolume> volumes) {
+        find_large_silhouettes(volumes);
+        scratch_->large.clear();
+        const std::size_t jobs = jobs_per_thread * team_->size();
+        const std::size_t each = 1 + volumes.size() / jobs;
+        // A shadow that may be more than a job's share of the work is split, unless it is quick.
+        const std::size_t all_tiles = divide_up(surfaces_->pixels(), parts);
+        most_tiles_ = team_->size() == 1 ? CountJob::most_tiles
+                                         : std::clamp(all_tiles / (2 * team_->size()),
+                                                      least_split_tiles, CountJob::most_tiles);
+        team_->run(divide_up(volumes.size(), each), [&](std::size_t job, std::size_t worker) {
+            std::optional<PlacedOccluder> placed;
+            for (std::size_t i = job * each; i < std::min((job + 1) * each, volumes.size()); ++i) {
+                if (!placed || placed->occluder != volumes[i].occluder) {
+                    placed.emplace(*camera_, volumes[i]);
+                }
+                start(*placed, volumes[i], *scratch_->workers[worker]);
+            }
+        });
+        for (std::span<Casting> rest = scratch_->large; !rest.empty();) {
+            std::size_t round = 0;
+            for (std::size_t lists = 0; round < rest.size() && lists < lists_per_round; ++round) {
+                lists += list_count(rest[round]);
+            }
+            project_large(rest.first(round));
+            cast_large(rest.first(round));
+            rest = rest.subspan(round);
+        }
+    }
+
+private:
+    /// What is known of a shadow before its silhouette is.
+    struct Plan {
+        Plan(const ShadowPass& pass, const PlacedOccluder& placed, const ViewVolume& volume)
+            : local_light(volume.local_light()), bounds(*pass.camera_, placed.placing, local_light),
+              tiles(*pass.surfaces_, bounds.hull, placed.costs.least_counted_tiles()) {
+            const std::size_t most_rays = placed.costs.most_rays(tiles.count());
+            if (tiles.are_few() &&
+                pass.caster_.count_rays(bounds.hull, tiles.blocks(), most_rays) <= most_rays) {
+                method = ShadowMethod::rays;
+            } else if (tiles.count() < placed.costs.least_counted_tiles()) {
+                projection = light_projection(*pass.camera_, placed.placing, bounds.light);
+                method = projection ? ShadowMethod::triangles : ShadowMethod::sides;
+            }
+        }
+
+        Vector4f local_light;
+        ShadowBounds bounds;
+        TouchedTiles tiles;
+        ShadowMethod method = ShadowMethod::sides;
+        std::optional<LightProjection> projection; ///< Set for ShadowMethod::triangles.
+    };
+
+    /// Has the team find the silhouettes that are needed, and are too large for one job.
+    void find_large_silhouettes(std::span<const ViewVolume> volumes) {
+        for (const ViewVolume& volume : volumes) {
+            if (volume.built != nullptr || !SilhouetteCache::is_large(*volume.mesh)) {
+                continue;
+            }
+            check_cancelled();
+            if (const Plan plan(*this, PlacedOccluder(*camera_, volume), volume);
+                plan.method == ShadowMethod::sides) {
+                SilhouetteCache::of(*frame_).find_large(*volume.occluder, *volume.light,
+                                                        plan.local_light, *team_,
+                                                        scratch_->large_silhouette);
+            }
+        }
+    }
+
+    /// Casts a small shadow, or puts a large one off.
+    void start(const PlacedOccluder& placed, const ViewVolume& volume, ShadowWorker& worker) {
+        const Plan plan(*this, placed, volume);
+        if (plan.tiles.count() == 0) {
+            return;
+        }
+        const FrameMesh& mesh = *volume.mesh;
+        Casting casting{volume.light_index, plan.bounds.hull,
+                        PixelRays(*kernels_->rays, *camera_, *volume.occluder, placed.placing,
+                                  plan.bounds.light, bvh_of(mesh)),
+                        plan.projection};
+        if (plan.method != ShadowMethod::sides ||
+            !start_counting(plan, placed, volume, casting, worker)) {
+            ++(casting.projection ? worker.tally.by_triangles : worker.tally.by_rays);
+            cast_or_put_off(casting, plan.tiles, worker);
+        }
+    }
+
+    /// Returns false, with the casting ready for another method, if the silhouette turns out to be
+    /// too long to count, or cannot be counted.
+    bool start_counting(const Plan& plan, const PlacedOccluder& placed, const ViewVolume& volume,
+                        Casting& casting, ShadowWorker& worker) {
+        const FrameMesh& mesh = *volume.mesh;
+        const auto can_use_triangles = [&] {
+            casting.projection = light_projection(*camera_, placed.placing, plan.bounds.light);
+            return casting.projection.has_value();
+        };
+        const FrameVolume found = volume.built != nullptr
+                                      ? *volume.built
+                                      : SilhouetteCache::of(*frame_).volume(
+                                            *volume.occluder, *volume.light, plan.local_light,
+                                            volume.shows_inside, worker.silhouette);
+        // Finding the sides was half the cost of counting them, and is paid by now.
+        const std::size_t least_tiles =
+            MethodCosts(mesh, sides_of(found, mesh).count).least_counted_tiles() / 2;
+        if (plan.tiles.count() < least_tiles &&
+            TouchedTiles(*surfaces_, casting.hull, least_tiles).count() < least_tiles &&
+            can_use_triangles()) {
+            return false;
+        }
+        const CastVolume cast(*camera_, placed.placing, plan.bounds, *volume.occluder, mesh, found);
+        if (cast.wedge_count() == 0 || !cast.counts_for_all()) {
+            can_use_triangles();
+        }
+        for (std::size_t number = 0; number < cast.wedge_count(); ++number) {
+            casting.counted = {cast, cast.wedge(number)};
+            if (cast.wedge_count() == 1) {
+                cast_or_put_off(casting, plan.tiles, worker);
+            } else {
+                casting.hull = plan.bounds.hull;
+                cast.clip(casting.counted->wedge, cast.shadow_box(nullptr), casting.hull);
+                cast_or_put_off(casting, TouchedTiles(*surfaces_, casting.hull), worker);
+            }
+        }
+        worker.tally.by_sides += cast.wedge_count() > 0 ? 1 : 0;
+        return cast.wedge_count() > 0;
+    }
+
+    void cast_or_put_off(Casting& casting, const TouchedTiles& tiles, ShadowWorker& worker) {
+        if (tiles.count() == 0) {
+            return;
+        }
+        if (tiles.count() > most_tiles_ || list_count(casting) > worker.lists.size()) {
+            ++worker.tally.split;
+            const std::lock_guard lock(scratch_->large_mutex);
+            reserve_spare(scratch_->large, scratch_->large.size() + 1);
+            scratch_->large.push_back(casting);
+            return;
+        }
+        if (!casting.counted) {
+            caster_.cast(casting, tiles.blocks(), false, worker.casting);
+            return;
+        }
+        Casting::Counted& counted = *casting.counted;
+        counted.lists = std::span(worker.lists).first(list_count(casting));
+        for (std::size_t list = 0; list < counted.lists.size(); ++list) {
+            kernels_->sides->project(counted.wedge, counted.volume.sides(list),
+                                     counted.lists[list]);
+        }
+        casting.fit_to_sides();
+        std::array<BlockTiles, CountJob::most_tiles> fitted; // NOLINT(*-member-init)
+        std::ranges::transform(tiles.blocks(), fitted.begin(), [&](const BlockTiles& part) {
+            return BlockTiles{part.block, surfaces_->tiles_in(casting.hull, part.block)};
+        });
+        caster_.cast(casting, std::span(fitted).first(tiles.blocks().size()),
+                     counted.volume.side_count() > dense_sides * tiles.count(), worker.casting);
+    }
+
+    void project_large(std::span<Casting> castings) {
+        std::vector<ShadowScratch::ListJob>& jobs = scratch_->list_jobs;
+        jobs.clear();
+        for (std::size_t i = 0; i < castings.size(); ++i) {
+            reserve_spare(jobs, jobs.size() + list_count(castings[i]));
+            for (std::size_t list = 0; list < list_count(castings[i]); ++list) {
+                jobs.push_back({i, list});
+            }
+        }
+        SideList* unused = room_for(scratch_->large_lists, jobs.size());
+        for (Casting& casting : castings) {
+            if (casting.counted) {
+                casting.counted->lists = {unused, list_count(casting)};
+                unused += list_count(casting);
+            }
+        }
+        team_->run(jobs.size(), [&](std::size_t job, std::size_t) {
+            const Casting::Counted& counted = *castings[jobs[job].casting].counted;
+            SideList& list = counted.lists[jobs[job].list];
+            kernels_->sides->project(counted.wedge, counted.volume.sides(jobs[job].list), list);
+            kernels_->sides->order(list);
+        });
+        for (Casting& casting : castings) {
+            if (casting.counted) {
+                casting.fit_to_sides();
+            }
+        }
+    }
+
+    /// Lists the blocks that a casting may darken.
+    void find_blocks(const Casting& casting, std::vector<std::size_t>& blocks) const {
+        // A floor or a wall has few sides, and a hull that holds most of the image.
+        const Casting::Counted* plain = casting.counted ? &*casting.counted : nullptr;
+        if (plain != nullptr && !(plain->volume.counts_for_all() && plain->lists.size() == 1 &&
+                                  plain->lists[0].count <= plain_sides)) {
+            plain = nullptr;
+        }
+        const auto stay_lit = [&](const Nearness& range, const Block& first, std::uint64_t found) {
+            return plain != nullptr
+                       ? kernels_->counts->lit_blocks(plain->wedge, plain->shadow, plain->lists[0],
+                                                      range, first.x, first.y, found)
+                       : 0;
+        };
+        blocks.clear();
+        blocks.reserve(surfaces_->blocks().size());
+        surfaces_->for_each_block(casting.hull, stay_lit,
+                                  [&](std::size_t block) { blocks.push_back(block); });
+    }
+
+    /// A job takes two blocks by two. If threads would then stand idle, it takes one, or a
+    /// quadrant.
+    void add_region_jobs(std::size_t casting, std::vector<std::size_t>& blocks) {
+        constexpr std::uint64_t whole = ~std::uint64_t{0};
+        std::vector<ShadowScratch::RegionJob>& jobs = scratch_->region_jobs;
+        reserve_spare(jobs, jobs.size() + std::size(quadrants) * blocks.size());
+        const std::size_t others = team_->size() - 1;
+        const std::size_t columns = surfaces_->block_columns();
+        const std::size_t side = blocks.size() > 16 * others ? 2 : 1;
+        if (side == 2) {
+            for (std::size_t& block : blocks) {
+                block -= block % columns % 2 + block / columns % 2 * columns;
+            }
+            std::ranges::sort(blocks);
+            blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
+        }
+        for (const std::size_t block : blocks) {
+            if (side == 2 || blocks.size() > 4 * others) {
+                jobs.push_back({casting, block, side, whole});
+                continue;
+            }
+            for (const std::uint64_t quadrant : quadrants) {
+                jobs.push_back({casting, block, side, quadrant});
+            }
+        }
+    }
+
+    void cast_large(std::span<const Casting> castings) {
+        scratch_->region_jobs.clear();
+        for (std::size_t i = 0; i < castings.size(); ++i) {
+            find_blocks(castings[i], scratch_->blocks);
+            add_region_jobs(i, scratch_->blocks);
+        }
+        const std::size_t columns = surfaces_->block_columns();
+        team_->run(scratch_->region_jobs.size(), [&](std::size_t number, std::size_t worker) {
+            const ShadowScratch::RegionJob& job = scratch_->region_jobs[number];
+            const Casting& casting = castings[job.casting];
+            std::array<BlockTiles, 4> blocks{};
+            std::size_t count = 0;
+            for (std::size_t y = 0; y < job.blocks_a_side; ++y) {
+                for (std::size_t x = 0; x < job.blocks_a_side; ++x) {
+                    const std::size_t block = job.block + y * columns + x;
+                    if (job.block % columns + x < columns && block < surfaces_->blocks().size()) {
+                        blocks[count++] = {block,
+                                           job.tiles & surfaces_->tiles_in(casting.hull, block)};
+                    }
+                }
+            }
+            caster_.cast(casting, std::span(blocks).first(count), false,
+                         scratch_->workers[worker]->casting);
+        });
+    }
+
+    const ShadowKernels* kernels_;
+    const Frame* frame_;
+    const Camera* camera_;
+    const Surfaces* surfaces_;
+    Team* team_;
+    ShadowScratch* scratch_;
+    ShadowCaster caster_;
+    std::size_t most_tiles_ = 0; ///< A shadow on more than this is put off.
+};
 
 } // namespace
 
 ShadowCounter::ShadowCounter(InstructionSet set, Team& team, const Surfaces& surfaces)
-    : side_kernels_(&SHADOWVOL_SELECT_KERNELS(set, side_kernels)),
-      count_kernels_(&SHADOWVOL_SELECT_KERNELS(set, count_kernels)),
-      triangle_kernels_(&SHADOWVOL_SELECT_KERNELS(set, triangle_kernels)),
-      ray_kernels_(&SHADOWVOL_SELECT_KERNELS(set, ray_kernels)), team_(&team),
-      // NOLINTNEXTLINE(*-c-arrays): left uninitialised.
-      surfaces_(&surfaces),
-      workers_(std::make_unique_for_overwrite<CounterScratch[]>(team.size())) {}
+    : kernels_(set), team_(&team), surfaces_(&surfaces),
+      pool_(ScratchPool<ShadowScratch>::shared()) {}
 
-void ShadowCounter::count(const Frame& frame, const Camera& camera, std::span<std::uint32_t> mask) {
-    lights_.clear();
-    for (const FrameLight& light : frame.lights()) {
-        lights_.push_back(&light);
+ShadowTally ShadowCounter::count(const Frame& frame, const Camera& camera,
+                                 std::span<std::uint32_t> mask) {
+    SHADOWVOL_ASSERT(mask.size() % surfaces_->pixels() == 0);
+    const ScratchPool<ShadowScratch>::Lease scratch(*pool_);
+    while (scratch->workers.size() < team_->size()) {
+        scratch->workers.push_back(std::make_unique_for_overwrite<ShadowWorker>());
     }
-    std::sort(lights_.begin(), lights_.end(),
-              [](const FrameLight* a, const FrameLight* b) { return a->id.slot < b->id.slot; });
+    for (const auto& worker : scratch->workers) {
+        worker->tally = {};
+    }
+    std::vector<const FrameLight*>& by_slot = scratch->lights;
+    by_slot.clear();
+    for (const FrameLight& light : frame.lights()) {
+        by_slot.push_back(&light);
+    }
+    std::ranges::sort(by_slot, {}, [](const FrameLight* light) { return light->id.slot; });
+
     const Frustum frustum(*camera.view, {});
-    auto first = lights_.begin();
-    for (std::size_t layer = 0; layer < mask.size() / surfaces_->pixels(); ++layer) {
-        const auto end = std::find_if(first, lights_.end(), [&](const FrameLight* light) {
-            return light->id.slot / LitPixels::lights_per_layer != layer;
+    auto first = by_slot.begin();
+    for (std::size_t word = 0; word < mask.size() / surfaces_->pixels(); ++word) {
+        const auto end = std::find_if(first, by_slot.end(), [&](const FrameLight* light) {
+            return light->id.slot / LitPixels::lights_per_layer != word;
         });
         const std::span<const FrameLight* const> lights(std::exchange(first, end), end);
-        lit_.begin(lights, frustum, camera, *surfaces_, *team_);
-        count_layer(frame, camera, volumes_.find(frame, *camera.view, frustum, lights, *team_));
-        lit_.write(*surfaces_, *team_, &mask[layer * surfaces_->pixels()]);
+        LitPixels lit(lights, frustum, camera, *surfaces_, *team_, scratch->lit);
+        ShadowPass(kernels_, frame, camera, *surfaces_, *team_, lit, *scratch)
+            .cast(scratch->volumes.find(frame, *camera.view, frustum, lights, *team_));
+        lit.write(*team_, &mask[word * surfaces_->pixels()]);
     }
-}
+    SHADOWVOL_ASSERT(first == by_slot.end());
 
-bool ShadowCounter::touches_surfaces(const Hull& hull) const {
-    bool found = false;
-    surfaces_->for_each_block(
-        hull, [&](std::size_t block) { found = found || surfaces_->tiles_in(hull, block) != 0; });
-    return found;
-}
-
-void ShadowCounter::find_large_silhouettes(const Frame& frame, const Camera& camera,
-                                           std::span<const ViewVolume> volumes) {
-    for (const ViewVolume& draw : volumes) {
-        if (draw.built == nullptr && SilhouetteCache::is_large(*draw.mesh) &&
-            touches_surfaces(
-                ShadowBounds(camera, *draw.occluder, *draw.mesh, draw.local_light()).hull)) {
-            SilhouetteCache::of(frame).find_large(*draw.occluder, *draw.light, draw.local_light(),
-                                                  *team_, large_silhouette_);
-        }
+    ShadowTally sum;
+    for (const auto& worker : scratch->workers) {
+        sum.by_rays += worker->tally.by_rays;
+        sum.by_triangles += worker->tally.by_triangles;
+        sum.by_sides += worker->tally.by_sides;
+        sum.split += worker->tally.split;
     }
-}
-
-void ShadowCounter::count_layer(const Frame& frame, const Camera& camera,
-                                std::span<const ViewVolume> volumes) {
-    find_large_silhouettes(frame, camera, volumes);
-    large_.clear();
-    const std::size_t each = 1 + volumes.size() / (64 * team_->size());
-    team_->run(divide_up(volumes.size(), each), [&](std::size_t job, std::size_t worker) {
-        for (std::size_t i = job * each; i < std::min((job + 1) * each, volumes.size()); ++i) {
-            start(frame, camera, volumes[i], workers_[worker]);
-        }
-    });
-    for (std::span<Casting> rest = large_; !rest.empty();) {
-        std::size_t round = 0;
-        for (std::size_t lists = 0; round < rest.size() && lists < lists_per_round; ++round) {
-            lists += list_count(rest[round].volume);
-        }
-        finish_large(rest.first(round));
-        rest = rest.subspan(round);
-    }
-}
-
-void ShadowCounter::start(const Frame& frame, const Camera& camera, const ViewVolume& draw,
-                          CounterScratch& worker) {
-    const Vector4f light = draw.local_light();
-    const ShadowBounds bounds(camera, *draw.occluder, *draw.mesh, light);
-    if (!touches_surfaces(bounds.hull)) {
-        return;
-    }
-    const FrameVolume found =
-        draw.built != nullptr
-            ? *draw.built
-            : SilhouetteCache::of(frame).volume(*draw.occluder, *draw.light, light,
-                                                draw.shows_inside, worker.silhouette);
-    const std::size_t worth_counting =
-        tiles_worth_counting(sides_of(found, *draw.mesh).count, *draw.mesh);
-    std::array<std::size_t, CountJob::most_tiles> blocks; // NOLINT(*-member-init)
-    std::size_t block_count = 0;
-    std::size_t tiles = 0;
-    const std::size_t enough = std::max(CountJob::most_tiles, worth_counting);
-    const auto survey = [&](const Hull& hull) {
-        block_count = tiles = 0;
-        surfaces_->for_each_block(hull, [&](std::size_t block) {
-            if (tiles <= enough) {
-                const auto found =
-                    static_cast<std::size_t>(std::popcount(surfaces_->tiles_in(hull, block)));
-                tiles += found;
-                if (found > 0 && tiles <= CountJob::most_tiles) {
-                    blocks[block_count++] = block;
-                }
-            }
-        });
-    };
-    survey(bounds.hull);
-    Casting casting{
-        CastVolume(camera, bounds, *draw.occluder, *draw.mesh, found, tiles >= worth_counting),
-        draw.light_index,
-        {},
-        bounds.hull};
-    const CastVolume& volume = casting.volume;
-    for (std::size_t number = 0; number < std::max<std::size_t>(volume.wedge_count(), 1);
-         ++number) {
-        casting.wedge = volume.wedge_count() > 0 ? volume.wedge(number) : Wedge{};
-        if (volume.wedge_count() > 1) {
-            casting.hull = volume.hull_of(casting.wedge, volume.shadow_box(nullptr));
-            survey(casting.hull);
-        }
-        if (tiles > CountJob::most_tiles ||
-            (tiles > 0 && list_count(volume) > worker.lists.size())) {
-            const std::lock_guard lock(large_mutex_);
-            reserve_spare(large_, large_.size() + 1);
-            large_.push_back(casting);
-        } else if (tiles > 0) {
-            casting.lists = std::span(worker.lists).first(list_count(volume));
-            for (std::size_t list = 0; list < casting.lists.size(); ++list) {
-                side_kernels_->project(casting.wedge, volume.sides(list), casting.lists[list]);
-            }
-            narrow(casting);
-            // Where sides are dense, culling them for each cell costs more than it saves.
-            darken(casting, std::span(blocks).first(block_count), volume.side_count() > 4 * tiles,
-                   worker);
-        }
-    }
-}
-
-void ShadowCounter::finish_large(std::span<Casting> castings) {
-    jobs_.clear();
-    const auto add_job = [&](std::size_t casting, std::size_t number) {
-        reserve_spare(jobs_, jobs_.size() + 1);
-        jobs_.push_back({casting, number});
-    };
-    for (std::size_t i = 0; i < castings.size(); ++i) {
-        for (std::size_t list = 0; list < list_count(castings[i].volume); ++list) {
-            add_job(i, list);
-        }
-    }
-    if (large_lists_.size() < jobs_.size()) {
-        large_lists_.resize(2 * jobs_.size());
-    }
-    std::span<SideList> unused = large_lists_;
-    for (Casting& casting : castings) {
-        casting.lists = unused.first(list_count(casting.volume));
-        unused = unused.subspan(casting.lists.size());
-    }
-    team_->run(jobs_.size(), [&](std::size_t job, std::size_t) {
-        const Casting& casting = castings[jobs_[job].casting];
-        const std::size_t list = jobs_[job].number;
-        side_kernels_->project(casting.wedge, casting.volume.sides(list), casting.lists[list]);
-        side_kernels_->order(casting.lists[list]);
-    });
-
-    // A region is two blocks by two, and is named by its first.
-    const std::size_t columns = surfaces_->block_columns();
-    jobs_.clear();
-    for (std::size_t i = 0; i < castings.size(); ++i) {
-        Casting& casting = castings[i];
-        narrow(casting);
-        // A floor or a wall has few sides, and a hull that holds most of the image.
-        const bool plain = casting.volume.counts_for_all() && casting.lists.size() == 1 &&
-                           casting.lists[0].count <= plain_sides;
-        const auto spare = [&](const Nearness& range, const Block& first, std::uint64_t found) {
-            return plain
-                       ? count_kernels_->lit_blocks(casting.wedge, casting.shadow, casting.lists[0],
-                                                    range, first.x, first.y, found)
-                       : 0;
-        };
-        const auto own = static_cast<std::ptrdiff_t>(jobs_.size());
-        surfaces_->for_each_block(casting.hull, spare, [&](std::size_t block) {
-            const std::size_t region = block - block % columns % 2 - block / columns % 2 * columns;
-            // Blocks come a row of a sheet at a time, so a repeat is among the last few.
-            const auto recent = std::max(
-                jobs_.begin() + own, jobs_.end() - std::min<std::ptrdiff_t>(4, std::ssize(jobs_)));
-            if (std::none_of(recent, jobs_.end(),
-                             [&](const CastingJob& job) { return job.number == region; })) {
-                add_job(i, region);
-            }
-        });
-    }
-    team_->run(jobs_.size(), [&](std::size_t job, std::size_t worker) {
-        const std::size_t region = jobs_[job].number;
-        std::array<std::size_t, 4> blocks{};
-        std::size_t count = 0;
-        for (const std::size_t row : {region, region + columns}) {
-            for (std::size_t x = 0;
-                 x < 2 && region % columns + x < columns && row < surfaces_->blocks().size(); ++x) {
-                blocks[count++] = row + x;
-            }
-        }
-        darken(castings[jobs_[job].casting], std::span(blocks).first(count), false,
-               workers_[worker]);
-    });
-}
-
-/// Once the sides are projected, they bound the shadow more closely than the mesh's box does.
-void ShadowCounter::narrow(Casting& casting) {
-    constexpr float endless = std::numeric_limits<float>::infinity();
-    EpipolarBox sides{{endless, endless, endless}, {-endless, -endless, -endless}};
-    for (const SideList& list : casting.lists) {
-        for (int k = 0; k < 3; ++k) {
-            sides.low[k] = std::min(sides.low[k], list.box.low[k]);
-            sides.high[k] = std::max(sides.high[k], list.box.high[k]);
-        }
-    }
-    casting.shadow = casting.volume.shadow_box(&sides);
-    if (casting.volume.wedge_count() == 1) {
-        casting.hull = casting.volume.hull_of(casting.wedge, casting.shadow);
-    }
-}
-
-void ShadowCounter::darken(const Casting& casting, std::span<const std::size_t> blocks,
-                           bool one_cell, CounterScratch& worker) {
-    // The tiles that are counted for are listed from the front, and the others from the back.
-    std::size_t counted = 0;
-    std::size_t others = worker.tiles.size();
-    for (const std::size_t index : blocks) {
-        const Block& block = surfaces_->blocks()[index];
-        const std::uint64_t touched = surfaces_->tiles_in(casting.hull, index);
-        for (const std::uint64_t quarter : quarters) {
-            for_each_bit(touched & quarter, [&](std::size_t tile) {
-                if (const std::uint64_t lit = lit_.lit(casting.light, index, tile); lit != 0) {
-                    const Eigen::Vector2f corner = corner_of(block, tile);
-                    const std::size_t i = casting.volume.counts_for(corner) ? counted++ : --others;
-                    worker.places[i] = {index, tile};
-                    worker.tiles[i] = {block.q[tile],
-                                       corner.x(),
-                                       corner.y(),
-                                       block.range.low[tile],
-                                       block.range.high[tile],
-                                       false,
-                                       lit,
-                                       0,
-                                       0};
-                }
-            });
-            if (counted > 0 && !one_cell) {
-                worker.tiles[counted - 1].ends_cell = true;
-            }
-        }
-    }
-    if (counted > 0) {
-        worker.tiles[counted - 1].ends_cell = true;
-        count_kernels_->count({&casting.wedge, casting.shadow, casting.lists.data(),
-                               casting.lists.size(), worker.tiles.data(), counted},
-                              worker.scratch);
-    }
-    const std::span rest = std::span(worker.tiles).subspan(others);
-    if (casting.volume.space() == nullptr) {
-        for (CountTile& tile : rest) {
-            tile.unsure = tile.asked;
-        }
-    } else if (!rest.empty()) {
-        triangle_kernels_->shade(
-            {casting.volume.space(), &casting.volume.tree(), rest.data(), rest.size()},
-            worker.grid);
-    }
-    for (const auto& [first, end] :
-         {std::pair(std::size_t{0}, counted), {others, worker.tiles.size()}}) {
-        for (std::size_t i = first; i < end; ++i) {
-            const CountTile& tile = worker.tiles[i];
-            const Place& place = worker.places[i];
-            lit_.darken(casting.light, place.block, place.tile, tile.dark & ~tile.unsure);
-            cast_rays(casting, place, tile.unsure);
-        }
-    }
-}
-
-void ShadowCounter::cast_rays(const Casting& casting, Place place, std::uint64_t pixels) {
-    std::uint64_t dark = 0;
-    for_each_bit(pixels, [&](std::size_t pixel) {
-        const Eigen::Vector4d surface =
-            surface_at(surfaces_->blocks()[place.block], place.tile, pixel);
-        dark |= static_cast<std::uint64_t>(casting.volume.shades(surface, *ray_kernels_)) << pixel;
-    });
-    lit_.darken(casting.light, place.block, place.tile, dark);
+    return sum;
 }
 
 } // namespace shadowvol::detail::sensing

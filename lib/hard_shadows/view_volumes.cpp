@@ -35,12 +35,15 @@ void ViewVolumes::list_built(const Frame& frame, const FrameView& view,
                 {&occluder, &frame.mesh(occluder.mesh), lights[i], &volume, i, false});
         }
     }
+    std::ranges::sort(volumes_, {}, [](const ViewVolume& volume) {
+        return std::tuple(volume.mesh, volume.occluder, volume.light_index);
+    });
 }
 
 void ViewVolumes::cull(const Frame& frame, const FrameView& view, const Frustum& frustum,
                        std::span<const FrameLight* const> lights, Team& team) {
     const std::span occluders = frame.occluders();
-    castings_.assign(occluders.size(), {});
+    culled_.assign(occluders.size(), {});
     std::array<Frustum::LightPart, 32> parts;
     std::uint32_t everywhere = 0;
     for (std::uint32_t i = 0; i < lights.size(); ++i) {
@@ -51,15 +54,15 @@ void ViewVolumes::cull(const Frame& frame, const FrameView& view, const Frustum&
             everywhere |= 1U << i;
         } else if (parts[i].visible) {
             const Instances& instances = Instances::of(frame);
-            instances.for_each_near(
-                light.position.head<3>(), light.range, [&](const Instance& near) {
-                    castings_[near.occluder - occluders.data()].lights |= 1U << i;
-                });
+            instances.for_each_near(light.position.head<3>(), light.range,
+                                    [&](const Instance& near) {
+                                        culled_[near.occluder - occluders.data()].lights |= 1U << i;
+                                    });
         }
     }
 
-    const auto judge = [&](const FrameOccluder& occluder, Casting& casting) {
-        const std::uint32_t reached = std::exchange(casting.lights, 0) | everywhere;
+    const auto classify = [&](const FrameOccluder& occluder, CulledOccluder& culled) {
+        const std::uint32_t reached = std::exchange(culled.lights, 0) | everywhere;
         if (reached == 0 || (occluder.layers & view.layers) == 0) {
             return;
         }
@@ -69,29 +72,32 @@ void ViewVolumes::cull(const Frame& frame, const FrameView& view, const Frustum&
         }
         const Placement placement = placement_of(occluder, mesh);
         const Frustum::OccluderPart part = frustum.prepare(placement);
-        casting.shows_inside = part.cut;
+        culled = {&occluder, &mesh, 0, part.cut};
         for_each_bit(reached, [&](std::size_t i) {
             Eigen::Vector4d offset = placement.to_local(lights[i]->position);
             offset.head<3>() -= placement.local_centre * offset.w();
             VolumeDraw unused;
             const bool casts = (occluder.layers & lights[i]->layers) != 0 && offset.allFinite() &&
                                frustum.classify(parts[i], part, offset, true, unused);
-            casting.lights |= static_cast<std::uint32_t>(casts) << i;
+            culled.lights |= static_cast<std::uint32_t>(casts) << i;
         });
     };
     team.run(divide_up(occluders.size(), culled_per_job), [&](std::size_t job, std::size_t) {
         const std::size_t end = std::min((job + 1) * culled_per_job, occluders.size());
         for (std::size_t i = job * culled_per_job; i < end; ++i) {
-            judge(occluders[i], castings_[i]);
+            classify(occluders[i], culled_[i]);
         }
     });
 
-    for (std::size_t i = 0; i < occluders.size(); ++i) {
-        for_each_bit(castings_[i].lights, [&](std::size_t light) {
-            reserve_spare(volumes_, volumes_.size() + 1);
-            volumes_.push_back({&occluders[i], &frame.mesh(occluders[i].mesh), lights[light],
-                                nullptr, static_cast<std::uint32_t>(light),
-                                castings_[i].shows_inside});
+    std::erase_if(culled_, [](const CulledOccluder& culled) { return culled.lights == 0; });
+    std::ranges::sort(culled_, {}, [](const CulledOccluder& culled) {
+        return std::pair(culled.mesh, culled.occluder);
+    });
+    for (const CulledOccluder& culled : culled_) {
+        reserve_spare(volumes_, volumes_.size() + lights.size());
+        for_each_bit(culled.lights, [&](std::size_t light) {
+            volumes_.push_back({culled.occluder, culled.mesh, lights[light], nullptr,
+                                static_cast<std::uint32_t>(light), culled.shows_inside});
         });
     }
 }
@@ -107,9 +113,6 @@ std::span<const ViewVolume> ViewVolumes::find(const Frame& frame, const FrameVie
     } else {
         list_built(frame, view, lights);
     }
-    std::ranges::sort(volumes_, {}, [](const ViewVolume& volume) {
-        return std::tuple(volume.mesh, volume.occluder, volume.light_index);
-    });
     return volumes_;
 }
 

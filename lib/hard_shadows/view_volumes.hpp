@@ -22,15 +22,17 @@ struct ViewVolume {
 /// Lists a view's volumes: from a frame's draw lists, or by culling a snapshot's occluders.
 class ViewVolumes {
 public:
-    /// For up to 32 lights. Volumes of one mesh come together, so that it stays in cache. The
-    /// result lasts until the next call.
+    /// For up to 32 lights. Volumes of one occluder come together, and so do those of one mesh,
+    /// which then stays in the cache. The result lasts until the next call.
     std::span<const ViewVolume> find(const Frame& frame, const FrameView& view,
                                      const Frustum& frustum,
                                      std::span<const FrameLight* const> lights, Team& team);
 
 private:
     /// What culling finds of one occluder.
-    struct Casting {
+    struct CulledOccluder {
+        const FrameOccluder* occluder;
+        const FrameMesh* mesh;
         std::uint32_t lights; ///< A bit for each.
         bool shows_inside;
     };
@@ -40,7 +42,7 @@ private:
     void cull(const Frame& frame, const FrameView& view, const Frustum& frustum,
               std::span<const FrameLight* const> lights, Team& team);
 
-    std::vector<Casting> castings_; ///< In the order of the frame's occluders.
+    std::vector<CulledOccluder> culled_;
     std::vector<ViewVolume> volumes_;
 };
 

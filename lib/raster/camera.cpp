@@ -2,6 +2,7 @@
 
 #include "bvh/eye_probe.hpp"
 #include "raster/fronts.hpp"
+#include "support/assert.hpp"
 #include "support/rounding.hpp"
 
 namespace shadowvol::detail::sensing {
@@ -37,8 +38,9 @@ void Camera::add_plane(const Eigen::RowVector4d& plane, Hull& hull) const {
                           std::abs(plane[3]);
     const double size = across + 1e-20 * std::abs(plane[2]);
     if (size > 0.0) {
-        Eigen::RowVector4d scaled = plane / size;
+        Eigen::RowVector4d scaled = plane * (1.0 / size);
         scaled[3] += 1e-5;
+        SHADOWVOL_ASSERT(hull.count < Hull::most_planes);
         copy_rows(scaled, hull.plane[hull.count++]);
     }
 }
@@ -80,18 +82,20 @@ bool Placing::is_seen_through(const Camera& camera, const FrameOccluder& occlude
     return occluder.front_only && (!Fronts::of(mesh).is_solid() || surrounds_eye(camera));
 }
 
-Eigen::Matrix<double, 4, 8> Placing::screen_corners() const {
+Eigen::Matrix<double, 4, 8> Placing::corners_in(const Eigen::Matrix4d& from_anchor) const {
     Eigen::Matrix<double, 4, 8> corners;
     for (int i = 0; i < 8; ++i) {
-        corners.col(i) =
-            screen_from_anchor *
-            bounds.corner(static_cast<Eigen::AlignedBox3d::CornerType>(i)).homogeneous();
+        const auto along = [&](int axis) {
+            return from_anchor.col(axis) *
+                   ((i >> axis & 1) != 0 ? bounds.max() : bounds.min())[axis];
+        };
+        corners.col(i) = (along(0) + along(1)) + (along(2) + from_anchor.col(3));
     }
     return corners;
 }
 
 Eigen::AlignedBox2d Placing::screen_rectangle() const {
-    const Eigen::Matrix<double, 4, 8> corners = screen_corners();
+    const Eigen::Matrix<double, 4, 8> corners = corners_in(screen_from_anchor);
     Eigen::AlignedBox2d rectangle;
     if (corners.row(3).maxCoeff() <= 0.0) {
         return rectangle;

@@ -40,8 +40,8 @@ struct Camera {
 struct Placing {
     Placing(const Camera& camera, const FrameMesh& mesh, const Pose& pose);
 
-    /// The columns are the corners of `bounds`, in screen space.
-    [[nodiscard]] Eigen::Matrix<double, 4, 8> screen_corners() const;
+    /// The columns are the corners of `bounds`, in another space.
+    [[nodiscard]] Eigen::Matrix<double, 4, 8> corners_in(const Eigen::Matrix4d& from_anchor) const;
     /// The rectangle on screen that the bounds cover; all of it if they reach behind the eye.
     [[nodiscard]] Eigen::AlignedBox2d screen_rectangle() const;
 

@@ -16,10 +16,13 @@ constexpr std::int32_t strip = 4;
 constexpr std::int32_t patch_rows = width / strip;
 constexpr std::int32_t last_pixel = block_size - 1;
 
-/// Columns and rows of a block, both ends included.
-struct Span {
-    std::int32_t left, right, bottom, top;
-};
+/// Faces whose unit normals have a smaller product cross each other, and cannot lie in one plane.
+constexpr float least_parallel = 0.995F;
+
+inline Floats margin_at(const TieMargin& ties, Floats q) {
+    return abs(q) * min(abs(q) * ties.per_q + ties.share, all(TieMargin::most_share)) +
+           ties.absolute;
+}
 
 /// The part of a pixel's test that triangles of all small sizes share. Edges are measured from the
 /// pixel, which gives two neighbours exactly opposite values.
@@ -48,15 +51,16 @@ struct alignas(64) Spans {
         return {first[0][i], last[0][i], first[1][i], last[1][i]};
     }
 
-    /// Sets one axis to the pixels from `low` to `high`, which are measured from the block's first.
-    /// Returns which lanes have any.
-    Ints set(int axis, std::size_t lane, Floats low, Floats high) {
-        // The slack is for the rounding of these sums.
+    /// Sets one axis to the pixels of `area` from `low` to `high`, which are measured from the
+    /// block's first. Returns which lanes have any.
+    Ints set(int axis, std::size_t lane, Floats low, Floats high, const Span& area) {
         constexpr float size = block_size;
+        constexpr float sum_error = 0x1p-14F; // Eight roundings of a number up to `size`.
+        const Floats least = to_floats(all(axis == 0 ? area.left : area.bottom));
+        const Floats most = to_floats(all(axis == 0 ? area.right : area.top));
         const Ints from = static_cast<std::int32_t>(block_size) -
-                          to_ints((size + 0x1p-14F) - min(max(low, all(0.0F)), all(size)));
-        const Ints to =
-            to_ints(min(max(high, all(-1.0F)), all(size - 1.0F)) + (1.0F + 0x1p-14F)) - 1;
+                          to_ints((size + sum_error) - min(max(low, least), all(size)));
+        const Ints to = to_ints(min(max(high, all(-1.0F)), most) + (1.0F + sum_error)) - 1;
         store(first[axis] + lane, from);
         store(last[axis] + lane, to);
         return from <= to;
@@ -68,21 +72,26 @@ struct alignas(64) Projected {
     float x[3][lanes];
     float y[3][lanes];
     float q[3][lanes];
+    float margin[lanes]; ///< For ties.
     Spans spans;
 };
 
-/// Each fill tells which triangles won a pixel. Those must then be given to add_face(), in order.
+/// The depth buffer of one job, and the face that each pixel shows.
+///
+/// A fill leaves alone the pixels where its depth ties. If there are any, it goes over the triangle
+/// again and asks which face is on top. The nearest depth is kept either way, so that shadows do
+/// not depend on the answer.
 class Canvas {
 public:
     /// The most pixels in the span of a triangle for fill_tiny().
     static constexpr std::int32_t tiny_area = 16;
 
-    Canvas(const RasterView& view, const Block& block, RasterScratch& scratch)
-        : view_(view), scratch_(scratch), x_(block.x), y_(block.y) {
-        scratch.faces[0] = {{0.0F, 0.0F, 0.0F}, ~0U, ~0U};
+    Canvas(const RasterView& view, const RasterJob& job, const Block& block, RasterScratch& scratch)
+        : view_(view), ties_(job.ties), scratch_(scratch), x_(block.x), y_(block.y) {
+        scratch.faces[0] = {{0.0F, 0.0F, 0.0F}, ~0U, ~0U, {}};
         const float least = view.perspective ? 0.0F : -__builtin_inff();
-        for (std::int32_t x = 0; x <= last_pixel; x += strip) {
-            for (std::int32_t y = 0; y <= last_pixel; y += patch_rows) {
+        for (std::int32_t x = job.area.left; x <= job.area.right; x += strip) {
+            for (std::int32_t y = job.area.bottom; y <= job.area.top; y += patch_rows) {
                 store(scratch.q + place(x, y), max(plane_at(view.far, x, y), all(least)));
                 store(scratch.face + place(x, y), Ints{});
             }
@@ -98,7 +107,7 @@ public:
 
     /// Makes room for a cluster's faces, by forgetting those that others have since covered.
     void make_room() {
-        if (faces_ + lanes < 2 * RasterScratch::pixels) {
+        if (faces_ + 2 * lanes < 2 * RasterScratch::pixels) {
             return;
         }
         __builtin_memset(scratch_.renumbered, 0, sizeof scratch_.renumbered);
@@ -121,8 +130,6 @@ public:
 
     [[nodiscard]] bool is_blank() const { return faces_ == 1; }
 
-    void add_face(const Face& face) { scratch_.faces[faces_++] = face; }
-
     /// Whether any pixel of the span shows something further away than `q`.
     [[nodiscard]] bool any_behind(Span span, float q) const {
         for (std::int32_t left = span.left & -strip; left <= span.right; left += strip) {
@@ -140,7 +147,11 @@ public:
     }
 
     /// Some of a cluster's triangles, a lane to each. All step through their own spans together.
-    std::uint32_t fill_tiny(const Projected& triangles, std::uint32_t pending) {
+    /// face_of(lane) is called for those that win a pixel. Returns those that tied, which must be
+    /// given to fill_small().
+    template <class FaceOf>
+    std::uint32_t fill_tiny(const Projected& triangles, std::uint32_t pending,
+                            const FaceOf& face_of) {
         const Spans& spans = triangles.spans;
         Fragments found; // NOLINT(*-member-init)
         std::size_t total = 0;
@@ -171,37 +182,28 @@ public:
                 pending &= ~(bits(row - wraps > load(spans.last[1] + lane)) << lane);
             }
         }
-        return plot(found, total);
+        std::uint32_t tied = 0;
+        for (std::uint32_t won = plot(found, total, triangles.margin, tied); won != 0;) {
+            scratch_.faces[faces_++] = face_of(pop(won));
+        }
+        return tied;
     }
 
     /// A triangle whose corners are all near the block.
-    bool fill_small(const float (&x)[3], const float (&y)[3], const float (&q)[3], Span span) {
-        Ints won{};
-        for (std::int32_t left = span.left & -strip; left <= span.right; left += strip) {
-            const Ints column = left + (lane_numbers() & 3);
-            const Ints in_columns = (column >= span.left) & (column <= span.right);
-            const Floats px = x_ + to_floats(column);
-            const Floats dx[3] = {x[0] - px, x[1] - px, x[2] - px};
-            for (std::int32_t low = span.bottom & -patch_rows; low <= span.top; low += patch_rows) {
-                const Ints row = low + (lane_numbers() >> 2);
-                const Floats py = y_ + to_floats(row);
-                const Coverage pixels(dx, {y[0] - py, y[1] - py, y[2] - py}, q);
-                won |= plot(place(left, low),
-                            pixels.inside & in_columns & (row >= span.bottom) & (row <= span.top),
-                            pixels.q);
-            }
-        }
-        return bits(won) != 0;
+    void fill_small(const Face& face, const float (&x)[3], const float (&y)[3], const float (&q)[3],
+                    Span span, float margin) {
+        fill(face, margin, [&](const auto& plot) { scan_small(x, y, q, span, plot); });
     }
 
     /// Any triangle, from its corners (x, y, q, weight) in screen space. It may reach behind the
     /// eye. Its edges are those of the `rounded` corners, but not its depth: rounding a corner at
     /// the horizon would move a huge floor by millimetres.
-    bool fill_large(const double (&exact)[3][4], const double (&rounded)[3][4], Span span) {
+    void fill_large(const Face& face, const double (&exact)[3][4], const double (&rounded)[3][4],
+                    Span span, float margin) {
         const Edges inner(exact, x_, y_);
         const Edges outer(rounded, x_, y_);
         if (inner.volume == 0.0 || outer.volume == 0.0) {
-            return false;
+            return;
         }
         double nearness[3] = {};
         float sides[3][3];
@@ -216,7 +218,14 @@ public:
                 sides[i][k] = static_cast<float>(edge[k] * scale + (k == 2 ? 0x1p-15 : 0.0));
             }
         }
-        return fill_planes(sides, nearness, span);
+        // The part in this span may be much further away than the nearest corner.
+        const double nearest = nearness[0] * (nearness[0] > 0.0 ? span.right : span.left) +
+                               nearness[1] * (nearness[1] > 0.0 ? span.top : span.bottom) +
+                               nearness[2];
+        if (view_.perspective) {
+            margin = min(margin_at(ties_, all(static_cast<float>(nearest)))[0], margin);
+        }
+        fill(face, margin, [&](const auto& plot) { scan_planes(sides, nearness, span, plot); });
     }
 
 private:
@@ -250,12 +259,19 @@ private:
         std::int32_t word[(tiny_area + 1) * lanes]; ///< The pixel's place << 4 | the lane.
     };
 
-    std::uint32_t plot(Fragments& fragments, std::size_t total) {
+    /// Returns the lanes that won a pixel. Their faces are numbered from `faces_` on.
+    std::uint32_t plot(Fragments& fragments, std::size_t total, const float* margins,
+                       std::uint32_t& tied) {
         std::uint32_t won = 0;
         std::size_t winners = 0;
         for (std::size_t i = 0; i < total; ++i) {
             const std::int32_t word = fragments.word[i];
             const float before = scratch_.q[word >> 4];
+            if (__builtin_expect(__builtin_fabsf(fragments.q[i] - before) <= margins[word & 15],
+                                 0)) {
+                tied |= 1U << (word & 15);
+                continue;
+            }
             const auto wins = static_cast<std::uint32_t>(fragments.q[i] > before);
             scratch_.q[word >> 4] = max(all(fragments.q[i]), all(before))[0];
             fragments.word[winners] = word;
@@ -275,13 +291,89 @@ private:
                (y_ + to_floats(y + (lane_numbers() >> 2))) * plane[1] + plane[2];
     }
 
-    Ints plot(std::size_t at, Ints inside, Floats q) {
-        const Floats before = load(scratch_.q + at);
-        const Ints wins = inside & (q > before);
-        store(scratch_.q + at, wins ? q : before);
-        store(scratch_.face + at,
-              wins ? all(static_cast<std::int32_t>(faces_)) : load(scratch_.face + at));
-        return wins;
+    /// scan(plot) calls plot(place, inside, q) for each register of pixels that the face may cover.
+    template <class Scan>
+    void fill(const Face& face, float margin, const Scan& scan) {
+        const Ints own = all(static_cast<std::int32_t>(faces_));
+        float* const depths = scratch_.q;
+        std::int32_t* const faces = scratch_.face;
+        Ints won{};
+        Ints tied{};
+        scan([&](std::size_t at, Ints inside, Floats q) {
+            const Floats before = load(depths + at);
+            const Floats gap = q - before;
+            const Ints wins = inside & (gap > margin);
+            store(depths + at, wins ? q : before);
+            store(faces + at, wins ? own : load(faces + at));
+            won |= wins;
+            tied |= inside & (abs(gap) <= margin);
+        });
+        bool shown = bits(won) != 0;
+        if (__builtin_expect(bits(tied) != 0, 0)) {
+            shown = break_ties(face, margin, scan) || shown;
+        }
+        if (shown) {
+            scratch_.faces[faces_++] = face;
+        }
+    }
+
+    /// Returns whether the face won any of the pixels where it tied.
+    template <class Scan>
+    [[gnu::noinline]] bool break_ties(const Face& face, float margin, const Scan& scan) {
+        const auto own = static_cast<std::int32_t>(faces_);
+        std::int32_t last = 0; // The last face that it was compared with, and the result.
+        Stacking stacking = Stacking::apart;
+        Ints won{};
+        scan([&](std::size_t at, Ints inside, Floats q) {
+            const Floats before = load(scratch_.q + at);
+            const Ints others = load(scratch_.face + at);
+            const Ints tied = inside & (abs(q - before) <= margin) & (others != own);
+            const Ints nearer = tied & (q > before);
+            Ints shown = nearer;
+            for (std::uint32_t left = bits(tied); left != 0;) {
+                if (const std::int32_t other = others[__builtin_ctz(left)]; other != last) {
+                    last = other;
+                    stacking = compare(face, scratch_.faces[other]);
+                }
+                const Ints same = tied & (others == last);
+                left &= ~bits(same);
+                if (stacking != Stacking::apart) {
+                    shown = stacking == Stacking::above ? shown | same : shown & ~same;
+                }
+            }
+            store(scratch_.q + at, nearer ? q : before);
+            store(scratch_.face + at, shown ? all(own) : others);
+            won |= shown;
+        });
+        return bits(won) != 0;
+    }
+
+    /// The sky's normal is zero, so it is apart from every face.
+    [[nodiscard]] Stacking compare(const Face& a, const Face& b) const {
+        const float cosine =
+            a.normal[0] * b.normal[0] + a.normal[1] * b.normal[1] + a.normal[2] * b.normal[2];
+        return view_.depth != nullptr && __builtin_fabsf(cosine) >= least_parallel
+                   ? stacking_of(a.source, b.source)
+                   : Stacking::apart;
+    }
+
+    template <class Plot>
+    void scan_small(const float (&x)[3], const float (&y)[3], const float (&q)[3], Span span,
+                    const Plot& plot) const {
+        for (std::int32_t left = span.left & -strip; left <= span.right; left += strip) {
+            const Ints column = left + (lane_numbers() & 3);
+            const Ints in_columns = (column >= span.left) & (column <= span.right);
+            const Floats px = x_ + to_floats(column);
+            const Floats dx[3] = {x[0] - px, x[1] - px, x[2] - px};
+            for (std::int32_t low = span.bottom & -patch_rows; low <= span.top; low += patch_rows) {
+                const Ints row = low + (lane_numbers() >> 2);
+                const Floats py = y_ + to_floats(row);
+                const Coverage pixels(dx, {y[0] - py, y[1] - py, y[2] - py}, q);
+                plot(place(left, low),
+                     pixels.inside & in_columns & (row >= span.bottom) & (row <= span.top),
+                     pixels.q);
+            }
+        }
     }
 
     /// Narrows a span's rows to those in which one strip may be inside all three sides.
@@ -302,8 +394,9 @@ private:
                 static_cast<std::int32_t>(top)};
     }
 
-    bool fill_planes(const float (&sides)[3][3], const double (&nearness)[3], Span whole) {
-        Ints won{};
+    template <class Plot>
+    void scan_planes(const float (&sides)[3][3], const double (&nearness)[3], Span whole,
+                     const Plot& plot) const {
         for (std::int32_t left = whole.left & -strip; left <= whole.right; left += strip) {
             const Span span = rows_inside(sides, left, whole);
             const Ints column = left + (lane_numbers() & 3);
@@ -325,13 +418,13 @@ private:
                         start[2] + py * sides[2][1]);
                 const Ints inside = (least >= 0.0F) & (q <= plane_at(view_.near, left, low)) &
                                     in_columns & (row >= span.bottom) & (row <= span.top);
-                won |= plot(place(left, low), inside, q);
+                plot(place(left, low), inside, q);
             }
         }
-        return bits(won) != 0;
     }
 
     const RasterView view_;
+    const TieMargin ties_;
     RasterScratch& scratch_;
     float x_;
     float y_;

@@ -65,8 +65,8 @@ void copy_to_tiles(const float* depth, const Window& window, std::size_t top, fl
             valid &= (d >= 0.0F) & (d <= most);
             Floats q;
             Ints present;
+            const TilePixels pixels(block, tile, i);
             if (code.window) {
-                const TilePixels pixels(block, tile, i);
                 const Floats rest =
                     pixels.x * code.slope[0] + pixels.y * code.slope[1] + code.remainder;
                 q = ((d - code.zero) + d * code.relative - rest) * code.scale;
@@ -75,7 +75,8 @@ void copy_to_tiles(const float* depth, const Window& window, std::size_t top, fl
             } else {
                 q = code.perspective ? (1.0F + code.relative) / max(d, all(1e-30F))
                                      : d * (code.relative - 1.0F);
-                present = (d > 0.0F) & (d < endless);
+                present = (d > 0.0F) & (d < endless) &
+                          (q > pixels.x * code.far[0] + pixels.y * code.far[1] + code.far[2]);
             }
             store(block.q[tile] + i, present ? q : all(__builtin_nanf("")));
         }
@@ -119,6 +120,30 @@ void copy_to_tiles(const float* depth, const Window& window, std::size_t top, fl
                       0.0F;
         }
         found |= std::uint64_t{bits(inside)} << i;
+    }
+    return found;
+}
+
+[[gnu::flatten]] std::uint64_t pixels_in(const Block& block, std::size_t tile, const Hull& hull,
+                                         float error) {
+    Floats least[parts / width];
+    for (std::size_t i = 0; i < parts; i += width) {
+        least[i / width] = abs(load(block.q[tile] + i)); // NaN for the sky, which min() keeps.
+    }
+    for (std::size_t k = 0; k < hull.count; ++k) {
+        const float* plane = hull.plane[k];
+        const float rest =
+            error * (__builtin_fabsf(plane[0]) + __builtin_fabsf(plane[1])) + plane[3];
+        for (std::size_t i = 0; i < parts; i += width) {
+            const TilePixels pixels(block, tile, i);
+            const Floats side = (pixels.x * plane[0] + rest) +
+                                (pixels.y * plane[1] + load(block.q[tile] + i) * plane[2]);
+            least[i / width] = min(side, least[i / width]);
+        }
+    }
+    std::uint64_t found = 0;
+    for (std::size_t i = 0; i < parts; i += width) {
+        found |= std::uint64_t{bits(least[i / width] >= 0.0F)} << i;
     }
     return found;
 }
@@ -178,8 +203,8 @@ void copy_to_tiles(const float* depth, const Window& window, std::size_t top, fl
 
 } // namespace
 
-const ImageKernels SHADOWVOL_KERNELS(image_kernels){decode, summarise, touched, reached,
-                                                    write_mask};
+const ImageKernels SHADOWVOL_KERNELS(image_kernels){decode,    summarise, touched,
+                                                    pixels_in, reached,   write_mask};
 
 } // namespace shadowvol::detail::sensing
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -21,6 +21,7 @@ struct DepthCode {
     bool perspective;
     float sky;      ///< A value that means no surface.
     float relative; ///< The bias, as a share of the depth.
+    float far[3];   ///< A linear depth is sky unless its q is over this function of (x, y, 1).
     /// q = (d * (1 + relative) - zero - (slope . (x, y) + remainder)) * scale, bias included.
     float zero, remainder, slope[2], scale;
 };
@@ -47,6 +48,8 @@ struct ImageKernels {
     /// Which of 8 by 8 squares of `size` pixels may have a surface in the hull. The first square's
     /// first pixel is at x, y.
     std::uint64_t (*touched)(const Nearness& range, float x, float y, float size, const Hull& hull);
+    /// Which of a tile's surfaces are in the hull, or within `error` pixels of it.
+    std::uint64_t (*pixels_in)(const Block& block, std::size_t tile, const Hull& hull, float error);
     /// Which of a tile's pixels a lamp reaches.
     std::uint64_t (*reached)(const Block& block, std::size_t tile, const Reach& reach);
     void (*write_mask)(const LitBlock* lights, std::size_t count, const Window& window,

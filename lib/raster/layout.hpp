@@ -19,6 +19,9 @@ constexpr std::size_t tile_size = 8;
 constexpr std::size_t block_size = tile_size * tile_size;
 constexpr std::size_t sheet_size = tile_size * block_size;
 constexpr std::size_t parts = tile_size * tile_size;
+/// The four quadrants of such a square, as sets of its parts.
+constexpr std::uint64_t quadrants[] = {0x0f0f0f0fULL, 0xf0f0f0f0ULL, 0x0f0f0f0fULL << 32U,
+                                       0xf0f0f0f0ULL << 32U};
 
 /// The range of q in each tile of a block, or each block of a sheet. Empty ones have low > high.
 struct alignas(64) Nearness {
@@ -35,7 +38,9 @@ struct alignas(64) Block {
 
 /// A convex part of screen space: where no plane is negative.
 struct Hull {
-    float plane[16][4];
+    static constexpr std::size_t most_planes = 16;
+
+    float plane[most_planes][4];
     std::size_t count;
 };
 

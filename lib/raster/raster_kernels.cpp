@@ -11,18 +11,25 @@ namespace {
 
 /// A triangle wider or taller than this is filled from planes, which is quicker for many pixels.
 constexpr float small_triangle = 32.0F;
+/// A box is tested against its pixels' rays if its span's last pixel is within this many steps of
+/// the first.
+constexpr std::int32_t few_steps = 2;
 
 class ItemDrawer {
 public:
-    ItemDrawer(const RasterItem& item, const RasterView& view, Canvas& canvas)
-        : item_(item), view_(view), canvas_(canvas) {
+    ItemDrawer(const RasterItem& item, const RasterView& view, const RasterJob& job, Canvas& canvas)
+        : item_(item), view_(view), area_(job.area), ties_(job.ties),
+          canvas_(canvas), middle_{0.5F * static_cast<float>(area_.left + area_.right),
+                                   0.5F * static_cast<float>(area_.bottom + area_.top)},
+          half_{0.5F * static_cast<float>(area_.right + 1 - area_.left),
+                0.5F * static_cast<float>(area_.top + 1 - area_.bottom)} {
         const auto& rows = item.screen_from_anchor;
         for (int k = 0; k < 4; ++k) {
             for (int row = 0; row < 4; ++row) {
                 matrix_[row][k] = static_cast<float>(rows[row][k]);
             }
             for (int axis = 0; axis < 2; ++axis) {
-                const double middle = (axis == 0 ? canvas.x() : canvas.y()) + 0.5 * last_pixel;
+                const double middle = (axis == 0 ? canvas.x() : canvas.y()) + double{middle_[axis]};
                 from_middle_[axis][k] = static_cast<float>(rows[axis][k] - middle * rows[3][k]);
             }
         }
@@ -45,8 +52,9 @@ public:
     /// Finds those that may cover a pixel.
     [[gnu::flatten]] std::uint32_t test(const BvhNode& node, std::size_t lane, Boxes& boxes,
                                         Floats& distance) const {
-        constexpr float middle = 0.5F * last_pixel;
-        constexpr float slack = 1.0F / 16; // In pixels, and far more than any rounding.
+
+        const float error = view_.box_error;
+        Floats centres[2];
         const Range weight = range_of(matrix_[3], node, lane);
         const Floats least = weight.middle - weight.reach * (1.0F + 0x1p-20F);
         const Floats most = weight.middle + weight.reach;
@@ -54,15 +62,24 @@ public:
         const Floats scale[2] = {1.0F / least, 1.0F / most};
         Ints covers = most > 0.0F;
         for (int axis = 0; axis < 2; ++axis) {
+            const float middle = middle_[axis];
             const Range at = range_of(from_middle_[axis], node, lane);
+            centres[axis] = at.middle;
             const Floats low = at.middle - at.reach;
             const Floats high = at.middle + at.reach;
             covers &=
-                (max(low, -high) <= (middle + 0.5F) * most) &
+                (max(low, -high) <= half_[axis] * most) &
                 boxes.spans.set(
                     axis, lane,
-                    ahead ? min(low * scale[0], low * scale[1]) + (middle - slack) : Floats{},
-                    ahead ? max(high * scale[0], high * scale[1]) + (middle + slack) : all(1e9F));
+                    ahead ? min(low * scale[0], low * scale[1]) + (middle - error) : Floats{},
+                    ahead ? max(high * scale[0], high * scale[1]) + (middle + error) : all(1e9F),
+                    area_);
+        }
+        const auto steps = [&](int axis) {
+            return load(boxes.spans.last[axis] + lane) - load(boxes.spans.first[axis] + lane);
+        };
+        if (const Ints few = covers & ahead & (steps(0) + steps(1) <= few_steps); bits(few) != 0) {
+            covers &= ~(few & misses_pixels(node, lane, boxes.spans, centres, weight.middle, most));
         }
         Floats nearest = ahead ? scale[0] : all(__builtin_inff());
         distance = weight.middle;
@@ -71,7 +88,8 @@ public:
             nearest = q.middle + q.reach;
             distance = -q.middle;
         }
-        store(boxes.nearest + lane, nearest + abs(nearest) * 0x1p-18F);
+        store(boxes.nearest + lane,
+              nearest + (abs(nearest) * 0x1p-18F + margin_at(ties_, nearest)));
         return bits(covers);
     }
 
@@ -100,6 +118,44 @@ private:
         return range;
     }
 
+    /// Which boxes miss the rays of all the pixels in their spans. A box fills only about half of
+    /// its rectangle on the screen, so where that holds a pixel or two, this often finds that it
+    /// has none.
+    ///
+    /// It is the separating axis test. Two planes meet in the ray through the middle of a span, and
+    /// for each of the box's axes, one blend of them is parallel to that axis. `centres` and
+    /// `weight` are the x, y and weight of each box's centre, and `most` is its greatest weight.
+    [[nodiscard]] Ints misses_pixels(const BvhNode& node, std::size_t lane, const Spans& spans,
+                                     const Floats (&centres)[2], Floats weight, Floats most) const {
+        Floats planes[2][3];
+        Floats reaches[2][3]; // What each half axis of the box adds to each plane.
+        Floats at_centre[2];
+        Floats spread[2]; // What the span's other rays may add.
+        for (int k = 0; k < 2; ++k) {
+            const Floats first = to_floats(load(spans.first[k] + lane));
+            const Floats half = 0.5F * (to_floats(load(spans.last[k] + lane)) - first);
+            const Floats pixel = first + half - middle_[k];
+            at_centre[k] = centres[k] - pixel * weight;
+            spread[k] = (half + view_.box_error) * most;
+            for (int axis = 0; axis < 3; ++axis) {
+                planes[k][axis] = from_middle_[k][axis] - pixel * matrix_[3][axis];
+                reaches[k][axis] = planes[k][axis] * load(node.half[axis] + lane);
+            }
+        }
+        Ints misses{};
+        for (int axis = 0; axis < 3; ++axis) {
+            const Floats a = planes[1][axis];
+            const Floats b = planes[0][axis];
+            const auto reach = [&](int other) {
+                return abs(a * reaches[0][other % 3] - b * reaches[1][other % 3]);
+            };
+            misses |=
+                abs(a * at_centre[0] - b * at_centre[1]) >
+                (reach(axis + 1) + reach(axis + 2)) + (abs(a) * spread[0] + abs(b) * spread[1]);
+        }
+        return misses;
+    }
+
     /// Sets of a cluster's triangles.
     struct Sizes {
         std::uint32_t any; ///< Those that may cover a pixel.
@@ -113,6 +169,7 @@ private:
         Floats x[3];
         Floats y[3];
         Floats nearest = all(-__builtin_inff());
+        Floats furthest = -nearest;
         Ints all_ahead = all(-1);
         Ints any_ahead{};
         for (int c = 0; c < 3; ++c) {
@@ -132,9 +189,13 @@ private:
             store(projected_.y[c] + lane, y[c]);
             store(projected_.q[c] + lane, q);
             nearest = max(nearest, q);
+            furthest = min(furthest, q);
             all_ahead &= weight > 0.0F;
             any_ahead |= weight > 0.0F;
         }
+        store(projected_.margin + lane,
+              all_ahead ? margin_at(ties_, view_.perspective ? nearest : max(nearest, -furthest))
+                        : all(__builtin_inff()));
         Spans& spans = projected_.spans;
         Ints covers = any_ahead;
         Ints small = all_ahead & (nearest < nearest_);
@@ -143,7 +204,7 @@ private:
             const float first = axis == 0 ? canvas_.x() : canvas_.y();
             const Floats low = all_ahead ? min(min(at[0], at[1]), at[2]) - first : all(0.0F);
             const Floats high = all_ahead ? max(max(at[0], at[1]), at[2]) - first : all(1e9F);
-            covers &= spans.set(axis, lane, low, high);
+            covers &= spans.set(axis, lane, low, high, area_);
             small &= high - low < small_triangle;
         }
         const auto size = [&](int axis) {
@@ -202,7 +263,7 @@ private:
         }
     }
 
-    [[gnu::noinline]] bool draw_large(std::size_t leaf, std::size_t lane, Span span) {
+    [[gnu::noinline]] void draw_large(std::size_t leaf, std::size_t lane, const Face& face) {
         const TriangleBlock& cluster = item_.tree->blocks[leaf];
         double corners[3][4];
         double rounded[3][4];
@@ -231,8 +292,10 @@ private:
             const double* b = corners[(c + 2) % 3];
             turn += corners[c][3] * (a[0] * b[1] - a[1] * b[0]);
         }
-        return (showing(leaf, turn > 0.0 ? ~0U : 0U) >> lane & 1U) != 0 &&
-               canvas_.fill_large(corners, rounded, span);
+        if ((showing(leaf, turn > 0.0 ? ~0U : 0U) >> lane & 1U) != 0) {
+            canvas_.fill_large(face, corners, rounded, projected_.spans[lane],
+                               projected_.margin[lane]);
+        }
     }
 
     [[gnu::flatten]] void draw_cluster(std::size_t index) {
@@ -245,39 +308,45 @@ private:
         }
         sizes.any &= showing(index, sizes.anticlockwise) | sizes.large;
         sizes.tiny &= sizes.any;
-        canvas_.make_room();
-        std::uint32_t won = canvas_.fill_tiny(projected_, sizes.tiny);
-        std::uint32_t rest = sizes.any & ~sizes.tiny;
-        if ((won | rest) == 0) {
+        if (sizes.any == 0) {
             return;
         }
-        for (std::size_t lane = 0; lane < lanes; lane += width) {
-            find_normals(cluster, lane);
-        }
-        const auto add_face = [&](std::uint32_t i) {
-            canvas_.add_face(
-                {{normal_[0][i], normal_[1][i], normal_[2][i]}, item_.occluder, triangles[i]});
+        // Most leaves of a distant mesh win no pixel, and then need no normals.
+        bool has_normals = false;
+        const auto face_of = [&](std::uint32_t i) -> Face {
+            for (std::size_t lane = 0; lane < lanes && !has_normals; lane += width) {
+                find_normals(cluster, lane);
+            }
+            has_normals = true;
+            return {{normal_[0][i], normal_[1][i], normal_[2][i]},
+                    item_.occluder,
+                    triangles[i],
+                    {item_.instance, static_cast<std::uint32_t>(index * lanes + i)}};
         };
-        while (won != 0) {
-            add_face(pop(won));
-        }
-        const auto& [x, y, q, spans] = projected_;
-        while (rest != 0) {
+        canvas_.make_room();
+        const std::uint32_t tied = canvas_.fill_tiny(projected_, sizes.tiny, face_of);
+        const auto& [x, y, q, margin, spans] = projected_;
+        for (std::uint32_t rest = (sizes.any & ~sizes.tiny) | tied; rest != 0;) {
             const std::uint32_t i = pop(rest);
-            if ((sizes.large >> i & 1U) != 0
-                    ? draw_large(index, i, spans[i])
-                    : canvas_.fill_small({x[0][i], x[1][i], x[2][i]}, {y[0][i], y[1][i], y[2][i]},
-                                         {q[0][i], q[1][i], q[2][i]}, spans[i])) {
-                add_face(i);
+            const Face face = face_of(i);
+            if ((sizes.large >> i & 1U) != 0) {
+                draw_large(index, i, face);
+            } else {
+                canvas_.fill_small(face, {x[0][i], x[1][i], x[2][i]}, {y[0][i], y[1][i], y[2][i]},
+                                   {q[0][i], q[1][i], q[2][i]}, spans[i], margin[i]);
             }
         }
     }
 
     const RasterItem item_;
     const RasterView& view_;
+    const Span area_;
+    const TieMargin ties_;
     Canvas& canvas_;
+    const float middle_[2]; ///< Of the area, from the block's first pixel.
+    const float half_[2];   ///< Half the area's size.
     float matrix_[4][4];
-    float from_middle_[2][4]; ///< The first two rows, measured from the middle of the block.
+    float from_middle_[2][4]; ///< The first two rows, measured from `middle_`.
     float nearest_;           ///< No q below this is cut by the near plane, anywhere in the block.
 
     // The current cluster.
@@ -286,16 +355,14 @@ private:
 };
 
 /// Turns the scratch block's q into depths, and writes the block's own.
-void finish_depths(const RasterView& view, const Window& window, RasterScratch& scratch,
-                   Block& block) {
-    for (std::int32_t x = 0; x <= last_pixel; x += strip) {
-        const Ints in_image = x + (lane_numbers() & 3) < static_cast<std::int32_t>(window.columns);
-        for (std::int32_t y = 0; y <= last_pixel; y += patch_rows) {
+void finish_depths(const RasterView& view, const Span& area, RasterScratch& scratch, Block& block) {
+    for (std::int32_t x = area.left; x <= area.right; x += strip) {
+        const Ints in_image = x + (lane_numbers() & 3) <= area.right;
+        for (std::int32_t y = area.bottom; y <= area.top; y += patch_rows) {
             const std::size_t at = Canvas::place(x, y);
             const Floats q = load(scratch.q + at);
             const Ints present =
-                (load(scratch.face + at) != 0) & in_image &
-                (y + (lane_numbers() >> 2) < static_cast<std::int32_t>(window.rows));
+                (load(scratch.face + at) != 0) & in_image & (y + (lane_numbers() >> 2) <= area.top);
             store(scratch.q + at,
                   present ? (view.perspective ? 1.0F / q : -q) : all(__builtin_inff()));
             alignas(64) float biased[width];
@@ -339,21 +406,24 @@ void write_strip(const RasterView& view, const RasterScratch& scratch, std::size
     put(view.triangles + pixel, triangles);
 }
 
-void write_images(const RasterView& given, const Window& window, const RasterScratch& scratch) {
+void write_images(const RasterView& given, const Window& window, const Span& area,
+                  const RasterScratch& scratch) {
     constexpr std::size_t lead = 3;
     const RasterView view = given;
-    const std::size_t columns = window.columns;
-    for (std::size_t y = 0; y < window.rows; ++y) {
+    const auto left = static_cast<std::size_t>(area.left);
+    const auto columns = static_cast<std::size_t>(area.right) + 1;
+    const auto rows = static_cast<std::size_t>(area.top) + 1;
+    for (auto y = static_cast<std::size_t>(area.bottom); y < rows; ++y) {
         const std::size_t first = window.first + y * window.stride;
         // A block's rows are too short and too many for the CPU to fetch them ahead by itself.
-        if (y + lead < window.rows) {
-            const std::size_t ahead = first + lead * window.stride;
-            prefetch_words(view.depth + ahead, columns);
-            prefetch_words(view.normals + 3 * ahead, 3 * columns);
-            prefetch_words(view.occluders + ahead, columns);
-            prefetch_words(view.triangles + ahead, columns);
+        if (y + lead < rows) {
+            const std::size_t ahead = first + left + lead * window.stride;
+            prefetch_words(view.depth + ahead, columns - left);
+            prefetch_words(view.normals + 3 * ahead, 3 * (columns - left));
+            prefetch_words(view.occluders + ahead, columns - left);
+            prefetch_words(view.triangles + ahead, columns - left);
         }
-        std::size_t x = 0;
+        std::size_t x = left;
         for (; x + strip <= columns; x += strip) {
             write_strip(view, scratch, x * block_size + y * strip, first + x);
         }
@@ -368,36 +438,25 @@ void write_images(const RasterView& given, const Window& window, const RasterScr
     }
 }
 
-[[gnu::noinline]] void draw_item(const RasterItem& item, const RasterView& view, Canvas& canvas) {
-    ItemDrawer drawer(item, view, canvas);
-    traverse_near_first(*item.tree, drawer);
-}
-
-void draw(const RasterItem* const* items, std::size_t count, const RasterView& view,
-          const Window& window, RasterScratch& scratch, Block& block) {
-    Canvas canvas(view, block, scratch);
-    for (std::size_t i = 0; i < count; ++i) {
-        draw_item(*items[i], view, canvas);
+bool draw(const RasterJob& job, const RasterView& view, RasterScratch& scratch, Block& block) {
+    Canvas canvas(view, job, block, scratch);
+    for (std::size_t i = 0; i < job.item_count; ++i) {
+        ItemDrawer drawer(*job.items[i], view, job, canvas);
+        traverse_near_first(*job.items[i]->tree, drawer);
     }
-    finish_depths(view, window, scratch, block);
-    write_images(view, window, scratch);
-}
-
-bool draw_alone(const RasterItem& item, const RasterView& view, const Window& window,
-                RasterScratch& scratch, Block& block) {
-    Canvas canvas(view, block, scratch);
-    draw_item(item, view, canvas);
-    if (canvas.is_blank()) {
+    if (job.skips_blank && canvas.is_blank()) {
         return false;
     }
-    finish_depths(view, window, scratch, block);
-    write_images(view, window, scratch);
+    finish_depths(view, job.area, scratch, block);
+    if (view.depth != nullptr) {
+        write_images(view, job.window, job.area, scratch);
+    }
     return true;
 }
 
 } // namespace
 
-const RasterKernels SHADOWVOL_KERNELS(raster_kernels){draw, draw_alone};
+const RasterKernels SHADOWVOL_KERNELS(raster_kernels){draw};
 
 } // namespace shadowvol::detail::sensing
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -2,6 +2,7 @@
 
 #include "bvh/layout.hpp"
 #include "raster/image_kernels.hpp"
+#include "raster/stacking.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shadowvol::detail::sensing {
@@ -15,6 +16,7 @@ struct RasterItem {
     float edge_scale;          ///< Applied to edges, so that their products stay in range.
     std::uint32_t occluder;
     const MeshBvh* tree;
+    const Instance* instance;
     const std::uint32_t* fronts; ///< Fronts::by_leaf(), or null if both sides are seen.
     bool mirrored; ///< Whether a triangle that is anticlockwise to the eye is clockwise on screen.
 };
@@ -24,9 +26,10 @@ struct RasterView {
     float near[3]; ///< The near plane's q, as a function of (x, y, 1); likewise the far plane's.
     float far[3];
     float half_size[2];
-    float bias; ///< A share of the depth.
+    float box_error; ///< In pixels: how far rounding may move a box or a corner on the screen.
+    float bias;      ///< A share of the depth.
     bool perspective;
-    float* depth;
+    float* depth; ///< Null if no image is wanted.
     float* normals;
     std::uint32_t* occluders;
     std::uint32_t* triangles;
@@ -37,6 +40,32 @@ struct Face {
     float normal[3];
     std::uint32_t occluder;
     std::uint32_t triangle;
+    PlacedTriangle source;
+};
+
+/// Columns and rows of a block, both ends included.
+struct Span {
+    std::int32_t left, right, bottom, top;
+};
+
+/// Two values of q may be those of faces in one plane if they differ by no more than
+/// |q| min(|q| per_q + share, most_share) + absolute. Only such *ties* are looked into.
+struct TieMargin {
+    /// Bounds the work where tolerances are huge. Faces that coincide are closer than this unless
+    /// the eye is within a thousand tolerances of their plane.
+    static constexpr float most_share = 0x1p-10F;
+
+    float per_q, share, absolute;
+};
+
+/// One part of a block, and what may show there.
+struct RasterJob {
+    const RasterItem* const* items;
+    std::size_t item_count;
+    Span area;     ///< Within the image. It starts on a tile's corner.
+    Window window; ///< Of the whole block.
+    TieMargin ties;
+    bool skips_blank; ///< Whether to write nothing if no pixel is covered.
 };
 
 /// One worker's block in progress. Pixels are in strips four wide, each running up the block, so
@@ -50,12 +79,10 @@ struct alignas(64) RasterScratch {
 };
 
 struct RasterKernels {
-    /// Draws the items in one block, then writes its q and its part of the view's images.
-    void (*draw)(const RasterItem* const* items, std::size_t count, const RasterView& view,
-                 const Window& window, RasterScratch& scratch, Block& block);
-    /// The same for one item, but it writes nothing and returns false if that covers no pixel.
-    bool (*draw_alone)(const RasterItem& item, const RasterView& view, const Window& window,
-                       RasterScratch& scratch, Block& block);
+    /// Draws a job's items, then writes its part of the block's q and of the view's images. Returns
+    /// false if it wrote nothing.
+    bool (*draw)(const RasterJob& job, const RasterView& view, RasterScratch& scratch,
+                 Block& block);
 };
 
 SHADOWVOL_DECLARE_KERNELS(RasterKernels, raster_kernels);

@@ -2,25 +2,25 @@
 
 #include "bvh/mesh_bvh.hpp"
 #include "raster/raster_kernels.hpp"
+#include "raster/scratch_pool.hpp"
 #include "raster/surfaces.hpp"
 
 namespace shadowvol::detail::sensing {
 
-/// What a sensor tells of the surfaces that it found itself.
-struct SurfaceImages {
-    std::vector<float> depth;
-    std::vector<Vector3f> normals;
-    std::vector<std::uint32_t> occluders;
-    std::vector<std::uint32_t> triangles;
-};
+struct RasterLists;
 
-/// Finds the surfaces that a view sees. Each block is one job, which draws its occluders in the
-/// frame's order, so no two threads share a pixel and no result depends on their number.
+/// Finds the surfaces that a view sees. The image is cut into square *bins*. Each is one job, which
+/// draws its occluders in the frame's order, so no two threads share a pixel and no result depends
+/// on their number.
 class Rasteriser {
 public:
-    Rasteriser(const RasterKernels& kernels, Team& team) : kernels_(&kernels), team_(&team) {}
+    /// The team must outlive it.
+    Rasteriser(const RasterKernels& kernels, Team& team);
 
+    /// Fills the surfaces, and images(). `bias` is SensorConfig::depth_bias.
     void draw(const Frame& frame, const Camera& camera, float bias, Surfaces& surfaces);
+    /// Fills only the surfaces.
+    void draw_depth(const Frame& frame, const Camera& camera, float bias, Surfaces& surfaces);
 
     [[nodiscard]] const SurfaceImages& images() const { return images_; }
 
@@ -32,35 +32,31 @@ public:
                                           std::size_t block, std::size_t worker);
 
 private:
-    /// An occluder, and the columns and rows of the blocks that it may cover.
-    struct Placed {
+    /// An occluder that is left out of the surfaces, to be blended over them.
+    struct Translucent {
         RasterItem item;
-        const FrameMesh* mesh; ///< Null if it is not seen.
-        Eigen::AlignedBox2i blocks;
-        bool translucent;
-        double distance; ///< From the eye to its middle, if it is translucent.
+        Eigen::AlignedBox2i blocks; ///< The columns and rows of those that it may cover.
+        TieMargin ties;
+        double distance; ///< From the eye to its middle.
     };
 
-    /// Where a worker draws a translucent occluder.
+    /// Where a worker draws one.
     struct Overlay {
+        RasterScratch scratch;
         Block block;
         SurfaceImages images;
     };
 
-    static void place(const Frame& frame, const Camera& camera, const FrameOccluder& occluder,
-                      Placed& placed);
-    void list_by_block(const Surfaces& surfaces);
-    void list_translucent();
+    void list_translucent(const Camera& camera, const RasterLists& lists, int bins_a_side);
+    void draw_bins(const Frame& frame, const Camera& camera, const RasterView& view,
+                   Surfaces& surfaces);
 
     const RasterKernels* kernels_;
     Team* team_;
     SurfaceImages images_;
-    std::vector<RasterScratch> scratch_;
-    std::vector<Placed> placed_;
-    std::vector<const RasterItem*> listed_;
-    std::vector<std::size_t> list_ends_; ///< By block.
-    RasterView view_{};
-    std::vector<const Placed*> translucent_;
+    std::shared_ptr<ScratchPool<RasterLists>> pool_;
+    RasterView view_{}; ///< Of the last draw().
+    std::vector<Translucent> translucent_;
     std::vector<Overlay> overlays_;
 };
 

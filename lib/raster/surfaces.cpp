@@ -13,11 +13,17 @@ DepthCode depth_code(DepthEncoding encoding, const Camera& camera, float bias) {
     DepthCode code{};
     code.window = encoding == DepthEncoding::window;
     code.perspective = camera.perspective;
-    code.relative = (code.window ? 0x1p-23F : 0x1p-24F) * bias;
+    code.relative =
+        (code.window ? 2.0F : 1.0F) * depth_step * bias; // A window's z and w both round.
+    const DepthConvention depth = camera.view->depth;
     if (!code.window) {
+        // A host that writes the far plane's distance for the sky has rounded it, perhaps inward.
+        constexpr double far_error = 1e-6;
+        const double scale = camera.perspective ? (1.0 + far_error) * (1.0 + code.relative)
+                                                : (1.0 - far_error) * (1.0 - code.relative);
+        copy_rows(camera.nearness_at(far_z(depth)) * scale, code.far);
         return code;
     }
-    const DepthConvention depth = camera.view->depth;
     const double at_zero = needs_clip_control(depth) ? 0.0 : -1.0; // Device z at window depth 0.
     const Eigen::RowVector3d first = camera.nearness_at(at_zero);
     const double scale = camera.nearness_at(1.0)[2] - first[2];
@@ -26,7 +32,7 @@ DepthCode depth_code(DepthEncoding encoding, const Camera& camera, float bias) {
     double nudge = 0.0;
     if (depth != DepthConvention::one_to_zero) {
         code.relative = 0.0F;
-        nudge = std::copysign(0x1p-24 * bias, scale);
+        nudge = std::copysign(double{depth_step} * bias, scale);
     }
     const Eigen::RowVector3d zero = first / -scale;
     code.sky = is_reversed(depth) ? 0.0F : 1.0F;
@@ -49,6 +55,10 @@ Surfaces::Surfaces(int width, int height, const ImageKernels& kernels)
     for (std::size_t i = 0; i < blocks_.size(); ++i) {
         const std::size_t x = i % block_columns_ * block_size;
         const std::size_t y = i / block_columns_ * block_size;
+        // What lies beyond the image's edge is never drawn.
+        for (auto& tile : blocks_[i].q) {
+            std::ranges::fill(tile, std::numeric_limits<float>::quiet_NaN());
+        }
         blocks_[i].x = static_cast<float>(x) + 0.5F * static_cast<float>(1 - width);
         blocks_[i].y = static_cast<float>(y) + 0.5F * static_cast<float>(1 - height);
         if (x % sheet_size == 0 && y % sheet_size == 0) {
@@ -87,9 +97,11 @@ void Surfaces::load(std::span<const float> depth, DepthEncoding encoding, const 
                "x", height_, " pixels");
     }
     const DepthCode code = depth_code(encoding, camera, bias);
+    images_ = nullptr;
     pull_ = {0.0, code.relative};
     if (code.window) {
-        const double step = code.relative > 0.0F ? code.relative * code.zero : 0x1p-24 * bias;
+        const double step =
+            code.relative > 0.0F ? code.relative * code.zero : double{depth_step} * bias;
         pull_[0] = std::abs(step * code.scale);
     }
     std::atomic<bool> valid{true};

@@ -1,7 +1,8 @@
 sensor_tests = executable(
   'sensor-tests',
-  'sensor_test.cpp',
+  files('methods_test.cpp', 'sensor_test.cpp', 'ties_test.cpp'),
   allocations,
+  include_directories: private_include,
   dependencies: [helpers_dep, shadowvol_dep],
   override_options: quick,
 )

@@ -31,15 +31,19 @@ void CaseTest::expect_match(const Scene& scene, const Trial& trial) {
             SCOPED_TRACE(::testing::Message() << "light " << light.position.transpose()
                                               << (own_depth ? ", own depth" : ", referee's depth"));
             std::vector<std::vector<std::uint32_t>> masks;
+            const auto render = [&](const sv::Frame& frame, sv::ViewId view) {
+                own_depth ? sensor.render(frame, view)
+                          : sensor.render(frame, view, referee.depth());
+                masks.emplace_back(sensor.mask().begin(), sensor.mask().end());
+            };
             for (Staged& stage : staged) {
                 stage.service.set_light(stage.light, light);
-                const sv::Frame frame = next_frame(stage.service);
-                own_depth ? sensor.render(frame, stage.view)
-                          : sensor.render(frame, stage.view, referee.depth());
-                masks.emplace_back(sensor.mask().begin(), sensor.mask().end());
+                render(next_frame(stage.service), stage.view);
             }
+            render(staged[0].service.snapshot(), staged[0].view);
             expect_pass(referee.judge(mask_as_stencil(masks[0], scene, 0)), trial);
             EXPECT_TRUE(masks[0] == masks[1]) << "the layouts differ";
+            EXPECT_TRUE(masks[0] == masks[2]) << "a snapshot differs";
         }
     }
 }

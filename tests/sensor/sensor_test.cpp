@@ -290,6 +290,23 @@ TEST(Sensor, TakesZeroOrInfinityForTheSkyAndWindowDepthsOfEveryConvention) {
     }
 }
 
+TEST(Sensor, TakesALinearDepthAtOrBeyondTheFarPlaneForTheSky) {
+    Overhead scene;
+    scene.service.remove(scene.floor);
+    scene.service.add_light(sv::Light::directional({0, 1, 0}));
+    sv::Matrix4d box = sv::Vector4d(1, 1, -2 / 30.7, 1).asDiagonal();
+    box(2, 3) = -1;
+    for (const sv::Matrix4d& projection : {sv::perspective({.z_near = 0.01, .z_far = 30.7}), box}) {
+        scene.settings.projection = projection;
+        scene.service.set_view(scene.view, scene.settings);
+        for (const float depth : {30.69F, std::nextafter(30.7F, 0.0F), 30.7F, 31.0F}) {
+            scene.sensor.render(scene.service.snapshot(), scene.view, std::vector(pixels, depth));
+            EXPECT_EQ(std::ranges::count(scene.sensor.mask(), 1U), depth == 30.69F ? pixels : 0)
+                << depth;
+        }
+    }
+}
+
 TEST(Sensor, GivesTheSameBitsAtAnyThreadCountInstructionSetAndFloatMode) {
     for (unsigned seed = 1; seed <= 3; ++seed) {
         Yard yard(seed);
@@ -364,6 +381,17 @@ TEST(Sensor, SteadyRenderAllocatesNothing) {
         sensor.render(frame, yard.view, depth);
         EXPECT_EQ(allocation_count() > before, step == 0) << "step " << step;
     }
+}
+
+TEST(Sensor, ASecondOneAllocatesOnlyItsImages) {
+    Yard yard;
+    const sv::Frame frame = yard.service.snapshot();
+    sv::Sensor first(sized(1));
+    first.render(frame, yard.view);
+    sv::Sensor second(sized(1));
+    const std::size_t before = allocation_count();
+    second.render(frame, yard.view);
+    EXPECT_LE(allocation_count() - before, 6U); // Five images, and the list of the lights' own.
 }
 
 TEST(Sensor, RendersAnEmptySceneAndOnePixel) {

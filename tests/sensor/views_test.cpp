@@ -85,6 +85,21 @@ TEST_F(AxisCases, MoreSidesThanOneJobHolds) {
     expect_match(on_floor({{gravel}}));
 }
 
+// Most of these shadows hold so few pixels that each gets a ray.
+TEST_F(AxisCases, FineMeshesThatAreSmallOnScreen) {
+    Random random(9);
+    std::vector<Object> rings;
+    for (int i = 0; i < 60; ++i) {
+        rings.push_back(
+            {demo::torus(24, 10), place(random.vector(3).cwiseProduct(sv::Vector3d(1, 0.3, 1)),
+                                        {0.17, 0.17, 0.17}, random.vector(3))});
+    }
+    Scene scene = on_floor(rings);
+    scene.width = 160;
+    scene.height = 120;
+    expect_match(scene, {.least_shadowed = 50});
+}
+
 // The shadows of these two come from their triangles, and not from counting.
 
 TEST_F(AxisCases, LooseLeavesOverManyRegionsOfTheImage) {
