@@ -61,8 +61,28 @@ sv_status sv_stencil_pass_draw(sv_stencil_pass pass, sv_frame frame, sv_view_id 
 /// Deletes its GL objects.
 sv_status sv_stencil_pass_destroy(sv_stencil_pass pass);
 
+/// Where a mask finds its shadows.
+typedef enum sv_mask_counting {
+    SV_COUNT_AUTOMATIC, ///< On the CPU under a software renderer, or for a snapshot. Otherwise in
+                        ///< GL.
+    SV_COUNT_IN_GL,     ///< GL draws the frame's volumes.
+    SV_COUNT_ON_CPU     ///< The sensor's code finds the mask, which is then uploaded.
+} sv_mask_counting;
+
+/// Everything that tunes a mask.
+typedef struct sv_mask_config {
+    size_t size;         ///< Set by the defaults.
+    int32_t counting;    ///< An sv_mask_counting.
+    int32_t max_threads; ///< For counting on the CPU: 1 to 1,024, or 0 for one a core.
+} sv_mask_config;
+
+/// The quicker way for the renderer, on all cores.
+sv_status sv_mask_config_defaults(sv_mask_config* config, size_t size);
 /// Makes a mask in the current context: a GL_TEXTURE_2D_ARRAY of GL_R32UI.
 sv_status sv_shadow_mask_create(int32_t width, int32_t height, sv_shadow_mask* mask);
+/// The same with a config, which may be null.
+sv_status sv_shadow_mask_create_with(int32_t width, int32_t height, const sv_mask_config* config,
+                                     sv_shadow_mask* mask);
 /// Draws the mask of a scene whose only surfaces are the view's occluders.
 sv_status sv_shadow_mask_draw(sv_shadow_mask mask, sv_stencil_pass pass, sv_frame frame,
                               sv_view_id view);

@@ -35,6 +35,7 @@ gl_sources += files(
   'draw/extrusion.cpp',
   'draw/occluder_pass.cpp',
   'draw/volume_renderer.cpp',
+  'mask/cpu_counter.cpp',
   'mask/depth_pass.cpp',
   'mask/light_bits.cpp',
   'mask/read_back.cpp',

@@ -34,6 +34,19 @@ struct Mirror<sv_stencil_config> {
     }
 };
 
+template <>
+struct Mirror<sv_mask_config> {
+    using Cpp = gl::MaskConfig;
+    static constexpr const char* name = "sv_mask_config";
+    static void fields(auto& c, auto& cpp, auto pair) {
+        pair(c.counting, cpp.counting);
+        pair(c.max_threads, cpp.max_threads);
+    }
+};
+
+static_assert(SV_COUNT_IN_GL == static_cast<int>(gl::MaskCounting::gl) &&
+              SV_COUNT_ON_CPU == static_cast<int>(gl::MaskCounting::cpu));
+
 } // namespace shadowvol::detail::c
 
 sv_status sv_context_config_defaults(sv_context_config* config, size_t size) {
@@ -79,8 +92,17 @@ sv_status sv_stencil_pass_destroy(sv_stencil_pass pass) {
     return capi::destroy(pass);
 }
 
+sv_status sv_mask_config_defaults(sv_mask_config* config, size_t size) {
+    return capi::write_defaults(config, size);
+}
+
 sv_status sv_shadow_mask_create(int32_t width, int32_t height, sv_shadow_mask* mask) {
-    return capi::guarded([&] { capi::create(mask, width, height); });
+    return sv_shadow_mask_create_with(width, height, nullptr, mask);
+}
+
+sv_status sv_shadow_mask_create_with(int32_t width, int32_t height, const sv_mask_config* config,
+                                     sv_shadow_mask* mask) {
+    return capi::guarded([&] { capi::create(mask, width, height, capi::read_config(config)); });
 }
 
 sv_status sv_shadow_mask_draw(sv_shadow_mask mask, sv_stencil_pass pass, sv_frame frame,

@@ -101,20 +101,30 @@ int main(void) {
     sv_shadow_mask mask;
     const uint32_t* words;
     size_t count;
-    OK(sv_shadow_mask_create(side, side, &mask));
-    OK(sv_shadow_mask_draw_depth(mask, pass, frame, view, depth));
-    OK(sv_shadow_mask_start_read(mask));
-    OK(sv_shadow_mask_finish_read(mask, &words, &count));
-    EXPECT(count == pixels);
-    for (int i = 0; i < pixels; ++i) {
-        EXPECT((stencil[i] != 0) == in_shadow(i) && stencil[i] < 0x80);
-        EXPECT(words[i] == !in_shadow(i));
+    sv_mask_config counting;
+    OK(sv_mask_config_defaults(&counting, sizeof counting));
+    EXPECT(counting.counting == SV_COUNT_AUTOMATIC);
+    counting.counting = SV_COUNT_ON_CPU + 1;
+    EXPECT(sv_shadow_mask_create_with(side, side, &counting, &mask) == SV_INVALID_ARGUMENT);
+    for (counting.counting = SV_COUNT_IN_GL; counting.counting <= SV_COUNT_ON_CPU;
+         ++counting.counting) {
+        OK(sv_shadow_mask_create_with(side, side, &counting, &mask));
+        OK(sv_shadow_mask_draw_depth(mask, pass, frame, view, depth));
+        OK(sv_shadow_mask_start_read(mask));
+        OK(sv_shadow_mask_finish_read(mask, &words, &count));
+        EXPECT(count == pixels);
+        for (int i = 0; i < pixels; ++i) {
+            EXPECT((stencil[i] != 0) == in_shadow(i) && stencil[i] < 0x80);
+            EXPECT(words[i] == !in_shadow(i));
+        }
+        OK(sv_shadow_mask_destroy(mask));
     }
 
     // The tile is hidden, so by itself the mask finds no surface.
     bool ready;
     uint32_t texture;
     void* fence;
+    OK(sv_shadow_mask_create(side, side, &mask));
     OK(sv_shadow_mask_draw(mask, pass, frame, view));
     OK(sv_shadow_mask_start_read(mask));
     glFinish();

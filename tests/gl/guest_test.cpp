@@ -58,12 +58,12 @@ TEST(FreshProcess, KeepsGlewsFlagsTrue) {
 
 TEST(FreshProcess, ExitsWithAStaticSubmissionThreadsFirstFrameInFlight) {
     GTEST_FLAG_SET(death_test_style, "threadsafe");
-    const auto run = [] {
+    const auto run = [](const sv::gl::MaskConfig& config) {
         static Staged staged(courtyard(), lamp);
         static const sv::gl::SubmissionThread thread(
             staged.service, sv::gl::headless_context(),
-            {.present = [](const sv::Frame& frame, sv::gl::StencilPass& pass) {
-                sv::gl::ShadowMask mask(64, 48);
+            {.present = [config](const sv::Frame& frame, sv::gl::StencilPass& pass) {
+                sv::gl::ShadowMask mask(64, 48, config);
                 mask.draw(pass, frame, frame.views()[0].id);
                 mask.start_read();
                 std::cerr << "read " << mask.finish_read().size();
@@ -71,8 +71,8 @@ TEST(FreshProcess, ExitsWithAStaticSubmissionThreadsFirstFrameInFlight) {
         staged.service.submit();
         std::exit(0); // NOLINT(concurrency-mt-unsafe): as when main() returns.
     };
-    for (int i = 0; i < 3; ++i) {
-        EXPECT_EXIT(run(), ::testing::ExitedWithCode(0), "read 3072");
+    for (const sv::gl::MaskConfig& config : {in_gl, in_gl, in_gl, on_cpu}) {
+        EXPECT_EXIT(run(config), ::testing::ExitedWithCode(0), "read 3072");
     }
 }
 
@@ -145,14 +145,15 @@ TEST_F(Guest, AsksForStateOnceForAMaskOrAFrameOrNever) {
     scene.height = 240;
     const Referee referee(scene, sun);
     // The queries of the stencil passes of a frame, and those of its mask.
-    const auto queries = [&](sv::gl::StateSaving saving, int lamps) {
+    const auto queries = [&](sv::gl::StateSaving saving, int lamps,
+                             const sv::gl::MaskConfig& config = in_gl) {
         Staged staged(scene, lamp);
         for (int i = 1; i <= lamps; ++i) {
             staged.service.add_light(i < lamps ? lamp : sun);
         }
         const sv::Frame frame = next_frame(staged.service);
         sv::gl::StencilPass counted({.state_saving = saving});
-        sv::gl::ShadowMask mask(scene.width, scene.height);
+        sv::gl::ShadowMask mask(scene.width, scene.height, config);
         const demo::Framebuffer target({scene.width, scene.height});
         const DepthPass depth_pass(scene); // Its program stays in use.
         depth_pass.draw(scene.view);
@@ -181,6 +182,7 @@ TEST_F(Guest, AsksForStateOnceForAMaskOrAFrameOrNever) {
     const auto [for_stencil, for_mask] = queries(none, 4);
     EXPECT_LE(for_stencil, 5);
     EXPECT_LE(for_mask, 2);
+    EXPECT_LE(queries(none, 1, on_cpu).second, 2);
 }
 
 // OpenGL 3.3 promises 65,536 texels, and softpipe has no more.

@@ -43,15 +43,22 @@ struct Judges {
     explicit Judges(const Scene& given)
         : scene(given), referees{Referee(given, lamp), Referee(given, sun)} {}
 
-    /// Expects the mask to pass under both, and to light no sky.
+    /// Expects the mask to pass under both, and to light no sky, wherever it is counted.
     template <class... Depth>
     void expect_mask(sv::gl::StencilPass& pass, const Depth&... depth) const {
         Staged staged(scene, lamp);
         staged.service.add_light(sun);
-        sv::gl::ShadowMask mask(scene.width, scene.height);
-        mask.draw(pass, next_frame(staged.service), staged.view, depth...);
-        mask.start_read();
-        const std::span<const std::uint32_t> words = mask.finish_read();
+        const sv::Frame frame = next_frame(staged.service);
+        for (const sv::gl::MaskConfig& config : {in_gl, on_cpu}) {
+            SCOPED_TRACE(static_cast<int>(config.counting));
+            sv::gl::ShadowMask mask(scene.width, scene.height, config);
+            mask.draw(pass, frame, staged.view, depth...);
+            mask.start_read();
+            expect_words(mask.finish_read());
+        }
+    }
+
+    void expect_words(std::span<const std::uint32_t> words) const {
         for (const std::size_t slot : {0, 1}) {
             const Referee& referee = referees.at(slot);
             expect_pass(referee.judge(mask_as_stencil(words, scene, slot)), {});
@@ -93,6 +100,21 @@ TEST_F(HostDepth, LogarithmicInDepthOrColour) {
         const Judges judges(scene);
         judges.expect_mask(*pass, sv::gl::DepthTexture{host.depth(), logarithmic, 1e9});
         judges.expect_mask(*pass, sv::gl::DepthTexture{host.colour(), logarithmic, 100, 0.1, 5});
+    }
+}
+
+TEST_F(HostDepth, ReversedInFixedPointOrInPartOfTheRange) {
+    using enum sv::DepthConvention;
+    Judges judges(three_cameras()[0]);
+    Scene& scene = judges.scene;
+    const demo::Framebuffer host({scene.width, scene.height});
+    for (const auto& [depth, from] : {std::pair(one_to_zero, 0.0), {minus_one_to_one, 0.6}}) {
+        scene.view.depth = depth;
+        scene.view.projection = lens(0.3, 60, depth);
+        glDepthRange(from, 1);
+        DepthPass(scene).draw(scene.view);
+        judges.expect_mask(*pass, host.depth_texture());
+        glDepthRange(0, 1);
     }
 }
 

@@ -65,11 +65,13 @@ TEST_P(Profiles, RestoresAwkwardStateAndIsRightInIt) {
     sv::gl::StencilPass pass;
     pass.draw_debug(frame, staged.view, staged.light, {true, true, true, true, true});
     EXPECT_EQ(capture_state(GetParam()), before);
-    sv::gl::ShadowMask mask(scene.width, scene.height);
-    mask.draw(pass, frame, staged.view);
-    mask.start_read();
-    EXPECT_TRUE(passes(referee.judge(mask_as_stencil(mask.finish_read(), scene, 0))));
-    EXPECT_EQ(capture_state(GetParam()), before);
+    for (const sv::gl::MaskConfig& config : {in_gl, on_cpu}) {
+        sv::gl::ShadowMask mask(scene.width, scene.height, config);
+        mask.draw(pass, frame, staged.view);
+        mask.start_read();
+        EXPECT_TRUE(passes(referee.judge(mask_as_stencil(mask.finish_read(), scene, 0))));
+        EXPECT_EQ(capture_state(GetParam()), before);
+    }
 }
 
 INSTANTIATE_TEST_SUITE_P(CoreAndCompatibility, Profiles, ::testing::Bool());
@@ -205,7 +207,7 @@ TEST_F(StencilPassTest, CullingChangesNoPixelThatTheLightReaches) {
         Staged culled(scene, light);
         Staged unculled(scene, light, {.culling = {.by_light = false, .by_view = false}});
         const auto reached = [&](Staged& staged) {
-            sv::gl::ShadowMask mask(scene.width, scene.height);
+            sv::gl::ShadowMask mask(scene.width, scene.height, in_gl);
             mask.draw(*pass, next_frame(staged.service), staged.view);
             mask.start_read();
             return mask_as_stencil(mask.finish_read(), scene, 0).pixels;

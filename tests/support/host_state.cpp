@@ -73,6 +73,9 @@ const std::vector values{NAMED(GL_MULTISAMPLE),
                          NAMED(GL_LOGIC_OP_MODE),
                          NAMED(GL_CLIP_ORIGIN),
                          NAMED(GL_CLIP_DEPTH_MODE),
+                         NAMED(GL_UNPACK_ROW_LENGTH),
+                         NAMED(GL_UNPACK_SKIP_IMAGES),
+                         NAMED(GL_UNPACK_SWAP_BYTES),
                          NAMED(GL_PACK_ALIGNMENT),
                          NAMED(GL_PACK_ROW_LENGTH),
                          NAMED(GL_PACK_SKIP_ROWS),
@@ -175,6 +178,9 @@ AwkwardState::AwkwardState(bool compatibility)
     glPixelStorei(GL_PACK_SKIP_ROWS, 3);
     glPixelStorei(GL_PACK_INVERT_MESA, GL_TRUE);
     glPixelStorei(GL_PACK_SWAP_BYTES, GL_TRUE);
+    glPixelStorei(GL_UNPACK_ROW_LENGTH, 9999);
+    glPixelStorei(GL_UNPACK_SKIP_IMAGES, 2);
+    glPixelStorei(GL_UNPACK_SWAP_BYTES, GL_TRUE);
 }
 
 AwkwardState::~AwkwardState() {
@@ -183,7 +189,8 @@ AwkwardState::~AwkwardState() {
     glDeleteBuffers(1, &buffer_);
     glDeleteSamplers(1, &sampler_);
     for (const GLenum setting :
-         {GL_PACK_ROW_LENGTH, GL_PACK_SKIP_ROWS, GL_PACK_SWAP_BYTES, GL_PACK_INVERT_MESA}) {
+         {GL_PACK_ROW_LENGTH, GL_PACK_SKIP_ROWS, GL_PACK_SWAP_BYTES, GL_PACK_INVERT_MESA,
+          GL_UNPACK_ROW_LENGTH, GL_UNPACK_SKIP_IMAGES, GL_UNPACK_SWAP_BYTES}) {
         glPixelStorei(setting, 0);
     }
 }

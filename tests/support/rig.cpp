@@ -148,14 +148,16 @@ void CaseTest::expect_match(const Scene& scene, const Trial& trial) {
         GlTest::expect_match(scene, trial, {});
         return;
     }
-    sv::gl::ShadowMask mask(scene.width, scene.height);
     for (const sv::Light& light : trial.lights) {
         Staged staged(scene, light);
-        mask.draw(*GlTest::pass, next_frame(staged.service), staged.view);
-        mask.start_read();
-        expect_pass(Referee(scene, light, {0.5, 0.5}, trial.least_cosine)
-                        .judge(mask_as_stencil(mask.finish_read(), scene, 0)),
-                    trial);
+        const sv::Frame frame = next_frame(staged.service);
+        const Referee referee(scene, light, {0.5, 0.5}, trial.least_cosine);
+        for (const sv::gl::MaskConfig& config : {in_gl, on_cpu}) {
+            sv::gl::ShadowMask mask(scene.width, scene.height, config);
+            mask.draw(*GlTest::pass, frame, staged.view);
+            mask.start_read();
+            expect_pass(referee.judge(mask_as_stencil(mask.finish_read(), scene, 0)), trial);
+        }
     }
 }
 
@@ -191,9 +193,8 @@ void GlTest::expect_match(const Scene& given, const Trial& trial, const HostTarg
 
     const Eigen::AlignedBox3d receivers = receivers_of(scene);
 
-    // Layouts take turns, and so does knowing the receivers. Where the turns start depends on the
-    // scene, so that the cases between them try every combination.
-    const std::size_t start = scene.objects.size() + scene.objects[0].mesh.points.size();
+    // Every method is drawn in both layouts. One of them is told where the receivers are, and they
+    // swap that from light to light.
     for (std::size_t light_index = 0; light_index < trial.lights.size(); ++light_index) {
         const sv::Light& light = trial.lights[light_index];
         std::deque<Referee> referees;
@@ -204,12 +205,12 @@ void GlTest::expect_match(const Scene& given, const Trial& trial, const HostTarg
             }
             referees.emplace_back(scene, light, position.cast<double>(), trial.least_cosine);
         }
-        for (std::size_t run = 0; run < trial.methods.size(); ++run) {
-            const std::size_t layout = (start + light_index + run) % 2;
+        for (std::size_t run = 0; run < 2 * trial.methods.size(); ++run) {
+            const std::size_t layout = run % 2;
             Staged& stage = layout == 0 ? compact : homogeneous;
             sv::View view = scene.view;
-            view.method = trial.methods[run];
-            view.receivers = (start / 2 + light_index) % 2 == 0 ? receivers : Eigen::AlignedBox3d();
+            view.method = trial.methods[run / 2];
+            view.receivers = layout == light_index % 2 ? receivers : Eigen::AlignedBox3d();
             SCOPED_TRACE(::testing::Message()
                          << "light " << light.position.transpose() << ", layout " << layout
                          << ", method " << static_cast<int>(view.method));

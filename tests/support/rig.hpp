@@ -45,6 +45,10 @@ std::vector<float> read_depth(int width, int height);
 /// The scene with at most 480x360 pixels. Casting the referee's rays is most of a test's time.
 Scene smaller(Scene scene);
 
+/// On a software renderer, a mask would otherwise count on the CPU.
+inline const sv::gl::MaskConfig in_gl{.counting = sv::gl::MaskCounting::gl};
+inline const sv::gl::MaskConfig on_cpu{.counting = sv::gl::MaskCounting::cpu};
+
 /// The framebuffer that a host draws a case into.
 struct HostTarget {
     GLenum depth_format = GL_DEPTH24_STENCIL8;

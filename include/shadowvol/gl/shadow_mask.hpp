@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shadowvol/executor.hpp>
 #include <shadowvol/gl/stencil_pass.hpp>
 
 namespace shadowvol::gl {
@@ -29,6 +30,31 @@ struct DepthTexture {
     double log_c = 1.0;
 };
 
+/// Where a ShadowMask finds its shadows. The two ways agree but for pixels on a shadow's very edge.
+enum class MaskCounting {
+    /// On the CPU if the renderer is a software one and StencilConfig::time_lights is off, or if
+    /// the
+    /// frame is a snapshot. Otherwise in GL.
+    automatic,
+    /// GL draws the frame's volumes.
+    gl,
+    /// The Sensor's code finds the mask, which is then uploaded. A host's depth is read back first,
+    /// so
+    /// draw() waits for the GL work that fills it.
+    cpu,
+};
+
+/// Everything that tunes a ShadowMask, besides the StencilConfig of the pass that it is drawn with.
+struct MaskConfig {
+    /// Force one way to compare them, or to keep either processor free.
+    MaskCounting counting = MaskCounting::automatic;
+    /// The most threads that count on the CPU, the caller's included: 1 to 1,024, or 0 for the
+    /// executor's concurrency. It changes no result.
+    int max_threads = 0;
+    /// The host's job system, for counting on the CPU. Null uses a oneTBB arena of the mask's own.
+    std::shared_ptr<Executor> executor{};
+};
+
 /// A texture that tells, for each pixel of a view, which lights reach it: for deferred renderers
 /// and camera sensors.
 ///
@@ -38,9 +64,9 @@ struct DepthTexture {
 /// StencilPass does. To draw one frame while another is still being read, use two.
 class SHADOWVOL_API ShadowMask {
 public:
-    /// Throws Error on a size that the context cannot draw. Its memory is taken by draw(), which
-    /// throws Error if there is too little.
-    ShadowMask(int width, int height);
+    /// Throws Error on a bad config, or a size that the context cannot draw. Its memory is taken by
+    /// draw(), which throws Error if there is too little.
+    ShadowMask(int width, int height, const MaskConfig& config = {});
     /// Takes over the other's GL objects. The other may then only be destroyed or assigned to.
     ShadowMask(ShadowMask&& other) noexcept;
     /// Deletes its GL objects, then takes over the other's.

@@ -8,6 +8,12 @@ constexpr std::array<GLenum, 6> pack_settings{GL_PACK_ALIGNMENT,  GL_PACK_ROW_LE
                                               GL_PACK_SKIP_ROWS,  GL_PACK_SKIP_PIXELS,
                                               GL_PACK_SWAP_BYTES, GL_PACK_INVERT_MESA};
 
+constexpr std::array<GLenum, 7> unpack_settings{
+    GL_UNPACK_ALIGNMENT, GL_UNPACK_ROW_LENGTH,  GL_UNPACK_IMAGE_HEIGHT, GL_UNPACK_SKIP_PIXELS,
+    GL_UNPACK_SKIP_ROWS, GL_UNPACK_SKIP_IMAGES, GL_UNPACK_SWAP_BYTES};
+constexpr std::array<GLenum, 5> transfer_settings{GL_DEPTH_SCALE, GL_RED_SCALE, GL_DEPTH_BIAS,
+                                                  GL_RED_BIAS, GL_MAP_COLOR};
+
 /// A full mask is clamped when read as a 32-bit integer.
 GLint get_mask(GLenum name) {
     GLint64 value = 0;
@@ -312,6 +318,22 @@ void PackState::restore() const {
     glBindBuffer(GL_PIXEL_PACK_BUFFER, buffer_);
     for (std::size_t i = 0; i < settings_.size() - (gl_->pack_invert ? 0 : 1); ++i) {
         glPixelStorei(pack_settings[i], settings_[i]);
+    }
+}
+
+void TransferState::read() {
+    std::ranges::transform(unpack_settings, unpacking_.begin(), get_integer);
+    for (std::size_t i = 0; i < transfers_.size() && gl_->compatibility; ++i) {
+        glGetFloatv(transfer_settings[i], &transfers_[i]);
+    }
+}
+
+void TransferState::restore() const {
+    for (std::size_t i = 0; i < unpacking_.size(); ++i) {
+        glPixelStorei(unpack_settings[i], unpacking_[i]);
+    }
+    for (std::size_t i = 0; i < transfers_.size() && gl_->compatibility; ++i) {
+        glPixelTransferf(transfer_settings[i], transfers_[i]);
     }
 }
 

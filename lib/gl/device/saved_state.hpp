@@ -160,6 +160,21 @@ private:
     GLint buffer_ = 0;
 };
 
+/// What uploading a texture depends on, and what would change a depth or a red that is read from
+/// one.
+class TransferState {
+public:
+    explicit TransferState(const Capabilities& gl) : gl_(&gl) {}
+    void read();
+    void neutralise() const { TransferState(*gl_).restore(); }
+    void restore() const;
+
+private:
+    const Capabilities* gl_;
+    std::array<GLint, 7> unpacking_{4};
+    std::array<GLfloat, 5> transfers_{1.0F, 1.0F}; ///< Only the compatibility profile has them.
+};
+
 /// With a query buffer bound, results go there and not to the caller.
 class QueryState {
 public:

@@ -130,8 +130,8 @@ MaskDepth DepthPass::plan(const PassCore& core, const Frame& frame, const View& 
     return {target, view.receivers.isEmpty() ? drawn : drawn.intersection(view.receivers)};
 }
 
-MaskDepth DepthPass::plan(const PassCore& core, const View& view, const DepthTexture& given,
-                          Target target) {
+DepthFormat DepthPass::bind_checked(const Capabilities& gl, const DepthTexture& given,
+                                    const Rect& size) {
     check_formula(given);
     if (glIsTexture(given.name) == GL_FALSE) {
         reject("depth_texture is ", given.name, ": give the name of a GL_TEXTURE_2D");
@@ -150,20 +150,25 @@ MaskDepth DepthPass::plan(const PassCore& core, const View& view, const DepthTex
     const bool floats = bits > 0 ? texture_property(GL_TEXTURE_DEPTH_TYPE) == GL_FLOAT
                                  : texture_property(GL_TEXTURE_RED_TYPE) == GL_FLOAT &&
                                        texture_property(GL_TEXTURE_RED_SIZE) == 32;
-    if ((bits < 24 && !floats) || width != target.viewport.width ||
-        height != target.viewport.height) {
+    if ((bits < 24 && !floats) || width != size.width || height != size.height) {
         reject("depth_texture is ", width, "x", height, " with ", bits,
-               " depth bits: give a GL_TEXTURE_2D of ", target.viewport.width, "x",
-               target.viewport.height, " with 24 or more, or with 32-bit floats in red");
+               " depth bits: give a GL_TEXTURE_2D of ", size.width, "x", size.height,
+               " with 24 or more, or with 32-bit floats in red");
     }
     if (given.formula == DepthFormula::linear && !floats) {
         reject("depth_texture holds only 0 to 1: give linear depth in 32-bit floats");
     }
-    check_reads_depth(core.gl, bits > 0);
+    check_reads_depth(gl, bits > 0);
+    return {bits > 0, floats};
+}
+
+MaskDepth DepthPass::plan(const PassCore& core, const View& view, const DepthTexture& given,
+                          Target target) {
+    const DepthFormat format = bind_checked(core.gl, given, target.viewport);
     if (given.formula == DepthFormula::window) {
         target.projection = view.projection;
         target.depth = view.depth;
-        target.float_depth = floats; // The copy is no more precise than the original.
+        target.float_depth = format.is_float; // The copy is no more precise than the original.
     } else {
         choose_own_depth(core, view, view.receivers, target);
     }

@@ -12,6 +12,12 @@ struct MaskDepth {
     Eigen::AlignedBox3d receivers; ///< As View::receivers.
 };
 
+/// How a host's DepthTexture stores its numbers.
+struct DepthFormat {
+    bool is_depth; ///< Or else they are in red.
+    bool is_float;
+};
+
 /// Fills a mask's float depth buffer, from the occluders or from the host's texture.
 ///
 /// First plan, which draws nothing and takes `target` for its viewport and origin. Then, with the
@@ -19,6 +25,11 @@ struct MaskDepth {
 class DepthPass {
 public:
     DepthPass();
+
+    /// Binds a host's texture to `depth_unit`. Throws Error if it will not do for a mask of that
+    /// size.
+    static DepthFormat bind_checked(const Capabilities& gl, const DepthTexture& given,
+                                    const Rect& size);
 
     static MaskDepth plan(const PassCore& core, const Frame& frame, const View& view,
                           Target target);

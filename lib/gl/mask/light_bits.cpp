@@ -55,19 +55,12 @@ void LightBits::require_complete(std::size_t layers) const {
     }
 }
 
-void LightBits::allocate(const Capabilities& gl, std::span<const FrameLight> lights) {
-    std::size_t needed = 1;
-    for (const FrameLight& light : lights) {
-        needed = std::max<std::size_t>(needed, light.id.slot / lights_per_layer + 1);
-    }
-    if (needed == layers_) {
-        return;
-    }
+void LightBits::allocate_layers(const Capabilities& gl, std::size_t needed) {
     if (needed > static_cast<std::size_t>(gl.array_layers)) {
         fail(ErrorCode::limit_exceeded, "the lights' slots need a mask of ", needed,
              " layers, but this GL allows ", gl.array_layers, ": use fewer lights");
     }
-    const bool first = std::exchange(layers_, 0) == 0;
+    layers_ = 0;
     glActiveTexture(GL_TEXTURE0 + counts_unit);
     glBindTexture(GL_TEXTURE_2D_ARRAY, mask_);
     // Emptied first, because a call that fails may keep the old storage.
@@ -79,7 +72,20 @@ void LightBits::allocate(const Capabilities& gl, std::span<const FrameLight> lig
     glTexParameteri(GL_TEXTURE_2D_ARRAY, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
     bind_layer(GL_DRAW_FRAMEBUFFER, needed - 1);
     require_complete(needed);
-    if (first) {
+    layers_ = needed;
+}
+
+void LightBits::allocate(const Capabilities& gl, std::span<const FrameLight> lights,
+                         bool counting) {
+    std::size_t needed = 1;
+    for (const FrameLight& light : lights) {
+        needed = std::max<std::size_t>(needed, light.id.slot / lights_per_layer + 1);
+    }
+    if (needed != layers_) {
+        allocate_layers(gl, needed);
+    }
+    if (counting && !can_count_) {
+        glActiveTexture(GL_TEXTURE0 + counts_unit);
         const auto attach = [&](GLuint framebuffer, GLenum attachment, GLuint texture,
                                 GLenum format) {
             allocate_texture(texture, format, width_, height_);
@@ -90,8 +96,8 @@ void LightBits::allocate(const Capabilities& gl, std::span<const FrameLight> lig
         attach(adding_, GL_COLOR_ATTACHMENT0, bits_, GL_RGBA8);
         attach(counting_, GL_COLOR_ATTACHMENT0, counts_, GL_R32F);
         attach(counting_, GL_DEPTH_ATTACHMENT, depth_, GL_DEPTH_COMPONENT32F);
+        can_count_ = true;
     }
-    layers_ = needed;
 }
 
 GLuint LightBits::use_program(std::size_t variant, const View& view, const FrameLight& light,
@@ -106,8 +112,8 @@ GLuint LightBits::use_program(std::size_t variant, const View& view, const Frame
     glUseProgram(slot->program);
     // Fixed-point depth holds only 0 and 1 exactly.
     const double far_depth = target.window_depth(far_z(target.depth));
-    const double slack = far_depth == 0.0 || far_depth == 1.0 ? 0.0 : 0x1p-23;
-    glUniform2f(slot->sky, target.away(), static_cast<float>(target.away() * far_depth - slack));
+    const double error = far_depth == 0.0 || far_depth == 1.0 ? 0.0 : 0x1p-23;
+    glUniform2f(slot->sky, target.away(), static_cast<float>(target.away() * far_depth - error));
     glUniform1ui(slot->bit, 1U << light.id.slot % lights_per_layer);
     if ((variant & bounded) != 0) {
         const Eigen::Vector3f axis = light.axis.cast<float>();

@@ -9,8 +9,10 @@ class LightBits {
 public:
     LightBits(int width, int height) : width_(width), height_(height) {}
 
-    /// Makes room for a frame's lights. Throws Error if there is too little memory.
-    void allocate(const Capabilities& gl, std::span<const FrameLight> lights);
+    /// Makes room for a frame's lights and, if GL is `counting`, for its buffers. Throws Error if
+    /// there
+    /// is too little memory.
+    void allocate(const Capabilities& gl, std::span<const FrameLight> lights, bool counting);
     /// Binds the depth buffer, and the counters beside it.
     void bind_depth() const { glBindFramebuffer(GL_DRAW_FRAMEBUFFER, counting_); }
     /// The depth buffer must be filled, and every group of state neutral.
@@ -33,13 +35,15 @@ private:
         GLint sky, from_light, range, cone, bit;
     };
 
+    void allocate_layers(const Capabilities& gl, std::size_t needed);
     void require_complete(std::size_t layers) const;
     GLuint use_program(std::size_t variant, const View& view, const FrameLight& light,
                        const Target& target);
 
     int width_;
     int height_;
-    std::size_t layers_ = 0; ///< Zero until every texture has its memory.
+    std::size_t layers_ = 0; ///< Zero until the mask has its memory.
+    bool can_count_ = false; ///< Whether the other textures have theirs.
     Object<Kind::texture> mask_;
     Object<Kind::texture> depth_;
     Object<Kind::texture> counts_;

@@ -1,5 +1,8 @@
+#include "frame/frame_data.hpp"
+#include "gl/mask/cpu_counter.hpp"
 #include "gl/mask/read_back.hpp"
 
+#include <shadowvol/gl/context.hpp>
 #include <shadowvol/gl/shadow_mask.hpp>
 
 namespace shadowvol::gl {
@@ -26,14 +29,37 @@ private:
     const Capabilities* gl_;
 };
 
+void check(const MaskConfig& config, int width, int height) {
+    shadowvol::detail::require_enumerator("MaskConfig.counting", config.counting,
+                                          MaskCounting::cpu);
+    if (constexpr int most = 1024; config.max_threads < 0 || config.max_threads > most) {
+        reject("MaskConfig.max_threads is ", config.max_threads, ": give 1 to ", most,
+               ", or 0 for all");
+    }
+    if (config.counting == MaskCounting::cpu && std::max(width, height) > max_sensor_size) {
+        reject("the mask's size is ", width, "x", height, ": give up to ", max_sensor_size,
+               " each way, or use MaskCounting::gl");
+    }
+}
+
 } // namespace
 
 struct ShadowMask::State {
-    State(const Capabilities& capabilities, int width, int height)
-        : gl(capabilities), bits(width, height) {}
+    State(const Capabilities& capabilities, int width, int height, MaskConfig given)
+        : gl(capabilities), config(std::move(given)), software(current_renderer().software),
+          bits(width, height) {}
     State(const State&) = delete;
     State& operator=(const State&) = delete;
     ~State() { owner.before_destruction(); }
+
+    [[nodiscard]] bool counts_on_cpu(const PassCore& core, const Frame& frame) const {
+        if (config.counting != MaskCounting::automatic) {
+            return config.counting == MaskCounting::cpu;
+        }
+        const bool fits = std::max(bits.size().width, bits.size().height) <= max_sensor_size;
+        const bool has_volumes = !shadowvol::detail::FrameAccess::data(frame).snapshot;
+        return fits && (!has_volumes || (software && !core.config.time_lights));
+    }
 
     /// Without a texture, it draws the occluders.
     void draw(PassCore& core, const Frame& frame, const FrameView& view,
@@ -46,12 +72,36 @@ struct ShadowMask::State {
         const Rect size = bits.size();
         const Target blank{
             .viewport = size, .upper_left = saved->upper_left(), .depth_range = hosts_depth.range};
+        set_viewport(gl,
+                     {0.0F, 0.0F, static_cast<float>(size.width), static_cast<float>(size.height)});
+        if (counts_on_cpu(core, frame)) {
+            count_on_cpu(core, frame, view, given, blank);
+        } else {
+            count_in_gl(core, frame, view, given, blank);
+        }
+        drawn = Fence::insert();
+        glFlush(); // Another context can only wait for a fence that has been sent.
+    }
+
+    void count_on_cpu(const PassCore& core, const Frame& frame, const FrameView& view,
+                      const DepthTexture* given, const Target& blank) {
+        if (given != nullptr) {
+            DepthPass::bind_checked(gl, *given,
+                                    blank.viewport); // Before the last mask can be lost.
+        }
+        bits.allocate(gl, frame.lights(), false);
+        if (!cpu) {
+            cpu.emplace(blank.viewport.width, blank.viewport.height, config);
+        }
+        cpu->draw(core, frame, view, given, blank, bits.texture(), bits.layers());
+    }
+
+    void count_in_gl(PassCore& core, const Frame& frame, const FrameView& view,
+                     const DepthTexture* given, const Target& blank) {
         const MaskDepth surfaces = given != nullptr ? DepthPass::plan(core, view, *given, blank)
                                                     : DepthPass::plan(core, frame, view, blank);
         surfaces.target.use(gl);
-        bits.allocate(gl, frame.lights());
-        set_viewport(gl,
-                     {0.0F, 0.0F, static_cast<float>(size.width), static_cast<float>(size.height)});
+        bits.allocate(gl, frame.lights(), true);
         set_depth_range(gl, surfaces.target.depth_range);
         core.renderer.begin(frame, view, surfaces.target);
         bits.bind_depth();
@@ -61,27 +111,29 @@ struct ShadowMask::State {
             DepthPass::draw(core, frame, view);
         }
         bits.draw(core, frame, view, surfaces);
-        drawn = Fence::insert();
-        glFlush(); // Another context can only wait for a fence that has been sent.
     }
 
     Owner owner;
     Capabilities gl;
+    MaskConfig config;
+    bool software;
+    std::optional<CpuCounter> cpu; ///< Made by the first draw that needs it.
     DepthPass depth;
     LightBits bits;
     ReadBack read_back;
     Fence drawn;
 };
 
-ShadowMask::ShadowMask(int width, int height) {
+ShadowMask::ShadowMask(int width, int height, const MaskConfig& config) {
     const Capabilities gl = load_gl();
     const GLint most =
         std::min(get_integer(GL_MAX_TEXTURE_SIZE), get_integer(GL_MAX_RENDERBUFFER_SIZE));
     if (std::min(width, height) < 1 || std::max(width, height) > most) {
         reject("the mask's size is ", width, "x", height, ": give 1 to ", most, " each way");
     }
+    check(config, width, height);
     allocating("making a shadow mask",
-               [&] { state_ = std::make_unique<State>(gl, width, height); });
+               [&] { state_ = std::make_unique<State>(gl, width, height, config); });
 }
 
 ShadowMask::ShadowMask(ShadowMask&& other) noexcept = default;
