@@ -59,12 +59,10 @@ TEST_F(Render, TheBunnysMaskMatchesRayCasting) {
                        {demo::sheet(), demo::place({0, -1, 0}, {6, 1, 6})}},
                       {.pose = sv::look_at({1, 2, 4}, {0.2, -0.3, 0}),
                        .projection = sv::perspective(
-                           {.fov_y = std::numbers::pi / 4, .aspect = 4.0 / 3.0, .z_near = 0.1})},
-                      320,
-                      240};
+                           {.fov_y = std::numbers::pi / 4, .aspect = 4.0 / 3.0, .z_near = 0.1})}};
     const std::string common = bunny + " floor.obj --no-ground --out=out.png --mask=mask.png "
                                        "--eye=1,2,4 --target=0.2,-0.3,0 --fov=45 --near=0.1 "
-                                       "--size=320x240 ";
+                                       "--size=640x480 ";
     for (const auto& [flags, light] :
          {std::pair("--light=-3.1,6.3,2.2,1 --method=zfail --threads=1",
                     sv::Light::point({-3.1, 6.3, 2.2})),
@@ -75,7 +73,7 @@ TEST_F(Render, TheBunnysMaskMatchesRayCasting) {
             ASSERT_EQ(run((common + flags).append(backend)), 0) << text("stderr");
             const Score score = referee.judge(stencil());
             EXPECT_TRUE(score.passes()) << backend << score;
-            EXPECT_GT(score.shadowed, 1000U);
+            EXPECT_GT(score.shadowed, 5000U);
         }
     }
     EXPECT_NE(text("stdout").find("69666 triangles"), std::string::npos);
