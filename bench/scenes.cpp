@@ -1,5 +1,6 @@
 #include "scenes.hpp"
 
+#include <numeric>
 #include <random>
 
 namespace bench {
@@ -109,6 +110,54 @@ Scene make_foliage() {
     return scene;
 }
 
+/// A copy of a mesh that is turned and shuffled, and has lost one triangle in 500.
+const Subject& roughened(const Subject& mesh, const sv::Pose& turn) {
+    static std::map<const Subject*, Subject> copies;
+    const auto [place, added] = copies.try_emplace(&mesh, mesh);
+    Subject& copy = place->second;
+    if (added) {
+        for (sv::Vector3f& point : copy.points) {
+            point = (turn * point.cast<double>()).cast<float>();
+        }
+        std::vector<std::size_t> order(mesh.triangles());
+        std::iota(order.begin(), order.end(), std::size_t{0});
+        std::shuffle(order.begin(), order.end(), std::mt19937(5)); // The same holes in every run.
+        order.resize(order.size() - order.size() / 500);
+        copy.indices.clear();
+        for (const std::size_t triangle : order) {
+            std::copy_n(&mesh.indices[3 * triangle], 3, std::back_inserter(copy.indices));
+        }
+        copy.edge_set = sv::EdgeSet::build({.positions = copy.points, .indices = copy.indices});
+    }
+    return copy;
+}
+
+Scene disturb(Scene scene) {
+    constexpr double size = 3.7;
+    const sv::Pose own = demo::place({0, 0, 0}, {1, 1, 1}, {0.1, 0.6, -0.15});
+    const sv::Pose world =
+        demo::place({31, -17, 8}, sv::Vector3d::Constant(size), {0.2, -0.9, 0.1});
+    for (const Subject*& mesh : scene.meshes) {
+        mesh = &roughened(*mesh, own);
+    }
+    for (Scene::Instance& instance : scene.instances) {
+        instance.pose = [=, pose = instance.pose](std::size_t step) -> sv::Pose {
+            return world * pose(step) * own.inverse();
+        };
+    }
+    scene.lights = [=, lights = scene.lights](std::size_t step) {
+        std::vector<sv::Light> moved = lights(step);
+        for (sv::Light& light : moved) {
+            light.position = world * light.position;
+        }
+        return moved;
+    };
+    scene.camera = world * scene.camera * Eigen::Scaling(1 / size);
+    scene.lens.z_near *= size;
+    scene.receivers.transform(Eigen::Affine3d(world));
+    return scene;
+}
+
 } // namespace
 
 sv::View Scene::view(int width, int height) const {
@@ -143,6 +192,9 @@ Scene make_field(std::size_t models) {
 }
 
 Scene make_scene(const std::string& kind) {
+    if (kind.ends_with(disturbed)) {
+        return disturb(make_scene(kind.substr(0, kind.size() - disturbed.size())));
+    }
     const std::map<std::string, Scene (*)()> makers{{"close", make_close},
                                                     {"field", [] { return make_field(200); }},
                                                     {"terrain", make_terrain},
@@ -163,14 +215,24 @@ StagedScene::StagedScene(const Scene& scene, int width, int height, const sv::Se
     }
 }
 
-sv::Frame StagedScene::frame(std::span<const sv::Pose> poses,
-                             std::span<const sv::Light> new_lights) {
+void StagedScene::move(std::span<const sv::Pose> poses, std::span<const sv::Light> new_lights) {
     service.set_poses(occluders, poses);
     for (std::size_t i = 0; i < lights.size(); ++i) {
         service.set_light(lights[i], new_lights[i]);
     }
+}
+
+sv::Frame StagedScene::frame(std::span<const sv::Pose> poses,
+                             std::span<const sv::Light> new_lights) {
+    move(poses, new_lights);
     service.wait(service.submit());
     return service.frames().acquire();
+}
+
+sv::Frame StagedScene::snapshot(std::span<const sv::Pose> poses,
+                                std::span<const sv::Light> new_lights) {
+    move(poses, new_lights);
+    return service.snapshot();
 }
 
 } // namespace bench

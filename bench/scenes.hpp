@@ -26,7 +26,12 @@ struct Scene {
 
 inline const std::vector<std::string> scene_kinds{"close", "field", "terrain"};
 
-/// One of scene_kinds, or "foliage".
+/// Follows a kind to name the same view of a scene that no shortcut could have been fitted to. It
+/// is turned off the axes and resized, and its meshes are turned in their own coordinates, holed
+/// and shuffled.
+inline const std::string disturbed = "-disturbed";
+
+/// One of scene_kinds, or "foliage", and perhaps `disturbed`.
 Scene make_scene(const std::string& kind);
 /// The field, with another number of models on as much more ground.
 Scene make_field(std::size_t models);
@@ -35,8 +40,12 @@ Scene make_field(std::size_t models);
 struct StagedScene {
     StagedScene(const Scene& scene, int width, int height, const sv::ServiceConfig& config = {});
 
-    /// Sets every pose and light, and returns their frame.
+    /// Sets every pose and light.
+    void move(std::span<const sv::Pose> poses, std::span<const sv::Light> new_lights);
+    /// The same, and returns their frame, with its volumes built.
     sv::Frame frame(std::span<const sv::Pose> poses, std::span<const sv::Light> new_lights);
+    /// The same, and returns their snapshot.
+    sv::Frame snapshot(std::span<const sv::Pose> poses, std::span<const sv::Light> new_lights);
 
     sv::Service service;
     sv::ViewId view;

@@ -17,7 +17,9 @@ constexpr std::size_t steps = 3;
 
 /// A service and a mask, as a simulator would hold them. A context must be current.
 struct Drawn {
-    explicit Drawn(const Scene& given) : scene(&given), staged(given, width, height) {}
+    explicit Drawn(const Scene& given, sv::gl::MaskCounting counting = sv::gl::MaskCounting::gl)
+        : scene(&given), staged(given, width, height), mask(width, height, {.counting = counting}) {
+    }
 
     /// Returns the seconds taken.
     double draw(std::size_t step) {
@@ -49,7 +51,7 @@ struct Drawn {
     const Scene* scene;
     StagedScene staged;
     sv::gl::StencilPass pass;
-    sv::gl::ShadowMask mask{width, height};
+    sv::gl::ShadowMask mask;
     std::span<const std::uint32_t> words;
 };
 
@@ -80,13 +82,15 @@ struct Traced {
     sensing::EmbreeCamera camera;
 };
 
-void run_mask(benchmark::State& state, const std::string& kind) {
+void run_mask(benchmark::State& state, const std::string& kind, sv::gl::MaskCounting counting) {
     const Scene scene = make_scene(kind);
     const auto context = sv::gl::headless_context();
     context->make_current();
-    Drawn drawn(scene);
+    Drawn drawn(scene, counting);
     drawn.draw(0);
-    state.counters["Mfragments"] = drawn.fragments() / 1e6;
+    if (counting == sv::gl::MaskCounting::gl) {
+        state.counters["Mfragments"] = drawn.fragments() / 1e6;
+    }
     Traced rays(scene);
     rays.camera.tune(scene.lights(steps));
     std::vector<double> ratios;
@@ -179,17 +183,39 @@ void run_in_shadow(benchmark::State& state) {
 }
 
 void add_mask_benchmarks() {
+    using sv::gl::MaskCounting;
     const auto timed = [](const std::string& name, std::function<void(benchmark::State&)> body) {
         add(name, std::move(body))->UseManualTime()->Iterations(steps);
     };
     for (const std::string& kind : scene_kinds) {
-        timed("gl-mask/" + kind, [kind](benchmark::State& state) { run_mask(state, kind); });
+        timed("gl-mask/" + kind,
+              [kind](benchmark::State& state) { run_mask(state, kind, MaskCounting::gl); });
+        for (const std::string& scene : {kind, kind + disturbed}) {
+            add("gl-mask/default/" + scene,
+                [scene](benchmark::State& state) {
+                    run_mask(state, scene, MaskCounting::automatic);
+                })
+                ->UseManualTime()
+                ->Iterations(11);
+        }
         timed("gl-map/" + kind, [kind](benchmark::State& state) { run_map(state, kind); });
     }
     timed("gl-mask/in-shadow", run_in_shadow);
 }
 
 void print_masks(const Table& table) {
+    double logs = 0.0;
+    for (const std::string& kind : scene_kinds) {
+        double worse = none;
+        for (const std::string& scene : {kind, kind + disturbed}) {
+            const double speedup = 1.0 / table.value("gl-mask/default/" + scene + ":over_embree");
+            Table::row("Embree / ShadowMask at its defaults, " + scene, speedup, 2);
+            worse = std::fmin(worse, speedup);
+        }
+        logs += std::log(worse);
+    }
+    Table::row("  geometric mean of the worse of each pair",
+               std::exp(logs / static_cast<double>(scene_kinds.size())), 3);
     for (const std::string& kind : scene_kinds) {
         Table::row("GL mask / shadow map, " + kind + ": time",
                    table.ratio("gl-mask/" + kind, "gl-map/" + kind));

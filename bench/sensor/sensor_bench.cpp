@@ -79,9 +79,7 @@ void run_beside_embree(benchmark::State& state, const Trial& trial) {
             for (std::size_t i = 0; i < shapes.size(); ++i) {
                 staged.service.deform(staged.meshes[i], shapes[i][step % shapes[i].size()]);
             }
-            sv::Frame frame = staged.frame(poses, lights);
-            state.counters["sides"] = static_cast<double>(frame.stats().sides);
-            return frame;
+            return staged.snapshot(poses, lights);
         };
         figures["shadows_ms"].push_back(1e3 * seconds_of([&] {
                                             given.sensor.render(frame_of(given.staged),
@@ -113,7 +111,7 @@ double render(Ours& ours, const Scene& scene, std::size_t step) {
     const std::vector<sv::Pose> poses = scene.poses(step);
     const std::vector<sv::Light> lights = scene.lights(step);
     return seconds_of(
-        [&] { ours.sensor.render(ours.staged.frame(poses, lights), ours.staged.view); });
+        [&] { ours.sensor.render(ours.staged.snapshot(poses, lights), ours.staged.view); });
 }
 
 /// Many threads against one, in turn. Virtual cores may share a real one, so `machine` is the same
@@ -181,12 +179,56 @@ void run_pair(benchmark::State& state, const std::array<Trial, 2>& trials) {
     state.counters["memory"] = bytes[1] / bytes[0];
 }
 
-/// The ways in which all three kinds of scene are run.
-std::vector<Trial> settings() {
-    std::vector<Trial> all{
-        {}, {.threads = 1}, {.width = 128, .height = 128}, {.width = 3840, .height = 2160}};
+/// The heap that 100 small sensors take on one frame, over what one takes. Their images and threads
+/// are left out: those are what as many take on an empty frame.
+void run_many(benchmark::State& state) {
+    constexpr int size = 16;
+    const Scene scene = make_field(10'000);
+    const auto bytes = [&](const Scene& seen, int count) {
+        StagedScene staged(seen, size, size);
+        const sv::Frame frame = staged.snapshot(seen.poses(0), seen.lights(0));
+        const double before = heap_bytes();
+        std::deque<sv::Sensor> sensors;
+        for (int i = 0; i < count; ++i) {
+            sensors.emplace_back(sv::SensorConfig{.width = size, .height = size, .max_threads = 1})
+                .render(frame, staged.view);
+        }
+        return heap_bytes() - before;
+    };
+    Scene empty = scene;
+    empty.instances.clear();
+    bytes(scene, 1); // This builds the meshes' trees.
+    for ([[maybe_unused]] auto iteration : state) {
+        state.counters["memory"] =
+            (bytes(scene, 100) - bytes(empty, 100)) / (bytes(scene, 1) - bytes(empty, 1));
+    }
+}
+
+/// A way in which all three kinds of scene are run, and the ratios that its whole image should
+/// reach.
+struct Setting {
+    Trial trial;
+    double mean = none;
+    double worst = none;
+    bool also_disturbed = false; ///< A scene's figure is then the worse of the two.
+
+    /// The trials of one kind of scene.
+    [[nodiscard]] std::vector<Trial> trials(const std::string& kind) const {
+        std::vector<Trial> all(also_disturbed ? 2 : 1, trial);
+        all.back().scene = kind + disturbed;
+        all.front().scene = kind;
+        return all;
+    }
+};
+
+std::vector<Setting> settings() {
+    std::vector<Setting> all{{{}, 7, 4, true},
+                             {{.threads = 1}},
+                             {{.width = 64, .height = 64}, 1.3, 1, true},
+                             {{.width = 128, .height = 128}, 2, 1.2, true},
+                             {{.width = 3840, .height = 2160}}};
     if (widest_set() == sv::InstructionSet::avx512) {
-        all.push_back({.set = sv::InstructionSet::avx2});
+        all.push_back({{.set = sv::InstructionSet::avx2}});
     }
     return all;
 }
@@ -215,17 +257,19 @@ std::map<std::string, Trial> thread_trials() {
 
 void add_sensor_benchmarks() {
     std::vector<Trial> trials{{"deforming"}, {"foliage"}};
-    for (Trial trial : settings()) {
-        for (const std::string& scene : scene_kinds) {
-            trial.scene = scene;
-            trials.push_back(trial);
+    for (const Setting& setting : settings()) {
+        for (const std::string& kind : scene_kinds) {
+            std::ranges::copy(setting.trials(kind), std::back_inserter(trials));
         }
     }
     for (const Trial& trial : trials) {
         add(trial.name(), [=](benchmark::State& state) { run_beside_embree(state, trial); })
             ->UseManualTime()
-            ->Iterations(trial.width > 1280 ? 3 : 11);
+            ->Iterations(trial.width > 1280  ? 3
+                         : trial.width > 128 ? 11
+                                             : 41);
     }
+    add("sensor/many", run_many)->Iterations(1);
     for (const auto& [name, both] : pairs()) {
         add("sensor/" + name, [both = both](benchmark::State& state) { run_pair(state, both); })
             ->UseManualTime()
@@ -244,19 +288,21 @@ void print_sensor(const Table& table) {
                            trial.name() + ":" + what + "_ms");
     };
     for (const std::string what : {"shadows", "whole"}) {
-        for (Trial trial : settings()) {
-            const bool wide = widest_set() == sv::InstructionSet::avx512 &&
-                              trial.set == sv::InstructionSet::automatic;
-            const double mean = trial.width != 1280 ? none : what == "whole" ? 3 : wide ? 5 : 4;
+        for (const Setting& setting : settings()) {
             double logs = 0.0;
-            for (const std::string& scene : scene_kinds) {
-                trial.scene = scene;
-                logs += std::log(speedup(trial, what));
-                Table::row("Embree / " + trial.name() + ", " + what, speedup(trial, what),
-                           mean / 2);
+            for (const std::string& kind : scene_kinds) {
+                double worse = none;
+                for (const Trial& trial : setting.trials(kind)) {
+                    Table::row("Embree / " + trial.name() + ", " + what, speedup(trial, what),
+                               what == "whole" ? setting.worst : none);
+                    worse = std::fmin(worse, speedup(trial, what));
+                }
+                logs += std::log(worse);
             }
-            Table::row("  geometric mean", std::exp(logs / static_cast<double>(scene_kinds.size())),
-                       mean);
+            Table::row(setting.also_disturbed ? "  geometric mean of the worse of each pair"
+                                              : "  geometric mean",
+                       std::exp(logs / static_cast<double>(scene_kinds.size())),
+                       what == "whole" ? setting.mean : none);
         }
         for (const Trial& trial : {Trial{"deforming"}, Trial{"foliage"}}) {
             Table::row("Embree / " + trial.name() + ", " + what, speedup(trial, what));
@@ -267,6 +313,8 @@ void print_sensor(const Table& table) {
         Table::row(key + ", ten times: time", table.value(key + ":time"), none, 12);
         Table::row(key + ", ten times: memory", table.value(key + ":memory"), none, 12);
     }
+    Table::row("sensor/many: the memory of 100 small sensors over one's",
+               table.value("sensor/many:memory"), none, 2);
     for (const auto& [name, trial] : thread_trials()) {
         Table::row(name + ": times faster than one", table.value(name + ":time"),
                    trial.threads == 2 ? 1.8 : none);
