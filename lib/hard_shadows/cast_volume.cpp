@@ -32,12 +32,13 @@ Eigen::Matrix3d wedge_axes(const Eigen::Vector3d& axis, const Eigen::Vector3d& r
 }
 
 /// False if the whole of a mesh's bounds is beyond the near plane.
-bool may_reach_near_plane(const View& view, const Placing& placing, const FrameMesh& mesh) {
+bool may_reach_near_plane(const View& view, const ScreenPlacement& placement,
+                          const FrameMesh& mesh) {
     const double onward = is_reversed(view.depth) ? -1.0 : 1.0;
     const Eigen::RowVector4d beyond =
         (onward * view.projection.row(2) -
          (onward * near_z(view.depth) + near_plane_margin) * view.projection.row(3)) *
-        placing.eye_from_points;
+        placement.eye_from_points;
     const Eigen::AlignedBox3d box = mesh.bounds.cast<double>();
     return !(beyond.dot(box.center().homogeneous()) >
              0.5 * beyond.head<3>().cwiseAbs().dot(box.sizes()));
@@ -63,13 +64,13 @@ SideSource sides_of(const FrameVolume& volume, const FrameMesh& mesh) {
     return sides;
 }
 
-CastVolume::CastVolume(const Camera& camera, const Placing& placing, const ShadowBounds& bounds,
-                       const FrameOccluder& occluder, const FrameMesh& mesh,
-                       const FrameVolume& volume)
-    : camera_(&camera), anchor_(placing.anchor),
-      ray_from_anchor_(camera.ray_from_screen * placing.screen_from_anchor),
+CastVolume::CastVolume(const Camera& camera, const ScreenPlacement& placement,
+                       const ShadowBounds& bounds, const FrameOccluder& occluder,
+                       const FrameMesh& mesh, const FrameVolume& volume)
+    : camera_(&camera), anchor_(placement.anchor),
+      ray_from_anchor_(camera.ray_from_screen * placement.screen_from_anchor),
       sides_(sides_of(volume, mesh)) {
-    const Eigen::Matrix<double, 4, 8> corners = placing.corners_in(ray_from_anchor_);
+    const Eigen::Matrix<double, 4, 8> corners = placement.corners_in(ray_from_anchor_);
     const Eigen::Vector4d light = ray_from_anchor_ * bounds.light;
     const double apart = light.head<3>().norm();
     const double furthest = std::sqrt(corners.topRows<3>().colwise().squaredNorm().maxCoeff());
@@ -85,7 +86,7 @@ CastVolume::CastVolume(const Camera& camera, const Placing& placing, const Shado
         // The first of three is aimed at the image's centre, so that it often holds every pixel.
         axes = wedge_axes(axis, camera.ray_from_screen.col(3).head<3>());
         const std::optional<std::int32_t> count =
-            layers_at_eye(bvh_of(mesh), volume, placing.eye_from_points, camera.eye);
+            layers_at_eye(bvh_of(mesh), volume, placement.eye_from_points, camera.eye);
         eye_count_ = count.value_or(0);
         wedge_count_ = count ? 3 : 0;
     }
@@ -96,10 +97,10 @@ CastVolume::CastVolume(const Camera& camera, const Placing& placing, const Shado
         std::abs(light.w()) + apart * corners.row(3).cwiseAbs().maxCoeff() / furthest;
     vertex_scale_ = 1.0 / furthest;
 
-    if (placing.is_seen_through(camera, occluder, mesh) ||
-        (may_reach_near_plane(*camera.view, placing, mesh) &&
-         near_plane_clips(bvh_of(mesh), *camera.view, placing.eye_from_points))) {
-        unseen_triangles_ = placing.screen_rectangle();
+    if (placement.is_seen_through(camera, occluder, mesh) ||
+        (may_reach_near_plane(*camera.view, placement, mesh) &&
+         near_plane_clips(bvh_of(mesh), *camera.view, placement.eye_from_points))) {
+        unseen_triangles_ = placement.screen_rectangle();
         unseen_triangles_.min().array() -= tile_size;
     }
 }

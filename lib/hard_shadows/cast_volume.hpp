@@ -12,7 +12,7 @@ SideSource sides_of(const FrameVolume& volume, const FrameMesh& mesh);
 class CastVolume {
 public:
     /// The volume's streams must outlive this.
-    CastVolume(const Camera& camera, const Placing& placing, const ShadowBounds& bounds,
+    CastVolume(const Camera& camera, const ScreenPlacement& placement, const ShadowBounds& bounds,
                const FrameOccluder& occluder, const FrameMesh& mesh, const FrameVolume& volume);
 
     /// One if the mesh lies to one side of the line through the eye and the light, or else three.

@@ -18,11 +18,12 @@ constexpr double corner_error = 0x1p-18;
 
 } // namespace
 
-std::optional<LightProjection> light_projection(const Camera& camera, const Placing& placing,
+std::optional<LightProjection> light_projection(const Camera& camera,
+                                                const ScreenPlacement& placement,
                                                 const Eigen::Vector4d& light) {
     const double error_in_pixels = snapping_share * camera.edge_pixels;
-    const Eigen::Vector3d centre = placing.bounds.center();
-    const Eigen::Vector3d half = 0.5 * placing.bounds.sizes();
+    const Eigen::Vector3d centre = placement.bounds.center();
+    const Eigen::Vector3d half = 0.5 * placement.bounds.sizes();
     const Eigen::Vector3d away = centre * light.w() - light.head<3>();
     const Eigen::Vector3d axis = away.normalized();
     const Eigen::Vector3d spread = axis * (light.w() / away.norm());
@@ -39,29 +40,29 @@ std::optional<LightProjection> light_projection(const Camera& camera, const Plac
     from_anchor.topRows<3>() /= half.norm();
 
     LightProjection space{};
-    copy_rows(placing.anchor, space.mesh.anchor);
+    copy_rows(placement.anchor, space.mesh.anchor);
     copy_rows(light, space.light);
     copy_rows(from_anchor, space.mesh.rows[0]);
-    copy_rows(placing.anchor_from_screen, space.anchor_from_screen[0]);
+    copy_rows(placement.anchor_from_screen, space.anchor_from_screen[0]);
     space.pixels = static_cast<float>(error_in_pixels);
 
     Eigen::AlignedBox3d outline;
     for (int i = 0; i < 8; ++i) {
         const Eigen::Vector4d corner =
             from_anchor *
-            placing.bounds.corner(static_cast<Eigen::AlignedBox3d::CornerType>(i)).homogeneous();
+            placement.bounds.corner(static_cast<Eigen::AlignedBox3d::CornerType>(i)).homogeneous();
         outline.extend(Eigen::Vector3d(corner[0] / corner[3], corner[1] / corner[3], corner[2]));
     }
     copy_rows(outline.min(), space.low);
     copy_rows(outline.max().head<2>(), space.high);
 
     // A surface gets the greatest z that rounding allows, so that no triangle over it is culled.
-    Eigen::Matrix4d from_screen = from_anchor * placing.anchor_from_screen;
+    Eigen::Matrix4d from_screen = from_anchor * placement.anchor_from_screen;
     from_screen(2, 3) += error_in_pixels * from_screen.row(2).head<2>().lpNorm<1>() +
                          offset_error * std::abs(from_screen(2, 3));
-    from_screen.row(2) += corner_error * placing.anchor_from_screen.row(3);
+    from_screen.row(2) += corner_error * placement.anchor_from_screen.row(3);
     copy_rows(from_screen, space.from_screen[0]);
-    copy_rows(placing.anchor_from_screen.row(3), space.from_screen[4]);
+    copy_rows(placement.anchor_from_screen.row(3), space.from_screen[4]);
     return space;
 }
 

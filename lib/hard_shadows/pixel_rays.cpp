@@ -3,11 +3,12 @@
 namespace shadowvol::detail::sensing {
 
 PixelRays::PixelRays(const RayKernels& kernels, const Camera& camera, const FrameOccluder& occluder,
-                     const Placing& placing, const Eigen::Vector4d& light, const MeshBvh& tree)
+                     const ScreenPlacement& placement, const Eigen::Vector4d& light,
+                     const MeshBvh& tree)
     : kernels_(&kernels), occluder_(&occluder), tree_(&tree),
-      anchor_from_screen_(placing.anchor_from_screen) {
+      anchor_from_screen_(placement.anchor_from_screen) {
     constexpr double depth_error = 0x1p-21; // Eight roundings of a float, as a share of the depth.
-    copy_rows(placing.anchor, source_.anchor);
+    copy_rows(placement.anchor, source_.anchor);
     copy_rows(light, source_.light);
     const Eigen::Vector4d eye = anchor_from_screen_.col(2);
     copy_rows(eye / eye.cwiseAbs().maxCoeff(), source_.eye);
@@ -15,7 +16,7 @@ PixelRays::PixelRays(const RayKernels& kernels, const Camera& camera, const Fram
     const Eigen::Matrix<double, 3, 4> steps = anchor_from_screen_.topRows<3>();
     copy_rows(error_in_pixels(camera) * steps.col(0), source_.spread[0]);
     copy_rows(error_in_pixels(camera) * steps.col(1), source_.spread[1]);
-    const double depth = std::abs(placing.screen_from_anchor(2, 3));
+    const double depth = std::abs(placement.screen_from_anchor(2, 3));
     const Eigen::Vector3d along =
         camera.perspective ? steps.col(3) : Eigen::Vector3d(depth * steps.col(2));
     copy_rows(depth_error * along, source_.spread[2]);

@@ -10,7 +10,7 @@ class PixelRays {
 public:
     /// `light` is measured from the anchor.
     PixelRays(const RayKernels& kernels, const Camera& camera, const FrameOccluder& occluder,
-              const Placing& placing, const Eigen::Vector4d& light, const MeshBvh& tree);
+              const ScreenPlacement& placement, const Eigen::Vector4d& light, const MeshBvh& tree);
 
     /// A surface within this many pixels of a triangle's plane may be on it, and is then taken to
     /// be on the eye's side.

@@ -3,19 +3,19 @@
 namespace shadowvol::detail::sensing {
 
 // NOLINTNEXTLINE(*-member-init): the hull's planes are written as they are added.
-ShadowBounds::ShadowBounds(const Camera& camera, const Placing& placing,
+ShadowBounds::ShadowBounds(const Camera& camera, const ScreenPlacement& placement,
                            const Vector4f& local_light)
     : light(local_light.cast<double>()) {
-    light.head<3>() -= placing.anchor.cast<double>() * light.w();
+    light.head<3>() -= placement.anchor.cast<double>() * light.w();
     // The six faces of the bounds, as planes in screen space that are positive inside.
     std::array<Eigen::RowVector4d, 6> faces;
     std::array<double, 6> at_light{};
-    const Eigen::RowVector4d weight = placing.anchor_from_screen.row(3);
+    const Eigen::RowVector4d weight = placement.anchor_from_screen.row(3);
     for (int axis = 0; axis < 3; ++axis) {
-        const double low = placing.bounds.min()[axis];
-        const double high = placing.bounds.max()[axis];
-        faces[axis] = placing.anchor_from_screen.row(axis) - low * weight;
-        faces[axis + 3] = high * weight - placing.anchor_from_screen.row(axis);
+        const double low = placement.bounds.min()[axis];
+        const double high = placement.bounds.max()[axis];
+        faces[axis] = placement.anchor_from_screen.row(axis) - low * weight;
+        faces[axis + 3] = high * weight - placement.anchor_from_screen.row(axis);
         at_light[axis] = light[axis] - low * light.w();
         at_light[axis + 3] = high * light.w() - light[axis];
     }

@@ -8,7 +8,8 @@ namespace shadowvol::detail::sensing {
 /// Where one occluder's shadow can fall before one camera. It takes only the mesh's bounds.
 struct ShadowBounds {
     /// `local_light` is as in FrameVolume.
-    ShadowBounds(const Camera& camera, const Placing& placing, const Vector4f& local_light);
+    ShadowBounds(const Camera& camera, const ScreenPlacement& placement,
+                 const Vector4f& local_light);
 
     Eigen::Vector4d light; ///< From the anchor.
     Hull hull;             ///< Around the shadow of the mesh's bounds.

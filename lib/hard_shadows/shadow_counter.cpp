@@ -63,11 +63,11 @@ std::size_t list_count(const Casting& casting) {
 /// An occluder before the camera. All its lights share this.
 struct PlacedOccluder {
     PlacedOccluder(const Camera& camera, const ViewVolume& volume)
-        : occluder(volume.occluder), placing(camera, *volume.mesh, occluder->pose),
+        : occluder(volume.occluder), placement(camera, *volume.mesh, occluder->pose),
           costs(*volume.mesh) {}
 
     const FrameOccluder* occluder;
-    Placing placing;
+    ScreenPlacement placement;
     MethodCosts costs;
 };
 
@@ -113,14 +113,15 @@ private:
     /// What is known of a shadow before its silhouette is.
     struct Plan {
         Plan(const ShadowPass& pass, const PlacedOccluder& placed, const ViewVolume& volume)
-            : local_light(volume.local_light()), bounds(*pass.camera_, placed.placing, local_light),
+            : local_light(volume.local_light()),
+              bounds(*pass.camera_, placed.placement, local_light),
               tiles(*pass.surfaces_, bounds.hull, placed.costs.least_counted_tiles()) {
             const std::size_t most_rays = placed.costs.most_rays(tiles.count());
             if (tiles.are_few() &&
                 pass.caster_.count_rays(bounds.hull, tiles.blocks(), most_rays) <= most_rays) {
                 method = ShadowMethod::rays;
             } else if (tiles.count() < placed.costs.least_counted_tiles()) {
-                projection = light_projection(*pass.camera_, placed.placing, bounds.light);
+                projection = light_projection(*pass.camera_, placed.placement, bounds.light);
                 method = projection ? ShadowMethod::triangles : ShadowMethod::sides;
             }
         }
@@ -156,7 +157,7 @@ private:
         }
         const FrameMesh& mesh = *volume.mesh;
         Casting casting{volume.light_index, plan.bounds.hull,
-                        PixelRays(*kernels_->rays, *camera_, *volume.occluder, placed.placing,
+                        PixelRays(*kernels_->rays, *camera_, *volume.occluder, placed.placement,
                                   plan.bounds.light, bvh_of(mesh)),
                         plan.projection};
         if (plan.method != ShadowMethod::sides ||
@@ -172,7 +173,7 @@ private:
                         Casting& casting, ShadowWorker& worker) {
         const FrameMesh& mesh = *volume.mesh;
         const auto can_use_triangles = [&] {
-            casting.projection = light_projection(*camera_, placed.placing, plan.bounds.light);
+            casting.projection = light_projection(*camera_, placed.placement, plan.bounds.light);
             return casting.projection.has_value();
         };
         const FrameVolume found = volume.built != nullptr
@@ -188,7 +189,8 @@ private:
             can_use_triangles()) {
             return false;
         }
-        const CastVolume cast(*camera_, placed.placing, plan.bounds, *volume.occluder, mesh, found);
+        const CastVolume cast(*camera_, placed.placement, plan.bounds, *volume.occluder, mesh,
+                              found);
         if (cast.wedge_count() == 0 || !cast.counts_for_all()) {
             can_use_triangles();
         }

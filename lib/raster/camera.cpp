@@ -51,7 +51,7 @@ Eigen::RowVector3d Camera::nearness_at(double device_z) const {
     return Eigen::RowVector3d(plane[0], plane[1], plane[3]) / -plane[2];
 }
 
-Placing::Placing(const Camera& camera, const FrameMesh& mesh, const Pose& pose)
+ScreenPlacement::ScreenPlacement(const Camera& camera, const FrameMesh& mesh, const Pose& pose)
     : eye_from_points(model_view(*camera.view, pose, mesh.edge_set.origin())) {
     Eigen::Matrix4d anchor_from_eye = Eigen::Matrix4d::Identity();
     const Eigen::Matrix3d inverse = eye_from_points.topLeftCorner<3, 3>().inverse();
@@ -74,15 +74,15 @@ Placing::Placing(const Camera& camera, const FrameMesh& mesh, const Pose& pose)
     bounds = {box.min() - anchor.cast<double>() - pad, box.max() - anchor.cast<double>() + pad};
 }
 
-bool Placing::is_seen_through(const Camera& camera, const FrameOccluder& occluder,
-                              const FrameMesh& mesh) const {
+bool ScreenPlacement::is_seen_through(const Camera& camera, const FrameOccluder& occluder,
+                                      const FrameMesh& mesh) const {
     if (!occluder.in_depth_buffer || camera.blends(occluder)) {
         return true;
     }
     return occluder.front_only && (!Fronts::of(mesh).is_solid() || surrounds_eye(camera));
 }
 
-Eigen::Matrix<double, 4, 8> Placing::corners_in(const Eigen::Matrix4d& from_anchor) const {
+Eigen::Matrix<double, 4, 8> ScreenPlacement::corners_in(const Eigen::Matrix4d& from_anchor) const {
     Eigen::Matrix<double, 4, 8> corners;
     for (int i = 0; i < 8; ++i) {
         const auto along = [&](int axis) {
@@ -94,7 +94,7 @@ Eigen::Matrix<double, 4, 8> Placing::corners_in(const Eigen::Matrix4d& from_anch
     return corners;
 }
 
-Eigen::AlignedBox2d Placing::screen_rectangle() const {
+Eigen::AlignedBox2d ScreenPlacement::screen_rectangle() const {
     const Eigen::Matrix<double, 4, 8> corners = corners_in(screen_from_anchor);
     Eigen::AlignedBox2d rectangle;
     if (corners.row(3).maxCoeff() <= 0.0) {

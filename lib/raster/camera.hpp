@@ -37,8 +37,8 @@ struct Camera {
 };
 
 /// A mesh's place before a camera.
-struct Placing {
-    Placing(const Camera& camera, const FrameMesh& mesh, const Pose& pose);
+struct ScreenPlacement {
+    ScreenPlacement(const Camera& camera, const FrameMesh& mesh, const Pose& pose);
 
     /// The columns are the corners of `bounds`, in another space.
     [[nodiscard]] Eigen::Matrix<double, 4, 8> corners_in(const Eigen::Matrix4d& from_anchor) const;

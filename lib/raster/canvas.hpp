@@ -67,7 +67,7 @@ struct alignas(64) Spans {
     }
 };
 
-/// A cluster's triangles on the screen: by corner, then triangle.
+/// A leaf's triangles on the screen: by corner, then triangle.
 struct alignas(64) Projected {
     float x[3][lanes];
     float y[3][lanes];
@@ -105,7 +105,7 @@ public:
         return static_cast<std::size_t>(x) * block_size + static_cast<std::size_t>(y) * strip;
     }
 
-    /// Makes room for a cluster's faces, by forgetting those that others have since covered.
+    /// Makes room for a leaf's faces, by forgetting those that others have since covered.
     void make_room() {
         if (faces_ + 2 * lanes < 2 * RasterScratch::pixels) {
             return;
@@ -146,7 +146,7 @@ public:
         return false;
     }
 
-    /// Some of a cluster's triangles, a lane to each. All step through their own spans together.
+    /// Some of a leaf's triangles, a lane to each. All step through their own spans together.
     /// face_of(lane) is called for those that win a pixel. Returns those that tied, which must be
     /// given to fill_small().
     template <class FaceOf>
@@ -162,9 +162,9 @@ public:
                 const Ints column = load(next[0] + lane);
                 const Ints row = load(next[1] + lane);
                 const auto from = [&](const float(&corner)[3][lanes], Floats origin) {
-                    return Corners{{load(corner[0] + lane) - origin,
-                                    load(corner[1] + lane) - origin,
-                                    load(corner[2] + lane) - origin}};
+                    return CornerOffsets{{load(corner[0] + lane) - origin,
+                                          load(corner[1] + lane) - origin,
+                                          load(corner[2] + lane) - origin}};
                 };
                 const Coverage pixel(from(triangles.x, x_ + to_floats(column)).at,
                                      from(triangles.y, y_ + to_floats(row)).at,
@@ -190,16 +190,16 @@ public:
     }
 
     /// A triangle whose corners are all near the block.
-    void fill_small(const Face& face, const float (&x)[3], const float (&y)[3], const float (&q)[3],
-                    Span span, float margin) {
+    void fill_small(const VisibleFace& face, const float (&x)[3], const float (&y)[3],
+                    const float (&q)[3], Span span, float margin) {
         fill(face, margin, [&](const auto& plot) { scan_small(x, y, q, span, plot); });
     }
 
     /// Any triangle, from its corners (x, y, q, weight) in screen space. It may reach behind the
     /// eye. Its edges are those of the `rounded` corners, but not its depth: rounding a corner at
     /// the horizon would move a huge floor by millimetres.
-    void fill_large(const Face& face, const double (&exact)[3][4], const double (&rounded)[3][4],
-                    Span span, float margin) {
+    void fill_large(const VisibleFace& face, const double (&exact)[3][4],
+                    const double (&rounded)[3][4], Span span, float margin) {
         const Edges inner(exact, x_, y_);
         const Edges outer(rounded, x_, y_);
         if (inner.volume == 0.0 || outer.volume == 0.0) {
@@ -250,7 +250,7 @@ private:
         double volume;
     };
 
-    struct Corners {
+    struct CornerOffsets {
         Floats at[3];
     };
 
@@ -293,7 +293,7 @@ private:
 
     /// scan(plot) calls plot(place, inside, q) for each register of pixels that the face may cover.
     template <class Scan>
-    void fill(const Face& face, float margin, const Scan& scan) {
+    void fill(const VisibleFace& face, float margin, const Scan& scan) {
         const Ints own = all(static_cast<std::int32_t>(faces_));
         float* const depths = scratch_.q;
         std::int32_t* const faces = scratch_.face;
@@ -319,7 +319,7 @@ private:
 
     /// Returns whether the face won any of the pixels where it tied.
     template <class Scan>
-    [[gnu::noinline]] bool break_ties(const Face& face, float margin, const Scan& scan) {
+    [[gnu::noinline]] bool break_ties(const VisibleFace& face, float margin, const Scan& scan) {
         const auto own = static_cast<std::int32_t>(faces_);
         std::int32_t last = 0; // The last face that it was compared with, and the result.
         Stacking stacking = Stacking::apart;
@@ -349,7 +349,7 @@ private:
     }
 
     /// The sky's normal is zero, so it is apart from every face.
-    [[nodiscard]] Stacking compare(const Face& a, const Face& b) const {
+    [[nodiscard]] Stacking compare(const VisibleFace& a, const VisibleFace& b) const {
         const float cosine =
             a.normal[0] * b.normal[0] + a.normal[1] * b.normal[1] + a.normal[2] * b.normal[2];
         return view_.depth != nullptr && __builtin_fabsf(cosine) >= least_parallel

@@ -1,5 +1,5 @@
 // Finds the surfaces in one block. Each occluder's tree is walked from near to far, past the boxes
-// that are outside the block, between its pixels or hidden. Clusters are projected sixteen
+// that are outside the block, between its pixels or hidden. Leaves are projected sixteen
 // triangles at a time. Most small triangles cover no pixel's centre, and go no further.
 
 #include "bvh/traversal.hpp"
@@ -55,7 +55,7 @@ public:
 
         const float error = view_.box_error;
         Floats centres[2];
-        const Range weight = range_of(matrix_[3], node, lane);
+        const FormRange weight = range_of(matrix_[3], node, lane);
         const Floats least = weight.middle - weight.reach * (1.0F + 0x1p-20F);
         const Floats most = weight.middle + weight.reach;
         const Ints ahead = least > 0x1p-8F * most;
@@ -63,7 +63,7 @@ public:
         Ints covers = most > 0.0F;
         for (int axis = 0; axis < 2; ++axis) {
             const float middle = middle_[axis];
-            const Range at = range_of(from_middle_[axis], node, lane);
+            const FormRange at = range_of(from_middle_[axis], node, lane);
             centres[axis] = at.middle;
             const Floats low = at.middle - at.reach;
             const Floats high = at.middle + at.reach;
@@ -84,7 +84,7 @@ public:
         Floats nearest = ahead ? scale[0] : all(__builtin_inff());
         distance = weight.middle;
         if (!view_.perspective) {
-            const Range q = range_of(matrix_[2], node, lane);
+            const FormRange q = range_of(matrix_[2], node, lane);
             nearest = q.middle + q.reach;
             distance = -q.middle;
         }
@@ -99,18 +99,19 @@ public:
 
     void visit(const Boxes& boxes, std::size_t i, std::size_t leaf) {
         if (enters(boxes, i)) {
-            draw_cluster(leaf);
+            draw_leaf(leaf);
         }
     }
 
 private:
     /// The values of a linear form over some boxes.
-    struct Range {
+    struct FormRange {
         Floats middle, reach;
     };
 
-    [[nodiscard]] Range range_of(const float* form, const BvhNode& node, std::size_t lane) const {
-        Range range{all(form[3]), Floats{}};
+    [[nodiscard]] FormRange range_of(const float* form, const BvhNode& node,
+                                     std::size_t lane) const {
+        FormRange range{all(form[3]), Floats{}};
         for (int axis = 0; axis < 3; ++axis) {
             range.middle += (load(node.centre[axis] + lane) - item_.anchor[axis]) * form[axis];
             range.reach += load(node.half[axis] + lane) * __builtin_fabsf(form[axis]);
@@ -156,7 +157,7 @@ private:
         return misses;
     }
 
-    /// Sets of a cluster's triangles.
+    /// Sets of a leaf's triangles.
     struct Sizes {
         std::uint32_t any; ///< Those that may cover a pixel.
         std::uint32_t tiny;
@@ -165,7 +166,7 @@ private:
     };
 
     /// Projects one register of triangles.
-    void project(const TriangleBlock& cluster, std::size_t lane, Sizes& sizes) {
+    void project(const TriangleBlock& block, std::size_t lane, Sizes& sizes) {
         Floats x[3];
         Floats y[3];
         Floats nearest = all(-__builtin_inff());
@@ -175,7 +176,7 @@ private:
         for (int c = 0; c < 3; ++c) {
             Floats point[3];
             for (int axis = 0; axis < 3; ++axis) {
-                point[axis] = load(cluster.corner[c][axis] + lane) - item_.anchor[axis];
+                point[axis] = load(block.corner[c][axis] + lane) - item_.anchor[axis];
             }
             const auto times = [&](const float* row) {
                 return (point[0] * row[0] + point[1] * row[1]) + (point[2] * row[2] + row[3]);
@@ -229,15 +230,15 @@ private:
         return (item_.fronts[leaf] & outer) | (item_.fronts[leaf] >> lanes & ~outer);
     }
 
-    void find_normals(const TriangleBlock& cluster, std::size_t lane) {
+    void find_normals(const TriangleBlock& block, std::size_t lane) {
         Floats edges[2][3];
         Floats to_eye[3];
         for (int axis = 0; axis < 3; ++axis) {
-            const Floats first = load(cluster.corner[0][axis] + lane);
+            const Floats first = load(block.corner[0][axis] + lane);
             to_eye[axis] = (item_.eye[axis] - (first - item_.anchor[axis]) * item_.eye[3]);
             for (int c = 0; c < 2; ++c) {
                 edges[c][axis] =
-                    (load(cluster.corner[c + 1][axis] + lane) - first) * item_.edge_scale;
+                    (load(block.corner[c + 1][axis] + lane) - first) * item_.edge_scale;
             }
         }
         Floats local[3];
@@ -263,8 +264,8 @@ private:
         }
     }
 
-    [[gnu::noinline]] void draw_large(std::size_t leaf, std::size_t lane, const Face& face) {
-        const TriangleBlock& cluster = item_.tree->blocks[leaf];
+    [[gnu::noinline]] void draw_large(std::size_t leaf, std::size_t lane, const VisibleFace& face) {
+        const TriangleBlock& block = item_.tree->blocks[leaf];
         double corners[3][4];
         double rounded[3][4];
         for (int c = 0; c < 3; ++c) {
@@ -274,7 +275,7 @@ private:
                 corner[k] = row[3];
                 for (int axis = 0; axis < 3; ++axis) {
                     corner[k] +=
-                        row[axis] * (double{cluster.corner[c][axis][lane]} - item_.anchor[axis]);
+                        row[axis] * (double{block.corner[c][axis][lane]} - item_.anchor[axis]);
                 }
             }
             __builtin_memcpy(rounded[c], corner, sizeof rounded[c]);
@@ -298,13 +299,13 @@ private:
         }
     }
 
-    [[gnu::flatten]] void draw_cluster(std::size_t index) {
-        const TriangleBlock& cluster = item_.tree->blocks[index];
+    [[gnu::flatten]] void draw_leaf(std::size_t index) {
+        const TriangleBlock& block = item_.tree->blocks[index];
         const std::uint32_t* triangles = item_.tree->source_triangles + index * lanes;
         __builtin_prefetch(triangles);
         Sizes sizes{};
         for (std::size_t lane = 0; lane < lanes; lane += width) {
-            project(cluster, lane, sizes);
+            project(block, lane, sizes);
         }
         sizes.any &= showing(index, sizes.anticlockwise) | sizes.large;
         sizes.tiny &= sizes.any;
@@ -313,9 +314,9 @@ private:
         }
         // Most leaves of a distant mesh win no pixel, and then need no normals.
         bool has_normals = false;
-        const auto face_of = [&](std::uint32_t i) -> Face {
+        const auto face_of = [&](std::uint32_t i) -> VisibleFace {
             for (std::size_t lane = 0; lane < lanes && !has_normals; lane += width) {
-                find_normals(cluster, lane);
+                find_normals(block, lane);
             }
             has_normals = true;
             return {{normal_[0][i], normal_[1][i], normal_[2][i]},
@@ -328,7 +329,7 @@ private:
         const auto& [x, y, q, margin, spans] = projected_;
         for (std::uint32_t rest = (sizes.any & ~sizes.tiny) | tied; rest != 0;) {
             const std::uint32_t i = pop(rest);
-            const Face face = face_of(i);
+            const VisibleFace face = face_of(i);
             if ((sizes.large >> i & 1U) != 0) {
                 draw_large(index, i, face);
             } else {
@@ -349,7 +350,7 @@ private:
     float from_middle_[2][4]; ///< The first two rows, measured from `middle_`.
     float nearest_;           ///< No q below this is cut by the near plane, anywhere in the block.
 
-    // The current cluster.
+    // The current leaf.
     Projected projected_;
     float normal_[3][lanes];
 };
@@ -394,7 +395,7 @@ void write_strip(const RasterView& view, const RasterScratch& scratch, std::size
     Words4 of[strip]; // Each is a normal and an occluder.
     Words4 triangles{};
     for (std::size_t i = 0; i < strip; ++i) {
-        const Face& face = scratch.faces[scratch.face[at + i]];
+        const VisibleFace& face = scratch.faces[scratch.face[at + i]];
         __builtin_memcpy(&of[i], &face, sizeof of[i]);
         triangles[i] = face.triangle;
     }
@@ -429,7 +430,7 @@ void write_images(const RasterView& given, const Window& window, const Span& are
         }
         for (; x < columns; ++x) {
             const std::size_t at = (x - x % strip) * block_size + y * strip + x % strip;
-            const Face& face = scratch.faces[scratch.face[at]];
+            const VisibleFace& face = scratch.faces[scratch.face[at]];
             view.depth[first + x] = scratch.q[at];
             __builtin_memcpy(view.normals + 3 * (first + x), face.normal, sizeof face.normal);
             view.occluders[first + x] = face.occluder;

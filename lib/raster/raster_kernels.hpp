@@ -36,7 +36,7 @@ struct RasterView {
 };
 
 /// What is known of a triangle that has won a pixel.
-struct Face {
+struct VisibleFace {
     float normal[3];
     std::uint32_t occluder;
     std::uint32_t triangle;
@@ -74,7 +74,7 @@ struct alignas(64) RasterScratch {
     static constexpr std::size_t pixels = block_size * block_size;
     float q[pixels];
     std::int32_t face[pixels];
-    Face faces[2 * pixels]; ///< The first is the sky.
+    VisibleFace faces[2 * pixels]; ///< The first is the sky.
     std::int32_t renumbered[2 * pixels];
 };
 

@@ -45,7 +45,8 @@ constexpr double drawn_depth_error = 0x1p-20;
 /// Edges are scaled as if their mesh were this large, so that the square of a normal stays within a
 /// float's range for both its largest and its smallest triangle.
 constexpr double scaled_mesh_size = 1e4;
-/// Culling leaves this share of an instance's distance to spare: ten times what Placing pads it by.
+/// Culling leaves this share of an instance's distance to spare: ten times what ScreenPlacement
+/// pads it by.
 constexpr double culling_margin = 1e-4;
 
 /// Lists the view's instances whose balls are not wholly beside it.
@@ -79,11 +80,11 @@ void place(const Camera& camera, const Instance& instance, double bin_size, doub
     seen.bins.setEmpty();
     seen.distance.reset();
     const FrameMesh& mesh = *instance.mesh;
-    const Placing placing(camera, mesh, instance.occluder->pose);
+    const ScreenPlacement placement(camera, mesh, instance.occluder->pose);
     const Eigen::Vector2d last_centre = camera.half_size.array() - 0.5;
     const Eigen::AlignedBox2d covered =
-        placing.screen_rectangle().intersection({-last_centre, last_centre});
-    if (covered.isEmpty() || !placing.anchor_from_screen.allFinite()) {
+        placement.screen_rectangle().intersection({-last_centre, last_centre});
+    if (covered.isEmpty() || !placement.anchor_from_screen.allFinite()) {
         return;
     }
     seen.bins = {((covered.min() + camera.half_size) / bin_size).cast<int>(),
@@ -91,9 +92,9 @@ void place(const Camera& camera, const Instance& instance, double bin_size, doub
     seen.tolerance = eye_units * tolerance_bound(instance);
 
     RasterItem& item = seen.item;
-    copy_rows(placing.screen_from_anchor, item.screen_from_anchor[0]);
-    copy_rows(placing.anchor, item.anchor);
-    const Eigen::Vector4d eye = placing.anchor_from_screen.col(2);
+    copy_rows(placement.screen_from_anchor, item.screen_from_anchor[0]);
+    copy_rows(placement.anchor, item.anchor);
+    const Eigen::Vector4d eye = placement.anchor_from_screen.col(2);
     copy_rows(eye / eye.cwiseAbs().maxCoeff(), item.eye);
     const Eigen::Matrix3d normals = instance.to_mesh.transpose();
     copy_rows(normals / normals.cwiseAbs().maxCoeff(), item.normal_matrix[0]);
@@ -104,13 +105,13 @@ void place(const Camera& camera, const Instance& instance, double bin_size, doub
     item.instance = &instance;
     const bool front_only = instance.occluder->front_only;
     item.fronts = front_only ? Fronts::of(mesh).by_leaf() : nullptr;
-    item.mirrored = front_only && placing.screen_from_anchor.determinant() < 0.0;
+    item.mirrored = front_only && placement.screen_from_anchor.determinant() < 0.0;
 
     if (camera.blends(*instance.occluder)) {
         const Eigen::Vector4d middle =
-            placing.eye_from_points * mesh.bounds.center().cast<double>().homogeneous();
+            placement.eye_from_points * mesh.bounds.center().cast<double>().homogeneous();
         seen.distance = camera.perspective ? (middle - camera.eye).norm() : -middle.dot(camera.eye);
-        if (placing.surrounds_eye(camera)) {
+        if (placement.surrounds_eye(camera)) {
             seen.distance = std::numeric_limits<double>::infinity(); // Its far walls are seen.
         }
     }

@@ -98,11 +98,11 @@ void Surfaces::load(std::span<const float> depth, DepthEncoding encoding, const 
     }
     const DepthCode code = depth_code(encoding, camera, bias);
     images_ = nullptr;
-    pull_ = {0.0, code.relative};
+    bias_ = {0.0, code.relative};
     if (code.window) {
         const double step =
             code.relative > 0.0F ? code.relative * code.zero : double{depth_step} * bias;
-        pull_[0] = std::abs(step * code.scale);
+        bias_[0] = std::abs(step * code.scale);
     }
     std::atomic<bool> valid{true};
     // A row of blocks at a time, so that each thread reads memory in order.

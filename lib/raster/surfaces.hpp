@@ -37,12 +37,12 @@ public:
     [[nodiscard]] Window window(std::size_t block) const;
 
     /// How much the bias has added to q.
-    [[nodiscard]] double pull(double q) const { return pull_[0] + pull_[1] * std::abs(q); }
+    [[nodiscard]] double depth_bias(double q) const { return bias_[0] + bias_[1] * std::abs(q); }
     /// The images that were drawn with the surfaces, or null.
     [[nodiscard]] const SurfaceImages* images() const { return images_; }
     /// For a rasteriser that is about to fill them, with a bias that is this share of their depth.
     void set_drawn(double share, const SurfaceImages* images) {
-        pull_ = {0.0, share};
+        bias_ = {0.0, share};
         images_ = images;
     }
 
@@ -113,7 +113,7 @@ private:
     std::size_t block_columns_;
     std::vector<Block> blocks_;
     std::vector<Sheet> sheets_;
-    std::array<double, 2> pull_{};
+    std::array<double, 2> bias_{};
     const SurfaceImages* images_ = nullptr;
 };
 

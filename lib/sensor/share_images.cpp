@@ -111,7 +111,7 @@ private:
     /// reach is gathered, so that reach is held to the width of a pixel.
     [[nodiscard]] float error_at(const Eigen::Vector3d& point, double q) const {
         const double distance = (point - camera_position_).norm();
-        const double pull = surfaces_->pull(q) * (camera_->perspective ? distance / q : 1.0);
+        const double pull = surfaces_->depth_bias(q) * (camera_->perspective ? distance / q : 1.0);
         const double pixel = camera_->perspective ? camera_->pixel_angle / q
                                                   : camera_->eye_from_screen.col(0).norm();
         return static_cast<float>(
