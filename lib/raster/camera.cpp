@@ -6,6 +6,20 @@
 #include "support/rounding.hpp"
 
 namespace shadowvol::detail::sensing {
+namespace {
+
+/// A GL rasteriser snaps corners to a grid of this many pixels.
+constexpr double subpixel_step = 1.0 / 256;
+/// Ours only rounds them to floats: eight roundings, as a share of the largest coordinate.
+constexpr double corner_rounding = 0x1p-21;
+/// Planes and boxes are moved out by this share of their coordinates, which is over a hundred
+/// roundings of a float. It covers every path by which a kernel may compute a point.
+constexpr double float_margin = 1e-5;
+/// The share of a plane's factor for q that counts toward its size. It only keeps the plane q = 0,
+/// which has no other, from a division by zero.
+constexpr double least_q_weight = 1e-20;
+
+} // namespace
 
 Camera::Camera(const FrameView& given, int width, int height, bool hosts_surfaces)
     : view(&given), half_size(0.5 * width, 0.5 * height), eye(centre_of_projection(given)),
@@ -29,17 +43,16 @@ Camera::Camera(const FrameView& given, int width, int height, bool hosts_surface
     }
     ray_from_screen(3, 2) = 1.0;
     pixel_angle = std::max(ray_from_screen.col(0).norm(), ray_from_screen.col(1).norm());
-    // A host's rasteriser snaps corners to a grid. Ours only rounds them to floats.
-    edge_pixels = hosts_surfaces ? 1.0 / 256 : 0x1p-21 * half_size.maxCoeff();
+    edge_pixels = hosts_surfaces ? subpixel_step : corner_rounding * half_size.maxCoeff();
 }
 
 void Camera::add_plane(const Eigen::RowVector4d& plane, Hull& hull) const {
     const double across = std::abs(plane[0]) * half_size.x() + std::abs(plane[1]) * half_size.y() +
                           std::abs(plane[3]);
-    const double size = across + 1e-20 * std::abs(plane[2]);
+    const double size = across + least_q_weight * std::abs(plane[2]);
     if (size > 0.0) {
         Eigen::RowVector4d scaled = plane * (1.0 / size);
-        scaled[3] += 1e-5;
+        scaled[3] += float_margin;
         SHADOWVOL_ASSERT(hull.count < Hull::most_planes);
         copy_rows(scaled, hull.plane[hull.count++]);
     }
@@ -70,7 +83,7 @@ ScreenPlacement::ScreenPlacement(const Camera& camera, const FrameMesh& mesh, co
 
     const double furthest = eye_from_anchor.col(3).head<3>().norm() +
                             (eye_from_points.topLeftCorner<3, 3>().cwiseAbs() * box.sizes()).norm();
-    const Eigen::Vector3d pad = 1e-5 * furthest * inverse.rowwise().norm();
+    const Eigen::Vector3d pad = float_margin * furthest * inverse.rowwise().norm();
     bounds = {box.min() - anchor.cast<double>() - pad, box.max() - anchor.cast<double>() + pad};
 }
 
@@ -106,8 +119,9 @@ Eigen::AlignedBox2d ScreenPlacement::screen_rectangle() const {
         }
     }
     if (corners.row(3).minCoeff() <= 0.0) {
-        // Where the bounds pass the eye's plane they run off the screen, on the sides that they
-        // are.
+        // Bounds that cross the eye's plane project to infinity. The corners behind it tell on
+        // which
+        // sides of the screen.
         constexpr double endless = std::numeric_limits<double>::infinity();
         for (int axis = 0; axis < 2; ++axis) {
             const auto beyond = [&](double edge) -> Eigen::Matrix<double, 1, 8> {

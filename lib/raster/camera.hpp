@@ -8,6 +8,7 @@ namespace shadowvol::detail::sensing {
 
 /// A view at one image size, and the maps between its spaces. See layout.hpp for screen space.
 struct Camera {
+    /// `hosts_surfaces` says that the depth image is the host's, and not the sensor's own.
     Camera(const FrameView& given, int width, int height, bool hosts_surfaces);
 
     /// Adds a plane of screen space to a hull, moved out by more than floats can round it.
@@ -28,8 +29,10 @@ struct Camera {
     bool perspective;
     Eigen::Matrix4d screen_from_eye;
     Eigen::Matrix4d eye_from_screen;
-    /// *Ray space* is screen space with x, y and the weight replaced by a vector that names the
-    /// pixel's ray and measures angles fairly. Its coordinates are that vector, then q.
+    /// To *ray space*, whose coordinates are a vector along the pixel's ray, and then q. Angles
+    /// between
+    /// such vectors are those between the rays. In an orthographic view, the image spans about a
+    /// radian.
     Eigen::Matrix4d ray_from_screen;
     double pixel_angle; ///< Between neighbouring rays, in ray space.
     /// The depth image may show a surface this many pixels from where it is.

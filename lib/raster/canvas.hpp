@@ -2,6 +2,10 @@
 
 // For raster_kernels.cpp: fills single triangles into one block's depth buffer.
 //
+// Coverage is by edge functions (Pineda, "A Parallel Algorithm for Polygon Rasterization", 1988). A
+// large triangle's come from homogeneous corners, so that it needs no clipping (Olano and Greer,
+// "Triangle Scan Conversion using 2D Homogeneous Coordinates", 1997).
+//
 // Nothing is snapped to a grid, because under a low sun a small error in a surface is a large one
 // in its shadow. A pixel on an edge belongs to both triangles, so no crack opens between them.
 
@@ -12,20 +16,31 @@
 namespace shadowvol::detail::sensing {
 namespace { // NOLINT(cert-dcl59-cpp): each instruction set needs its own copy.
 
+/// A register holds a patch of pixels that is this wide. See RasterScratch.
 constexpr std::int32_t strip = 4;
 constexpr std::int32_t patch_rows = width / strip;
 constexpr std::int32_t last_pixel = block_size - 1;
 
+/// A large triangle's edges are moved out by this many pixels. That is more than they or a small
+/// neighbour's can round, so no crack opens between the two.
+constexpr double edge_overlap = 0x1p-15;
+/// An edge at the horizon has no direction on the screen. This share of its offset stands in for
+/// one.
+constexpr double least_edge_slope = 1e-9;
+/// Rows are skipped only if they miss an edge by this many pixels, which is far over any rounding.
+constexpr float row_margin = 0.01F;
+
 /// Faces whose unit normals have a smaller product cross each other, and cannot lie in one plane.
 constexpr float least_parallel = 0.995F;
 
+/// How near to `q` another value must be to tie with it.
 inline Floats margin_at(const TieMargin& ties, Floats q) {
     return abs(q) * min(abs(q) * ties.per_q + ties.share, all(TieMargin::most_share)) +
            ties.absolute;
 }
 
-/// The part of a pixel's test that triangles of all small sizes share. Edges are measured from the
-/// pixel, which gives two neighbours exactly opposite values.
+/// Whether pixels are inside small triangles, and their q there. Corners are measured from the
+/// pixel, so two triangles that share an edge get exactly opposite values for it.
 struct Coverage {
     /// `dx` and `dy` lead from the pixel to each corner.
     template <class Value>
@@ -210,12 +225,12 @@ public:
         for (int i = 0; i < 3; ++i) {
             const double* edge = outer.plane[i];
             const double across = __builtin_fabs(edge[0]) + __builtin_fabs(edge[1]);
-            const double scale =
-                __builtin_copysign(1.0, outer.volume) / (across + 1e-9 * __builtin_fabs(edge[2]));
+            const double scale = __builtin_copysign(1.0, outer.volume) /
+                                 (across + least_edge_slope * __builtin_fabs(edge[2]));
             for (int k = 0; k < 3; ++k) {
                 nearness[k] += inner.plane[i][k] * (exact[i][2] / inner.volume);
-                // Moved out by more than the rounding here and in fill_small().
-                sides[i][k] = static_cast<float>(edge[k] * scale + (k == 2 ? 0x1p-15 : 0.0));
+
+                sides[i][k] = static_cast<float>(edge[k] * scale + (k == 2 ? edge_overlap : 0.0));
             }
         }
         // The part in this span may be much further away than the nearest corner.
@@ -383,7 +398,7 @@ private:
         for (const float* side : sides) {
             const float most =
                 side[0] * static_cast<float>(left + (side[0] > 0.0F ? strip - 1 : 0)) + side[2] +
-                0.01F;
+                row_margin;
             if (!(most + side[1] * (side[1] > 0.0F ? top : bottom) >= 0.0F)) {
                 return {0, 0, 0, -1};
             }

@@ -9,6 +9,8 @@ namespace shadowvol::detail::sensing {
 namespace {
 
 constexpr float endless = __builtin_inff();
+/// A host's depth is raised to this, so that its inverse is finite.
+constexpr float least_depth = 1e-30F;
 
 struct TilePixels {
     TilePixels(const Block& block, std::size_t tile, std::size_t first)
@@ -18,7 +20,8 @@ struct TilePixels {
     Floats x, y;
 };
 
-/// A block's rows are too many for the CPU to follow, so each asks for its part of the next block.
+/// Prefetches the same row of the next block. The CPU cannot follow as many streams as a block has
+/// rows.
 template <bool for_writing, class Value>
 void prefetch_next(const Value* row, const Window& window) {
     for (std::size_t x = 0; x < block_size && window.followed; x += 64 / sizeof(Value)) {
@@ -73,7 +76,7 @@ void copy_to_tiles(const float* depth, const Window& window, std::size_t top, fl
                 present = code.scale > 0.0F ? d > code.sky : d < code.sky;
                 present &= q > (code.perspective ? 0.0F : -endless);
             } else {
-                q = code.perspective ? (1.0F + code.relative) / max(d, all(1e-30F))
+                q = code.perspective ? (1.0F + code.relative) / max(d, all(least_depth))
                                      : d * (code.relative - 1.0F);
                 present = (d > 0.0F) & (d < endless) &
                           (q > pixels.x * code.far[0] + pixels.y * code.far[1] + code.far[2]);

@@ -1,5 +1,5 @@
-// Finds the surfaces in one block. Each occluder's tree is walked from near to far, past the boxes
-// that are outside the block, between its pixels or hidden. Leaves are projected sixteen
+// Finds the surfaces in one bin. Each occluder's tree is walked from near to far, past the boxes
+// that are outside the bin, between its pixels or hidden. Leaves are projected sixteen
 // triangles at a time. Most small triangles cover no pixel's centre, and go no further.
 
 #include "bvh/traversal.hpp"
@@ -11,6 +11,16 @@ namespace {
 
 /// A triangle wider or taller than this is filled from planes, which is quicker for many pixels.
 constexpr float small_triangle = 32.0F;
+/// The rounding of a linear form over a box, as a share of its reach: sixteen of a float's.
+constexpr float reach_error = 0x1p-20F;
+/// The same for the q of a triangle in the box, which has been through a division and an
+/// interpolation.
+constexpr float nearness_error = 0x1p-18F;
+/// A box whose nearest weight is under this share of its furthest is taken to reach the eye's
+/// plane. Dividing by that weight would magnify its rounding too much.
+constexpr float least_weight_share = 0x1p-8F;
+/// A pixel coordinate that is beyond any image.
+constexpr float off_screen = 1e9F;
 /// A box is tested against its pixels' rays if its span's last pixel is within this many steps of
 /// the first.
 constexpr std::int32_t few_steps = 2;
@@ -56,9 +66,9 @@ public:
         const float error = view_.box_error;
         Floats centres[2];
         const FormRange weight = range_of(matrix_[3], node, lane);
-        const Floats least = weight.middle - weight.reach * (1.0F + 0x1p-20F);
+        const Floats least = weight.middle - weight.reach * (1.0F + reach_error);
         const Floats most = weight.middle + weight.reach;
-        const Ints ahead = least > 0x1p-8F * most;
+        const Ints ahead = least > least_weight_share * most;
         const Floats scale[2] = {1.0F / least, 1.0F / most};
         Ints covers = most > 0.0F;
         for (int axis = 0; axis < 2; ++axis) {
@@ -67,13 +77,13 @@ public:
             centres[axis] = at.middle;
             const Floats low = at.middle - at.reach;
             const Floats high = at.middle + at.reach;
-            covers &=
-                (max(low, -high) <= half_[axis] * most) &
-                boxes.spans.set(
-                    axis, lane,
-                    ahead ? min(low * scale[0], low * scale[1]) + (middle - error) : Floats{},
-                    ahead ? max(high * scale[0], high * scale[1]) + (middle + error) : all(1e9F),
-                    area_);
+            covers &= (max(low, -high) <= half_[axis] * most) &
+                      boxes.spans.set(
+                          axis, lane,
+                          ahead ? min(low * scale[0], low * scale[1]) + (middle - error) : Floats{},
+                          ahead ? max(high * scale[0], high * scale[1]) + (middle + error)
+                                : all(off_screen),
+                          area_);
         }
         const auto steps = [&](int axis) {
             return load(boxes.spans.last[axis] + lane) - load(boxes.spans.first[axis] + lane);
@@ -89,7 +99,7 @@ public:
             distance = -q.middle;
         }
         store(boxes.nearest + lane,
-              nearest + (abs(nearest) * 0x1p-18F + margin_at(ties_, nearest)));
+              nearest + (abs(nearest) * nearness_error + margin_at(ties_, nearest)));
         return bits(covers);
     }
 
@@ -204,7 +214,7 @@ private:
             const Floats* at = axis == 0 ? x : y;
             const float first = axis == 0 ? canvas_.x() : canvas_.y();
             const Floats low = all_ahead ? min(min(at[0], at[1]), at[2]) - first : all(0.0F);
-            const Floats high = all_ahead ? max(max(at[0], at[1]), at[2]) - first : all(1e9F);
+            const Floats high = all_ahead ? max(max(at[0], at[1]), at[2]) - first : all(off_screen);
             covers &= spans.set(axis, lane, low, high, area_);
             small &= high - low < small_triangle;
         }
@@ -355,7 +365,8 @@ private:
     float normal_[3][lanes];
 };
 
-/// Turns the scratch block's q into depths, and writes the block's own.
+/// Copies the area's q to the block, with the depth bias, and turns the scratch copy into linear
+/// depths.
 void finish_depths(const RasterView& view, const Span& area, RasterScratch& scratch, Block& block) {
     for (std::int32_t x = area.left; x <= area.right; x += strip) {
         const Ints in_image = x + (lane_numbers() & 3) <= area.right;

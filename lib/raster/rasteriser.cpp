@@ -191,8 +191,10 @@ RasterView view_of(const Camera& camera, float bias) {
     copy_rows(camera.half_size, view.half_size);
     // A thousand roundings of a coordinate that is as large as the focal length, up to 1/16 pixel.
     // A looser bound would let many boxes through that lie between the pixels of a small image.
+    constexpr double box_rounding = 0x1p-14;
     constexpr double most_box_error = 1.0 / 16;
-    const double box_error = 0x1p-14 * (1.0 / camera.pixel_angle + camera.half_size.maxCoeff());
+    const double box_error =
+        box_rounding * (1.0 / camera.pixel_angle + camera.half_size.maxCoeff());
     view.box_error = static_cast<float>(camera.perspective ? std::min(box_error, most_box_error)
                                                            : most_box_error);
     view.bias = depth_step * bias;

@@ -29,16 +29,16 @@ DepthCode depth_code(DepthEncoding encoding, const Camera& camera, float bias) {
     const double scale = camera.nearness_at(1.0)[2] - first[2];
     // Only reversed depth under clip control keeps a float's relative precision. All other kinds
     // have steps of 2^-24 somewhere on their way.
-    double nudge = 0.0;
+    double fixed_bias = 0.0;
     if (depth != DepthConvention::one_to_zero) {
         code.relative = 0.0F;
-        nudge = std::copysign(double{depth_step} * bias, scale);
+        fixed_bias = std::copysign(double{depth_step} * bias, scale);
     }
     const Eigen::RowVector3d zero = first / -scale;
     code.sky = is_reversed(depth) ? 0.0F : 1.0F;
     code.zero = static_cast<float>(zero[2]);
     keep_rounded(code.zero);
-    code.remainder = static_cast<float>(zero[2] - code.zero - nudge);
+    code.remainder = static_cast<float>(zero[2] - code.zero - fixed_bias);
     copy_rows(zero.head<2>(), code.slope);
     code.scale = static_cast<float>(scale);
     return code;

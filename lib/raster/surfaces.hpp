@@ -22,8 +22,8 @@ struct SurfaceImages {
     std::vector<std::uint32_t> triangles;
 };
 
-/// The surface that each pixel sees, already pulled toward the eye by the bias, under two levels of
-/// bounds. Blocks are numbered row by row.
+/// The surface that each pixel sees, already moved toward the eye by the depth bias, under two
+/// levels of bounds. Blocks are numbered row by row.
 class Surfaces {
 public:
     Surfaces(int width, int height, const ImageKernels& kernels);
