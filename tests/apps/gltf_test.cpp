@@ -70,6 +70,7 @@ TEST_F(Gltf, AddsMorphTargetsByTheWeightsOfTheNodeOrElseTheMesh) {
     const std::string both = file(R"({"mesh": 0, "children": [1]}, {"mesh": 0, "weights": [0.5]})",
                                   R"(}, "targets": [{"POSITION": 1}])");
     EXPECT_EQ(area("a.gltf", both), 1 + 2);
+    EXPECT_EQ(area("a.gltf", replaced(both, "[0.5]", "[]")), 1 + 1);
     EXPECT_EQ(area("a.gltf", replaced(both, R"("primitives")", R"("weights": [1], "primitives")")),
               3 + 2);
 }

@@ -62,6 +62,9 @@ TEST_F(ModelFiles, ReadsTextHoweverItIsSaved) {
     }
     expect_far_triangle("a.obj", replaced(far_triangles[0].second, "1 2 3", "-3/1 -2//1 \\\n-1"));
     expect_far_triangle("a.off", replaced(far_triangles[1].second, "OFF\n", "OFF"));
+    expect_far_triangle("a.ply",
+                        replaced(far_triangles[2].second, "end_header",
+                                 "element tag 0\nproperty float intensit\u00e9\nend_header"));
 }
 
 TEST_F(ModelFiles, ReadsBinaryPlyOfAnyTypes) {

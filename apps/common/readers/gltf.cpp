@@ -257,12 +257,11 @@ private:
     /// Adds each morph target, times its weight.
     void morph(const Field& primitive, const Field& weights, Vertices& vertices) {
         const std::vector<Field> targets = primitive["targets"].items();
-        const std::vector<double> amounts =
-            targets.empty() ? std::vector<double>()
-                            : weights.numbers(std::vector<double>(targets.size()));
-        for (std::size_t t = 0; t < targets.size(); ++t) {
+        const std::vector<Field> amounts = weights.items();
+        for (std::size_t t = 0; t < std::min(targets.size(), amounts.size()); ++t) {
+            const double amount = amounts[t].number(0.0);
             for (auto& [name, values] : vertices.attributes) {
-                if (amounts[t] == 0.0 || !targets[t][name]) {
+                if (amount == 0.0 || !targets[t][name]) {
                     continue;
                 }
                 const Elements shifts = file_->accessor(targets[t][name], 1);
@@ -270,7 +269,7 @@ private:
                 const std::size_t width = std::min(values.width, shifts.width);
                 for (std::size_t i = 0; i < values.count() * width; ++i) {
                     values.numbers[i / width * values.width + i % width] +=
-                        amounts[t] * shifts[i / width][i % width];
+                        amount * shifts[i / width][i % width];
                 }
             }
         }

@@ -112,7 +112,8 @@ private:
             count_type = type_named(text_.keyword());
             type = text_.keyword();
         }
-        elements_.back().properties.push_back({text_.keyword(), type_named(type), count_type});
+        elements_.back().properties.push_back(
+            {lower_case(take_word(text_.rest)), type_named(type), count_type});
     }
 
     /// Text is read a row at a time, so that a short or long row cannot shift those after it. It
