@@ -24,6 +24,8 @@ _UNLIT = 1e-4
 # Geoms from this alpha on are drawn as opaque.
 _OPAQUE = 0.995
 _DARK = (0.0, 0.0, 0.0)
+# Newer versions wrap a 2D texture around their own shapes. Older ones project it along z.
+_WRAPS_SHAPES = tuple(map(int, mujoco.mj_versionString().split(".")[:2])) >= (3, 12)
 
 # A part's scales along x, y and z, and its offset along z, are rows times a geom's (size, 1).
 _X, _Y, _Z, _ONE = np.eye(4)
@@ -201,6 +203,8 @@ class Parts:
             mesh = make(self._model, *arguments)
         else:
             mesh = make(*arguments)
+            if not _WRAPS_SHAPES:
+                mesh["texcoords"] = None
         return mesh
 
     def _mesh(self, shape: Shape) -> MeshId:
@@ -219,7 +223,7 @@ class Parts:
             half = [axis if length > 0 else endless * _ONE for axis, length in zip((_X, _Y), size)]
             return [((shapes.underside if below else shapes.plane,), (*half, _ONE, _NONE))]
         if kind in (mj.SPHERE, mj.ELLIPSOID):
-            return [((shapes.capsule, 0.0, *self._round), _SIZED)]
+            return [((shapes.sphere, *self._round), _SIZED)]
         if kind == mj.CAPSULE:
             # A tendon's length changes, and MuJoCo lays a texture on each piece of a capsule.
             if is_steady(geom) and size[0] > 0 and (whole or self._texturing(geom)[0] < 0):
@@ -273,9 +277,23 @@ class Parts:
             return None, np.eye(4)
         if model.tex_type[number] != mujoco.mjtTexture.mjTEXTURE_2D:
             return self.texture(number), pose(scale=np.multiply(stretch, size if uniform else 1.0))
-        if (kind in (mj.MESH, mj.SDF) and data >= 0 and model.mesh_texcoordadr[data // 2] >= 0
-                or kind == mj.SKIN and model.skin_texcoordadr[geom["objid"]] >= 0
-                or kind == mj.FLEX and model.flex_texcoordadr[geom["objid"]] >= 0):
+        bends = kind in (mj.SKIN, mj.FLEX)
+        has_own = (kind in (mj.MESH, mj.SDF) and data >= 0 and model.mesh_texcoordadr[data // 2] >= 0
+                   or kind == mj.SKIN and model.skin_texcoordadr[geom["objid"]] >= 0
+                   or kind == mj.FLEX and model.flex_texcoordadr[geom["objid"]] >= 0)
+        if _WRAPS_SHAPES and (has_own or kind not in (mj.MESH, mj.SDF, mj.HEIGHT_FIELD)):
+            scales = np.where(np.greater(repeats, 0), repeats, 1.0)
+            scales *= np.where(size[:2] > 0, size[:2], 1.0) if uniform and not bends else 1.0
+            matrix = pose(scale=[*scales, 0.0])
+            if kind == mj.PLANE:  # From a corner; or if it has none, every two units from its centre.
+                sized = size[:2] > 0
+                slopes = np.where(sized, 1.0, stretch[:2]) * [0.5, -0.5]
+                matrix = matrix @ pose([*(0.5 * sized), 0.0], scale=[*slopes, 0.0])
+                matrix[:2, 3] -= 0.0 if sized.all() else 0.5
+            elif bends and not has_own:
+                matrix = pose(scale=0.0)
+            return self.texture(number), matrix
+        if has_own:
             return self.texture(number), np.eye(4)
         sides = np.where(size[:2] > 0, size[:2], 1.0) ** (int(uniform) - int(data >= 0))
         u, v = 0.5 * sides * repeats * stretch[:2]

@@ -26,27 +26,49 @@ def _grid(points: Doubles) -> Mesh:
 
 
 def _lathe(profile: ArrayLike, slices: int) -> Mesh:
-    """Each row of `profile` is a radius and a height, and then the same of the normal there."""
-    rows = np.asarray(profile, np.float64)
-    turn = np.arange(slices + 1) % slices * (2 * math.pi / slices)
+    """A row of `profile` is a radius and a height, the same of the normal there, and then v.
+
+    u runs once around. Where v is NaN, the row is of a flat end, which has the whole image.
+    """
+    rows, u = np.asarray(profile, np.float64), np.arange(slices + 1) / slices
+    turn = u % 1 * 2 * math.pi
 
     def sweep(radii: Doubles, heights: Doubles) -> Doubles:
         x, y = np.outer(radii, np.cos(turn)), np.outer(radii, np.sin(turn))
         return np.stack([x, y, np.broadcast_to(heights[:, np.newaxis], x.shape)], axis=-1)
 
-    return {**_grid(sweep(rows[:, 0], rows[:, 1])), "normals": sweep(rows[:, 2], rows[:, 3])}
+    points, v = sweep(rows[:, 0], rows[:, 1]), rows[:, 4:]
+    around = np.stack(np.broadcast_arrays(u, v), axis=-1)
+    return {**_grid(points), "normals": sweep(rows[:, 2], rows[:, 3]),
+            "texcoords": np.where(np.isnan(v)[..., np.newaxis], (points[..., :2] + 1) / 2, around)}
 
 
 def _dome_profile(side: int, centre: float, stacks: int) -> Doubles:
     """Half a circle of radius 1, from the bottom up. `side` is 1 for the top half, or -1."""
     angles = np.linspace(0.0, math.pi / 2, max(stacks // 2, 1) + 1)
     radii, heights = np.sin(angles[::-1]), side * np.sin(angles)
-    return np.stack([radii, side * centre + heights, radii, heights], axis=-1)[::side]
+    rows = np.stack([radii, side * centre + heights, radii, heights], axis=-1)[::side]
+    return np.column_stack([rows, np.linspace(1, 0, len(rows))])
+
+
+def _tube_profile(half_length: float) -> list[list[float]]:
+    return [[1, -half_length, 1, 0, 1], [1, half_length, 1, 0, 0]]
+
+
+def _end_profile(side: int, height: float) -> list[list[float]]:
+    return [[1, height, 0, side, math.nan], [0, height, 0, side, math.nan]][::side]
+
+
+def sphere(slices: int, stacks: int) -> Mesh:
+    rows = np.vstack([_dome_profile(-1, 0.0, stacks)[:-1], _dome_profile(1, 0.0, stacks)])
+    rows[:, 4] = np.linspace(1, 0, len(rows))
+    return _lathe(rows, slices)
 
 
 def capsule(half_length: float, slices: int, stacks: int) -> Mesh:
-    """Of radius 1. With no length it is a sphere."""
-    return _lathe(np.vstack([_dome_profile(side, half_length, stacks) for side in (-1, 1)]), slices)
+    """Of radius 1."""
+    return _lathe(np.vstack([_dome_profile(-1, half_length, stacks), _tube_profile(half_length),
+                             _dome_profile(1, half_length, stacks)]), slices)
 
 
 def dome(side: int, slices: int, stacks: int) -> Mesh:
@@ -55,24 +77,26 @@ def dome(side: int, slices: int, stacks: int) -> Mesh:
 
 
 def tube(slices: int) -> Mesh:
-    return _lathe([[1, -1, 1, 0], [1, 1, 1, 0]], slices)
+    return _lathe(_tube_profile(1), slices)
 
 
 def cylinder(slices: int) -> Mesh:
-    return _lathe([[0, -1, 0, -1], [1, -1, 0, -1], [1, -1, 1, 0], [1, 1, 1, 0], [1, 1, 0, 1],
-                   [0, 1, 0, 1]], slices)
+    return _lathe(_end_profile(-1, -1) + _tube_profile(1) + _end_profile(1, 1), slices)
 
 
 def cone(side: int, slices: int) -> Mesh:
     """From a base of radius 1 about the origin, to a tip at (0, 0, side)."""
-    profile = [[0, 0, 0, -side], [1, 0, 0, -side], [1, 0, 1, side], [0, side, 1, side]]
-    return _lathe(profile[::side], slices)
+    base = _end_profile(-side, 0)[::side]
+    return _lathe([*base, [1, 0, 1, side, 1], [0, side, 1, side, 0]][::side], slices)
 
 
 def box() -> Mesh:
     corners = np.array([[x, y, z] for z in (-1.0, 1.0) for y in (-1, 1) for x in (-1, 1)])
-    faces = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]]
-    return {"vertices": corners, "triangles": _quads(np.array(faces))}
+    faces = corners[[[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1],
+                     [4, 5, 7, 6]], :]
+    across = np.array([np.delete(face, i // 2, axis=1) for i, face in enumerate(faces)])
+    return {"vertices": faces, "triangles": _quads(np.arange(24).reshape(6, 4)),
+            "texcoords": (across * [1, -1] + 1) / 2}
 
 
 def plane() -> Mesh:
@@ -86,14 +110,14 @@ def underside() -> Mesh:
 
 
 def triangle() -> Mesh:
-    return {"vertices": [[0.0, 0, 0], [1, 0, 0], [0, 1, 0]]}
+    return {"vertices": [[0.0, 0, 0], [1, 0, 0], [0, 1, 0]], "texcoords": [[0, 1], [1, 1], [0, 0]]}
 
 
 def haze(width: float, slices: int) -> Mesh:
     """A ring that leans out from the floor to eye level, and is opaque only part of the way up."""
     slope = math.atan2(1, width)
     opaque = math.sqrt(0.5) * width * math.sin(slope) / math.sin(0.75 * math.pi - slope)
-    ring = _lathe([[1 - width * (1 - height), height, 0, 0] for height in (0, opaque, 1)], slices)
+    ring = _lathe([[1 - width * (1 - z), z, 0, 0, 0] for z in (0, opaque, 1)], slices)
     colours = np.repeat([[1, 1, 1, 0], [1, 1, 1, 1], [1, 1, 1, 0]], slices + 1, axis=0)
     return {**ring, "normals": None, "colours": colours}
 
