@@ -95,7 +95,7 @@ private:
     template <class Visit>
     void for_each_packet(std::size_t count, const Visit& visit) {
         constexpr std::size_t per_job = 256;
-        const auto run = [&]<int size>(std::size_t job) {
+        const auto run = [&]<int size>(std::size_t job) __attribute__((flatten)) {
             const std::size_t end = std::min(count, (job + 1) * per_job);
             for (std::size_t first = job * per_job; first < end; first += size) {
                 visit.template operator()<size>(

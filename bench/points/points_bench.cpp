@@ -14,7 +14,8 @@ constexpr int threads = 2;
 
 /// As an analyst lays them: triangle by triangle, in rows, about `spacing` apart.
 struct Survey {
-    Survey(const Scene& scene, double spacing) {
+    /// `side` is 1 for the triangles' fronts, and -1 for their backs.
+    Survey(const Scene& scene, double spacing, double side) {
         const Subject& mesh = *scene.meshes[0];
         const sv::Pose pose = scene.poses(0)[0];
         for (std::size_t first = 0; first < mesh.indices.size(); first += 3) {
@@ -29,7 +30,7 @@ struct Survey {
                 for (int column = 0; row + column < rows; ++column) {
                     points.emplace_back(corner(0) +
                                         ((column + 0.33) * ab + (row + 0.33) * ac) / rows);
-                    normals.push_back(ab.cross(ac).normalized());
+                    normals.emplace_back(side * ab.cross(ac).normalized());
                 }
             }
         }
@@ -63,7 +64,7 @@ Scene scene_of(const std::string& kind) {
 /// their natural order, and casts no ray from a surface that is turned away.
 void run_points(benchmark::State& state, const std::string& kind) {
     const Scene scene = scene_of(kind);
-    const Survey survey(scene, 2);
+    const Survey survey(scene, 2, kind.ends_with("town") ? 1 : -1);
     Survey shuffled = survey;
     shuffled.shuffle();
     const std::size_t count = survey.points.size();

@@ -24,29 +24,6 @@ constexpr double roundings = 2.0;
 /// Patches whose areas differ by a smaller share are equal: rounding must not choose between them.
 constexpr double equal_areas = 1e-4;
 
-/// For each axis, how far a point with coordinates up to `reach` may be from where it was meant.
-Eigen::Vector3d point_error(const FrameMesh& mesh, const Eigen::Vector3d& reach) {
-    const double size = mesh.bounds.sizes().cast<double>().norm();
-    Eigen::Vector3d guessed = Eigen::Vector3d::Constant(decimal_rounding);
-    if (Access::shape(mesh.edge_set).from_floats) {
-        guessed += float_rounding * mesh.edge_set.origin().cwiseAbs();
-    }
-    return roundings * float_rounding * reach + guessed.cwiseMin(most_guessed * size);
-}
-
-/// The same for an instance's place, on the world's axes. One that floats hold was likely rounded.
-Eigen::Vector3d pose_error(const Instance& instance) {
-    const Eigen::Vector3d place = instance.occluder->pose.translation();
-    Eigen::Vector3f rounded = place.cast<float>();
-    keep_rounded(rounded);
-    Eigen::Vector3d guessed = Eigen::Vector3d::Constant(place.isZero(0.0) ? 0.0 : decimal_rounding);
-    if (rounded.cast<double>() == place) {
-        guessed += float_rounding * place.cwiseAbs();
-    }
-    return guessed.cwiseMin(2.0 * most_guessed * instance.radius) +
-           0x1p-50 * (place.cwiseAbs() + instance.centre.cwiseAbs());
-}
-
 Eigen::Vector3d normal_of(const Corners& corners) {
     return (corners[1] - corners[0]).cross(corners[2] - corners[0]);
 }
@@ -59,6 +36,21 @@ Corners corners_of(const FrameMesh& mesh, std::size_t triangle) {
     const std::uint32_t* points = &mesh.edge_set.triangles()[3 * triangle];
     return {mesh.points[points[0]].cast<double>(), mesh.points[points[1]].cast<double>(),
             mesh.points[points[2]].cast<double>()};
+}
+
+/// Whether two triangles in one plane lie on opposite sides of the edge that they share.
+bool are_unfolded(const Corners& a, const Corners& b) {
+    const auto apex = [](const Corners& of, const Corners& other) {
+        return std::ranges::find_if(of,
+                                    [&](const Eigen::Vector3d& p) {
+                                        return std::ranges::find(other, p) == other.end();
+                                    }) -
+               of.begin();
+    };
+    const std::size_t i = apex(a, b);
+    const std::size_t j = apex(b, a);
+    return i < 3 && j < 3 &&
+           normal_of({a[(i + 1) % 3], a[(i + 2) % 3], b[j]}).dot(normal_of(a)) < 0.0;
 }
 
 /// Whether two triangles that share an edge lie in one plane, to within the rounding of their
@@ -100,7 +92,9 @@ struct Patches {
             check_cancelled_at(link);
             const std::uint32_t a = data.link_sides[link] >> side_triangle_shift;
             const std::uint32_t b = data.link_others[link];
-            if (are_flush(*mesh, corners_of(*mesh, a), corners_of(*mesh, b))) {
+            const Corners ours = corners_of(*mesh, a);
+            const Corners theirs = corners_of(*mesh, b);
+            if (are_flush(*mesh, ours, theirs) && are_unfolded(ours, theirs)) {
                 const std::uint32_t first = root(a);
                 const std::uint32_t second = root(b);
                 const bool earlier = data.source_triangles[first] < data.source_triangles[second];
@@ -132,6 +126,35 @@ struct Patches {
 
 } // namespace coincidence
 
+Eigen::Vector3d point_error(const FrameMesh& mesh, const Eigen::Vector3d& reach) {
+    using namespace coincidence;
+    const double size = mesh.bounds.sizes().cast<double>().norm();
+    Eigen::Vector3d guessed = Eigen::Vector3d::Constant(decimal_rounding);
+    if (Access::shape(mesh.edge_set).from_floats) {
+        guessed += float_rounding * mesh.edge_set.origin().cwiseAbs();
+    }
+    return roundings * float_rounding * reach + guessed.cwiseMin(most_guessed * size);
+}
+
+Eigen::Vector3d pose_error(const Instance& instance) {
+    using namespace coincidence;
+    const Eigen::Vector3d place = instance.occluder->pose.translation();
+    Eigen::Vector3f rounded = place.cast<float>();
+    keep_rounded(rounded);
+    Eigen::Vector3d guessed = Eigen::Vector3d::Constant(place.isZero(0.0) ? 0.0 : decimal_rounding);
+    if (rounded.cast<double>() == place) {
+        guessed += float_rounding * place.cwiseAbs();
+    }
+    guessed.array() += pose_tilt(instance) * ((instance.centre - place).norm() + instance.radius);
+    return guessed.cwiseMin(2.0 * most_guessed * instance.radius) +
+           0x1p-50 * (place.cwiseAbs() + instance.centre.cwiseAbs());
+}
+
+double pose_tilt(const Instance& instance) {
+    using namespace coincidence;
+    return (instance.from_mesh.array() != 0.0).count() > 3 ? roundings * float_rounding : 0.0;
+}
+
 double plane_tolerance(const Instance& instance, const std::array<Eigen::Vector3d, 3>& corners) {
     using namespace coincidence;
     const Eigen::Vector3d normal = normal_of(corners);
@@ -153,18 +176,31 @@ double most_plane_tolerance(const Instance& instance) {
         .norm();
 }
 
+double most_guessed_error(const Instances& instances, const Eigen::Vector3d& place) {
+    using namespace coincidence;
+    // Points and poses each have a guess.
+    return 2.0 * std::min(decimal_rounding + float_rounding * place.cwiseAbs().maxCoeff(),
+                          most_guessed * instances.bounds().sizes().sum());
+}
+
 std::span<const float> patch_areas(const FrameMesh& mesh) {
     return coincidence::Patches::of(mesh).areas;
 }
 
-Precedence::Precedence(const Instance& instance, std::uint32_t triangle)
-    : serial(instance.occluder->serial) {
-    using namespace coincidence;
-    const Patches& patches = Patches::of(*instance.mesh);
-    const Eigen::Vector3d normal = normal_of(corners_of(*instance.mesh, triangle)).normalized();
-    patch_area = patches.areas[triangle] * std::abs(instance.from_mesh.determinant()) *
-                 (instance.to_mesh.transpose() * normal).norm();
+Precedence::Precedence(const FrameMesh& mesh, std::uint32_t triangle)
+    : serial(0), own_triangle(Access::data(mesh.edge_set).source_triangles[triangle]) {
+    const coincidence::Patches& patches = coincidence::Patches::of(mesh);
+    patch_area = patches.areas[triangle];
     source_triangle = patches.first_sources[triangle];
+}
+
+Precedence::Precedence(const Instance& instance, std::uint32_t triangle)
+    : Precedence(*instance.mesh, triangle) {
+    using namespace coincidence;
+    serial = instance.occluder->serial;
+    const Eigen::Vector3d normal = normal_of(corners_of(*instance.mesh, triangle)).normalized();
+    patch_area *=
+        std::abs(instance.from_mesh.determinant()) * (instance.to_mesh.transpose() * normal).norm();
 }
 
 bool Precedence::is_above(const Precedence& other) const {
@@ -172,7 +208,8 @@ bool Precedence::is_above(const Precedence& other) const {
         coincidence::equal_areas * std::max(patch_area, other.patch_area)) {
         return patch_area < other.patch_area;
     }
-    return std::pair(serial, source_triangle) < std::pair(other.serial, other.source_triangle);
+    return std::tuple(serial, source_triangle, own_triangle) <
+           std::tuple(other.serial, other.source_triangle, other.own_triangle);
 }
 
 } // namespace shadowvol::detail

@@ -27,7 +27,7 @@ template <class T>
 /// result, nor for its cache misses.
 template <std::uint32_t tag_bits, class Meets, class StopAt>
 static bool traverse_all(const BvhView& tree, std::uint32_t searches, const Meets& meets,
-                         const StopAt& stop_at) {
+                         const StopAt& stop_at, std::int32_t start = 0) {
     constexpr std::int32_t tags = 1 << tag_bits;
     constexpr std::size_t enough = 2 * lanes > tags ? 2 * lanes : tags;
     struct Queue {
@@ -36,7 +36,7 @@ static bool traverse_all(const BvhView& tree, std::uint32_t searches, const Meet
     };
     Queue queues[max_bvh_depth + 2];
     for (std::uint32_t search = 0; search < searches; ++search) {
-        queues[0].words[search] = static_cast<std::int32_t>(search);
+        queues[0].words[search] = start * tags + static_cast<std::int32_t>(search);
     }
     queues[0].next = 0;
     queues[0].end = searches;
@@ -114,6 +114,62 @@ template <class Tree>
         fetch_lines(tree.nodes[child]);
     } else if constexpr (requires { tree.blocks; }) {
         fetch_lines(tree.blocks[~child]);
+    }
+}
+
+/// Walks what is below a node depth first, for each of `searches`, until stop_at(search, leaf) ends
+/// that one. They take turns, so that none waits for its own last step, nor for its cache misses.
+template <class Tree, class Meets, class StopAt>
+static void traverse_in_turns(const Tree& tree, std::int32_t start, std::uint32_t searches,
+                              const Meets& meets, const StopAt& stop_at) {
+    constexpr std::size_t room = 5 * lanes;
+    std::int32_t stacks[32][room];
+    std::int32_t* tops[32];
+    for (std::uint32_t left = searches; left != 0;) {
+        const std::uint32_t search = wide::pop(left);
+        stacks[search][0] = 0; // No node's child, so it marks the bottom.
+        *(tops[search] = stacks[search] + 1) = start;
+    }
+    std::uint32_t at_nodes = searches;
+    std::uint32_t at_leaves = 0;
+    const auto queue = [&](std::uint32_t search, std::int32_t* top) {
+        tops[search] = top;
+        at_nodes |= static_cast<std::uint32_t>(*top > 0) << search;
+        at_leaves |= static_cast<std::uint32_t>(*top < 0) << search;
+    };
+    const auto take = [](std::uint32_t& waiting) {
+        const std::uint32_t all = waiting;
+        waiting = 0;
+        return all;
+    };
+    while ((at_nodes | at_leaves) != 0) {
+        for (std::uint32_t left = take(at_nodes); left != 0;) {
+            const std::uint32_t search = wide::pop(left);
+            std::int32_t* top = tops[search];
+            if (top + lanes > stacks[search] + room) [[unlikely]] {
+                const bool stopped = traverse_all<0>(
+                    tree, 1, [&](std::uint32_t, const BvhNode& node) { return meets(search, node); },
+                    [&](std::uint32_t, std::uint32_t leaf) { return stop_at(search, leaf); }, *top);
+                queue(search, stopped ? stacks[search] : top - 1);
+                continue;
+            }
+            const BvhNode& node = tree.nodes[*top];
+            const std::uint32_t found = meets(search, node);
+            for (std::size_t lane = 0; lane < lanes; lane += wide::width) {
+                const std::uint32_t keep = wide::flags_from(found, lane);
+                wide::store(top, wide::packed(keep, wide::load(node.child + lane)));
+                top += wide::count(keep);
+            }
+            queue(search, top - 1);
+        }
+        for (std::uint32_t left = at_leaves; left != 0;) {
+            fetch_child(tree, *tops[wide::pop(left)]);
+        }
+        for (std::uint32_t left = take(at_leaves); left != 0;) {
+            const std::uint32_t search = wide::pop(left);
+            const bool stopped = stop_at(search, static_cast<std::uint32_t>(~*tops[search]));
+            queue(search, stopped ? stacks[search] : tops[search] - 1);
+        }
     }
 }
 

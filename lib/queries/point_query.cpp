@@ -12,13 +12,33 @@ namespace {
 
 /// Points are sorted this many at a time, which bounds the memory that a call takes.
 constexpr std::size_t points_per_round = std::size_t{1} << 18U;
-/// Under a disc or a lamp, where each point is measured alone.
 constexpr std::size_t points_per_job = 128;
+/// Under a light with no disc.
+constexpr std::size_t hard_points_per_job = 1024;
 
 /// A run of a caller's arrays.
 struct PointArrays {
     [[nodiscard]] Eigen::Vector3d position(std::size_t i) const {
         return Eigen::Vector3d(points + 3 * i);
+    }
+    [[nodiscard]] const double* normal(std::size_t i) const {
+        return normals == nullptr ? nullptr : normals + 3 * i;
+    }
+    [[gnu::always_inline]] void fetch(std::size_t i) const {
+        __builtin_prefetch(points + 3 * i + 1);
+        __builtin_prefetch(normal(i));
+        __builtin_prefetch(&shares[i]);
+    }
+    /// Whether most points are far nearer to the next than to one from elsewhere, in a sample.
+    [[nodiscard]] bool are_in_order() const {
+        constexpr std::size_t samples = 63;
+        const std::size_t step = shares.size() / (2 * samples + 1);
+        std::size_t near = 0;
+        for (std::size_t i = 0; i < samples * step; i += step) {
+            const auto apart = [&](std::size_t j) { return (position(j) - position(i)).norm(); };
+            near += 8.0 * apart(i + 1) <= apart(i + samples * step) ? 1 : 0;
+        }
+        return 2 * near > samples;
     }
     [[nodiscard]] SurfacePoint operator[](std::size_t i) const {
         return {position(i), normals == nullptr ? PointSurface()
@@ -58,7 +78,7 @@ float disc_share(penumbra::Visibility& visibility, const penumbra::Casters& cast
         const auto standing = share < 0.5F
                                   ? surfaces.under(point.position, point.surface.up.cast<double>())
                                   : std::nullopt;
-        if (!standing || standing->rise.isZero(0.0)) {
+        if (!standing || standing->rise.norm() <= standing->rounding) {
             return share;
         }
         point.position += standing->rise;
@@ -82,17 +102,10 @@ float disc_share(penumbra::Visibility& visibility, const penumbra::Casters& cast
 using namespace detail;
 
 struct PointQuery::State {
-    /// One worker's space under a light with no disc.
-    struct HardWorker {
-        HardPoints::Scratch scratch;
-        std::vector<SurfacePoint> points = std::vector<SurfacePoint>(points_per_grid);
-    };
-
     explicit State(const QueryConfig& config)
         : reach(config.surface_reach),
           team("QueryConfig.max_threads", config.max_threads, config.executor),
-          rays(&SHADOWVOL_SELECT_KERNELS(config.instruction_set, ray_kernels)),
-          kernels(&SHADOWVOL_SELECT_KERNELS(config.instruction_set, point_kernels)),
+          kernels(&SHADOWVOL_SELECT_KERNELS(config.instruction_set, cast_kernels)),
           visibilities(team.size(), {config.instruction_set, config.disc_tolerance}),
           builder(config.instruction_set, &team) {}
 
@@ -105,52 +118,44 @@ struct PointQuery::State {
         return *surfaces;
     }
 
-    /// Neighbours along the light meet the same boxes and triangles, which are then in cache.
-    void sort(const LightSpace& space, const PointArrays& arrays, float depth_weight) {
+    /// Neighbours meet the same boxes and triangles, which are then in cache.
+    void sort(const LightSpace& space, const PointArrays& arrays) {
         resize_spare(positions, arrays.shares.size());
         Eigen::AlignedBox3f box;
         for (std::size_t i = 0; i < positions.size(); ++i) {
             positions[i] = space.from_world(arrays.position(i)).cast<float>();
             box.extend(positions[i]);
         }
-        order.sort(positions.size(), box, depth_weight,
+        order.sort(positions.size(), box, 1.0F,
                    [&](std::size_t i) { return padded(positions[i]); });
     }
 
     void shade_hard(const Frame& frame, const Light& light, const PointArrays& arrays) {
         const Instances& instances = Instances::of(frame);
         const LightSpace space(light, instances.origin(), instances.bounds());
-        const HardPoints hard(*rays, *kernels, instances, surfaces_of(frame), light, space);
+        const RayCaster caster(frame, *kernels, 0.0);
+        const SurfaceFinder& finder = surfaces_of(frame);
         const std::size_t count = arrays.shares.size();
-        if (count == 1) {
-            arrays.shares[0] = hard.is_lit(arrays[0]) ? 1.0F : 0.0F;
-            return;
+        const bool sorted = count > hard_points_per_job && !arrays.are_in_order();
+        if (sorted) {
+            sort(space, arrays);
         }
-        hard_workers.resize(team.size());
-        sort(space, arrays, space.directional() ? 0.0F : 1.0F);
-        const std::size_t each = space.directional()
-                                     ? std::clamp(count / 16, 4 * points_per_job, points_per_grid)
-                                     : points_per_job;
-        team.run(divide_up(count, each), [&](std::size_t job, std::size_t worker) {
-            const std::size_t first = job * each;
-            const std::span points =
-                std::span(hard_workers[worker].points).first(std::min(count - first, each));
-            for (std::size_t k = 0; k < points.size(); ++k) {
-                points[k] = arrays[order[first + k]];
+        team.run_apart(divide_up(count, hard_points_per_job), [&](std::size_t job, std::size_t) {
+            HardPoints hard(caster, finder, light, space);
+            const std::size_t end = std::min(count, (job + 1) * hard_points_per_job);
+            const PointArrays own = arrays;
+            const auto add = [&](std::size_t i) {
+                hard.add(own.points + 3 * i, own.normal(i), own.shares[i]);
+            };
+            for (std::size_t k = job * hard_points_per_job; k < end && sorted; ++k) {
+                own.fetch(order[std::min(k + RayPacket::most, count - 1)]);
+                add(order[k]);
             }
-            std::array<bool, points_per_grid> lit; // NOLINT(*-member-init)
-            hard.shade(points, hard_workers[worker].scratch, std::span(lit).first(points.size()));
-            for (std::size_t k = 0; k < points.size(); ++k) {
-                arrays.shares[order[first + k]] = lit[k] ? 1.0F : 0.0F;
+            for (std::size_t i = job * hard_points_per_job; i < end && !sorted; ++i) {
+                add(i);
             }
+            hard.finish();
         });
-        std::size_t most = 0; // Which worker meets the most instances is chance.
-        for (const HardWorker& worker : hard_workers) {
-            most = std::max(most, worker.scratch.instances.capacity());
-        }
-        for (HardWorker& worker : hard_workers) {
-            worker.scratch.instances.reserve(most);
-        }
     }
 
     void shade_soft(const Frame& frame, const FrameLight& light, const PointArrays& arrays) {
@@ -161,7 +166,7 @@ struct PointQuery::State {
             arrays.shares[0] = disc_share(visibilities.front(), casters, finder, arrays[0]);
             return;
         }
-        sort(casters.space(), arrays, 1.0F);
+        sort(casters.space(), arrays);
         if (count > points_per_job) {
             casters.prepare_largest(builder, all_layers);
         }
@@ -190,10 +195,8 @@ struct PointQuery::State {
 
     double reach;
     Team team;
-    const RayKernels* rays;
-    const PointKernels* kernels;
-    std::vector<penumbra::Visibility> visibilities; ///< One for each worker, as is the next.
-    std::vector<HardWorker> hard_workers;
+    const CastKernels* kernels;
+    std::vector<penumbra::Visibility> visibilities; ///< One for each worker.
     penumbra::DiscSilhouetteBuilder builder;
     std::uint64_t frame_key = 0;
     std::optional<SurfaceFinder> surfaces; ///< Of that frame.
@@ -220,9 +223,9 @@ void PointQuery::shares(const Frame& frame, LightId light, VectorSpan points,
                points.size(), " points, or none");
     }
     const DefaultFloatMode float_mode;
-    check_vectors("points", points);
-    check_vectors("normals", normals);
     State& state = state_of("PointQuery", state_);
+    check_vectors("points", points, &state.team);
+    check_vectors("normals", normals, &state.team);
     const FrameLight& source = frame.light(light);
     allocating("finding the shares of points", [&] {
         for (std::size_t first = 0; first < points.size(); first += points_per_round) {

@@ -1,307 +1,383 @@
-// Rays through a frame's instances. Floats cull, and doubles decide each triangle that is left, by
-// the test of Möller and Trumbore, "Fast, Minimum Storage Ray/Triangle Intersection" (1997). Every
-// triangle is grown by that test's rounding error, so no ray slips between two. A result therefore
-// does not depend on the fan that its ray travels in.
+// Packets of rays through a frame's instances. Floats cull, and doubles decide each triangle that
+// is left, by the test of Möller and Trumbore, "Fast, Minimum Storage Ray/Triangle Intersection"
+// (1997). Every triangle is grown by that test's rounding error, so no ray slips between two. A
+// result therefore does not depend on the rays that share its packet.
 
 #include "rays/cast_kernels.hpp"
 
-#include "rays/fan.hpp"
+#include "rays/leaf_view.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shadowvol::detail {
 namespace {
-namespace fan {
+namespace cast {
 
-/// Sixteen roundings of a double, as a share of the magnitudes that go into a test.
-constexpr double double_error = 0x1p-49;
-/// A ray joins a fan if the square of its cosine to the first is more than this: 20 degrees.
-constexpr double least_square_cosine = 0.88;
+/// 64 roundings of a double, as a share of the magnitudes that go into a test.
+constexpr double double_error = 0x1p-47;
+/// Two roundings of a float, as a share of a coordinate: see plane_tolerance().
+constexpr double corner_error = 0x1p-23;
 /// This many rays are quicker alone than in a frustum.
 constexpr std::size_t few_rays = 2;
-/// A segment that is shorter is a point. Products of this with lengths stay within doubles.
-constexpr double shortest = 1e-150;
+/// Rays whose slopes differ by more than this are not taken together.
+constexpr float most_spread = 0.8F;
 
-struct Boxes {
-    const BvhNode* node;
-    float enter[lanes];
+/// One triangle of a leaf, in every lane.
+struct Triangle {
+    Triangle(const TriangleBlock& block, std::size_t lane) { // NOLINT(*-member-init)
+        const auto read = [&](int c, int axis) {
+            return widen(block.corner[c][axis][lane] - HalfFloats{});
+        };
+        for (int axis = 0; axis < 3; ++axis) {
+            corner[axis] = read(0, axis);
+            first[axis] = read(1, axis) - corner[axis];
+            second[axis] = read(2, axis) - corner[axis];
+        }
+        cross(first, second, normal);
+    }
+
+    [[nodiscard]] Doubles span(int axis) const { return abs(first[axis]) + abs(second[axis]); }
+
+    /// How far its plane may be from where it was meant, times the normal's length.
+    [[nodiscard]] Doubles tolerance(const CastInstance& instance) const {
+        const auto part = [&](int axis) {
+            return abs(normal[axis]) *
+                   (corner_error * (abs(corner[axis]) + span(axis)) + instance.error[axis]);
+        };
+        return part(0) + part(1) + part(2);
+    }
+
+    /// A unit of the world, likewise.
+    [[nodiscard]] double world_unit(const CastSpace& space) const {
+        Doubles square{};
+        for (int k = 0; k < 3; ++k) {
+            const double column[3] = {space.to_tree[0][k], space.to_tree[1][k], space.to_tree[2][k]};
+            square += dot(column, normal) * dot(column, normal);
+        }
+        return __builtin_sqrt(square[0]);
+    }
+
+    static void cross(const Doubles (&a)[3], const Doubles (&b)[3], Doubles (&result)[3]) {
+        result[0] = a[1] * b[2] - a[2] * b[1];
+        result[1] = a[2] * b[0] - a[0] * b[2];
+        result[2] = a[0] * b[1] - a[1] * b[0];
+    }
+
+    Doubles corner[3], first[3], second[3], normal[3];
 };
 
-/// Calls visit(leaf) for the leaves below a node that one ray meets, from near to far.
-template <class Tree, class Visit>
-void walk_one(const Tree& tree, std::int32_t number, const Fan& fan, std::size_t ray,
-              const Visit& visit) {
-    traverse_nearest(
-        tree, number,
-        [&](const BvhNode& node, std::size_t lane, Floats& enter) {
-            return fan.boxes_on(ray, node, lane, enter);
-        },
-        [&](float enter) { return fan.reaches(ray, enter); }, visit);
-}
-
-/// A visitor for traverse_near_first(). It calls visit(rays, leaf), with a bit for each ray.
-template <class Tree, class Visit>
-struct FanWalk {
-    static constexpr std::size_t fetch_ahead = 1;
-    using Boxes = fan::Boxes;
-
-    std::uint32_t test(const BvhNode& node, std::size_t lane, Boxes& boxes, Floats& enter) const {
-        const std::uint32_t met = frustum.boxes_in(node, lane, furthest, enter);
-        boxes.node = &node;
-        store(boxes.enter + lane, enter);
-        return met;
-    }
-
-    [[nodiscard]] std::uint32_t rays_in(const Boxes& boxes, std::size_t i) const {
-        return boxes.enter[i] <= furthest * (1.0F + float_error) ? fan.rays_in(*boxes.node, i) : 0;
-    }
-
-    bool enters(const Boxes& boxes, std::size_t i) {
-        std::uint32_t rays = rays_in(boxes, i);
-        if (count(rays) > few_rays) {
-            return true;
+/// Where a register of rays meet a triangle's plane. `distance`, `u` and `v` are times `rate`.
+struct Crossing {
+    Crossing(const Triangle& triangle, const TreeRays& in, std::size_t first) { // NOLINT(*-init)
+        for (int axis = 0; axis < 3; ++axis) {
+            corner[axis] = triangle.corner[axis] - load(in.origins[axis] + first);
+            way[axis] = load(in.directions[axis] + first);
         }
-        while (rays != 0) {
-            const std::uint32_t ray = pop(rays);
-            walk_one(tree, boxes.node->child[i], fan, ray,
-                     [&](std::size_t leaf) { on_leaf(1U << ray, leaf); });
-        }
-        return false;
+        sign = dot(triangle.normal, way);
+        rate = abs(sign);
+        distance = times_sign(dot(triangle.normal, corner), sign);
     }
 
-    void visit(const Boxes& boxes, std::size_t i, std::size_t leaf) {
-        if (const std::uint32_t rays = rays_in(boxes, i); rays != 0) {
-            on_leaf(rays, leaf);
-            furthest = fan.furthest();
-        }
+    /// Finds u and v. Returns a bit for each ray that goes through the triangle.
+    std::uint32_t pierce(const Triangle& triangle, const TreeRays& in, std::size_t first) {
+        Doubles across[3];
+        Triangle::cross(corner, way, across);
+        u = times_sign(dot(triangle.second, across), sign);
+        v = -times_sign(dot(triangle.first, across), sign);
+        const Doubles size = triangle.span(0) + triangle.span(1) + triangle.span(2);
+        const Doubles error = load(in.scales + first) * (double_error * size);
+        // A ray that runs along the plane misses it.
+        return below(Doubles{},
+                     min(min(min(u, v), rate - u - v) + error * load(in.reaches + first),
+                         rate - error * size));
     }
 
-    const Tree& tree;
-    const Fan& fan;
-    const Visit& on_leaf;
-    Fan::Frustum frustum{fan};
-    float furthest = fan.furthest();
+    Doubles corner[3], way[3], sign, rate, distance, u, v;
 };
 
-/// Takes some of a fan's rays through a tree.
-template <class Tree, class Visit>
-void walk(const Tree& tree, Fan& fan, std::uint32_t rays, const Visit& visit) {
-    if (count(rays) > few_rays && !fan.is_far) {
-        fan.enter_all(rays);
-        FanWalk<Tree, Visit> visitor{tree, fan, visit};
-        traverse_near_first(tree, visitor);
-        return;
-    }
-    while (rays != 0) {
-        const std::uint32_t ray = pop(rays);
-        fan.enter_one(ray);
-        walk_one(tree, 0, fan, ray, [&](std::size_t leaf) { visit(1U << ray, leaf); });
-    }
-}
-
-/// Casts the rays of one call, fan by fan. `any` stops each at the first hit that is found.
+/// Casts one packet. `any` stops each ray at the first hit that is found.
 template <bool any>
 class Caster {
 public:
-    Caster(const CastScene& scene, const CastRays& rays) : scene_(scene), rays_(rays) {}
-
-    void cast(CastHit* out) {
-        for (std::size_t first = 0; first < rays_.count; first += world_.count) {
-            hits_ = out + first;
-            const std::uint32_t rays = gather(first);
-            Fan fan(world_, scene_.space);
-            walk(scene_.tree, fan, scene_.tree.node_count > 0 ? rays : 0,
-                 [&](std::uint32_t some, std::size_t instance) {
-                     cast_in(static_cast<std::uint32_t>(instance), some);
-                     while (some != 0) {
-                         fan.update_limit(pop(some));
-                     }
-                 });
+    Caster(const CastScene& scene, const CastTerms& terms, RayPacket& packet) // NOLINT(*-member-init)
+        : scene_(scene), terms_(terms), packet_(packet), live_(packet.rays) {
+        packet.hit = packet.hit_nearby = 0;
+        __builtin_memcpy(limits_, packet.lengths, sizeof limits_);
+        for (std::size_t first = 0; first < most_rays && !any; first += double_width) {
+            store(packet.hits.distances + first, all(__builtin_inf()));
+            store(packet.hits.doubts + first, Doubles{});
+        }
+        if (scene.instance_count == 1) {
+            visit(scene.tree, 0, live_, nullptr, 0);
+        } else if (scene.instance_count > 1) {
+            world_.enter<false>(packet, limits_, scene.space, nullptr, live_);
+            walk(scene.tree, live_);
         }
     }
 
 private:
-    /// Fills the world's fan from a ray on, and returns a bit for each that has a length.
-    std::uint32_t gather(std::size_t first) {
-        const double* origin = rays_.origins + first * rays_.origin_stride;
-        std::uint32_t rays = 0;
-        double lead[3] = {};
-        std::size_t i = 0;
-        for (const std::size_t most = min(most_rays, rays_.count - first); i < most; ++i) {
-            const double* from = origin + i * rays_.origin_stride;
-            if (from[0] != origin[0] || from[1] != origin[1] || from[2] != origin[2]) {
-                break;
-            }
-            double way[3];
-            double square = 0.0;
-            double along = 0.0;
-            for (int axis = 0; axis < 3; ++axis) {
-                const double given = rays_.vectors[3 * (first + i) + axis];
-                way[axis] = any ? given - origin[axis] : given;
-                square += way[axis] * way[axis];
-                along += way[axis] * lead[axis];
-            }
-            if (i == 0) {
-                const double shrink = 1.0 / __builtin_sqrt(square);
-                for (int axis = 0; axis < 3; ++axis) {
-                    lead[axis] = way[axis] * shrink;
-                }
-            } else if (!(along * __builtin_fabs(along) > least_square_cosine * square)) {
-                break;
-            }
-            for (int axis = 0; axis < 3; ++axis) {
-                world_.directions[axis][i] = way[axis];
-            }
-            world_.limits[i] = rays_.max_distance;
-            hits_[i].instance = CastHit::none;
-            rays |= static_cast<std::uint32_t>(square >= shortest * shortest) << i;
+    /// A visitor for traverse_near_first(), over the scene's tree or a mesh's.
+    template <class Tree>
+    struct Together {
+        static constexpr std::size_t fetch_ahead = 1;
+        struct Boxes {
+            const BvhNode* node;
+            std::uint32_t rays; ///< Those that met the node.
+        };
+
+        std::uint32_t test(const BvhNode& node, std::size_t lane, Boxes& boxes,
+                           Floats& enter) const {
+            boxes = {&node, rays};
+            return frustum.boxes_in(node, lane, __builtin_inff(), enter);
         }
-        for (int axis = 0; axis < 3; ++axis) {
-            world_.origin[axis] = origin[axis];
+
+        [[nodiscard]] std::uint32_t rays_in(const Boxes& boxes, std::size_t i) const {
+            return caster.in(tree).rays_in(*boxes.node, i, boxes.rays & caster.live_);
         }
-        world_.count = i;
-        return rays;
+
+        bool enters(const Boxes& boxes, std::size_t i) {
+            rays = rays_in(boxes, i);
+            if (count(rays) > few_rays) {
+                return true;
+            }
+            if (rays != 0) {
+                caster.walk_apart(tree, boxes.node->child[i], rays);
+            }
+            return false;
+        }
+
+        void visit(const Boxes& boxes, std::size_t i, std::size_t leaf) {
+            if (const std::uint32_t some = rays_in(boxes, i); some != 0) {
+                caster.visit(tree, leaf, some, boxes.node, i);
+            }
+        }
+
+        Caster& caster;
+        const Tree& tree;
+        const Frustum& frustum;
+        std::uint32_t rays;
+    };
+
+    [[nodiscard]] const TreeRays& in(const BvhView& /*tree*/) const { return world_; }
+    [[nodiscard]] const TreeRays& in(const MeshBvh& /*tree*/) const { return mesh_; }
+
+    /// Takes rays through a tree: together if they can go so, or else in halves, or else apart.
+    template <class Tree>
+    void walk(const Tree& tree, std::uint32_t rays) {
+        const int first = __builtin_ctz(rays);
+        const std::uint32_t later = ~0U << (first + 32 - __builtin_clz(rays)) / 2;
+        if (!walk_together(tree, rays)) {
+            const std::uint32_t apart = (walk_together(tree, rays & ~later) ? 0 : rays & ~later) |
+                                        (walk_together(tree, rays & later) ? 0 : rays & later);
+            walk_apart(tree, 0, apart);
+        }
     }
 
-    [[gnu::noinline, gnu::flatten]] void cast_in(std::uint32_t number, std::uint32_t rays) {
-        CastInstance& instance = scene_.instances[number];
-        if ((instance.layers & rays_.layers) == 0) {
+    template <class Tree>
+    bool walk_together(const Tree& tree, std::uint32_t rays) {
+        if (count(rays) <= few_rays) {
+            return false;
+        }
+        const Frustum frustum(in(tree), rays);
+        if (frustum.spread <= most_spread) {
+            Together<Tree> visitor{*this, tree, frustum, rays};
+            traverse_near_first(tree, visitor);
+        }
+        return frustum.spread <= most_spread;
+    }
+
+    /// Takes each ray through what is below a node.
+    template <class Tree>
+    [[gnu::noinline]] void walk_apart(const Tree& tree, std::int32_t node, std::uint32_t rays) {
+        const TreeRays& space = in(tree);
+        if constexpr (any) {
+            const auto meets = [&](std::uint32_t ray, const BvhNode& boxes) {
+                std::uint32_t found = 0;
+                for (std::size_t lane = 0; lane < lanes; lane += width) {
+                    Floats enter{};
+                    found |= space.boxes_on(ray, boxes, lane, enter) << lane;
+                }
+                return found;
+            };
+            traverse_in_turns(tree, node, rays, meets, [&](std::uint32_t ray, std::uint32_t leaf) {
+                visit_one(tree, leaf, ray);
+                return !is_live(ray);
+            });
+        }
+        while (rays != 0 && !any) {
+            const std::size_t ray = pop(rays);
+            traverse_nearest(
+                tree, node,
+                [&](const BvhNode& boxes, std::size_t lane, Floats& enter) {
+                    return space.boxes_on(ray, boxes, lane, enter);
+                },
+                [&](float enter) { return enter <= space.limits[ray]; },
+                [&](std::size_t leaf) { visit_one(tree, leaf, ray); });
+        }
+    }
+
+    [[nodiscard]] bool is_live(std::size_t ray) const { return !any || (live_ >> ray & 1U) != 0; }
+
+    /// An instance.
+    [[gnu::noinline]] void visit(const BvhView& /*tree*/, std::size_t leaf, std::uint32_t rays,
+                                 const BvhNode* /*node*/, std::size_t /*box*/) {
+        CastInstance& instance = scene_.instances[leaf];
+        if ((instance.layers & terms_.layers) == 0) {
             return;
         }
+        number_ = static_cast<std::uint32_t>(leaf);
         const MeshBvh* tree = __atomic_load_n(&instance.tree, __ATOMIC_ACQUIRE);
         if (tree == nullptr) {
-            tree = scene_.tree_of(scene_.context, number);
+            tree = scene_.tree_of(scene_.context, number_);
             __atomic_store_n(&instance.tree, tree, __ATOMIC_RELEASE);
         }
-        Fan fan(world_, instance.space);
-        walk(*tree, fan, rays, [&](std::uint32_t some, std::size_t leaf) {
-            test_leaf(fan, some, number, *tree, leaf);
+        mesh_.enter<true>(packet_, limits_, instance.space, terms_.nearby > 0.0 ? &instance : nullptr,
+                    rays);
+        walk(*tree, rays);
+        for_each_register<double_width>(any || scene_.instance_count == 1 ? 0 : rays & packet_.hit,
+                                        [&](std::size_t i) { world_.set_limits(limits_, i); });
+    }
+
+    /// A block of triangles. Several rays must come with its box.
+    [[gnu::noinline]] void visit(const MeshBvh& tree, std::size_t leaf,
+                                               std::uint32_t rays, const BvhNode* node,
+                                               std::size_t box) {
+        if (count(rays) == 1) {
+            visit_one(tree, leaf, __builtin_ctz(rays));
+            return;
+        }
+        const LeafView view(mesh_, rays, *node, box, tree.blocks[leaf]);
+        // They are listed first, so that no branch waits on a test.
+        std::uint32_t near[lanes];
+        std::uint32_t met = 0;
+        for (std::uint32_t left = view.triangles; left != 0;) {
+            const std::uint32_t lane = pop(left);
+            near[lane] = view.rays_on(lane, rays);
+            met |= static_cast<std::uint32_t>(near[lane] != 0) << lane;
+        }
+        while (met != 0) {
+            const std::uint32_t lane = pop(met);
+            if ((near[lane] & live_) != 0) {
+                test(tree, leaf, lane, near[lane] & live_);
+            }
+        }
+    }
+
+    void visit_one(const BvhView& tree, std::size_t leaf, std::size_t ray) {
+        visit(tree, leaf, 1U << ray, nullptr, 0);
+    }
+
+    void visit_one(const MeshBvh& tree, std::size_t leaf, std::size_t ray) {
+        for (std::uint32_t left = triangles_on(mesh_, ray, tree.blocks[leaf]);
+             left != 0 && is_live(ray);) {
+            test(tree, leaf, pop(left), 1U << ray);
+        }
+    }
+
+    /// Decides one triangle.
+    [[gnu::noinline, gnu::flatten]] void test(const MeshBvh& tree, std::size_t leaf, std::size_t lane, std::uint32_t rays) {
+        const Triangle triangle(tree.blocks[leaf], lane);
+        const CastInstance& instance = scene_.instances[number_];
+        const Doubles tolerance = any ? Doubles{} : triangle.tolerance(instance);
+        for_each_register<double_width>(rays, [&](std::size_t first) {
+            Crossing at(triangle, mesh_, first);
+            std::uint32_t met = rays >> first & below(Doubles{}, at.distance);
+            if constexpr (!any) {
+                const Doubles most = load(limits_ + first) * (1.0 + float_error) * at.rate;
+                met &= ~below(most, at.distance - tolerance);
+            }
+            if (met != 0 && (met &= at.pierce(triangle, mesh_, first)) != 0) {
+                take(triangle, any ? triangle.tolerance(instance) : tolerance,
+                     static_cast<std::uint32_t>(leaf * lanes + lane), at, met, first);
+            }
         });
     }
 
-    [[gnu::noinline, gnu::flatten]] void test_leaf(Fan& fan, std::uint32_t rays,
-                                                   std::uint32_t instance, const MeshBvh& tree,
-                                                   std::size_t leaf) {
-        const TriangleBlock& block = tree.blocks[leaf];
-        const Fan::Leaf seen(fan, block);
-        // They are listed first, so that no branch waits on a test.
-        std::uint32_t triangles[most_rays];
-        std::uint32_t near = 0;
-        while (rays != 0) {
-            const std::uint32_t ray = pop(rays);
-            triangles[ray] = seen.on(ray);
-            near |= static_cast<std::uint32_t>(triangles[ray] != 0) << ray;
+    /// Keeps the crossings that are in range.
+    void take(const Triangle& triangle, Doubles tolerance, std::uint32_t place, const Crossing& at,
+              std::uint32_t inside, std::size_t first) {
+        const CastInstance& instance = scene_.instances[number_];
+        // A ray that has been lifted has allowed for the rounding of its own start.
+        Doubles margin = terms_.nearby > 0.0 ? tolerance : 2.0 * tolerance;
+        if (terms_.reach > 0.0) {
+            margin = max(margin, all(terms_.reach * triangle.world_unit(instance.space)));
         }
-        while (near != 0) {
-            const std::uint32_t ray = pop(near);
-            for (std::uint32_t left = triangles[ray]; left != 0;) {
-                const std::uint32_t lane = pop(left);
-                CastHit hit; // NOLINT(*-member-init)
-                hit.instance = instance;
-                hit.place = static_cast<std::uint32_t>(leaf * lanes + lane);
-                if (pierces(fan, ray, block, lane, hit) && take(ray, hit)) {
-                    fan.update_limit(ray);
+        const Doubles lengths = load(packet_.lengths + first);
+        inside &= below(margin, at.distance);
+        if constexpr (any) {
+            inside &= below(at.distance + max(margin, 2.0 * tolerance), lengths * at.rate);
+            const std::uint32_t nearby =
+                terms_.nearby > 0.0 ? inside & nearby_among(triangle, at, first) : 0;
+            packet_.hit_nearby |= nearby << first;
+            packet_.hit |= (inside & ~nearby) << first;
+            live_ &= ~packet_.hit;
+        } else {
+            const Doubles distances = at.distance / at.rate;
+            const Doubles inverse = 1.0 / at.rate;
+            const Doubles doubts = tolerance * inverse;
+            inside &= ~below(distances, all(terms_.min_distance)) & ~below(lengths, distances);
+            const CastHits& best = packet_.hits;
+            const Doubles gaps = distances - load(best.distances + first);
+            const Doubles both = doubts + load(best.doubts + first);
+            inside &= ~below(both, gaps);
+            for (std::uint32_t tied = inside & ~below(gaps, -both); tied != 0;) {
+                const std::uint32_t i = pop(tied);
+                const std::size_t ray = first + i;
+                if (!scene_.is_before(scene_.context, {distances[i], number_, place},
+                                      {best.distances[ray], best.faces[ray].instance,
+                                       best.faces[ray].place})) {
+                    inside &= ~(1U << i);
                 }
             }
+            const Ints mask = double_mask_of(inside);
+            const auto keep = [&](auto* row, Doubles values) {
+                const Ints old = load(reinterpret_cast<const std::int32_t*>(row + first));
+                store(reinterpret_cast<std::int32_t*>(row + first),
+                      mask ? __builtin_bit_cast(Ints, values) : old);
+            };
+            keep(packet_.hits.distances, distances);
+            keep(packet_.hits.doubts, doubts);
+            keep(packet_.hits.weights[0], at.u * inverse);
+            keep(packet_.hits.weights[1], at.v * inverse);
+            keep(packet_.hits.faces, __builtin_bit_cast(Doubles, (lane_numbers() & 1) != 0 ? all(static_cast<std::int32_t>(place)) : all(static_cast<std::int32_t>(number_))));
+            // A face that coincides with this one is in a box that is padded for its own doubt.
+            keep(limits_, min(distances + 2.0 * doubts, lengths));
+            packet_.hit |= inside << first;
+            mesh_.set_limits(limits_, first);
         }
     }
 
-    /// Whether a ray's line goes through a triangle. If so, it fills in the hit.
-    bool pierces(const Fan& fan, std::size_t ray, const TriangleBlock& block, std::size_t lane,
-                 CastHit& hit) const {
-        double corner[3];
-        double first[3];
-        double second[3];
-        double way[3];
-        double size = 0.0;
-        double distance = 0.0;
-        double length = 0.0;
-#pragma GCC unroll 3
+    /// The rays from surfaces that start near a triangle's plane, or cross it near their own.
+    [[nodiscard]] std::uint32_t nearby_among(const Triangle& triangle, const Crossing& at,
+                                             std::size_t first) const {
+        Doubles rise{};
+        Doubles unit{};
         for (int axis = 0; axis < 3; ++axis) {
-            const double base = block.corner[0][axis][lane];
-            corner[axis] = base - fan.origin[axis];
-            first[axis] = block.corner[1][axis][lane] - base;
-            second[axis] = block.corner[2][axis][lane] - base;
-            way[axis] = fan.directions[axis][ray];
-            size += __builtin_fabs(first[axis]) + __builtin_fabs(second[axis]);
-            distance += __builtin_fabs(corner[axis]);
-            length += __builtin_fabs(way[axis]);
+            rise += load(packet_.ups[axis] + first) * load(packet_.directions[axis] + first);
+            unit += abs(triangle.normal[axis]) * scene_.instances[number_].stretch;
         }
-        double u = 0.0;
-        double v = 0.0;
-        double rate = 0.0;
-        double plane = 0.0;
-        double normal_size = 0.0;
-#pragma GCC unroll 3
-        for (int axis = 0; axis < 3; ++axis) {
-            const int i = (axis + 1) % 3;
-            const int j = (axis + 2) % 3;
-            const double across = corner[i] * way[j] - corner[j] * way[i];
-            const double normal = first[i] * second[j] - first[j] * second[i];
-            hit.normal[axis] = normal;
-            u += second[axis] * across;
-            v -= first[axis] * across;
-            rate += normal * way[axis];
-            plane += normal * corner[axis];
-            normal_size += __builtin_fabs(normal);
-        }
-        const double sign = __builtin_copysign(1.0, rate);
-        const double error = double_error * size * length;
-        u *= sign;
-        v *= sign;
-        hit.rate = __builtin_fabs(rate);
-        // A ray that runs along a triangle's plane misses it.
-        if (!(min(min(u, v), hit.rate - u - v) >= -error * (distance + size) &&
-              hit.rate > error * size)) {
-            return false;
-        }
-        const double inverse = 1.0 / hit.rate;
-        hit.distance = plane / rate;
-        hit.slant = normal_size * scene_.instances[hit.instance].stretch * inverse;
-        hit.weights[0] = static_cast<float>(u * inverse);
-        hit.weights[1] = static_cast<float>(v * inverse);
-        return true;
-    }
-
-    /// Keeps a hit, if it is in range and before the ray's best.
-    bool take(std::size_t ray, const CastHit& hit) {
-        const double doubt = hit.slant * scene_.instances[hit.instance].tolerance;
-        const auto is_at = [&](double steps) {
-            return __builtin_fabs(steps) <= doubt && scene_.is_on_plane(scene_.context, hit, steps);
-        };
-        if (!(hit.distance >= rays_.min_distance && hit.distance <= rays_.max_distance) ||
-            is_at(hit.distance) || (any && is_at(1.0 - hit.distance))) {
-            return false;
-        }
-        CastHit& best = hits_[ray];
-        if (!any && best.instance != CastHit::none) {
-            const double gap = hit.distance - best.distance;
-            const double both = doubt + hit.slant * scene_.instances[best.instance].tolerance;
-            if (__builtin_fabs(gap) <= both ? !scene_.is_before(scene_.context, hit, best)
-                                            : gap > 0.0) {
-                return false;
-            }
-        }
-        best = hit;
-        // A face that coincides with this one is in a box that is padded for its own tolerance.
-        world_.limits[ray] = any ? -1.0 : min(hit.distance + 2.0 * doubt, rays_.max_distance);
-        return true;
+        return below(Doubles{}, rise) & (below(at.distance, terms_.nearby * unit) |
+                                         below(at.distance * rise, terms_.nearby * at.rate));
     }
 
     const CastScene& scene_;
-    const CastRays rays_;
-    WorldFan world_{};
-    CastHit* hits_ = nullptr; ///< The fan's.
+    const CastTerms terms_;
+    RayPacket& packet_;
+    std::uint32_t live_;
+    std::uint32_t number_ = 0;             ///< Of the instance that `mesh_` is in.
+    alignas(64) double limits_[most_rays]; ///< Nothing further matters.
+    TreeRays world_, mesh_;
 };
 
 template <bool any>
-void cast(const CastScene& scene, const CastRays& rays, CastHit* out) {
-    Caster<any>(scene, rays).cast(out);
+void cast_packet(const CastScene& scene, const CastTerms& terms, RayPacket& packet) {
+    const Caster<any> caster(scene, terms, packet);
 }
 
-} // namespace fan
+} // namespace cast
 } // namespace
 
-extern const CastKernels SHADOWVOL_KERNELS(cast_kernels){fan::cast<false>, fan::cast<true>};
+extern const CastKernels SHADOWVOL_KERNELS(cast_kernels){cast::cast_packet<false>,
+                                                         cast::cast_packet<true>};
 
 } // namespace shadowvol::detail
 // NOLINTEND(modernize-avoid-c-arrays)

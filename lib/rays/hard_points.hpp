@@ -1,7 +1,7 @@
 #pragma once
 
 #include "rays/light_space.hpp"
-#include "rays/point_kernels.hpp"
+#include "rays/ray_caster.hpp"
 #include "rays/shadow_ray.hpp"
 #include "rays/surface_finder.hpp"
 
@@ -13,52 +13,58 @@ struct SurfacePoint {
     PointSurface surface;
 };
 
-/// Tells whether a light with no disc reaches points. It owns nothing, and any thread may use it.
+/// Tells whether a light with no disc reaches points. Each thread needs its own.
 ///
 /// Most points are on their surfaces or over them, so a point's surface is looked for only if its
 /// ray is blocked, and by nothing but what is nearby.
 class HardPoints {
 public:
-    /// One worker's space for shade().
-    struct Scratch {
-        std::unique_ptr<PointScratch> grid = std::make_unique_for_overwrite<PointScratch>();
-        std::vector<std::pair<float, std::uint32_t>> instances;
-    };
+    HardPoints(const RayCaster& caster, const SurfaceFinder& surfaces, const Light& light,
+               const LightSpace& space);
 
-    HardPoints(const RayKernels& rays, const PointKernels& kernels, const Instances& instances,
-               const SurfaceFinder& surfaces, const Light& light, const LightSpace& space)
-        : rays_(&rays), kernels_(&kernels), instances_(&instances), surfaces_(&surfaces),
-          light_(&light), space_(&space) {}
+    /// Sets `share` to 0 or 1, now or by the end of finish(). `normal` may be null. Points are
+    /// quickest when neighbours follow each other.
+    void add(const double* position, const double* normal, float& share) {
+        static constexpr std::array<double, 3> none{};
+        share = 0.0F;
+        if (aim(count_, position, normal != nullptr ? normal : none.data())) {
+            shares_[count_] = &share;
+            if (++count_ == RayPacket::most) {
+                finish();
+            }
+        }
+    }
 
-    [[nodiscard]] bool is_lit(const SurfacePoint& point) const;
-    /// The same for up to `points_per_grid` that lie close together as the light sees them. Under a
-    /// directional light they go into a grid, and each triangle near them passes over it once.
-    void shade(std::span<const SurfacePoint> points, Scratch& scratch, std::span<bool> lit) const;
+    void finish();
 
 private:
-    class Grid;
+    /// Returns false if no ray could bring the point any light.
+    bool aim(std::size_t ray, const double* position, const double* normal) {
+        if (!directional_ && !aim_at_lamp(ray, Eigen::Vector3d(position))) {
+            return false;
+        }
+        double facing = 0.0;
+        for (int axis = 0; axis < 3; ++axis) {
+            packet_.origins[axis][ray] = position[axis];
+            packet_.ups[axis][ray] = normal[axis];
+            facing += normal[axis] * packet_.directions[axis][ray];
+        }
+        return facing > 0.0 ||
+               (facing == 0.0 && normal[0] == 0.0 && normal[1] == 0.0 && normal[2] == 0.0);
+    }
 
-    /// The unit direction from a point to the light, and its distance.
-    struct Way {
-        Eigen::Vector3d direction;
-        double length;
-    };
+    bool aim_at_lamp(std::size_t ray, const Eigen::Vector3d& position);
+    void normalise_ups();
+    void cast(std::uint32_t rays);
 
-    [[nodiscard]] Way way_from(const Eigen::Vector3d& point) const;
-    /// A blocker this near a point may be its own surface, or lie under that.
-    [[nodiscard]] double nearby() const { return 2.0 * surfaces_->most_rise(); }
-    [[nodiscard]] ShadowRay ray_in(const Instance& instance, const SurfacePoint& point,
-                                   const Way& way) const;
-    [[nodiscard]] Blocked cast(const SurfacePoint& point, const Way& way) const;
-    /// For a point whose ray is Blocked::nearby.
-    [[nodiscard]] bool is_lit_on_surface(const SurfacePoint& point, const Way& way) const;
-
-    const RayKernels* rays_;
-    const PointKernels* kernels_;
-    const Instances* instances_;
+    const RayCaster* caster_;
     const SurfaceFinder* surfaces_;
     const Light* light_;
     const LightSpace* space_;
+    bool directional_;
+    std::size_t count_ = 0;
+    std::array<float*, RayPacket::most> shares_{};
+    RayPacket packet_{};
 };
 
 } // namespace shadowvol::detail

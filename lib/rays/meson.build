@@ -5,4 +5,4 @@ core_sources += files(
   'shadow_ray.cpp',
   'surface_finder.cpp',
 )
-kernel_sources += files('cast_kernels.cpp', 'point_kernels.cpp')
+kernel_sources += files('cast_kernels.cpp')

@@ -7,46 +7,37 @@
 
 namespace shadowvol::detail {
 
-/// Casts rays through one frame. Any number of threads may use it at once.
+/// A caller's rays, whose numbers have been checked.
+struct CastRays {
+    const double* origins;
+    std::size_t origin_stride; ///< 3, or 0 if all share one.
+    const double* vectors;     ///< Directions for first_hits(), and ends for any_hits().
+    std::size_t count;
+    double min_distance, max_distance; ///< Any hits run from 0 to 1.
+    std::uint32_t layers;
+};
+
+/// Casts rays through one frame. It owns nothing, and any number of threads may use it at once.
 class RayCaster {
 public:
-    /// Rays are best given this many at a time, and may not be more.
+    /// Enough rays for one job.
     static constexpr std::size_t most_rays = 256;
 
     /// A ray's end lies on a surface that is within `reach`, or within rounding.
-    RayCaster(const Frame& frame, const CastKernels& kernels, double reach) {
-        reset(frame, kernels, reach);
-    }
-    RayCaster(const RayCaster&) = delete;
-    RayCaster& operator=(const RayCaster&) = delete;
-    /// The same, in the memory that it has.
-    void reset(const Frame& frame, const CastKernels& kernels, double reach);
+    RayCaster(const Frame& frame, const CastKernels& kernels, double reach);
 
-    /// Each writes a result for every ray. Their numbers must have been checked.
+    /// Each writes a result for every ray.
     void first_hits(const CastRays& rays, RayHit* out) const;
     void any_hits(const CastRays& rays, std::uint8_t* out) const;
+    /// For a packet that the caller has filled.
+    void any_hits(const CastTerms& terms, RayPacket& packet) const;
 
 private:
-    [[nodiscard]] const Instance& instance_of(const CastHit& hit) const {
-        return instances_[hit.instance];
-    }
-    [[nodiscard]] const MeshBvh& tree_of(const CastHit& hit) const {
-        return *__atomic_load_n(&cast_instances_[hit.instance].tree, __ATOMIC_ACQUIRE);
-    }
-    /// In the world, of any length.
-    [[nodiscard]] Eigen::Vector3d normal_of(const CastHit& hit) const {
-        return instance_of(hit).to_mesh.transpose() * Eigen::Vector3d(hit.normal);
-    }
-    [[nodiscard]] double tolerance_of(const CastHit& hit) const;
-    [[nodiscard]] bool is_on_plane(const CastHit& hit, double steps) const;
-    [[nodiscard]] bool is_before(const CastHit& a, const CastHit& b) const;
-    [[nodiscard]] RayHit describe(const CastHit& hit) const;
+    class Scene;
 
-    const CastKernels* kernels_ = nullptr;
-    double reach_ = 0.0;
-    std::span<const Instance> instances_;
-    std::vector<CastInstance> cast_instances_;
-    CastScene scene_{};
+    const Scene* scene_;
+    const CastKernels* kernels_;
+    double reach_;
 };
 
 } // namespace shadowvol::detail

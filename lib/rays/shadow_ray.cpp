@@ -4,14 +4,8 @@
 
 namespace shadowvol::detail {
 
-PointSurface::PointSurface(const Eigen::Vector3d& normal) {
-    if (const double longest = normal.cwiseAbs().maxCoeff(); longest > 0.0) {
-        const bool plain = longest > 1e-100 && longest < 1e100; // Its square is in range.
-        const Eigen::Vector3d scaled = plain ? normal : Eigen::Vector3d(normal / longest);
-        up = (scaled * (1.0 / scaled.norm())).cast<float>();
-        is_normal = true;
-    }
-}
+PointSurface::PointSurface(const Eigen::Vector3d& normal)
+    : up(unit_or_zero(normal).cast<float>()), is_normal(!normal.isZero(0.0)) {}
 
 double ray_offset(const Instance& instance, const Eigen::Vector3d& middle,
                   const Eigen::Vector3d& half, const PointSurface& surface) {

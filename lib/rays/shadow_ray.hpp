@@ -14,6 +14,15 @@ constexpr double most_ray_offset = 4.0;
 /// this many times as much.
 constexpr double oblique_offset = 4.0;
 
+/// A caller's normal, which may have any length.
+inline Eigen::Vector3d unit_or_zero(const Eigen::Vector3d& normal) {
+    if (const double square = normal.squaredNorm(); square > 1e-200 && square < 1e200) {
+        return normal * (1.0 / std::sqrt(square));
+    }
+    const double longest = normal.cwiseAbs().maxCoeff();
+    return longest > 0.0 ? (normal / longest).normalized() : normal;
+}
+
 /// What is known of the surface that a point is on. Directions are in the instances' space.
 struct PointSurface {
     PointSurface() = default;

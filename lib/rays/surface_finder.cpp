@@ -118,13 +118,13 @@ Standing SurfaceFinder::stand_on(const Face& face, const Eigen::Vector3d& point,
         const double own = face.tolerance();
         for_each_face(point, face.distance + most_tolerance_, [&](const Face& other) {
             const double top = other.height(up);
-            if (std::abs(other.normal.dot(up)) >= least_facing && top > other.instance->rounding &&
+            if (std::abs(other.normal.dot(up)) >= least_facing && top > 0.0 &&
                 std::abs(top - height) <= slant * (own + other.tolerance())) {
                 rise = std::max(rise, top);
             }
         });
     }
-    return {rise * up, face.normal, face.closed};
+    return {rise * up, face.normal, face.closed, face.instance->rounding};
 }
 
 std::optional<Standing> SurfaceFinder::under(const Eigen::Vector3d& point,

@@ -9,10 +9,11 @@ namespace shadowvol::detail {
 /// The surface that a caller's point stands on.
 struct Standing {
     /// How far the point must move to be on top of it, and of the faces that coincide with it. It
-    /// is zero if the point is over them all, or under them by less than a ray's offset clears.
+    /// is zero if the point is over them all.
     Eigen::Vector3d rise;
     Eigen::Vector3d normal; ///< Of unit length. For a closed part it points outward.
     bool closed;            ///< Whether the surface is that of a closed part.
+    double rounding;        ///< Instance::rounding: a ShadowRay's offset clears so small a rise.
 };
 
 /// Finds the surfaces that points in the world stand on. Measured points are seldom quite on them.

@@ -29,6 +29,8 @@ constexpr std::size_t width = sizeof(Floats) / sizeof(float);
 /// A register of half as many doubles.
 using Doubles = double __attribute__((vector_size(sizeof(Floats))));
 constexpr std::size_t double_width = width / 2;
+/// As many floats as that.
+using HalfFloats = float __attribute__((vector_size(sizeof(Floats) / 2)));
 
 /// Four lanes at any width, for one point or one corner of a box.
 using Float4 = float __attribute__((vector_size(16)));
@@ -68,6 +70,27 @@ static inline void store4(float* to, Float4 values) {
 
 static inline void store(double* to, Doubles values) {
     __builtin_memcpy(to, &values, sizeof values);
+}
+
+static inline HalfFloats narrow(Doubles values) {
+    return __builtin_convertvector(values, HalfFloats);
+}
+
+static inline Doubles widen(HalfFloats values) {
+#if defined(EIGEN_VECTORIZE_AVX) && !defined(EIGEN_VECTORIZE_AVX512)
+    return _mm256_cvtps_pd(values); // NOLINT(*-simd-intrinsics): GCC 12 would take four steps.
+#else
+    return __builtin_convertvector(values, Doubles);
+#endif
+}
+
+static inline void store(float* to, HalfFloats values) {
+    __builtin_memcpy(to, &values, sizeof values);
+}
+
+/// Rounds them to floats.
+static inline void store(float* to, Doubles values) {
+    store(to, narrow(values));
 }
 
 static inline void store(std::uint32_t* to, Ints values) {
@@ -139,8 +162,20 @@ static inline Floats abs(Floats values) {
     return as_floats(as_ints(values) & 0x7fffffff);
 }
 
-// NOLINTNEXTLINE(modernize-avoid-c-arrays)
-static inline Floats dot(const float* row, const Floats (&vector)[3]) {
+/// Each value, negated where `sign` is negative.
+static inline Doubles times_sign(Doubles values, Doubles sign) {
+    const auto raw = [](Doubles some) { return __builtin_bit_cast(Ints, some); };
+    return __builtin_bit_cast(Doubles, raw(values) ^ (raw(sign) & raw(all(-0.0))));
+}
+
+static inline Doubles abs(Doubles values) {
+    return __builtin_bit_cast(Doubles, __builtin_bit_cast(Ints, values) &
+                                           ~__builtin_bit_cast(Ints, all(-0.0)));
+}
+
+/// Of three numbers or registers, and three registers.
+template <class Factor, class Values>
+static inline Values dot(const Factor* row, const Values (&vector)[3]) { // NOLINT(*-c-arrays)
     return vector[0] * row[0] + vector[1] * row[1] + vector[2] * row[2];
 }
 
@@ -234,6 +269,17 @@ static inline std::uint32_t below(Floats a, Floats b) {
     return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
 #else
     return bits(a < b);
+#endif
+}
+
+/// The same for doubles.
+static inline std::uint32_t below(Doubles a, Doubles b) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+    return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
+#elif defined(EIGEN_VECTORIZE_AVX)
+    return static_cast<std::uint32_t>(_mm256_movemask_pd(__builtin_bit_cast(Doubles, a < b)));
+#else
+    return (a[0] < b[0] ? 1U : 0U) | (a[1] < b[1] ? 2U : 0U);
 #endif
 }
 
@@ -332,6 +378,12 @@ static inline std::uint32_t first_flags(std::size_t count) {
 /// The opposite of bits(). Higher bits are ignored.
 static inline Ints mask_of(std::uint32_t flags) {
     return (static_cast<std::int32_t>(flags) & (1 << lane_numbers())) != 0;
+}
+
+/// The same for a register of doubles, each of which is two lanes.
+static inline Ints double_mask_of(std::uint32_t flags) {
+    const Ints bit = 1 << (lane_numbers() >> 1);
+    return (static_cast<std::int32_t>(flags) & bit) == bit;
 }
 
 static inline std::size_t count(std::uint32_t flags) {
