@@ -12,7 +12,7 @@
 #include <tbb/task_arena.h>
 
 #ifdef WITH_CLIPPER
-#include "clipper_referee.hpp"
+#include "ranked_facets.hpp"
 #endif
 
 namespace bench::areas {
@@ -278,13 +278,14 @@ void measure_errors(benchmark::State& state, const Contest& contest) {
     for (std::size_t step = 0; state.KeepRunning(); ++step) {
         const sv::OccluderAreas areas = simulator.measure(sun_at(step));
         rays.cast(sun_at(step));
-        const std::vector<clipping::Facet> facets = clipping::facets_of(simulator.frame);
+        const std::vector<clipping::Facet> facets = clipping::ranked_facets(simulator.frame);
         const sv::Vector4d light = simulator.frame.light(simulator.light).position;
         for (std::size_t i = step; i < facets.size(); i += 1 + facets.size() / 200) {
-            const clipping::Verdict truth = clipping::clip(facets[i], facets, light, 1e-15L);
-            const std::uint32_t t = facets[i].rank.second;
+            const clipping::Verdict truth = clipping::clip(facets[i], facets, light);
+            const std::uint32_t t = facets[i].source;
             const std::array found{areas.triangles[t].projected_area, rays.projected_area(t)};
-            for (std::size_t engine = 0; engine < 2 && truth.area > 0; ++engine) {
+            for (std::size_t engine = 0; engine < 2 && truth.area > 0 && !truth.may_be_edge_on;
+                 ++engine) {
                 const double error =
                     std::abs(found[engine] / truth.area - truth.share * truth.cosine);
                 worst[engine] = std::max(worst[engine], error);

@@ -1,5 +1,6 @@
 #include "areas/area_mesh.hpp"
 
+#include "bvh/coincidence.hpp"
 #include "bvh/mesh_bvh.hpp"
 #include "mesh/mesh_data.hpp"
 #include "support/assert.hpp"
@@ -100,7 +101,9 @@ const AreaMesh& AreaMesh::of(const FrameMesh& mesh) {
 
 AreaMesh::AreaMesh(const FrameMesh* mesh)
     : tree(&bvh_of(*mesh)), large(&LargeTriangles::of(mesh->edge_set)),
-      bounds(mesh->bounds.cast<double>()) {
+      bounds(mesh->bounds.cast<double>()),
+      point_error(
+          detail::point_error(*mesh, bounds.min().cwiseAbs().cwiseMax(bounds.max().cwiseAbs()))) {
     const MeshData& data = Access::data(mesh->edge_set);
     const std::vector<std::uint32_t> order = in_tree_order(*tree);
     SHADOWVOL_ASSERT(!order.empty() && order.size() == data.triangle_count());
@@ -174,11 +177,22 @@ void AreaMesh::list_along(const RayKernels& kernels, const Vec3& start, const Lo
     kernels.list_near(*tree, source, from, sink);
 }
 
-void AreaMesh::list_in(const Eigen::AlignedBox3d& box, std::vector<std::uint32_t>& found) const {
+void AreaMesh::list_leaf(std::size_t leaf, std::vector<std::uint32_t>& found) const {
+    for (std::size_t place = leaf * lanes;
+         place < (leaf + 1) * lanes && tree->triangles[place] != no_item; ++place) {
+        found.push_back(face_at(place));
+    }
+}
+
+bool AreaMesh::list_in(const Eigen::AlignedBox3d& box, std::vector<std::uint32_t>& found,
+                       std::size_t most) const {
     // Rounding to the nearest float never takes a bound past a point, which is a float too.
     const Eigen::Vector3f low = box.min().cast<float>();
     const Eigen::Vector3f high = box.max().cast<float>();
     for_each_overlap(*tree, low.data(), high.data(), [&](std::size_t leaf) {
+        if (found.size() > most) {
+            return;
+        }
         using Row = Eigen::Array<float, lanes, 1>;
         Row gap = Row::Zero();
         for (int axis = 0; axis < 3; ++axis) {
@@ -192,6 +206,7 @@ void AreaMesh::list_in(const Eigen::AlignedBox3d& box, std::vector<std::uint32_t
             }
         }
     });
+    return found.size() <= most;
 }
 
 std::size_t AreaMesh::bytes() const {

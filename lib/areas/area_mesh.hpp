@@ -82,8 +82,12 @@ struct AreaMesh {
         list_along(kernels, start, light, sink_for(take));
     }
 
-    /// Appends the faces whose bounds meet a box.
-    void list_in(const Eigen::AlignedBox3d& box, std::vector<std::uint32_t>& found) const;
+    /// Appends the faces whose bounds meet a box. Stops, and returns false, once `found` has more
+    /// than `most`.
+    bool list_in(const Eigen::AlignedBox3d& box, std::vector<std::uint32_t>& found,
+                 std::size_t most) const;
+    /// Appends the faces of a leaf of the BVH.
+    void list_leaf(std::size_t leaf, std::vector<std::uint32_t>& found) const;
 
     [[nodiscard]] std::uint32_t face_at(std::size_t place) const {
         return face_of[tree->triangles[place]];
@@ -99,6 +103,7 @@ struct AreaMesh {
     std::vector<Edge> edges;
     std::vector<std::uint32_t> face_of; ///< For each of the EdgeSet's triangles.
     Eigen::AlignedBox3d bounds;
+    Vec3 point_error;   ///< For each axis, the most that rounding may have moved a point.
     double reach = 0.0; ///< No point is further than this from zero.
 
 private:

@@ -1,6 +1,8 @@
 #include "areas/area_meter.hpp"
 
+#include "areas/wide_disc.hpp"
 #include "mesh/mesh_data.hpp"
+#include "support/assert.hpp"
 #include "support/sizes.hpp"
 
 namespace shadowvol::detail::areas {
@@ -12,6 +14,19 @@ std::size_t jobs_for(std::size_t faces, const Lighting& lighting) {
     return std::clamp<std::size_t>(faces / (lighting.soft ? 16 : 512), 1, 128);
 }
 
+const LitInstances& start_over(std::optional<LitInstances>& lit, const Lighting& lighting) {
+    if (lit) {
+        lit->rebuild(lighting);
+        return *lit;
+    }
+    return lit.emplace(lighting);
+}
+
+bool is_out_of_range(const Instance& instance, const Light& light) {
+    return light.position.w() != 0.0 && length(instance.centre - light.position.head<3>()) >
+                                            light.range + instance.radius + instance.rounding;
+}
+
 KernelTables tables_for(InstructionSet set) {
     return {&SHADOWVOL_SELECT_KERNELS(set, area_kernels),
             &SHADOWVOL_SELECT_KERNELS(set, ray_kernels)};
@@ -20,7 +35,7 @@ KernelTables tables_for(InstructionSet set) {
 } // namespace
 
 AreaMeter::AreaMeter(InstructionSet set, double tolerance, Team& team)
-    : tolerance_(tolerance), team_(team), workers_(team.size(), WorkerScratch(tables_for(set))) {}
+    : kernels_(tables_for(set)), tolerance_(tolerance), team_(team), workers_(team.size()) {}
 
 const LitInstances& AreaMeter::light_up(const Frame& frame, const FrameLight& light) {
     const Instances& instances = Instances::of(frame);
@@ -30,50 +45,96 @@ const LitInstances& AreaMeter::light_up(const Frame& frame, const FrameLight& li
         if (std::exchange(frame_key_, 0) != frame.key()) {
             contacts_.advance(frame);
         }
-        if (lit_) {
-            lit_->rebuild({light, instances});
-        } else {
-            lit_.emplace(Lighting(light, instances));
-        }
+        start_over(lit_, {light, instances});
         frame_key_ = frame.key();
         light_id_ = light.id;
     }
     return *lit_;
 }
 
-AreaSum AreaMeter::measure_faces(const Receiver& receiver, FaceRange range,
-                                 const TriangleResults& results, WorkerScratch& scratch) const {
-    AreaWriter writer(*receiver.instance, range, results);
-    ExposedFaces& exposed = scratch.exposed;
-    exposed.rebuild(receiver, range);
-    if (receiver.lighting->soft) {
-        exposed.for_each_run(
-            1, [&](std::size_t index, std::size_t, std::span<const std::uint32_t> edges) {
-                writer.record(exposed.faces()[index],
-                              measure_under_disc(receiver, exposed.shaded(index), edges, tolerance_,
-                                                 scratch.disc));
-            });
-    } else {
-        measure_hard(exposed, scratch.hard, writer);
+template <class Work>
+void AreaMeter::for_each_job(const Receiver& receiver, const Crew& crew, const Work& work) {
+    const std::size_t faces = receiver.mesh->faces.size();
+    const std::size_t jobs = jobs_for(faces, *receiver.lighting);
+    const auto run = [&](std::size_t job, WorkerScratch& scratch) {
+        work(job,
+             FaceRange{static_cast<std::uint32_t>(faces * job / jobs),
+                       static_cast<std::uint32_t>(faces * (job + 1) / jobs)},
+             scratch);
+    };
+    if (jobs == 1) {
+        run(0, crew.own);
+        return;
     }
-    return writer.sum();
+    SHADOWVOL_ASSERT(crew.team != nullptr);
+    crew.team->run(jobs, [&](std::size_t job, std::size_t worker) { run(job, workers_[worker]); });
 }
 
-AreaSum AreaMeter::measure_shared(const Receiver& receiver, std::size_t jobs,
-                                  const TriangleResults& results) {
-    const auto start = [&](std::size_t job) {
-        return static_cast<std::uint32_t>(receiver.mesh->faces.size() * job / jobs);
-    };
-    sums_.resize(jobs);
-    team_.run(jobs, [&](std::size_t job, std::size_t worker) {
-        sums_[job] =
-            measure_faces(receiver, {start(job), start(job + 1)}, results, workers_[worker]);
-    });
-    AreaSum total;
-    for (const AreaSum& sum : sums_) {
-        total.add(sum);
+std::vector<Exposure> AreaMeter::measure_wide(const Receiver& receiver, const Crew& crew) {
+    Light sun = receiver.lighting->light;
+    sun.angular_radius = 0.0;
+    sun.radius = 0.0;
+    return measure_by_passes(
+        receiver, tolerance_,
+        [&](const Vec3& toward, std::span<const std::uint8_t> wanted,
+            const RecordExposure& record) {
+            check_cancelled();
+            sun.position.head<3>() = toward;
+            const LitInstances& lit =
+                start_over(crew.own.pass_instances, {sun, *receiver.lighting->instances});
+            const Receiver& hard = crew.own.pass_builder.build(
+                kernels_, lit, *receiver.instance->placed, contacts_, crew.team);
+            for_each_job(hard, crew, [&](std::size_t, FaceRange range, WorkerScratch& scratch) {
+                scratch.exposed.rebuild(hard, range, wanted);
+                measure_hard(scratch.exposed, scratch.hard, record);
+            });
+        });
+}
+
+void AreaMeter::measure_one(const LitInstances& lit, const Instance& instance,
+                            const OccluderResults& out, const Crew& crew) {
+    if (is_out_of_range(instance, lit.lighting().light)) {
+        const LitInstance& dark = lit.get(instance, LitInstances::Detail::facing);
+        *out.total = AreaWriter(dark, {0, static_cast<std::uint32_t>(dark.mesh->faces.size())},
+                                out.triangles)
+                         .sum()
+                         .in_world(dark);
+        *out.total_sides = {};
+        return;
     }
-    return total;
+    const Receiver& receiver =
+        crew.own.builder.build(kernels_, lit, instance, contacts_, crew.team);
+    const std::vector<Exposure> wide =
+        suits_passes(receiver) ? measure_wide(receiver, crew) : std::vector<Exposure>();
+    std::vector<AreaSum>& sums = crew.own.sums;
+    sums.resize(jobs_for(receiver.mesh->faces.size(), lit.lighting()));
+    for_each_job(receiver, crew, [&](std::size_t job, FaceRange range, WorkerScratch& scratch) {
+        AreaWriter writer(*receiver.instance, range, out.triangles);
+        ExposedFaces& exposed = scratch.exposed;
+        if (!wide.empty()) {
+            for (std::uint32_t face = range.first; face < range.end; ++face) {
+                writer.record(face, wide[face]);
+            }
+        } else if (exposed.rebuild(receiver, range); lit.lighting().soft) {
+            exposed.for_each_run(
+                1, [&](std::size_t index, std::size_t, std::span<const std::uint32_t> edges) {
+                    check_cancelled();
+                    writer.record(exposed.faces()[index],
+                                  measure_under_disc(receiver, exposed.shaded(index), edges,
+                                                     tolerance_, scratch.disc));
+                });
+        } else {
+            measure_hard(exposed, scratch.hard, [&](std::uint32_t face, const Exposure& exposure) {
+                writer.record(face, exposure);
+            });
+        }
+        sums[job] = writer.sum();
+    });
+    for (const AreaSum& sum : std::span(sums).subspan(1)) {
+        sums[0].add(sum);
+    }
+    *out.total = sums[0].in_world(*receiver.instance);
+    *out.total_sides = sums[0].sides;
 }
 
 void AreaMeter::measure(const Frame& frame, const FrameLight& light,
@@ -81,14 +142,12 @@ void AreaMeter::measure(const Frame& frame, const FrameLight& light,
                         const std::function<OccluderResults(std::size_t)>& results) {
     const LitInstances& lit = light_up(frame, light);
     const Instances& instances = *lit.lighting().instances;
-    const auto finish = [](const Receiver& receiver, const AreaSum& sum,
-                           const OccluderResults& out) {
-        *out.total = sum.in_world(*receiver.instance);
-        *out.total_sides = sum.sides;
-    };
     small_.clear();
+    auto next =
+        std::ranges::lower_bound(instances.all(), occluders.data(), {}, &Instance::occluder);
     for (std::size_t i = 0; i < occluders.size(); ++i) {
-        const Instance* instance = instances.find(occluders[i]);
+        const bool has_surface = next != instances.all().end() && next->occluder == &occluders[i];
+        const Instance* instance = has_surface ? &*next++ : nullptr;
         const OccluderResults out = results(i);
         const std::size_t faces =
             instance != nullptr ? Access::data(instance->mesh->edge_set).triangle_count() : 0;
@@ -99,21 +158,20 @@ void AreaMeter::measure(const Frame& frame, const FrameLight& light,
         if (faces == 0) {
             *out.total = {};
             *out.total_sides = {};
-        } else if (const std::size_t jobs = jobs_for(faces, lit.lighting());
-                   jobs > 1 || occluders.size() == 1) {
-            const Receiver& receiver = workers_[0].builder.build(lit, *instance, contacts_, &team_);
-            finish(receiver, measure_shared(receiver, jobs, out.triangles), out);
+        } else if (jobs_for(faces, lit.lighting()) > 1 || occluders.size() == 1) {
+            measure_one(lit, *instance, out, {workers_[0], &team_});
         } else {
             small_.push_back(static_cast<std::uint32_t>(instance - instances.all().data()));
         }
     }
-    team_.run_apart(small_.size(), [&](std::size_t job, std::size_t worker) {
-        const Instance& instance = instances.all()[small_[job]];
-        const OccluderResults out = results(instance.occluder - occluders.data());
-        WorkerScratch& scratch = workers_[worker];
-        const Receiver& receiver = scratch.builder.build(lit, instance, contacts_, nullptr);
-        const FaceRange all{0, static_cast<std::uint32_t>(receiver.mesh->faces.size())};
-        finish(receiver, measure_faces(receiver, all, out.triangles, scratch), out);
+    // Jobs are of several, if that still leaves plenty to share.
+    const std::size_t run = std::clamp<std::size_t>(small_.size() / (64 * team_.size()), 1, 32);
+    team_.run_apart(divide_up(small_.size(), run), [&](std::size_t job, std::size_t worker) {
+        for (std::size_t i = job * run; i < std::min(small_.size(), (job + 1) * run); ++i) {
+            const Instance& instance = instances.all()[small_[i]];
+            measure_one(lit, instance, results(instance.occluder - occluders.data()),
+                        {workers_[worker], nullptr});
+        }
     });
 }
 

@@ -28,27 +28,36 @@ public:
 
 private:
     struct alignas(64) WorkerScratch {
-        explicit WorkerScratch(const KernelTables& kernels) : builder(kernels) {}
-
         HardScratch hard;
-        ReceiverBuilder builder;
         ExposedFaces exposed;
         DiscScratch disc;
+        ReceiverBuilder builder;
+        std::vector<AreaSum> sums; ///< One for each job.
+        // For the passes over a wide disc.
+        ReceiverBuilder pass_builder;
+        std::optional<LitInstances> pass_instances;
+    };
+
+    /// Who measures an occluder: one worker alone, or the whole team if that is not null.
+    struct Crew {
+        WorkerScratch& own;
+        Team* team;
     };
 
     /// The frame's instances under the light. They are kept while neither changes.
     const LitInstances& light_up(const Frame& frame, const FrameLight& light);
-    AreaSum measure_faces(const Receiver& receiver, FaceRange range, const TriangleResults& results,
-                          WorkerScratch& scratch) const;
-    /// On the whole team, in `jobs` runs of faces.
-    AreaSum measure_shared(const Receiver& receiver, std::size_t jobs,
-                           const TriangleResults& results);
+    void measure_one(const LitInstances& lit, const Instance& instance, const OccluderResults& out,
+                     const Crew& crew);
+    std::vector<Exposure> measure_wide(const Receiver& receiver, const Crew& crew);
+    /// Calls work(job, range, scratch) for each run of a receiver's faces.
+    template <class Work>
+    void for_each_job(const Receiver& receiver, const Crew& crew, const Work& work);
 
+    KernelTables kernels_;
     double tolerance_;
     Team& team_;
     std::vector<WorkerScratch> workers_;
-    std::vector<AreaSum> sums_;        ///< One for each job.
-    std::vector<std::uint32_t> small_; ///< The occluders that are one job each.
+    std::vector<std::uint32_t> small_; ///< The instances that are one job each.
 
     std::uint64_t frame_key_ = 0;
     LightId light_id_{};

@@ -25,25 +25,59 @@ AffineMap map_between(const LitInstance& from, const LitInstance& to, bool turne
     return map;
 }
 
+/// Whether a ray from one box to any point of the receiver's light may meet another box. Both are
+/// in the receiver's space. It is a slab test, for a range of directions.
+bool may_shade(const Eigen::AlignedBox3d& blocker, const Eigen::AlignedBox3d& own,
+               const LitInstance& receiver) {
+    const Vec3 least = receiver.light.seen_from(own.max()).array() - receiver.blur;
+    const Vec3 most = receiver.light.seen_from(own.min()).array() + receiver.blur;
+    double enter = 0.0;
+    double leave = receiver.light.w == 0.0 ? std::numeric_limits<double>::max() : 1.0;
+    const auto require = [&](double rate, double limit) { // That t rate <= limit.
+        if (rate > 0.0) {
+            leave = std::min(leave, limit / rate);
+        } else if (limit < 0.0) {
+            enter = std::max(enter, -limit / std::abs(rate));
+        }
+    };
+    for (int axis = 0; axis < 3; ++axis) {
+        require(least[axis], blocker.max()[axis] - own.min()[axis]);
+        require(-most[axis], own.max()[axis] - blocker.min()[axis]);
+    }
+    return enter <= leave;
+}
+
+/// How far the rounding of two poses may have moved one against the other, on the world's axes.
+Vec3 error_between(const LitInstance& a, const LitInstance& b) {
+    return a.placed->occluder->pose.matrix() == b.placed->occluder->pose.matrix()
+               ? Vec3::Zero()
+               : Vec3(a.pose_error + b.pose_error);
+}
+
 } // namespace
 
-Relation relation_between(const LitInstance& receiver, const LitInstance& blocker) {
+std::optional<Relation> relation_between(const LitInstance& receiver, const LitInstance& blocker) {
     const bool alike = receiver.linear() == blocker.linear();
     // The offset must cover the rounding of the maps, and of what follows.
-    const double size = alike ? blocker.mesh->reach + receiver.mesh->reach
-                              : most_stretch(receiver.inverse()) *
-                                    (most_stretch(blocker.linear()) * blocker.mesh->reach +
-                                     most_stretch(receiver.linear()) * receiver.mesh->reach);
-    Relation relation{map_between(blocker, receiver, alike), map_between(receiver, blocker, alike),
-                      relative_offset * size,
-                      blocker.placed->occluder->serial < receiver.placed->occluder->serial
-                          ? Relation::Rank::earlier
-                          : Relation::Rank::later};
-    relation.may_touch = widened(relation.to_receiver(blocker.mesh->bounds), relation.reach())
-                             .intersects(receiver.mesh->bounds);
+    const double size = alike ? blocker.reach + receiver.reach
+                              : receiver.inverse_stretch * (blocker.stretch * blocker.reach +
+                                                            receiver.stretch * receiver.reach);
+    Relation relation{map_between(blocker, receiver, alike), {}, relative_offset * size};
+    relation.tolerance =
+        receiver.point_error +
+        (alike ? 1.0 : receiver.inverse_stretch * blocker.stretch) * blocker.point_error +
+        receiver.inverse_stretch * error_between(receiver, blocker).sum();
+    const Eigen::AlignedBox3d own = receiver.placed->mesh->bounds.cast<double>();
+    const Eigen::AlignedBox3d other = widened(
+        relation.to_receiver(blocker.placed->mesh->bounds.cast<double>()), relation.reach());
+    relation.may_touch = other.intersects(own);
     if (!relation.may_touch) {
-        relation.offset = relative_offset * receiver.mesh->reach;
+        if (!may_shade(other, own, receiver)) {
+            return std::nullopt;
+        }
+        relation.offset = relative_offset * receiver.reach;
     }
+    relation.to_blocker = map_between(receiver, blocker, alike);
     return relation;
 }
 
@@ -68,14 +102,20 @@ std::span<const Contact> ContactCache::between(const LitInstance& receiver,
     Meeting& meeting =
         meetings_[receiver.placed->occluder->id.slot][blocker.placed->occluder->id.slot];
     meeting.last_used = frames_;
-    const std::array shapes{receiver.placed->mesh->points_key, blocker.placed->mesh->points_key};
-    const Relation& old = meeting.relation;
-    if (meeting.shapes != shapes || old.rank != relation.rank || old.offset != relation.offset ||
-        old.to_receiver.linear != relation.to_receiver.linear ||
-        old.to_receiver.shift != relation.to_receiver.shift) {
-        meeting.contacts = find_contacts(*receiver.mesh, maps, *blocker.mesh, relation, team);
-        meeting.shapes = shapes;
-        meeting.relation = relation;
+    const Instance& own = *receiver.placed;
+    const Instance& other = *blocker.placed;
+    const MeetingKey key{{own.mesh->points_key, other.mesh->points_key, own.occluder->serial,
+                          other.occluder->serial},
+                         relation.to_receiver.linear,
+                         relation.to_receiver.shift,
+                         receiver.inverse() * error_between(receiver, blocker).asDiagonal(),
+                         relation.offset,
+                         relation.tolerance};
+    if (meeting.key != key) {
+        meeting.contacts =
+            find_contacts({own.mesh, receiver.mesh, &own}, maps, {other.mesh, blocker.mesh, &other},
+                          relation, key.pose_error, team);
+        meeting.key = key;
     }
     return meeting.contacts;
 }

@@ -3,12 +3,14 @@
 #include "areas/contacts.hpp"
 #include "areas/lit_instances.hpp"
 
+#include <optional>
 #include <unordered_map>
 
 namespace shadowvol::detail::areas {
 
-/// How a blocker stands to a receiver. Both must have their meshes.
-Relation relation_between(const LitInstance& receiver, const LitInstance& blocker);
+/// How another instance stands to a receiver; or nothing, if their bounds show that it can neither
+/// touch nor shade it.
+std::optional<Relation> relation_between(const LitInstance& receiver, const LitInstance& blocker);
 
 /// The contacts between occluders, kept from frame to frame while neither moves against the other.
 class ContactCache {
@@ -23,10 +25,20 @@ public:
                                      Team* team);
 
 private:
-    /// The contacts of two occluders, and all that they depend on.
+    /// All that the contacts of two occluders depend on.
+    struct MeetingKey {
+        bool operator==(const MeetingKey& other) const = default;
+
+        std::array<std::uint64_t, 4> shapes_and_serials;
+        Mat3 linear;
+        Vec3 shift;
+        Mat3 pose_error;
+        double offset;
+        double tolerance;
+    };
+
     struct Meeting {
-        std::array<std::uint64_t, 2> shapes{};
-        Relation relation;
+        std::optional<MeetingKey> key;
         std::vector<Contact> contacts;
         std::uint64_t last_used = 0;
     };

@@ -2,24 +2,28 @@
 
 // Where surfaces cut, touch or lie in each other. None of it depends on the light.
 //
-// A face receives on a plane that is raised toward the light by a little more than any rounding.
-// What touches it from that side then cuts it cleanly, and what lies in it does not shade it.
+// A face receives on a plane that is offset toward the light by a little more than any rounding of
+// ours. What touches it from that side then cuts it cleanly, and what lies in it does not shade it.
+// A face that coincides with others, to within the rounding of the input, receives above them all.
 
 #include "areas/segments.hpp"
 #include "jobs/team.hpp"
 
 namespace shadowvol::detail::areas {
 
-/// The offset, as a share of the size of the coordinates.
+/// The offset, as a share of the size of the coordinates: 64 roundings of a double.
 constexpr double relative_offset = 0x1p-46;
 
-/// A line on a receiving face.
+/// What another face does to a receiving face, whatever the light.
 struct Contact {
     enum class Kind : std::uint8_t {
-        cut, ///< A segment where `other` passes through the raised face, as its upper part's border
-             ///< runs.
+        cut,    ///< From `a` to `b` it passes through the offset plane, as its upper part's border
+                ///< runs.
         sample, ///< Such a cut misses the face, but spoils an edge sample.
-        cover,  ///< An edge, anticlockwise, of a polygon where an earlier face lies in this one.
+        cover,  ///< From `a` to `b` runs an edge, anticlockwise, of where it lies on top of the
+                ///< face.
+        rise,   ///< It is the highest that coincides with the face, by `a.x`. That adds to the
+                ///< offset.
     };
 
     Point2 a;
@@ -27,28 +31,38 @@ struct Contact {
     std::uint32_t face;
     std::uint32_t other;
     Kind kind;
-    std::int8_t side;     ///< Of the face: 1 for its front, -1 for its back, 0 for both.
-    std::uint8_t samples; ///< Those that it spoils.
+    std::int8_t side;     ///< Of the face: 1 for where its normal points, -1 behind, 0 for both.
+    std::uint8_t samples; ///< A bit for each edge sample that it spoils.
 };
 
-/// How a blocker stands to a receiver.
+/// How a blocker stands to a receiver. Lengths are in the receiver's space.
 struct Relation {
     /// Of a mesh to itself.
-    static Relation within(const AreaMesh& mesh) { return {{}, {}, relative_offset * mesh.reach}; }
+    static Relation within(const AreaMesh& mesh) {
+        return {{}, {}, relative_offset * mesh.reach, 2.0 * mesh.point_error.sum()};
+    }
 
-    /// Faces that are further apart than this, in the receiver's space, have no contact.
-    [[nodiscard]] double reach() const { return 16.0 * offset; }
+    /// Faces that are further apart than this have no contact.
+    [[nodiscard]] double reach() const { return 16.0 * offset + tolerance; }
 
     AffineMap to_receiver;
     AffineMap to_blocker;
-    double offset = 0.0; ///< By which a face's plane is raised, to receive this blocker's shadow.
-    /// Whether the blocker wins where faces coincide. Within one occluder, the earlier face does.
-    enum class Rank : std::uint8_t { earlier, same, later } rank = Rank::same;
-    bool may_touch = true; ///< Whether their bounds come within reach().
+    double offset = 0.0;    ///< Of a face's plane, to receive this blocker's shadow.
+    double tolerance = 0.0; ///< No two faces that coincide are further apart.
+    bool may_touch = true;  ///< Whether their bounds come within reach().
 };
 
-/// The contacts on a receiver's faces, in order of face.
-std::vector<Contact> find_contacts(const AreaMesh& receiver, std::span<const BarycentricMap> maps,
-                                   const AreaMesh& blocker, const Relation& relation, Team* team);
+/// One of two meshes whose contacts are sought.
+struct ContactMesh {
+    const FrameMesh* source;
+    const AreaMesh* mesh;
+    const Instance* instance; ///< Null for a mesh's contacts with itself.
+};
+
+/// The contacts on a receiver's faces, in order of face. The rounding of the two poses may have
+/// moved one mesh against the other by any sum of the columns of `pose_error`, with any signs.
+std::vector<Contact> find_contacts(const ContactMesh& receiver,
+                                   std::span<const BarycentricMap> maps, const ContactMesh& blocker,
+                                   const Relation& relation, const Mat3& pose_error, Team* team);
 
 } // namespace shadowvol::detail::areas

@@ -57,6 +57,7 @@ public:
     [[nodiscard]] CullBox hull(CullBox box, double level) const {
         if (!directional_) {
             const Float4 size = box.high - box.low;
+            // Half the square of a chord bounds how far its arc of the unit sphere is from it.
             const float bulge =
                 std::min(0.5F * (size[0] * size[0] + size[1] * size[1] + size[2] * size[2]), 1.0F);
             const auto nearest = static_cast<float>(std::abs(level + box.high[3]));
@@ -64,6 +65,13 @@ public:
             box.high += Float4{bulge, bulge, bulge, bulge * nearest};
         }
         return box;
+    }
+
+    /// How much a point's coordinates can change if it moves by `distance`. Its fourth is no more
+    /// than `level`.
+    [[nodiscard]] Float4 spread_of(double distance, double level) const {
+        const double across = directional_ ? distance : 2.0 * distance / std::max(-level, distance);
+        return narrowed({across, across, across, distance});
     }
 
     /// How far the light's disc spreads a shadow across, between two values of the fourth
@@ -74,7 +82,7 @@ public:
             return slope_ * drop;
         }
         if (-blocker <= radius_ || -receiver <= radius_) {
-            return 2.0;
+            return 2.0; // All round the unit sphere.
         }
         return 1.5 * std::min(drop / (-receiver - radius_), 1.0) * radius_ / -blocker;
     }

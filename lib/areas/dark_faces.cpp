@@ -48,6 +48,8 @@ void add_umbras(const Receiver& receiver, const Blocker& blocker,
         if (auto umbra =
                 Umbra::of(corners, {light.x(), light.y(), light.z(), own.light.w}, own.blur)) {
             umbra->planes.col(3) -= umbra_margin * size;
+            umbra->planes(3, 3) -=
+                blocker.relation.tolerance; // It hides no face that coincides with it.
             umbras.push_back({*umbra, box});
         }
     }

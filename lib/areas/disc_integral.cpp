@@ -1,45 +1,26 @@
 #include "areas/disc_integral.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <numbers>
+#include "areas/lattice.hpp"
+
+#include <numeric>
 
 namespace shadowvol::detail::areas {
+namespace {
 
-class DiscIntegral {
-public:
-    DiscIntegral(const Receiver& receiver, const ShadedFace& target, double tolerance,
-                 DiscScratch& scratch)
-        : receiver_(&receiver), target_(&target), tolerance_(tolerance),
-          back_is_dark_(!receiver.seen_within && receiver.receiving->enclosed[target.face] != 0),
-          edges_(scratch.edges), segments_(scratch.segments), sweep_(scratch.sweep) {}
-
-    Exposure over_window(const Subtriangle& part, std::size_t first, std::size_t end);
-
-private:
-    struct DiscView;
-
-    [[nodiscard]] DiscView disc_over(const Subtriangle& part) const;
-    [[nodiscard]] double travel(const SilhouetteEdge& edge, const Subtriangle& part,
-                                const DiscView& disc, int side) const;
-    [[nodiscard]] bool is_wide(const Subtriangle& part, const DiscView& disc) const;
-    Exposure over_disc(const Subtriangle& part, const DiscView& disc, double count,
-                       std::size_t first);
-    double over_slice(const Subtriangle& part, const DiscView& disc, std::array<double, 2> angles,
-                      double count, std::size_t first, Exposure& sum);
-    Exposure from_point(const Subtriangle& part, const Vec3& shift, std::size_t first);
-
-    const Receiver* receiver_;
-    const ShadedFace* target_;
-    double tolerance_;
-    bool back_is_dark_;
-    std::vector<std::uint32_t>& edges_;
-    std::vector<Segment>& segments_;
-    PlaneSweep& sweep_;
-};
+constexpr std::size_t smallest_lattice = 8;
+/// A tolerance is this many times the standard error that is aimed for.
+constexpr double standard_errors = 4.0;
+/// A slice has no symmetry to make its mean cosine exact, and needs a larger one.
+constexpr double least_on_step = 12.0;
+/// A face under a ball is not divided into smaller subtriangles than this.
+constexpr double least_scale = 0x1p-6;
+/// A disc with a smaller sine is a point.
+constexpr double no_disc = 1e-100;
 
 /// The light's disc as a subtriangle's centre sees it. Vectors are in the world.
-struct DiscIntegral::DiscView {
+struct DiscView {
+    DiscView(const Receiver& receiver, std::uint32_t face, const Subtriangle& part);
+
     /// From the light's centre to the point of the disc in a direction, whose parts along `across`
     /// and `up` are x and y.
     [[nodiscard]] Vec3 shift(double x, double y) const {
@@ -49,256 +30,332 @@ struct DiscIntegral::DiscView {
                               : Vec3(sideways + (ahead - 1.0) * toward);
     }
 
-    /// A ball is replaced by the circle along which the subtriangle's lines of sight touch it.
+    /// A ball is replaced by the circle along which the lines of sight touch it.
     [[nodiscard]] Vec3 on_plane(const Vec3& slope) const {
         return distance * ((1.0 - sine * sine) * slope - sine * sine * toward);
     }
 
-    /// About how many times an edge would span the disc, but no more than once.
-    [[nodiscard]] double diameters(const LitInstance& instance, const SilhouetteEdge& edge) const {
-        const Vec3 a = times(instance.linear(), Vec3(edge.a) - viewpoint);
-        const Vec3 b = times(instance.linear(), Vec3(edge.b) - viewpoint);
-        return lesser(length(a / length(a) - b / length(b)) / (2.0 * sine), 1.0);
-    }
+    /// Bounds the part of the disc between two angles about `up`. It stops just short of them.
+    [[nodiscard]] SideShadows::LightRectangle rectangle(const std::array<double, 2>& angles) const;
 
     Vec3 viewpoint; ///< The subtriangle's centre, in the receiver's space.
     Vec3 toward;
-    Vec3 across;
-    Vec3 up;               ///< It lies in the face's plane.
-    double horizon = 0.0;  ///< The angle about `up`, from the centre to that plane.
     double distance = 0.0; ///< Zero for a directional light.
     double sine = 0.0;     ///< Of the angular radius.
     double fall = 0.0;     ///< One less its cosine.
-    /// The corners of a square around it, and then its centre, in the receiver's space.
-    std::array<LocalLight, 5> square;
+    double rise = 0.0;     ///< The sine of the centre's angle over the face's plane.
+
+    // Exposure steps where the light crosses the face's own plane, or that of a surface through the
+    // lamp. The disc is sliced there, along `up`.
+    Vec3 up;
+    Vec3 across; ///< On the face's horizon, it leads to the side that the face's normal points to.
+    std::optional<double> step;   ///< Its angle about `up`, from the centre.
+    bool steps_elsewhere = false; ///< Whether there may be a second.
 };
 
-DiscIntegral::DiscView DiscIntegral::disc_over(const Subtriangle& part) const {
-    const LitInstance& instance = *receiver_->instance;
-    DiscView disc;
-    disc.viewpoint = instance.mesh->point_at(target_->face, part({1.0 / 3.0, 1.0 / 3.0}));
-    if (receiver_->lighting->space.directional()) {
-        disc.toward = receiver_->lighting->space.toward();
-        disc.sine = std::sin(receiver_->lighting->light.angular_radius);
-    } else {
-        const Vec3 to_light = times(instance.linear(), instance.light.xyz - disc.viewpoint);
-        disc.distance = length(to_light);
-        disc.toward = disc.distance > 0.0 ? Vec3(to_light / disc.distance) : Vec3::UnitX();
-        // From inside the ball, only its centre shines.
-        const double radius = receiver_->lighting->light.radius;
-        disc.sine = radius < disc.distance ? radius / disc.distance : 0.0;
-    }
-    const double cosine = std::sqrt(std::max(1.0 - disc.sine * disc.sine, 1e-18));
-    disc.fall = disc.sine * disc.sine / (1.0 + cosine);
-    const Vec3 normal = world_normal(instance, target_->face);
-    const Vec3 level = disc.toward.cross(normal / length(normal));
-    disc.up = length(level) > 1e-6 ? Vec3(level / length(level)) : disc.toward.unitOrthogonal();
-    disc.across = disc.up.cross(disc.toward);
-    disc.horizon = std::atan(-dot(normal, disc.toward) / dot(normal, disc.across));
-    for (unsigned i = 0; i < 4; ++i) {
-        const Vec3 slope = (disc.sine / cosine) * (((i & 1U) != 0 ? 1.0 : -1.0) * disc.across +
-                                                   ((i & 2U) != 0 ? 1.0 : -1.0) * disc.up);
-        disc.square[i] = instance.light_at(disc.distance > 0.0 ? disc.on_plane(slope) : slope);
-    }
-    disc.square[4] = instance.light;
-    return disc;
-}
-
-/// Roughly how much of a subtriangle an edge's shadow sweeps as the light crosses its disc, or a
-/// negative number if it never falls there. Each test is linear in the light, so the square's
-/// corners decide.
-double DiscIntegral::travel(const SilhouetteEdge& edge, const Subtriangle& part,
-                            const DiscView& disc, int side) const {
-    const BarycentricMap& map = receiver_->receiving->maps[target_->face];
-    FacePoint a = map.locate(Vec3(edge.a), side, edge.offset);
-    FacePoint b = map.locate(Vec3(edge.b), side, edge.offset);
-    if (!keep_above(a, b)) {
-        return -1.0;
-    }
-    const auto in_window = [&](const FacePoint& p, double w) {
-        return Vec3((p.x - part.origin.x * w) / part.scale, (p.y - part.origin.y * w) / part.scale,
-                    p.height);
-    };
-    const std::array ends{in_window(a, 1.0), in_window(b, 1.0)};
-    std::array<Vec3, 2> cast;
-    std::array<Eigen::Array3d, 5> sides; // Of the shadow's line, at each corner of the subtriangle.
-    Eigen::Array3d inside = Eigen::Array3d::Constant(-1.0);
-    for (std::size_t i = 0; i < disc.square.size(); ++i) {
-        const double w = disc.square[i].w;
-        const Vec3 light = in_window(map.locate(disc.square[i], side), w);
-        for (std::size_t end = 0; end < 2; ++end) {
-            const Vec3& p = ends[end];
-            cast[end] = {p.x() * light.z() - p.z() * light.x(),
-                         p.y() * light.z() - p.z() * light.y(), light.z() - p.z() * w};
-            const Vec3& c = cast[end];
-            inside = inside.max(Eigen::Array3d(c.x(), c.y(), c.z() - c.x() - c.y()));
-        }
-        const Vec3 normal = (ends[1] - ends[0]).cross(light - w * ends[0]);
-        sides[i] = Eigen::Array3d(0.0, normal.x(), normal.y()) - dot(normal, ends[0]);
-    }
-    double least = sides[4].minCoeff();
-    double most = sides[4].maxCoeff();
-    const double width = most - least;
-    double moved = 0.0;
-    for (std::size_t i = 0; i < 4; ++i) {
-        least = std::min(least, sides[i].minCoeff());
-        most = std::max(most, sides[i].maxCoeff());
-        moved = std::max(moved, (sides[i] - sides[4]).abs().maxCoeff());
-    }
-    if (inside.minCoeff() < 0.0 || least > 0.0 || most < 0.0) {
-        return -1.0;
-    }
-    double span = 1.0;
-    if (cast[0].z() > 0.0 && cast[1].z() > 0.0) {
-        span = std::min(length(cast[0] / cast[0].z() - cast[1] / cast[1].z()), 1.0);
-    }
-    return moved > 0.0 ? span * moved / std::max(width, 1e-6 * moved) : 0.0;
-}
-
-Exposure DiscIntegral::from_point(const Subtriangle& part, const Vec3& shift, std::size_t first) {
-    const Receiver& receiver = *receiver_;
+DiscView::DiscView(const Receiver& receiver, std::uint32_t face, const Subtriangle& part)
+    : viewpoint(receiver.mesh->point_at(face, part({1.0 / 3.0, 1.0 / 3.0}))),
+      toward(receiver.lighting->space.toward()) {
     const LitInstance& instance = *receiver.instance;
-    const LocalLight light = instance.light_at(shift);
-    const double height = instance.mesh->planes[target_->face].height(light);
-    if (std::abs(height) <= grazing_height(instance) || (height < 0.0 && back_is_dark_)) {
+    if (const CullSpace& space = receiver.lighting->space; space.directional()) {
+        sine = space.slope() / std::sqrt(1.0 + space.slope() * space.slope());
+    } else {
+        const Vec3 to_light = times(instance.linear(), instance.light.xyz - viewpoint);
+        distance = length(to_light);
+        toward = distance > 0.0 ? Vec3(to_light / distance) : Vec3::UnitX();
+        // From inside the ball, only its centre shines.
+        const double radius = receiver.lighting->light.radius;
+        sine = radius < distance ? radius / distance : 0.0;
+    }
+    fall = sine * sine / (1.0 + std::sqrt(1.0 - sine * sine));
+    Vec3 normal = world_normal(instance, face).normalized();
+    rise = dot(normal, toward);
+    if (const LampCut& cut = receiver.lamp_cut; cut.planes > 0) {
+        // The plane through the viewpoint, and the line where the cut crosses the circle.
+        const Vec3 plane = (distance * (1.0 - sine * sine) * cut.normal +
+                            (cut.height - distance * dot(cut.normal, toward)) * toward)
+                               .normalized();
+        const bool crosses = std::abs(dot(plane, toward)) < sine;
+        steps_elsewhere = cut.planes > 1 || (crosses && std::abs(rise) < sine &&
+                                             length(plane.cross(normal)) > 1e-3 * sine);
+        normal = crosses && std::abs(rise) >= sine ? plane : normal;
+    }
+    const Vec3 level = toward.cross(normal);
+    up = length(level) > 1e-6 ? Vec3(level / length(level)) : toward.unitOrthogonal();
+    across = up.cross(toward);
+    if (std::abs(dot(normal, toward)) < sine) {
+        step = -std::asin(dot(normal, toward));
+    }
+}
+
+SideShadows::LightRectangle DiscView::rectangle(const std::array<double, 2>& angles) const {
+    constexpr double inset =
+        1e-7; // No point of the lattice is so near a slice's end that it matters.
+    const std::array ends{std::tan(angles[0]), std::tan(angles[1])};
+    const double half = sine / std::max(1.0 - fall, 1e-9);
+    const auto at = [&](double x, double y) {
+        const Vec3 slope = (ends[0] + x * (ends[1] - ends[0])) * across + y * up;
+        return distance > 0.0 ? on_plane(slope) : slope;
+    };
+    return {at(inset, -half), at(inset, half), at(1.0 - inset, -half), at(1.0 - inset, half),
+            at(0.5, 0.0)};
+}
+
+/// A part of a disc, and how finely to sample it.
+struct DiscSlice {
+    std::array<double, 2> angles; ///< About DiscView::up, from the centre.
+    double tolerance;
+    double least; ///< With fewer points, a shadow that matters might fall between them all.
+    double most;  ///< With this many, the error is within the tolerance whatever the samples show.
+    Point2 shift; ///< Of the lattice.
+};
+
+/// The variance of a lattice's sum of `terms`, from their roughness. Where the terms step by h, the
+/// step's place between two points leaves a variance of h^2 / 12, and the fourth differences across
+/// it have a sum of squares of 20 h^2. Smoother terms are overestimated.
+double variance_of(std::span<const double> terms) {
+    const std::size_t n = terms.size();
+    const auto along = [&](std::size_t step) {
+        double sum = 0.0;
+        for (std::size_t k = 0; k < n; ++k) {
+            const auto pair = [&](std::size_t apart) {
+                return terms[(k + apart) & (n - 1)] + terms[(k - apart) & (n - 1)];
+            };
+            const double difference = pair(2 * step) - 4.0 * pair(step) + 6.0 * terms[k];
+            sum += difference * difference;
+        }
+        return sum / 240.0;
+    };
+    // Each point has a row of its own, which suits terms that vary only with the light's height.
+    const auto [first, second] = lattice_steps(n);
+    return std::min(along(1), 0.5 * (along(first) + along(second)));
+}
+
+/// The standard error of the weighted mean of one field of a lattice's samples.
+double standard_error(std::span<const DiscSample> samples, double DiscSample::*field, double mean,
+                      bool symmetric, std::vector<double>& residuals) {
+    const std::size_t n = samples.size();
+    residuals.resize(n);
+    double total = 0.0;
+    for (std::size_t k = 0; k < n; ++k) {
+        // Points k and -k are opposite on a whole disc, so what is odd between them costs nothing.
+        const double value = symmetric
+                                 ? 0.5 * (samples[k].*field + samples[(n - k) & (n - 1)].*field)
+                                 : samples[k].*field;
+        residuals[k] = samples[k].weight * (value - mean);
+        total += samples[k].weight;
+    }
+    return std::sqrt((symmetric ? 2.0 : 1.0) * variance_of(residuals)) / total;
+}
+
+/// Adds a point of a lattice over a slice to `sum`, weighted by its solid angle.
+DiscSample take_sample(const DiscView& disc, const DiscSlice& slice, const Point2& at,
+                       SideShadows& shadows, CellScratch& cells, Exposure& sum) {
+    // Rows crowd toward the slice's ends, and the place along a row goes up and then down again. So
+    // the integrand is periodic, which a lattice needs.
+    const double t = at.x < 0.5 ? 2.0 * at.x : 2.0 * at.x - 2.0;
+    const double along = at.y < 0.25   ? 4.0 * at.y
+                         : at.y < 0.75 ? 2.0 - 4.0 * at.y
+                                       : 4.0 * at.y - 4.0;
+    const double sine = std::sin(std::midpoint(slice.angles[0], slice.angles[1]) +
+                                 0.25 * (slice.angles[1] - slice.angles[0]) * t * (3.0 - t * t));
+    const double chord = std::sqrt(std::max(disc.sine * disc.sine - sine * sine, 0.0) /
+                                   std::max(1.0 - sine * sine, 1e-18));
+    const double weight = (1.0 - t * t) * chord;
+    if (weight <= 0.0) {
         return {};
     }
-    const auto facing = [&](const Blocker& blocker, std::uint32_t face) -> int {
-        const LitInstance& owner = *blocker.instance;
-        return blocker.facing[face] != either_side
-                   ? blocker.facing[face]
-                   : owner.mesh->planes[face].facing(owner.light_at(shift));
-    };
-    const int side = height > 0.0 ? 1 : -1;
-    segments_.clear();
-    Projector projector(receiver, target_->face, side, part, light, segments_);
-    for (const std::uint32_t index : std::span(edges_).subspan(first)) {
-        const SilhouetteEdge& edge = receiver.edges[index];
-        const Blocker& blocker = receiver.blockers[edge.blocker];
-        const int weight = facing(blocker, edge.edge->faces[0]) +
-                           edge.edge->sign * facing(blocker, edge.edge->faces[1]);
-        if (weight != 0) {
-            projector.add_shadow(edge, blocker.handedness * weight);
-        }
-    }
-    projector.add_contacts(target_->contacts, facing);
-    const int layers = count_by_ray(receiver, *target_, part(inner_sample), side, shift);
-    return expose(receiver, target_->face, part, shift, segments_, inner_sample,
-                  layers - count_at(segments_, inner_sample), sweep_);
+    const double y = chord * along;
+    const Exposure lit = shadows.under(disc.shift(sine * std::sqrt(1.0 - y * y), y), cells);
+    sum.add(lit, weight);
+    return {weight, lit.lit.sum, lit.projected.sum};
 }
 
-bool DiscIntegral::is_wide(const Subtriangle& part, const DiscView& disc) const {
-    const LitInstance& instance = *receiver_->instance;
-    double widest = 0.0;
-    for (const Point2& corner : {Point2{0.0, 0.0}, Point2{1.0, 0.0}, Point2{0.0, 1.0}}) {
-        const Vec3 point = instance.mesh->point_at(target_->face, part(corner));
-        widest = std::max(widest, length(times(instance.linear(), point - disc.viewpoint)));
-    }
-    return std::abs(part.scale) > 0x1p-6 && widest > 3.0 * std::sqrt(tolerance_) * disc.distance;
-}
-
-/// Adds about `count` points of the slice of the disc between two angles about `up`, each weighted
-/// by its solid angle. Returns the sum of the weights.
-double DiscIntegral::over_slice(const Subtriangle& part, const DiscView& disc,
-                                std::array<double, 2> angles, double count, std::size_t first,
-                                Exposure& sum) {
-    const double half = 0.5 * (angles[1] - angles[0]);
-    const auto last = static_cast<std::int64_t>(0.5 * count);
-    double total = 0.0;
-    for (std::int64_t row = -last; row <= last; ++row) {
-        const auto step = static_cast<double>(row);
-        // Rows crowd toward the ends, where their weights fade to nothing. So the count need not be
-        // whole, and the sum does not jump when it gains a row.
-        const double t = 2.0 * step / count;
-        const double sine = std::sin(angles[0] + half * (1.0 + 0.5 * t * (3.0 - t * t)));
-        const double chord = std::sqrt(std::max(disc.sine * disc.sine - sine * sine, 0.0) /
-                                       std::max(1.0 - sine * sine, 1e-18));
-        const double weight = (1.0 - t * t) * chord * half / count;
-        // Each row has one point. Golden steps take it up and down, so that it never jumps back.
-        const double turn = step * (std::numbers::phi - 1.0) + 0.25;
-        const double y = chord * (1.0 - std::abs(4.0 * (turn - std::floor(turn)) - 2.0));
-        sum.add(from_point(part, disc.shift(sine * std::sqrt(1.0 - y * y), y), first), weight);
-        total += weight;
-    }
-    return total;
-}
-
-/// The mean over the disc, from a lattice of about `count` points.
-Exposure DiscIntegral::over_disc(const Subtriangle& part, const DiscView& disc, double count,
-                                 std::size_t first) {
-    const double radius = std::asin(disc.sine);
+/// The mean over a slice. The lattice is doubled until it is fine enough. Near that threshold the
+/// result fades from one lattice's to the next's, so that it never jumps as the light moves.
+Exposure over_slice(const DiscView& disc, const DiscSlice& slice, SideShadows& shadows,
+                    DiscScratch& scratch) {
+    constexpr std::array fade{0.85, 1.1};
+    const bool symmetric = slice.angles[0] == -slice.angles[1];
+    std::vector<DiscSample>& samples = scratch.samples;
     Exposure sum;
+    Exposure result;
     double total = 0.0;
-    if (std::abs(disc.horizon) < radius) {
-        // The light changes sides there, which is a step. So each side gets a lattice of its own.
-        const double least = 3.0 / std::sqrt(tolerance_);
-        const double before = 0.5 + 0.5 * disc.horizon / radius;
-        total = over_slice(part, disc, {-radius, disc.horizon}, least + before * count, first, sum);
-        total += over_slice(part, disc, {disc.horizon, radius}, least + (1.0 - before) * count,
-                            first, sum);
-    } else {
-        total = over_slice(part, disc, {-radius, radius}, 8.0 + count, first, sum);
+    double left = 1.0;
+    for (std::size_t n = smallest_lattice; left > 0.0; n *= 2) {
+        const std::size_t step = n == smallest_lattice ? 1 : 2;
+        samples.resize(n);
+        for (std::size_t k = n / 2; step == 2 && k-- > 0;) {
+            samples[2 * k] = samples[k];
+        }
+        for (std::size_t k = step - 1; k < n; k += step) {
+            if (k % 128 == 127) {
+                check_cancelled();
+            }
+            samples[k] = take_sample(disc, slice, lattice_point(k, n, slice.shift), shadows,
+                                     scratch.cells, sum);
+            total += samples[k].weight;
+        }
+        if (!(total > 0.0)) {
+            return {};
+        }
+        double shortfall = slice.most / static_cast<double>(n);
+        if (const double floor = slice.least / static_cast<double>(n);
+            shortfall > std::max(floor, fade[0]) && floor < fade[1]) {
+            double error = standard_error(samples, &DiscSample::lit, sum.lit.sum / total, symmetric,
+                                          scratch.residuals);
+            if (disc.fall >
+                0.1 * slice.tolerance) { // Only then does the cosine vary enough to matter.
+                error = std::max(error, standard_error(samples, &DiscSample::projected,
+                                                       sum.projected.sum / total, symmetric,
+                                                       scratch.residuals));
+            }
+            shortfall = std::clamp(standard_errors * error / slice.tolerance, floor, shortfall);
+        }
+        const double onward =
+            n < largest_lattice ? std::clamp((shortfall - fade[0]) / (fade[1] - fade[0]), 0.0, 1.0)
+                                : 0.0;
+        const double handed_on = left * onward * onward * (3.0 - 2.0 * onward);
+        result.add(sum, (left - handed_on) / total);
+        left = handed_on;
     }
-    Exposure mean;
-    mean.add(sum, 1.0 / total);
-    return mean;
+    return result;
 }
 
-Exposure DiscIntegral::over_window(const Subtriangle& part, std::size_t first, std::size_t end) {
-    const LitInstance& instance = *receiver_->instance;
-    const DiscView disc = disc_over(part);
-    std::array<bool, 2> lit_from{}; // The back, and the front.
-    for (const LocalLight& corner : disc.square) {
-        lit_from[instance.mesh->planes[target_->face].facing(corner) > 0 ? 1 : 0] = true;
-    }
-    const bool on_horizon = lit_from[0] && lit_from[1];
-    lit_from[0] = lit_from[0] && !back_is_dark_;
+/// Measures one face, whole or by subtriangles.
+class DiscIntegral {
+public:
+    DiscIntegral(const Receiver& receiver, const ShadedFace& target,
+                 std::span<const std::uint32_t> edges, double tolerance, DiscScratch& scratch)
+        : receiver_(receiver), target_(target), edges_(edges), tolerance_(tolerance),
+          scratch_(scratch),
+          back_is_dark_(!receiver.seen_within && receiver.receiving->enclosed[target.face] != 0) {}
 
-    // A ball shows another circle to each point, so a subtriangle that is wide as it sees it is
-    // divided. Its quarters' circles stray from its own, and so may not rely on its tests.
-    const bool plain = first == end && !on_horizon && disc.fall < tolerance_;
-    if (disc.distance > 0.0 && !plain && is_wide(part, disc)) {
+    [[nodiscard]] Exposure over(const Subtriangle& part) const {
+        const DiscView disc(receiver_, target_.face, part);
         Exposure sum;
-        for (const Subtriangle& quarter : part.quarters()) {
-            sum.add(over_window(quarter, first, end), 1.0);
+        const bool plain = !disc.step && edges_.empty() && receiver_.lamp_cut.planes == 0 &&
+                           disc.fall < tolerance_;
+        if (disc.distance > 0.0 && !plain && is_wide(part, disc)) {
+            for (const Subtriangle& quarter : part.quarters()) {
+                sum.add(over(quarter), 1.0);
+            }
+            return sum;
+        }
+        const double radius = std::asin(disc.sine);
+        const int side = disc.rise > 0.0 ? 1 : -1;
+        if (disc.step) {
+            const bool on_horizon = std::abs(disc.rise) < disc.sine;
+            const double before = share_before(*disc.step, radius);
+            add_slice(part, disc, {-radius, *disc.step}, on_horizon ? -1 : side, before, sum);
+            add_slice(part, disc, {*disc.step, radius}, on_horizon ? 1 : side, 1.0 - before, sum);
+        } else {
+            add_slice(part, disc, {-radius, radius}, side, 1.0, sum);
         }
         return sum;
     }
 
-    edges_.resize(end);
-    double swept = 0.0;
-    double outline = 0.0; // The length of the edges that the whole subtriangle may pass behind.
-    for (std::size_t i = first; i < end; ++i) {
-        const std::uint32_t index = edges_[i];
-        const SilhouetteEdge& edge = receiver_->edges[index];
-        const double share = std::max(lit_from[0] ? travel(edge, part, disc, -1) : -1.0,
-                                      lit_from[1] ? travel(edge, part, disc, 1) : -1.0);
-        if (share >= 0.0) {
-            edges_.push_back(index);
-            swept += share;
-            outline += share > 1.0 ? disc.diameters(instance, edge) : 0.0;
+private:
+    /// A ball shows another circle to each point, so what is wide as it sees it must be divided.
+    [[nodiscard]] bool is_wide(const Subtriangle& part, const DiscView& disc) const {
+        double widest = 0.0;
+        for (const Point2& corner : {Point2{0.0, 0.0}, Point2{1.0, 0.0}, Point2{0.0, 1.0}}) {
+            const Vec3 point = receiver_.mesh->point_at(target_.face, part(corner));
+            widest = std::max(widest,
+                              length(times(receiver_.instance->linear(), point - disc.viewpoint)));
         }
+        return std::abs(part.scale) > least_scale &&
+               widest > 3.0 * std::sqrt(tolerance_) * disc.distance;
     }
-    constexpr double no_disc = 1e-100;
-    if ((edges_.size() > end || on_horizon) && disc.sine > no_disc) {
+
+    /// About how many of the disc's diameters some edges would span, each at most one.
+    [[nodiscard]] double diameters(const DiscView& disc,
+                                   std::span<const std::uint32_t> edges) const {
+        double sum = 0.0;
+        for (const std::uint32_t index : edges) {
+            const auto toward = [&](const double* end) -> Vec3 {
+                return times(receiver_.instance->linear(), Vec3(end) - disc.viewpoint).normalized();
+            };
+            sum +=
+                lesser(length(toward(receiver_.edges[index].a) - toward(receiver_.edges[index].b)) /
+                           (2.0 * disc.sine),
+                       1.0);
+        }
+        return sum;
+    }
+
+    /// Adds what falls on one side of the face from the slice between two angles, which is `share`
+    /// of the disc.
+    void add_slice(const Subtriangle& part, const DiscView& disc,
+                   const std::array<double, 2>& angles, int side, double share,
+                   Exposure& sum) const {
+        if (side < 0 && back_is_dark_) {
+            return;
+        }
+        SideShadows& shadows = scratch_.shadows;
+        shadows.rebuild(receiver_, target_, part, side, disc.rectangle(angles), edges_);
+        if ((!shadows.moves() && !disc.step && !disc.steps_elsewhere) || disc.sine <= no_disc) {
+            Exposure lit = shadows.under(Vec3::Zero(), scratch_.cells);
+            const double dimming = 0.5 * disc.fall; // One less the disc's mean cosine.
+            add_to(lit.projected, Moments(lit.projected), -dimming);
+            lit.projected_behind *= 1.0 - dimming;
+            sum.add(lit, 1.0);
+            return;
+        }
+
+        // The errors of two slices add as their squares do. So do those of subtriangles, since each
+        // has its lattice shifted at random.
+        DiscSlice slice{.angles = angles,
+                        .tolerance = tolerance_ / (std::sqrt(std::max(share, tolerance_)) *
+                                                   std::abs(part.scale)),
+                        .least = 0.0,
+                        .most = 0.0,
+                        .shift = {0.0, 0.0}};
+
         // A lattice's error falls as 1 / n or faster where the area changes gradually. Where it
         // steps, the error falls as n^(-3/4), and grows with the steps' length.
-        const double gradual = (0.5 * swept + 10.0 * disc.fall) / tolerance_;
+        const double outline = 1.0 + diameters(disc, shadows.far_edges());
+        const double gradual = (0.5 * shadows.travel() + 10.0 * disc.fall) / slice.tolerance;
         const double stepped =
-            3.0 * std::cbrt((1.0 + outline) * (1.0 + outline) / tolerance_) / tolerance_;
-        return over_disc(part, disc, std::min(gradual, stepped), end);
+            3.0 * std::cbrt(outline * outline / slice.tolerance) / slice.tolerance;
+        slice.most = disc.steps_elsewhere ? stepped : std::min(gradual, stepped);
+        if (part.scale == 1.0) {
+            // A shadow that shows only in a strip of the disc, of width w, covers no more than w
+            // times its travel. So it costs w^2 times that, and n points miss it if w < 1 / n.
+            const double travel = std::min(shadows.travel(), 1.0 + 2.0 * shadows.most_travel());
+            slice.least = std::min(std::sqrt(travel / slice.tolerance), 2.0 / slice.tolerance);
+            slice.least = std::max(slice.least, disc.steps_elsewhere ? 1.0 / slice.tolerance
+                                                : disc.step          ? least_on_step
+                                                                     : 0.0);
+            slice.most = std::max(slice.most, slice.least);
+        } else {
+            // Stopping by what the samples show is biased, and over many subtriangles that adds up.
+            slice.least = slice.most;
+            const auto scrambled = [&](double seed) {
+                const double value = 4096.0 * (seed * part.origin.x + seed * seed * part.origin.y) *
+                                         (1.0 + part.origin.x) +
+                                     part.scale * 1000.0 * seed;
+                return value - std::floor(value);
+            };
+            slice.shift = {scrambled(std::numbers::sqrt3), scrambled(std::numbers::e)};
+        }
+        sum.add(over_slice(disc, slice, shadows, scratch_), share);
     }
-    Exposure lit = from_point(part, Vec3::Zero(), end);
-    add_to(lit.projected, Moments(lit.projected), -0.5 * disc.fall); // The disc's mean cosine.
-    lit.projected_behind *= 1.0 - 0.5 * disc.fall;
-    return lit;
-}
+
+    const Receiver& receiver_;
+    const ShadedFace& target_;
+    std::span<const std::uint32_t> edges_;
+    double tolerance_;
+    DiscScratch& scratch_;
+    bool back_is_dark_;
+};
+
+} // namespace
 
 Exposure measure_under_disc(const Receiver& receiver, const ShadedFace& target,
                             std::span<const std::uint32_t> edges, double tolerance,
                             DiscScratch& scratch) {
-    scratch.edges.assign(edges.begin(), edges.end());
-    return DiscIntegral(receiver, target, tolerance, scratch).over_window({}, 0, edges.size());
+    return DiscIntegral(receiver, target, edges, tolerance, scratch).over({});
 }
 
 } // namespace shadowvol::detail::areas

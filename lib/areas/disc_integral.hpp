@@ -1,15 +1,22 @@
 #pragma once
 
-#include "areas/projector.hpp"
+#include "areas/side_shadows.hpp"
 
 namespace shadowvol::detail::areas {
 
+/// One point of a lattice over a disc: its weight, and what it lights.
+struct DiscSample {
+    double weight;
+    double lit;
+    double projected;
+};
+
 /// One worker's memory for measure_under_disc().
 struct DiscScratch {
-    /// A stack of lists: the edges that may shade the face, then each smaller subtriangle.
-    std::vector<std::uint32_t> edges;
-    std::vector<Segment> segments;
-    PlaneSweep sweep;
+    SideShadows shadows;
+    std::vector<DiscSample> samples;
+    std::vector<double> residuals;
+    CellScratch cells;
 };
 
 /// Measures a face under a light with a disc: the mean, over a lattice of the disc's points, of the

@@ -7,7 +7,7 @@
 
 namespace shadowvol::detail::areas {
 
-/// The memory of a EdgeBoxes.
+/// The memory of an EdgeBoxes.
 class EdgeStore {
 public:
     /// Empties the list, and makes room for `count` edges.

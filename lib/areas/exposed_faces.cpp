@@ -1,13 +1,59 @@
 #include "areas/exposed_faces.hpp"
 
+#include "bvh/coincidence.hpp"
 #include "support/sizes.hpp"
 
 namespace shadowvol::detail::areas {
 
-void ExposedFaces::rebuild(const Receiver& receiver, FaceRange range) {
+namespace {
+
+/// No face is taken to be edge on at a greater angle than this, however narrow it is.
+constexpr double most_tilt = 1e-3;
+
+/// Whether a hard light, `height` over a face's plane, could be in it but for the rounding of the
+/// input.
+bool is_edge_on(const Receiver& receiver, std::uint32_t face, double height) {
+    const AreaMesh& mesh = *receiver.mesh;
+    const LitInstance& instance = *receiver.instance;
+    const Vec3 toward = instance.light.seen_from(mesh.corner(face, 0));
+    if (height > most_tilt * length(toward)) {
+        return false;
+    }
+    Eigen::AlignedBox3d box;
+    for (std::size_t i = 0; i < 3; ++i) {
+        box.extend(mesh.corner(face, i));
+    }
+    // Corners that share a coordinate were rounded alike.
+    const Vec3 error = (box.sizes().array() > 0.0)
+                           .select(point_error(*instance.placed->mesh,
+                                               box.min().cwiseAbs().cwiseMax(box.max().cwiseAbs())),
+                                   0.0);
+    // Each corner's error counts as much as the light's barycentric coordinate for that corner.
+    const BarycentricMap& map = receiver.receiving->maps[face];
+    const double x = dot(map.along_x, toward);
+    const double y = dot(map.along_y, toward);
+    const double leverage = std::abs(x) + std::abs(y) + std::abs(instance.light.w - x - y);
+    return height <= leverage * dot(map.normal.cwiseAbs(), error) +
+                         pose_tilt(*instance.placed) * length(toward);
+}
+
+} // namespace
+
+ShadedFace ExposedFaces::shaded(std::size_t index) {
+    rises_.clear();
+    for (const ContactLink* link = contacts_[index]; link != nullptr; link = link->next) {
+        if (link->contact->kind == Contact::Kind::rise) {
+            rises_.push_back(link);
+        }
+    }
+    return {faces_[index], contacts_[index], rises_, blockers_};
+}
+
+void ExposedFaces::rebuild(const Receiver& receiver, FaceRange range,
+                           std::span<const std::uint8_t> wanted) {
     receiver_ = &receiver;
     range_ = range;
-    find_faces();
+    find_faces(wanted);
     if (faces_.empty()) {
         return;
     }
@@ -22,7 +68,7 @@ void ExposedFaces::rebuild(const Receiver& receiver, FaceRange range) {
     }
 }
 
-void ExposedFaces::find_faces() {
+void ExposedFaces::find_faces(std::span<const std::uint8_t> wanted) {
     const LitInstance& instance = *receiver_->instance;
     const Plane* planes = receiver_->mesh->planes.data();
     const Facet* facets = receiver_->mesh->faces.data();
@@ -36,8 +82,15 @@ void ExposedFaces::find_faces() {
         count += static_cast<int>(facing[face] != 0) & static_cast<int>(facets[face].area > 0.0);
     }
     faces_.resize(count);
+    // Under a disc, or in a pass over one, so slight a tilt changes no share.
+    const double doubtful =
+        receiver_->lighting->soft || !wanted.empty()
+            ? -1.0
+            : most_tilt * (length(light.xyz) + light.w * receiver_->mesh->reach);
     std::erase_if(faces_, [&](std::uint32_t face) {
-        return std::abs(planes[face].height(light)) <= grazing;
+        const double height = std::abs(planes[face].height(light));
+        return height <= grazing || (!wanted.empty() && wanted[face] == 0) ||
+               (height <= doubtful && is_edge_on(*receiver_, face, height));
     });
     boxes_.resize(faces_.size());
     indices_.assign(range_.end - range_.first, none);
@@ -57,9 +110,9 @@ void ExposedFaces::list_contacts() {
             std::ranges::lower_bound(blocker.contacts, range_.end, {}, &Contact::face));
         ContactLink* links = room_for(links_, count + contacts.size());
         for (const Contact& contact : contacts) {
-            // A cover has no side, and counts even if the covering face is left out as dark.
+            // A cover or a rise counts even if the other face is left out as dark.
             const int casting = static_cast<int>(blocker.facing[contact.other] != 0) |
-                                static_cast<int>(contact.side == 0);
+                                static_cast<int>(contact.kind >= Contact::Kind::cover);
             links[count].contact = &contact;
             links[count].blocker = &blocker;
             count += casting & static_cast<int>(indices_[contact.face - first] != none) &
@@ -68,7 +121,15 @@ void ExposedFaces::list_contacts() {
     }
     contacts_.assign(faces_.size(), nullptr);
     for (ContactLink& link : std::span(links_).first(count)) {
-        link.next = std::exchange(contacts_[indices_[link.contact->face - first]], &link);
+        const std::uint32_t index = indices_[link.contact->face - first];
+        link.next = std::exchange(contacts_[index], &link);
+        if (link.contact->kind == Contact::Kind::rise) {
+            const LitInstance& instance = *receiver_->instance;
+            const CullBox& flat = receiver_->face_boxes[link.contact->face];
+            const Float4 rise = receiver_->lighting->space.spread_of(
+                instance.stretch * link.contact->a.x, instance.base[3] + flat.high[3]);
+            boxes_[index].extend({flat.low - rise, flat.high + rise});
+        }
     }
 }
 

@@ -1,24 +1,25 @@
 #pragma once
 
 #include "areas/area_writer.hpp"
-#include "areas/projector.hpp"
+#include "areas/shaded_face.hpp"
 
 namespace shadowvol::detail::areas {
 
 /// Those of a run of faces that the light may reach, each with what may shade it.
 class ExposedFaces {
 public:
-    /// Finds them anew, in the same memory.
-    void rebuild(const Receiver& receiver, FaceRange range);
+    /// Finds them anew, in the same memory. Unless `wanted` is empty, it leaves out the faces that
+    /// have a zero there.
+    void rebuild(const Receiver& receiver, FaceRange range,
+                 std::span<const std::uint8_t> wanted = {});
 
     [[nodiscard]] const Receiver& receiver() const { return *receiver_; }
     [[nodiscard]] FaceRange range() const { return range_; }
     [[nodiscard]] std::span<const std::uint32_t> faces() const { return faces_; }
     /// For each face of the range, its index in faces(), or `none`.
     [[nodiscard]] std::span<const std::uint32_t> indices() const { return indices_; }
-    [[nodiscard]] ShadedFace shaded(std::size_t index) const {
-        return {faces_[index], contacts_[index], blockers_};
-    }
+    /// It lasts until the next call.
+    [[nodiscard]] ShadedFace shaded(std::size_t index);
     [[nodiscard]] const ContactLink* contacts(std::size_t index) const { return contacts_[index]; }
 
     /// Calls visit(first, count, edges) for runs of `run` faces, in order, with the numbers of the
@@ -48,7 +49,7 @@ private:
         }
     }
 
-    void find_faces();
+    void find_faces(std::span<const std::uint8_t> wanted);
     void list_contacts();
     void group_boxes();
     const EdgeBoxes& cull(std::size_t level, std::size_t index, const EdgeBoxes& above);
@@ -61,6 +62,7 @@ private:
     std::vector<std::uint32_t> indices_;
     std::vector<const ContactLink*> contacts_; ///< The head of each face's list.
     std::vector<ContactLink> links_;
+    std::vector<const ContactLink*> rises_;
     std::vector<std::uint32_t> blockers_;
     /// The faces' boxes, and then levels of boxes around groups of them.
     std::vector<CullBox> boxes_;

@@ -8,6 +8,10 @@
 namespace shadowvol::detail::areas {
 namespace {
 
+/// A face with more segments is measured at once, by a ray of its own. So memory stays in
+/// proportion to the faces, however many shadows cross.
+constexpr std::size_t most_kept = 48;
+
 /// Whether the receiver's offset moves shadows on a face by so much that an edge sample could be on
 /// different sides of one for its two faces. That happens on a sliver, or under a grazing light.
 bool is_shifted(const Receiver& receiver, std::uint32_t face) {
@@ -18,29 +22,86 @@ bool is_shifted(const Receiver& receiver, std::uint32_t face) {
            0.1 * sample_clearance * std::abs(receiver.mesh->planes[face].height(light));
 }
 
-/// Keeps the shadows of edges on a face, and adds its contacts.
-void keep_segments(const ExposedFaces& exposed, std::size_t index, std::span<const Segment> shadows,
-                   HardScratch& scratch) {
+/// Adds the segments of a face's contacts. Returns the edge samples that they spoil.
+unsigned add_contacts(const ContactLink* link, int side, std::vector<Segment>& segments) {
+    unsigned spoiled = 0;
+    for (; link != nullptr; link = link->next) {
+        const Contact& contact = *link->contact;
+        spoiled |= shows_on(*link, side) ? contact.samples : 0U;
+        if (contact.kind == Contact::Kind::cover) {
+            add_segment({contact.a.x, contact.a.y, 1.0}, {contact.b.x, contact.b.y, 1.0}, 1, {},
+                        segments);
+        } else if (contact.kind == Contact::Kind::cut && shows_on(*link, side)) {
+            segments.push_back(
+                {contact.a, contact.b,
+                 side * link->blocker->handedness * link->blocker->facing[contact.other]});
+        }
+    }
+    return spoiled;
+}
+
+/// Adds the shadows of some edges on a face that has a rise, which the kernel cannot allow for.
+void add_shadows(const Receiver& receiver, const ShadedFace& target, int side,
+                 std::span<const std::uint32_t> edges, std::vector<Segment>& segments) {
+    const LocalLight& light = receiver.instance->light;
+    const FacePoint located = receiver.receiving->maps[target.face].locate(light, side);
+    const Homogeneous shear{located.x / located.height, located.y / located.height,
+                            light.w / located.height};
+    for (const std::uint32_t index : edges) {
+        if (std::array<FacePoint, 2> ends;
+            locate_edge(receiver, target, side, receiver.edges[index], ends)) {
+            const Homogeneous a = cast(ends[0], shear);
+            const Homogeneous b = cast(ends[1], shear);
+            if (overlap(a, b) > 0.0) {
+                add_segment(a, b, side * receiver.edges[index].weight, {}, segments);
+            }
+        }
+    }
+}
+
+/// Keeps the segments of one face: the `shadows` that the kernel found of `edges`, and its
+/// contacts.
+void keep_segments(ExposedFaces& exposed, std::size_t index, std::span<const std::uint32_t> edges,
+                   std::span<const Segment> shadows, HardScratch& scratch) {
     FaceCount& count = scratch.counts[index];
     count.first_segment = static_cast<std::uint32_t>(scratch.segments.size());
+    if (exposed.contacts(index) != nullptr) {
+        const ShadedFace target = exposed.shaded(index);
+        const int side = exposed.receiver().facing[target.face] > 0 ? 1 : -1;
+        count.spoiled |= add_contacts(target.contacts, side, scratch.segments);
+        if (!target.rises.empty()) {
+            add_shadows(exposed.receiver(), target, side, edges, scratch.segments);
+            count.spoiled = 7;
+            shadows = {};
+        }
+    }
     for (const Segment& shadow : shadows) {
         scratch.segments.push_back(shadow);
-    }
-    if (exposed.contacts(index) != nullptr) {
-        const std::uint32_t face = exposed.faces()[index];
-        Projector projector(exposed.receiver(), face, exposed.receiver().facing[face], {},
-                            exposed.receiver().instance->light, scratch.segments);
-        projector.add_contacts(
-            exposed.contacts(index),
-            [](const Blocker& blocker, std::uint32_t other) { return blocker.facing[other]; });
-        count.spoiled |= projector.spoiled;
     }
     count.segments = static_cast<std::uint32_t>(scratch.segments.size()) - count.first_segment;
 }
 
+/// Measures the last face that was given segments, and frees them.
+void finish_alone(ExposedFaces& exposed, std::size_t index, HardScratch& scratch,
+                  const RecordExposure& record) {
+    check_cancelled();
+    const Receiver& receiver = exposed.receiver();
+    const ShadedFace target = exposed.shaded(index);
+    const std::uint32_t first = scratch.counts[index].first_segment;
+    const auto segments = std::span(scratch.segments).subspan(first);
+    const int base =
+        count_by_ray(receiver, target, inner_sample, receiver.facing[target.face], Vec3::Zero()) -
+        count_at(segments, inner_sample);
+    record(target.face,
+           expose(receiver, target.face, {}, Vec3::Zero(), segments, base, scratch.cells));
+    scratch.segments.resize(first);
+    scratch.counts[index] = {.spoiled = 7, .finished = true, .base = 1};
+}
+
 /// Finds the segments on `size` exposed faces, from `first` on.
-void project_group(const ExposedFaces& exposed, std::size_t first, std::size_t size,
-                   std::span<const std::uint32_t> edges, HardScratch& scratch) {
+void project_group(ExposedFaces& exposed, std::size_t first, std::size_t size,
+                   std::span<const std::uint32_t> edges, HardScratch& scratch,
+                   const RecordExposure& record) {
     SHADOWVOL_ASSERT(size <= group_size);
     const Receiver& receiver = exposed.receiver();
     GroupSegments found{
@@ -75,8 +136,11 @@ void project_group(const ExposedFaces& exposed, std::size_t first, std::size_t s
     }
     for (; marked != 0; marked &= marked - 1) {
         const int lane = std::countr_zero(marked);
-        keep_segments(exposed, first + lane,
+        keep_segments(exposed, first + lane, edges,
                       {found.segments + lane * found.stride, found.counts[lane]}, scratch);
+        if (scratch.counts[first + lane].segments > most_kept) {
+            finish_alone(exposed, first + lane, scratch, record);
+        }
     }
 }
 
@@ -127,7 +191,7 @@ void spread_count(const ExposedFaces& exposed, std::uint32_t start, HardScratch&
                 instance.facing[face] + neighbour.sign * instance.facing[neighbour.face] == 0) {
                 FaceCount& next = counts[index];
                 next.base = from.base + from.rises[i] - next.rises[neighbour.corner];
-                next.known = neighbour.corner;
+
                 queue[size++] = std::exchange(index, none);
             }
         }
@@ -135,12 +199,13 @@ void spread_count(const ExposedFaces& exposed, std::uint32_t start, HardScratch&
 }
 
 /// Gives every face its `base`, by one ray for each connected patch.
-void count_all(const ExposedFaces& exposed, HardScratch& scratch) {
+void count_all(ExposedFaces& exposed, HardScratch& scratch) {
     const Receiver& receiver = exposed.receiver();
     scratch.uncounted.assign(exposed.indices().begin(), exposed.indices().end());
     for (std::uint32_t i = 0; i < exposed.faces().size(); ++i) {
         if (const std::uint32_t face = exposed.faces()[i];
-            scratch.uncounted[face - exposed.range().first] != none) {
+            scratch.uncounted[face - exposed.range().first] != none &&
+            !scratch.counts[i].finished) {
             FaceCount& count = scratch.counts[i];
             count.base = count_by_ray(receiver, exposed.shaded(i), inner_sample,
                                       receiver.facing[face], Vec3::Zero()) -
@@ -152,7 +217,7 @@ void count_all(const ExposedFaces& exposed, HardScratch& scratch) {
 
 } // namespace
 
-void measure_hard(ExposedFaces& exposed, HardScratch& scratch, AreaWriter& writer) {
+void measure_hard(ExposedFaces& exposed, HardScratch& scratch, const RecordExposure& record) {
     const Receiver& receiver = exposed.receiver();
     const LitInstance& instance = *receiver.instance;
     SHADOWVOL_ASSERT(!receiver.lighting->soft);
@@ -160,7 +225,10 @@ void measure_hard(ExposedFaces& exposed, HardScratch& scratch, AreaWriter& write
     scratch.segments.clear();
     exposed.for_each_run(
         group_size, [&](std::size_t first, std::size_t size, std::span<const std::uint32_t> edges) {
-            project_group(exposed, first, size, edges, scratch);
+            if (edges.size() > 1024) {
+                check_cancelled();
+            }
+            project_group(exposed, first, size, edges, scratch, record);
         });
     const std::size_t plain = sort_by_segments(scratch.counts, scratch.sorted);
     const std::span crossed = std::span(scratch.sorted).subspan(plain);
@@ -179,20 +247,18 @@ void measure_hard(ExposedFaces& exposed, HardScratch& scratch, AreaWriter& write
     }
     for (const std::uint32_t i : std::span(scratch.sorted).first(lit)) {
         const std::uint32_t face = exposed.faces()[i];
-        writer.record(face, instance.light.w == 0.0
-                                ? under_sun(instance, face, instance.light, whole_face)
-                                : expose(receiver, face, {}, Vec3::Zero(), {}, inner_sample, 0,
-                                         scratch.sweep));
+        record(face, instance.light.w == 0.0
+                         ? under_sun(instance, face, instance.light, whole_face)
+                         : expose(receiver, face, {}, Vec3::Zero(), {}, 0, scratch.cells));
     }
     for (const std::uint32_t i : crossed) {
+
         const FaceCount& count = scratch.counts[i];
         const std::uint32_t face = exposed.faces()[i];
-        const EdgeSamples samples = edge_samples_of(receiver.mesh->faces[face]);
+
         const auto segments =
             std::span(scratch.segments).subspan(count.first_segment, count.segments);
-        writer.record(face, expose(receiver, face, {}, Vec3::Zero(), segments,
-                                   count.known < 3 ? samples[count.known] : inner_sample,
-                                   count.base, scratch.sweep));
+        record(face, expose(receiver, face, {}, Vec3::Zero(), segments, count.base, scratch.cells));
     }
 }
 

@@ -9,9 +9,9 @@ struct FaceCount {
     unsigned spoiled = 0; ///< A bit for each edge sample that must not be used.
     std::uint32_t first_segment = 0;
     std::uint32_t segments = 0;
+    bool finished = false;      ///< Whether it has been recorded already.
     int base = 0;               ///< The constant that count_at() leaves out.
     std::array<int, 4> rises{}; ///< count_at() at its three edge samples, and at its inner one.
-    unsigned known = 3;         ///< The one of those at which it was given its count.
 };
 
 /// One worker's memory for measure_hard().
@@ -24,10 +24,10 @@ struct HardScratch {
         uncounted; ///< Like ExposedFaces::indices(), until a face is counted.
     std::vector<std::uint32_t> queue;
     std::vector<std::uint32_t> sorted;
-    PlaneSweep sweep;
+    CellScratch cells;
 };
 
-/// Measures faces under a light with no disc.
-void measure_hard(ExposedFaces& exposed, HardScratch& scratch, AreaWriter& writer);
+/// Measures faces under a light with no disc. It need not record those that are dark.
+void measure_hard(ExposedFaces& exposed, HardScratch& scratch, const RecordExposure& record);
 
 } // namespace shadowvol::detail::areas

@@ -2,6 +2,7 @@
 
 // Sums over the lit parts of a face.
 
+#include "areas/lit_cells.hpp"
 #include "areas/receiver.hpp"
 
 namespace shadowvol::detail::areas {
@@ -29,7 +30,10 @@ struct Exposure {
     bool is_even = false; ///< Whether the cosine is the same all over.
 };
 
-/// A triangle like a face, within it: its point p is the face's origin + scale p.
+/// Takes the exposure of a face. Threads may call it at once, for different faces.
+using RecordExposure = std::function<void(std::uint32_t face, const Exposure& exposure)>;
+
+/// A triangle within a face, and similar to it. Its point p is the face's point origin + scale p.
 struct Subtriangle {
     [[nodiscard]] Point2 operator()(const Point2& p) const {
         return {origin.x + scale * p.x, origin.y + scale * p.y};
@@ -62,6 +66,12 @@ inline double normal_stretch(const LitInstance& instance, std::uint32_t face) {
                                        : length(world_normal(instance, face));
 }
 
+/// Below this height over any face's plane, a light is edge on to it by our own rounding.
+inline double grazing_height(const LitInstance& instance) {
+    constexpr double grazing_angle = 0x1p-32; // A lamp's nudge is well under it.
+    return grazing_angle * (length(instance.light.xyz) + instance.light.w * instance.mesh->reach);
+}
+
 /// The exposure of a face's lit part to a directional light.
 inline Exposure under_sun(const LitInstance& instance, std::uint32_t face, const LocalLight& light,
                           const Moments& lit) {
@@ -71,11 +81,11 @@ inline Exposure under_sun(const LitInstance& instance, std::uint32_t face, const
     return {lit, {cosine * lit.sum, cosine * lit.x, cosine * lit.y}, behind, cosine * behind, true};
 }
 
-/// Sums the part of a subtriangle that has no layers, less what is outside the light's range and
+/// Sums the part of a subtriangle whose count is zero, less what is outside the light's range and
 /// cone. It is lit from the point of the light that is `shift` from its centre, in the world.
-/// `base` is the constant that count_at() leaves out, and no segment is near `known`.
+/// `base` is the constant that count_at() leaves out. Only a lamp's faces may be subdivided.
 Exposure expose(const Receiver& receiver, std::uint32_t face, const Subtriangle& part,
-                const Vec3& shift, std::span<const Segment> segments, const Point2& known, int base,
-                PlaneSweep& sweep);
+                const Vec3& shift, std::span<const Segment> segments, int base,
+                CellScratch& scratch);
 
 } // namespace shadowvol::detail::areas

@@ -70,7 +70,7 @@ std::size_t pick(const EdgeBoxes& from, const Extent* boxes, std::size_t count,
     return picked;
 }
 
-/// A register of faces under the light. It rounds as BarycentricMap and Projector do.
+/// A register of faces under the light. It rounds as BarycentricMap does.
 struct FaceLanes {
     Doubles origin[3];
     Doubles up[3]; ///< The normal, on the light's side.

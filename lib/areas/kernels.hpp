@@ -23,7 +23,7 @@ struct SilhouetteEdge {
     int weight; ///< Under a light with no disc.
 };
 
-/// A CullBox in the light's space, as the kernels read it.
+/// A CullBox, as the kernels read it.
 struct Extent {
     float low[4];
     float high[4];
@@ -40,7 +40,7 @@ struct EdgeBoxes {
 constexpr std::size_t list_rows = 7;
 constexpr std::size_t list_slack = 16;
 
-/// Faces are projected on in groups of this many.
+/// Shadows are projected onto this many faces at once.
 constexpr std::size_t group_size = 8;
 
 /// A group's BarycentricMaps, with a lane for each face.
@@ -49,12 +49,12 @@ struct alignas(64) FaceGroup {
     double normal[3][group_size];
     double along_x[3][group_size];
     double along_y[3][group_size];
-    double samples[3][group_size]; ///< How far along each edge its edge sample is.
+    double samples[3][group_size]; ///< How far along each edge its sample is.
     double light[4];
     std::size_t faces; ///< The other lanes hold any numbers.
 };
 
-/// What falls on a group. The caller clears it.
+/// The segments that fall on a group. The caller clears it.
 struct GroupSegments {
     Segment* segments; ///< Those of face i start at i times `stride`.
     std::size_t stride;
@@ -71,12 +71,12 @@ struct AreaKernels {
     /// Projects the shadows of some edges, in order, under a light with no disc.
     void (*project)(const FaceGroup& group, const SilhouetteEdge* edges,
                     const std::uint32_t* numbers, std::size_t count, GroupSegments& projected);
-    /// Writes the layers at a face's three edge samples and at its inner sample, less a constant.
+    /// Writes the counts at a face's three edge samples and at its inner sample, less a constant.
     void (*count_at_samples)(const Segment* segments, std::size_t count, const Point2* samples,
-                             int* layers);
-    /// Sums the part of a face that has no layers, by walking its outline. `base` is the constant
-    /// that count_at_samples() leaves out. Returns false if it takes a PlaneSweep, as segments
-    /// coincide or crowd.
+                             int* counts);
+    /// Sums the part of a face whose count is zero, by walking its outline. `base` is the constant
+    /// that count_at_samples() leaves out. Returns false if segments coincide or crowd: that takes
+    /// for_each_lit_cell().
     bool (*trace)(const Segment* segments, std::size_t count, int base, Moments& lit);
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Lines in a triangle's own coordinates, in which its corners are (0, 0), (1, 0) and (0, 1).
+// Lines in a triangle's barycentric coordinates, in which its corners are (0, 0), (1, 0) and (0,
+// 1).
 //
 // Kernels include this too. `Real` is a double or a register of them, so nothing here branches, and
 // every function has internal linkage, so that no wide copy is shared.
@@ -12,7 +13,7 @@ struct Point2 {
     double y;
 };
 
-/// Where a triangle's layers are counted. No simple fraction is near, so an edge that was modelled
+/// Where a ray finds a triangle's count. No simple fraction is near, so an edge that was modelled
 /// or aligned on purpose does not pass through it.
 constexpr Point2 inner_sample{0.31830988618379067, 0.34657359027997264};
 
@@ -23,10 +24,11 @@ constexpr double rim_x = 1.7320508e-8;
 constexpr double rim_y = 2.2360680e-8;
 constexpr double rim_far = 1.4142136e-8;
 
-/// A segment that passes this near an edge sample spoils it.
+/// Neighbours hand their counts on at a sample point of their common edge. A segment that passes
+/// this near *spoils* the sample: it is not used, because rounding could put it on either side.
 constexpr double sample_clearance = 2e-6;
 
-/// How far along an edge its edge sample is, from the edge's lower point and from its higher.
+/// How far along an edge its sample is, from the edge's lower-numbered point and from its other.
 // NOLINTNEXTLINE(modernize-avoid-c-arrays)
 constexpr double sample_places[] = {0.43429448190325182, 1.0 - 0.43429448190325182};
 
@@ -36,7 +38,7 @@ static constexpr Point2 edge_sample_at(unsigned edge, double place) {
                        : Point2{0.0, 1.0 - place};
 }
 
-/// There are `weight` more layers on its left than on its right.
+/// A projected edge, or a cut. The count is greater by `weight` on its left than on its right.
 struct Segment {
     Point2 a;
     Point2 b;
@@ -110,7 +112,7 @@ static inline Real overlap(const HomogeneousOf<Real>& a, const HomogeneousOf<Rea
                   greater(a.w + near_a - a.x - a.y, b.w + near_b - b.x - b.y));
 }
 
-/// The endless line through two points, widened by an edge sample's width.
+/// The endless line through two points, widened by `sample_clearance`.
 template <class Real>
 struct ThickLine {
     HomogeneousOf<Real> line;
@@ -184,10 +186,10 @@ static inline Real trim(HomogeneousOf<Real>& a, HomogeneousOf<Real>& b) {
     return lesser(lesser(a.w, b.w), left);
 }
 
-/// What a segment adds to the layers at a point, on a walk along the floor and then up to the
-/// point.
+/// What a segment adds to the count at a point, on a walk from (0, 0) along the side y = 0, and
+/// then up to the point.
 template <class Real>
-static inline Real count_from(const Segment& segment, Real x, Real y, double floor) {
+static inline Real count_from(const Segment& segment, Real x, Real y) {
     const Point2& a = segment.a;
     const Point2& b = segment.b;
     const Real weight = Real{} + static_cast<double>(segment.weight);
@@ -195,8 +197,8 @@ static inline Real count_from(const Segment& segment, Real x, Real y, double flo
     const Real past_b = b.x <= x ? weight : Real{};
     const Real turn = (b.x - a.x) * (y - a.y) - (b.y - a.y) * (x - a.x);
     const Real above = (b.x - a.x) * turn > 0.0 ? past_a - past_b : Real{};
-    return above + (Real{} + b.y == floor ? past_b : Real{}) -
-           (Real{} + a.y == floor ? past_a : Real{});
+    return above + (Real{} + b.y == 0.0 ? past_b : Real{}) -
+           (Real{} + a.y == 0.0 ? past_a : Real{});
 }
 
 } // namespace shadowvol::detail::areas

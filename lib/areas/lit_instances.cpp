@@ -1,5 +1,6 @@
 #include "areas/lit_instances.hpp"
 
+#include "bvh/coincidence.hpp"
 #include "rays/light_space.hpp"
 
 namespace shadowvol::detail::areas {
@@ -52,6 +53,11 @@ void place(const Instance& instance, const Lighting& lighting, LitInstance& lit)
     lit.casts = (instance.occluder->layers & light.layers) != 0;
     lit.volume = std::abs(instance.from_mesh.determinant());
     lit.even_stretch = even_stretch(instance.to_mesh);
+    lit.inverse_stretch =
+        lit.even_stretch > 0.0 ? lit.even_stretch : most_stretch(instance.to_mesh);
+    lit.stretch =
+        lit.even_stretch > 0.0 ? 1.0 / lit.even_stretch : most_stretch(instance.from_mesh);
+    lit.pose_error = pose_error(instance);
     const Vec3 position = instance.occluder->pose.translation() -
                           light.position.w() * light.position.head<3>() - lighting.nudge;
     const Vec3 arm = times(instance.from_mesh, lit.origin + instance.mesh_centre);
@@ -59,7 +65,7 @@ void place(const Instance& instance, const Lighting& lighting, LitInstance& lit)
     lit.light = space.directional()
                     ? LocalLight{times(instance.to_mesh, space.toward()), 0.0}
                     : LocalLight{-times(instance.to_mesh, position) - lit.origin, 1.0};
-    lit.blur = lighting.soft ? lighting.blur * most_stretch(instance.to_mesh) : 0.0;
+    lit.blur = lighting.blur * lit.inverse_stretch;
     lit.base = space.to_cull_space(lit.anchor);
     for (int axis = 0; axis < 3 && space.directional(); ++axis) {
         lit.axes[axis] = space.to_cull_space(instance.from_mesh.col(axis));
@@ -74,7 +80,12 @@ void place(const Instance& instance, const Lighting& lighting, LitInstance& lit)
                       ? noise + direction_error * size[3]
                       : noise / std::max(-lit.base[3], noise + std::numeric_limits<double>::min()));
     lit.rounding = narrowed({sideways, sideways, sideways, float_error * size[3] + across + noise});
-    lit.box = {box.low - lit.rounding, box.high + lit.rounding};
+    const Vec3 farthest = instance.mesh_centre.cwiseAbs() + instance.mesh_half;
+    lit.reach = length(farthest);
+    lit.point_error = point_error(*instance.mesh, farthest).sum();
+    const double error = lit.stretch * lit.point_error + lit.pose_error.sum();
+    lit.input_error = space.spread_of(error, lit.base[3] + box.high[3]);
+    lit.box = {box.low - lit.rounding - lit.input_error, box.high + lit.rounding + lit.input_error};
 }
 
 void find_facing(LitInstance& lit) {
@@ -125,7 +136,8 @@ void find_silhouette(const AreaMesh& mesh, const std::int8_t* facing,
 
 Lighting::Lighting(const Light& source, const Instances& all)
     : instances(&all), light(source), space(source), soft(has_disc(source)),
-      blur(source.radius + 2.0 * std::sin(0.5 * source.angular_radius)) {
+      blur(source.radius + 2.0 * std::sin(0.5 * source.angular_radius)),
+      cone_sine(std::sin(source.half_angle)), cone_cosine(std::cos(source.half_angle)) {
     if (!space.directional() && !all.all().empty()) {
         double nearest = std::numeric_limits<double>::infinity();
         for (const Instance& instance : all.all()) {

@@ -43,6 +43,8 @@ struct LitInstance {
     // Floats are measured from `base`, and so keep their precision however large the world is.
     CullBox box;
     CullPoint base;
+    /// How far the rounding of the input may have moved a point. `box` allows for it.
+    Float4 input_error{};
     Float4 rounding{};             ///< A bound on the error of to_cull_space().
     std::array<CullPoint, 3> axes; ///< Its own, under a directional light.
 
@@ -53,6 +55,11 @@ struct LitInstance {
     double blur = 0.0;         ///< No point of the light's disc is further than this from `light`.
     double volume = 1.0;       ///< What its pose multiplies volumes by.
     double even_stretch = 0.0; ///< What inverse() multiplies every length by, or 0 if that varies.
+    double stretch = 1.0;      ///< The most_stretch() of linear().
+    double inverse_stretch = 1.0; ///< The same of inverse().
+    double reach = 0.0;       ///< No point of its bounds is further from zero, in its own space.
+    double point_error = 0.0; ///< The sum over the axes of bvh/coincidence.hpp's, there.
+    Vec3 pose_error;          ///< As bvh/coincidence.hpp gives it.
     bool casts = false;
 
     // From Detail::facing on.
@@ -65,7 +72,7 @@ struct LitInstance {
     std::vector<CullBox> silhouette_boxes;
 };
 
-/// How many more layers of a mesh lie on one side of an edge's shadow than on the other.
+/// How much the count changes across an edge's shadow, up to its sign.
 inline int weight_of(const Edge& edge, const std::int8_t* facing) {
     return facing[edge.faces[0]] + edge.sign * facing[edge.faces[1]];
 }
@@ -86,6 +93,8 @@ struct Lighting {
     /// A lamp exactly on an edge would give that edge no shadow, and leave a gap among the
     /// segments. So it is moved by this, which is far less than an area can show.
     Vec3 nudge = Vec3::Zero();
+    double cone_sine; ///< Of a spot light's half angle.
+    double cone_cosine;
 };
 
 /// A frame's instances under one light. Each is worked out only as far as something asks, by the

@@ -9,9 +9,15 @@ core_sources += files(
   'exposed_faces.cpp',
   'hard_integral.cpp',
   'incidence.cpp',
+  'lamp_integral.cpp',
+  'lit_cells.cpp',
   'lit_instances.cpp',
+  'oriented_bounds.cpp',
   'receiver.cpp',
   'receiving_mesh.cpp',
   'segments.cpp',
+  'shaded_face.cpp',
+  'side_shadows.cpp',
+  'wide_disc.cpp',
 )
 kernel_sources += files('kernels.cpp')

@@ -1,21 +1,21 @@
 #include "areas/receiver.hpp"
 
 #include "areas/dark_faces.hpp"
-#include "support/sizes.hpp"
+#include "bvh/coincidence.hpp"
 
 namespace shadowvol::detail::areas {
 namespace {
 
 using Detail = LitInstances::Detail;
 
-/// Lists the other instances that cast, and whose shadows' boxes meet the receiver's.
-void find_near(const Receiver& receiver, const LitInstances& all,
-               std::vector<const Instance*>& near) {
+/// Adds the other instances that may shade the receiver to its blockers. Each has only its box.
+void find_blockers(const LitInstances& all, Receiver& receiver) {
     const Lighting& lighting = all.lighting();
     const Instance& own = *receiver.instance->placed;
     WorldCone cone{.origin = own.centre,
                    .half = times(own.from_mesh.cwiseAbs(), own.mesh_half).array() + own.rounding +
-                           lighting.light.radius,
+                           lighting.light.radius + receiver.instance->input_error[3] +
+                           most_guessed_error(*lighting.instances, own.centre),
                    .axis = lighting.space.toward(),
                    .spread = lighting.space.slope(),
                    .length = std::numeric_limits<double>::infinity()};
@@ -24,12 +24,14 @@ void find_near(const Receiver& receiver, const LitInstances& all,
         cone.axis =
             cone.length > 0.0 ? Vec3(-receiver.instance->anchor / cone.length) : Vec3::UnitX();
     }
-    near.clear();
     lighting.instances->for_each_along(*receiver.kernels.rays, cone, [&](const Instance& other) {
-        if (&other != &own) {
-            const LitInstance& lit = all.get(other, Detail::box);
-            if (lit.casts && receiver.shadow_box(lit, lit.box).meets(receiver.instance->box)) {
-                near.push_back(&other);
+        const LitInstance& lit = all.get(other, Detail::box);
+        if (const CullBox box = receiver.shadow_box(lit, lit.box);
+            lit.casts && &other != &own && box.meets(receiver.instance->box)) {
+            if (const std::optional<Relation> relation =
+                    relation_between(*receiver.instance, lit)) {
+                receiver.blockers.push_back(
+                    {&lit, *relation, other.mirrored != own.mirrored ? -1 : 1, {}, box, nullptr});
             }
         }
         return false;
@@ -37,19 +39,50 @@ void find_near(const Receiver& receiver, const LitInstances& all,
 }
 
 /// Lets a team find the silhouettes that are missing, if there is enough work to share.
-void outline_together(const LitInstances& all, std::span<const Instance* const> near, Team& team) {
+void outline_together(const LitInstances& all, std::span<const Blocker> blockers, Team& team) {
     std::size_t triangles = 0;
-    for (const Instance* instance : near) {
-        triangles += all.has(*instance, Detail::silhouette)
+    for (const Blocker& blocker : blockers) {
+        const Instance& instance = *blocker.instance->placed;
+        triangles += all.has(instance, Detail::silhouette)
                          ? 0
-                         : instance->mesh->edge_set.triangles().size() / 3;
+                         : instance.mesh->edge_set.triangles().size() / 3;
     }
-    const std::size_t jobs = std::min(near.size(), triangles / least_shared_faces);
+    const std::size_t jobs = std::min(blockers.size(), triangles / least_shared_faces);
     team.run(jobs, [&](std::size_t job, std::size_t) {
-        for (std::size_t i = job; i < near.size(); i += jobs) {
-            static_cast<void>(all.get(*near[i], Detail::silhouette));
+        for (std::size_t i = job; i < blockers.size(); i += jobs) {
+            static_cast<void>(all.get(*blockers[i].instance->placed, Detail::silhouette));
         }
     });
+}
+
+/// The faces whose planes pass through a lamp's ball, and whose bounds meet its own.
+LampCut find_lamp_cut(const Receiver& receiver, std::vector<std::uint32_t>& faces) {
+    constexpr double same_plane = 1e-3; // As an angle, and as a share of the ball's radius.
+    LampCut cut;
+    for (const Blocker& blocker : receiver.blockers) {
+        const LitInstance& other = *blocker.instance;
+        faces.clear();
+        other.mesh->list_in(widened({other.light.xyz, other.light.xyz}, other.blur), faces, none);
+        for (const std::uint32_t face : faces) {
+            if (!other.casts || blocker.facing[face] != either_side ||
+                other.mesh->faces[face].area == 0.0) {
+                continue;
+            }
+            const Plane& plane = other.mesh->planes[face];
+            const Vec3 normal = times(other.inverse().transpose(), plane.normal);
+            const double height = plane.height(other.light) / length(normal);
+            const double sign = dot(normal, cut.normal) < 0.0 ? -1.0 : 1.0;
+            if (cut.planes == 0) {
+                cut = {1, normal / length(normal), height};
+            } else if (length(sign * normal / length(normal) - cut.normal) +
+                           std::abs(sign * height - cut.height) / receiver.lighting->light.radius >
+                       same_plane) {
+                cut.planes = 2;
+                return cut;
+            }
+        }
+    }
+    return cut;
 }
 
 /// Lists the silhouette edges of every blocker, in the receiver's space.
@@ -83,9 +116,12 @@ void list_edges(Receiver& receiver, std::span<const std::uint32_t> own_silhouett
     for (std::uint32_t index = 1; index < receiver.blockers.size(); ++index) {
         const LitInstance& other = *receiver.blockers[index].instance;
         const AffineMap& map = receiver.blockers[index].relation.to_receiver;
+        const Float4 rise =
+            receiver.lighting->space.spread_of(other.input_error[3], own.base[3] + own.box.high[3]);
+        const CullBox reached{own.box.low - rise, own.box.high + rise};
         for (std::size_t i = 0; i < other.silhouette.size(); ++i) {
             const CullBox box = receiver.shadow_box(other, other.silhouette_boxes[i]);
-            if (box.meets(own.box)) {
+            if (box.meets(reached)) {
                 const Edge& edge = other.mesh->edges[other.silhouette[i]];
                 add(index, edge, map(other.mesh->points[edge.a]), map(other.mesh->points[edge.b]),
                     box);
@@ -110,11 +146,13 @@ CullBox Receiver::shadow_box(const LitInstance& blocker, const CullBox& box) con
     return moved;
 }
 
-const Receiver& ReceiverBuilder::build(const LitInstances& all, const Instance& instance,
-                                       ContactCache& contacts, Team* team) {
+const Receiver& ReceiverBuilder::build(const KernelTables& kernels, const LitInstances& all,
+                                       const Instance& instance, ContactCache& contacts,
+                                       Team* team) {
     const LitInstance& own = all.get(instance, Detail::facing);
     const AreaMesh& mesh = *own.mesh;
     Receiver& receiver = receiver_;
+    receiver.kernels = kernels;
     receiver.lighting = &all.lighting();
     receiver.instance = &own;
     receiver.mesh = &mesh;
@@ -126,33 +164,34 @@ const Receiver& ReceiverBuilder::build(const LitInstances& all, const Instance& 
          widened(mesh.bounds, own.blur + on_bounds * mesh.reach).contains(own.light.xyz));
     receiver.facing.resize(mesh.faces.size());
 
-    find_near(receiver, all, near_);
-    if (team != nullptr && team->size() > 1) {
-        outline_together(all, near_, *team);
-    }
     receiver.blockers.clear();
     receiver.blockers.push_back({&own, Relation::within(mesh), 1, receiver.receiving->contacts,
                                  receiver.shadow_box(own, own.box), receiver.facing.data()});
+    find_blockers(all, receiver);
+    const std::span others = std::span(receiver.blockers).subspan(1);
+    if (team != nullptr && team->size() > 1) {
+        outline_together(all, others, *team);
+    }
     receiver.most_offset = receiver.blockers[0].relation.offset;
-    for (const Instance* near : near_) {
-        const LitInstance& other = all.get(*near, Detail::silhouette);
-        const Relation relation = relation_between(own, other);
-        receiver.most_offset = std::max(receiver.most_offset, relation.offset);
-        receiver.blockers.push_back(
-            {&other, relation, near->mirrored != instance.mirrored ? -1 : 1,
-             relation.may_touch
-                 ? contacts.between(own, receiver.receiving->maps, other, relation, team)
-                 : std::span<const Contact>(),
-             receiver.shadow_box(other, other.box), other.facing.data()});
+    for (Blocker& blocker : others) {
+        const LitInstance& other = all.get(*blocker.instance->placed, Detail::silhouette);
+        blocker.facing = other.facing.data();
+        if (blocker.relation.may_touch) {
+            blocker.contacts =
+                contacts.between(own, receiver.receiving->maps, other, blocker.relation, team);
+        }
+        receiver.most_offset = std::max(receiver.most_offset, blocker.relation.offset);
     }
 
     find_umbras(receiver, umbras_);
     drop_dark_faces(receiver, umbras_, team);
-    own_silhouette_.clear();
+    receiver.lamp_cut =
+        own.light.w != 0.0 && own.blur > 0.0 ? find_lamp_cut(receiver, numbers_) : LampCut{};
+    numbers_.clear();
     if (own.casts) {
-        find_silhouette(mesh, receiver.facing.data(), own_silhouette_);
+        find_silhouette(mesh, receiver.facing.data(), numbers_);
     }
-    list_edges(receiver, own_silhouette_);
+    list_edges(receiver, numbers_);
     return receiver;
 }
 

@@ -22,6 +22,13 @@ struct Blocker {
     const std::int8_t* facing; ///< Like LitInstance::facing, but 0 for a face that is left out.
 };
 
+/// The surfaces that pass through a lamp's ball. Each hides part of it with no silhouette edge.
+struct LampCut {
+    int planes = 0;             ///< That they lie in: 0, 1, or 2 for any more.
+    Vec3 normal = Vec3::Zero(); ///< Of the first, in the world.
+    double height = 0.0;        ///< Of the ball's centre over it.
+};
+
 /// The instance that is being measured, and all that may shade it. Jobs only read it.
 struct Receiver {
     /// Takes a box from a blocker's base to the receiver's, and widens it to hold its shadow.
@@ -32,7 +39,8 @@ struct Receiver {
     const LitInstance* instance = nullptr;
     const AreaMesh* mesh = nullptr;
     const ReceivingMesh* receiving = nullptr;
-    bool seen_within = false;        ///< Whether light may reach the inside of its closed parts.
+    bool seen_within = false; ///< Whether light may reach the inside of its closed parts.
+    LampCut lamp_cut;
     double most_offset = 0.0;        ///< Of any blocker's Relation.
     std::vector<Float4> cull_points; ///< Its points, by LitInstance::to_cull_space().
     std::vector<std::int8_t> facing; ///< The instance's, but 0 for a face that is wholly dark.
@@ -51,17 +59,15 @@ struct PlacedUmbra {
 /// Scratch space for finding what may shade an instance.
 class ReceiverBuilder {
 public:
-    explicit ReceiverBuilder(const KernelTables& kernels) { receiver_.kernels = kernels; }
-
     /// The result lasts until the next call. `team` shares the work, unless it is null.
-    const Receiver& build(const LitInstances& all, const Instance& instance, ContactCache& contacts,
-                          Team* team);
+    const Receiver& build(const KernelTables& kernels, const LitInstances& all,
+                          const Instance& instance, ContactCache& contacts, Team* team);
 
 private:
     Receiver receiver_;
-    std::vector<const Instance*> near_;
+
     std::vector<PlacedUmbra> umbras_;
-    std::vector<std::uint32_t> own_silhouette_;
+    std::vector<std::uint32_t> numbers_; ///< Of faces or edges.
 };
 
 } // namespace shadowvol::detail::areas

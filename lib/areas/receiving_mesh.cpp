@@ -95,7 +95,8 @@ ReceivingMesh::ReceivingMesh(const FrameMesh* source, const RayKernels* kernels,
         const BarycentricMap& map = maps.emplace_back(mesh, face);
         steepness.push_back(length(map.along_x) + length(map.along_y));
     }
-    contacts = find_contacts(mesh, maps, mesh, Relation::within(mesh), team);
+    const ContactMesh own{source, &mesh, nullptr};
+    contacts = find_contacts(own, maps, own, Relation::within(mesh), Mat3::Zero(), team);
     enclosed = find_enclosed(mesh, contacts, *kernels);
 }
 

@@ -17,8 +17,17 @@ using wide::numbered_from;
 using wide::positive;
 using wide::store;
 
+/// Segments that run closer together than this have no sure order.
+constexpr double too_close = 1e-7;
+/// The centroid of a smaller share of a face would be lost in the rounding of larger terms.
+constexpr double least_traced = 1e-5;
+/// How far under segments that coincide their count is taken: more than they can be misplaced.
+constexpr double tangle_clearance = 1e-10;
+/// An upright segment is given this width, so that its slope is finite.
+constexpr double least_width = 1e-100;
+
 inline void count_at_samples(const Segment* segments, std::size_t count, const Point2* samples,
-                             int* layers) {
+                             int* counts) {
     for (std::size_t first = 0; first < 4; first += wide::double_width) {
         Doubles x = all(inner_sample.x);
         Doubles y = all(inner_sample.y);
@@ -29,16 +38,16 @@ inline void count_at_samples(const Segment* segments, std::size_t count, const P
         }
         Doubles sum{};
         for (std::size_t i = 0; i < count; ++i) {
-            sum += count_from(segments[i], x, y, 0.0);
+            sum += count_from(segments[i], x, y);
         }
         for (std::size_t i = 0; i < lesser(wide::double_width, std::size_t{4}); ++i) {
-            layers[first + i] = static_cast<int>(sum[i]);
+            counts[first + i] = static_cast<int>(sum[i]);
         }
     }
 }
 
 /// Sums what each of `count` lanes found, in order, on top of a face that is all lit or all dark.
-/// Returns false for a speck, whose centroid would be lost in the rounding of larger terms.
+/// Returns false if that is less than `least_traced`.
 template <std::size_t room>
 bool add_up(const double (&sums)[3][room], std::size_t count, bool all_lit, Moments& lit) {
     const auto whole = static_cast<double>(all_lit);
@@ -51,7 +60,7 @@ bool add_up(const double (&sums)[3][room], std::size_t count, bool all_lit, Mome
     lit.sum = total[0];
     lit.x = total[1] * (1.0 / 3.0);
     lit.y = total[2] * (1.0 / 3.0);
-    return total[0] == 0.0 || total[0] > 1e-5;
+    return total[0] == 0.0 || total[0] > least_traced;
 }
 
 /// A register of segments.
@@ -62,13 +71,13 @@ struct SegmentLanes {
     Doubles weight;
 };
 
+/// trace_apart() takes no more segments than this.
 constexpr std::size_t most_apart = 8;
 
 /// As trace(), if segments meet only at their ends. Each then borders the lit part along all of its
 /// length or none, so the lit part is a sum of what lies beyond each, as count_from() counts it.
 inline bool trace_apart(const Segment* segments, std::size_t count, int base, Moments& lit) {
-    constexpr double touching = 1e-14;
-    constexpr double too_close = 1e-7;
+    constexpr double touching = 1e-14; // The rounding of a cross product, where two ends meet.
     double sums[3][most_apart];
     for (std::size_t first = 0; first < count; first += wide::double_width) {
         const Doubles numbers = numbered_from(first);
@@ -107,7 +116,7 @@ inline bool trace_apart(const Segment* segments, std::size_t count, int base, Mo
                 lesser(astride(our_a, our_b) - touching, astride(its_a, its_b) + touching);
             const Doubles along = too_close - lesser(magnitude(our_a + our_b), magnitude(dx));
             trouble = numbers != number ? greater(greater(cuts, along), trouble) : trouble;
-            right += numbers != number ? count_from(other, x, y, 0.0) : Doubles{};
+            right += numbers != number ? count_from(other, x, y) : Doubles{};
         }
         if ((positive(trouble) & wide::first_flags(2 * (count - first))) != 0) {
             return false;
@@ -129,7 +138,8 @@ inline bool trace_apart(const Segment* segments, std::size_t count, int base, Mo
 /// trace() costs the square of the segments, and takes no more than this.
 constexpr std::size_t most_traced = 95;
 
-/// Segments from left to right, and after them the triangle's far side.
+/// *Runs*: the segments, each turned to go from left to right, and after them the triangle's far
+/// side.
 struct SortedSegments {
     static constexpr std::size_t room = most_traced + 9;
 
@@ -141,7 +151,7 @@ struct SortedSegments {
     double weight[room]; ///< Of crossing it upward.
     std::size_t count;
 
-    // An end on the floor starts or stops a region that reaches all the way up.
+    // An end on the side y = 0 starts or stops a region that reaches all the way up.
     double floor_x[2 * room];
     double floor_step[2 * room];
 };
@@ -155,9 +165,8 @@ struct SortedLanes {
 /// or 2 if it does not. A cut too many does no harm. Returns false if two lie along each other.
 inline bool find_cuts(const SortedSegments& runs, const SortedLanes& walk, std::size_t first,
                       Doubles* cuts, std::size_t& count) {
-    constexpr double touching = 1e-12;
-    constexpr double too_close = 1e-7;
-    constexpr double too_short = 1e-9;
+    constexpr double touching = 1e-12;    // The rounding of a height, along a steep run.
+    constexpr double too_short = 1e-9;    // Runs that share less of x have no area between them.
     Doubles apart = numbered_from(first); // From the segment's own number.
     Doubles along = all(-1.0);
     for (std::size_t j = 0; j < runs.count; ++j, apart -= 1.0) {
@@ -183,7 +192,7 @@ inline bool find_cuts(const SortedSegments& runs, const SortedLanes& walk, std::
 }
 
 // Green's theorem: the lit part is what lies under its upper borders, less what lies under its
-// lower ones. Each piece of a run between two cuts counts its own layers, so no error spreads.
+// lower ones. Each piece of a run between two cuts finds its own count, so no error spreads.
 inline bool trace(const Segment* segments, std::size_t count, int base, Moments& lit) {
     if (count <= most_apart && trace_apart(segments, count, base, lit)) {
         return true;
@@ -205,7 +214,7 @@ inline bool trace(const Segment* segments, std::size_t count, int base, Moments&
         runs.left_y[i] = left.y;
         runs.right_x[i] = right.x;
         runs.right_y[i] = right.y;
-        runs.slope[i] = (right.y - left.y) / greater(right.x - left.x, 1e-100);
+        runs.slope[i] = (right.y - left.y) / greater(right.x - left.x, least_width);
         runs.weight[i] = weight;
         runs.floor_x[floors] = left.x;
         runs.floor_step[floors] = -weight;
@@ -241,7 +250,7 @@ inline bool trace(const Segment* segments, std::size_t count, int base, Moments&
                 continue;
             }
         }
-        const double clearance = tangled ? 1e-10 : 0.0;
+        const double clearance = tangled ? tangle_clearance : 0.0;
         const auto height = [&](Doubles x) { return walk.left_y + (x - walk.left_x) * walk.slope; };
         Doubles sum[3] = {};
         Doubles from = walk.left_x;
@@ -252,20 +261,20 @@ inline bool trace(const Segment* segments, std::size_t count, int base, Moments&
             }
             const Doubles x = from + inner_sample.y * (to - from);
             const Doubles y = height(x) - clearance;
-            Doubles layers = all(1.0 * base);
+            Doubles under = all(1.0 * base);
             for (std::size_t j = 0; j < count; ++j) {
                 const Doubles there = runs.left_y[j] + (x - runs.left_x[j]) * runs.slope[j];
                 const Doubles crossed = there < y ? all(runs.weight[j]) : Doubles{};
                 const Doubles begun = x >= runs.left_x[j] ? crossed : Doubles{};
-                layers += x < runs.right_x[j] ? begun : Doubles{};
+                under += x < runs.right_x[j] ? begun : Doubles{};
             }
             for (std::size_t j = 0; j < floors; ++j) {
-                layers += x >= runs.floor_x[j] ? all(runs.floor_step[j]) : Doubles{};
+                under += x >= runs.floor_x[j] ? all(runs.floor_step[j]) : Doubles{};
             }
             const Doubles step = to - from;
-            const Doubles width = (layers <= 0.0 ? step : Doubles{}) -
-                                  (layers + walk.weight <= 0.0 ? step : Doubles{});
-            widest_lit = greater(layers <= 0.0 ? step : Doubles{}, widest_lit);
+            const Doubles width =
+                (under <= 0.0 ? step : Doubles{}) - (under + walk.weight <= 0.0 ? step : Doubles{});
+            widest_lit = greater(under <= 0.0 ? step : Doubles{}, widest_lit);
             if (tangled && positive(widest_lit - clearance) != 0) {
                 return false;
             }

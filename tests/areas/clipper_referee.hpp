@@ -6,6 +6,7 @@
 #include <shadowvol/frame.hpp>
 
 #include <array>
+#include <functional>
 #include <vector>
 
 namespace clipping {
@@ -34,7 +35,13 @@ Exact exact(const Vector& v) {
 
 struct Facet {
     std::array<Exact, 3> corners;
-    std::pair<std::size_t, std::uint32_t> rank; ///< Its occluder, and its source triangle.
+    std::size_t occluder;
+    std::uint32_t source;   ///< Its number in the MeshSource,
+    std::uint32_t triangle; ///< and in the EdgeSet.
+    /// Rounding may have moved a corner by each of these, either way,
+    std::array<Exact, 3> point_error{};
+    Exact pose_error{}; ///< and its occluder by this much along each axis.
+    std::function<bool(const Facet& other)> is_above{}; ///< Of two that coincide.
 };
 
 struct Verdict {
@@ -42,12 +49,13 @@ struct Verdict {
     Real share = 0;
     Exact moment{}; ///< The share, times the centroid's offset from the first corner.
     Real cosine = 0;
+    bool may_be_edge_on = false; ///< To within the rounding of the input. It may then be unlit.
 };
 
 /// Every triangle of a frame, in the world.
 std::vector<Facet> facets_of(const sv::Frame& frame);
 
-/// How much of one of them a light reaches. Faces closer than `gap` coincide.
-Verdict clip(const Facet& facet, std::span<const Facet> all, const sv::Vector4d& light, Real gap);
+/// How much of one of them a light reaches.
+Verdict clip(const Facet& facet, std::span<const Facet> all, const sv::Vector4d& light);
 
 } // namespace clipping

@@ -1,6 +1,6 @@
-#include "clipper_referee.hpp"
 #include "common/model.hpp"
 #include "lit_scene.hpp"
+#include "ranked_facets.hpp"
 
 namespace test::areas {
 namespace {
@@ -17,22 +17,25 @@ struct Comparison {
 };
 
 /// Checks about `most` of the frame's triangles, evenly spread.
-void compare(LitScene& scene, Comparison& result, std::size_t most = 1000, Real gap = 1e-13L) {
-    const std::vector<Facet> facets = clipping::facets_of(scene.frame);
+void compare(LitScene& scene, Comparison& result, std::size_t most = 1000) {
+    const std::vector<Facet> facets = clipping::ranked_facets(scene.frame);
     const sv::Vector4d light = scene.frame.light(scene.light).position;
     std::size_t measured = facets.size() + scene.frame.occluders().size();
     sv::OccluderAreas areas;
     for (std::size_t i = 0; i < facets.size(); i += 1 + facets.size() / most) {
         const Facet& facet = facets[i];
-        if (std::exchange(measured, facet.rank.first) != facet.rank.first) {
+        if (std::exchange(measured, facet.occluder) != facet.occluder) {
             areas = scene.measure(scene.frame.occluders()[measured].id);
         }
-        const sv::LitArea& got = areas.triangles[facet.rank.second];
-        const Verdict verdict = clip(facet, facets, light, gap);
+        const sv::LitArea& got = areas.triangles[facet.source];
+        const Verdict verdict = clip(facet, facets, light);
         const Real size = (facet.corners[1] - facet.corners[0]).norm() +
                           (facet.corners[2] - facet.corners[0]).norm();
         if (verdict.area < 1e-12L * size * size) {
             ASSERT_LT(got.area, 1e-11 * size * size);
+            continue;
+        }
+        if (verdict.may_be_edge_on && got.lit_area == 0) {
             continue;
         }
         const Real share = got.lit_area / verdict.area;
@@ -42,8 +45,8 @@ void compare(LitScene& scene, Comparison& result, std::size_t most = 1000, Real 
             std::max({std::abs(share - verdict.share), std::abs(got.area / verdict.area - 1),
                       (moment - verdict.moment).norm() / size,
                       light.w() == 0.0 ? std::abs(projected) : 0.0L});
-        ASSERT_LT(error, 1e-5) << "occluder " << measured << ", triangle " << facet.rank.second
-                               << ": " << share << " lit, not " << verdict.share << ", cosine "
+        ASSERT_LT(error, 1e-5) << "occluder " << measured << ", triangle " << facet.source << ": "
+                               << share << " lit, not " << verdict.share << ", cosine "
                                << verdict.cosine << ", light " << light.transpose();
         result.worst = std::max(result.worst, error);
         result.partly_lit += verdict.share > 0.01L && verdict.share < 0.99L ? 1 : 0;
@@ -181,7 +184,7 @@ TEST(AreasAgainstClipper, RealModels) {
                                    : lattice_sun(random));
             const std::size_t most =
                 std::size_t{3'000'000} * std::min(rounds(), 10U) / mesh.triangles();
-            ASSERT_NO_FATAL_FAILURE(compare(scene, result, most, 1e-15L));
+            ASSERT_NO_FATAL_FAILURE(compare(scene, result, most));
         }
     }
     conclude(result, 100);

@@ -13,6 +13,7 @@ test(
   executable(
     'areas-tests',
     'areas_test.cpp',
+    'coincidence_test.cpp',
     'disc_test.cpp',
     'sides_test.cpp',
     dependencies: [helpers_dep, shadowvol_dep],
@@ -45,7 +46,7 @@ test(
   executable(
     'areas-clipper-tests',
     'clipper_test.cpp',
-    dependencies: [helpers_dep, shadowvol_dep, model_dep, clipper_referee_dep],
+    dependencies: [helpers_dep, internals_dep, model_dep, clipper_referee_dep],
     override_options: quick,
   ),
   suite: 'areas',

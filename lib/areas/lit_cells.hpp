@@ -1,0 +1,33 @@
+#pragma once
+
+// Finds where a face is lit by splitting it along its segments, in a random order (Paterson and
+// Yao, "Efficient binary space partitions for hidden-surface removal and solid modeling", 1990).
+// Only the cells on the way to the current one are stored, and a cell that is surely dark is not
+// split. Rounding can miscount only a cell so thin that its area does not matter.
+
+#include "areas/polygons.hpp"
+
+#include <functional>
+
+namespace shadowvol::detail::areas {
+
+/// What is left of a Segment in one cell.
+struct CellSegment {
+    Point2 a;
+    Point2 b;
+    Line2 line; ///< The whole segment's, positive on its left.
+    int weight;
+};
+
+/// One worker's memory for for_each_lit_cell().
+struct CellScratch {
+    PolygonStack polygons;
+    std::vector<CellSegment> segments;
+};
+
+/// Calls visit(cell) for convex cells that tile the part of a face with a count of zero. `count` is
+/// the count at `inner_sample`. The visitor may change its cell, and split it on the same stack.
+void for_each_lit_cell(std::span<const Segment> segments, int count, CellScratch& scratch,
+                       const std::function<void(const Polygon2&)>& visit);
+
+} // namespace shadowvol::detail::areas

@@ -1,0 +1,86 @@
+#pragma once
+
+// Convex polygons in a face's barycentric coordinates.
+
+#include "areas/lines.hpp"
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace shadowvol::detail::areas {
+
+/// A linear function of a point. Its line is where it is zero.
+struct Line2 {
+    [[nodiscard]] double at(const Point2& p) const { return x * p.x + y * p.y + w; }
+    [[nodiscard]] Line2 flipped() const { return {-x, -y, -w}; }
+
+    double x;
+    double y;
+    double w;
+};
+
+inline Point2 mix(const Point2& a, const Point2& b, double t) {
+    return {a.x + t * (b.x - a.x), a.y + t * (b.y - a.y)};
+}
+
+/// A triangle's area as a share of the face's. It is negative if the triangle runs clockwise.
+inline double share_of(const Point2& a, const Point2& b, const Point2& c) {
+    return (b.x - a.x) * (c.y - a.y) - (c.x - a.x) * (b.y - a.y);
+}
+
+/// The integral of 1 over a polygon.
+inline Moments moments_of(std::span<const Point2> p) {
+    Moments sum;
+    for (std::size_t i = 2; i < p.size(); ++i) {
+        const double share = share_of(p[0], p[i - 1], p[i]);
+        sum = {sum.sum + share, sum.x + share * (p[0].x + p[i - 1].x + p[i].x),
+               sum.y + share * (p[0].y + p[i - 1].y + p[i].y)};
+    }
+    return {sum.sum, sum.x / 3.0, sum.y / 3.0};
+}
+
+/// An anticlockwise convex polygon in a PolygonStack.
+struct Polygon2 {
+    std::size_t first;
+    std::size_t size;
+};
+
+/// The memory of polygons that are split recursively.
+class PolygonStack {
+public:
+    /// Drops all others.
+    Polygon2 start_with(std::span<const Point2> corners) {
+        corners_.assign(corners.begin(), corners.end());
+        return {0, corners.size()};
+    }
+
+    /// The part of a polygon where `line` is positive. Drops all that were made after the polygon.
+    Polygon2 clip(const Polygon2& polygon, const Line2& line) {
+        const std::size_t end = polygon.first + polygon.size;
+        corners_.resize(end);
+        for (std::size_t i = polygon.first; i < end; ++i) {
+            const Point2 a = corners_[i];
+            const Point2 b = corners_[i + 1 < end ? i + 1 : polygon.first];
+            const double at_a = line.at(a);
+            const double at_b = line.at(b);
+            if (at_a > 0.0) {
+                corners_.push_back(a);
+            }
+            if ((at_a > 0.0) != (at_b > 0.0)) {
+                corners_.push_back(mix(a, b, at_a / (at_a - at_b)));
+            }
+        }
+        return {end, corners_.size() - end};
+    }
+
+    /// They last until the next change.
+    [[nodiscard]] std::span<Point2> operator[](const Polygon2& polygon) {
+        return std::span(corners_).subspan(polygon.first, polygon.size);
+    }
+
+private:
+    std::vector<Point2> corners_;
+};
+
+} // namespace shadowvol::detail::areas
