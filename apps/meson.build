@@ -44,13 +44,18 @@ render = executable(
 sunlight = executable(
   'shadowvol-sunlight',
   files(
+    'sunlight/colour_scale.cpp',
     'sunlight/csv_header.cpp',
     'sunlight/csv_input.cpp',
     'sunlight/csv_output.cpp',
     'sunlight/drawing.cpp',
     'sunlight/main.cpp',
+    'sunlight/picture.cpp',
     'sunlight/plot.cpp',
+    'sunlight/ply_output.cpp',
     'sunlight/survey.cpp',
+    'sunlight/table.cpp',
+    'sunlight/values.cpp',
   ),
   dependencies: [
     program_dep,

@@ -50,6 +50,7 @@ foreach folder : [
   'shading',
   'sensor',
   'queries',
+  'suns',
   'c',
 ]
   subdir(folder)

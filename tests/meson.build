@@ -50,6 +50,8 @@ subdir('sensor')
 subdir('rays')
 subdir('penumbra')
 subdir('areas')
+subdir('suns')
+subdir('shading')
 subdir('c')
 if with_gl
   subdir('gl')

@@ -3,6 +3,7 @@
 #include "common/text.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace sunlight {
 namespace {
@@ -139,6 +140,17 @@ std::optional<Columns> find_columns(const Cells& row) {
         }
     }
     return columns;
+}
+
+std::optional<std::size_t> find_weights(const Cells& row) {
+    std::optional<std::size_t> found;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+        if (is_among(Heading(row[column]).name, {"weight", "weights"}) &&
+            std::exchange(found, column)) {
+            throw std::runtime_error("two columns are named weight: rename one");
+        }
+    }
+    return found;
 }
 
 bool is_row_of_units(const Cells& row, const Columns& columns) {

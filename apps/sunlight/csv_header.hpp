@@ -21,6 +21,9 @@ struct Columns {
 /// None if the row does not name x, y and z. Throws if it does, but leaves a doubt.
 std::optional<Columns> find_columns(const Cells& row);
 
+/// The column of the suns' weights, if there is one. Throws if there are two.
+std::optional<std::size_t> find_weights(const Cells& row);
+
 /// Whether the row gives the columns' units. Throws if those of x, y and z differ.
 bool is_row_of_units(const Cells& row, const Columns& columns);
 

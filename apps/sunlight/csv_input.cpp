@@ -168,8 +168,10 @@ void refuse_summary(const Rows& rows, bool is_last) {
 }
 
 /// Reads what follows the header, at which `rows` is.
-VectorTable read_body(Rows& rows, const Columns& columns, char separator) {
+VectorTable read_body(Rows& rows, const Columns& columns, char separator, bool with_weights) {
     const Cells header = rows.cells;
+    const std::optional<std::size_t> weights =
+        with_weights ? rows.located([&] { return find_weights(header); }) : std::nullopt;
     Numbers numbers(separator);
     const auto triple = [&](const Triple& from) {
         std::array<double, 3> values{};
@@ -198,6 +200,11 @@ VectorTable read_body(Rows& rows, const Columns& columns, char separator) {
         if (columns.normal) {
             table.normals.push_back(triple(*columns.normal));
         }
+        if (weights &&
+            table.weights.emplace_back(numbers.read(rows, *weights, header[*weights])) < 0) {
+            throw rows.error(header[*weights] + " is " + demo::excerpt(rows.cells[*weights]) +
+                             ", which is negative: give 0 for a sun that does not count");
+        }
         table.lines.push_back(rows.line);
     }
     if (rows.unclosed()) {
@@ -210,7 +217,7 @@ VectorTable read_body(Rows& rows, const Columns& columns, char separator) {
     return table;
 }
 
-VectorTable read_table(std::string_view text) {
+VectorTable read_table(std::string_view text, bool with_weights) {
     if (text.starts_with("PK\3\4") || text.starts_with("\xd0\xcf\x11\xe0")) {
         throw std::runtime_error("it is a workbook: save it as CSV");
     }
@@ -219,7 +226,7 @@ VectorTable read_table(std::string_view text) {
         for (const char separator : {',', ';', '\t', ' '}) {
             for (Rows rows(text, separator); rows.next(in_comment);) {
                 if (const auto columns = rows.located([&] { return find_columns(rows.cells); })) {
-                    return read_body(rows, *columns, separator);
+                    return read_body(rows, *columns, separator, with_weights);
                 }
             }
         }
@@ -231,11 +238,20 @@ VectorTable read_table(std::string_view text) {
 
 } // namespace
 
-VectorTable read_vectors(const std::string& path) {
+VectorTable read_vectors(const std::string& path, bool with_weights) {
     try {
-        return read_table(demo::decoded(demo::read_file(path)));
+        return read_table(demo::decoded(demo::read_file(path)), with_weights);
     } catch (const std::runtime_error& error) {
         throw std::runtime_error(path + ": " + error.what());
+    }
+}
+
+void refuse_zero(const std::string& path, const std::vector<std::array<double, 3>>& vectors,
+                 const std::vector<std::size_t>& lines, const std::string& what) {
+    const auto zero = std::ranges::find(vectors, std::array<double, 3>{});
+    if (zero != vectors.end()) {
+        throw std::runtime_error(path + ": line " + std::to_string(lines[zero - vectors.begin()]) +
+                                 ": give " + what + " that is not zero");
     }
 }
 

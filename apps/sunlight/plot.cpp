@@ -1,10 +1,11 @@
 #include "sunlight/plot.hpp"
 
+#include "sunlight/colour_scale.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <optional>
-#include <sstream>
 
 namespace sunlight {
 namespace {
@@ -18,20 +19,6 @@ constexpr int map_left = 80;
 constexpr int map_top = 76;
 constexpr int map_width = columns * cell_pixels;
 constexpr int map_height = rows * cell_pixels;
-
-/// Dark blue to yellow. It only grows lighter, so it reads in grey too.
-Drawing::Colour shade(double level) {
-    constexpr std::array<std::array<double, 3>, 5> stops{
-        {{25, 20, 75}, {50, 85, 145}, {35, 150, 140}, {125, 200, 85}, {252, 232, 60}}};
-    const double at = std::clamp(level, 0.0, 1.0) * (stops.size() - 1);
-    const std::size_t low = std::min(static_cast<std::size_t>(at), stops.size() - 2);
-    Drawing::Colour colour{};
-    for (std::size_t i = 0; i < 3; ++i) {
-        colour[i] = static_cast<std::uint8_t>(
-            std::lerp(stops[low][i], stops[low + 1][i], at - static_cast<double>(low)));
-    }
-    return colour;
-}
 
 /// For each cell, from the top left, the value of the nearest direction, if one is near enough.
 std::vector<std::optional<double>> nearest_values(const Plot& plot) {
@@ -94,21 +81,6 @@ void add_axes(int up, Drawing& drawing) {
     drawing.labels.push_back({16, map_top - 24, "elevation toward +" + axis(0) + ", degrees"});
 }
 
-void add_scale(double low, double high, Drawing& drawing) {
-    const int left = map_left + map_width + 24;
-    for (int row = 0; row < rows; ++row) {
-        drawing.boxes.push_back(
-            {left, map_top + row * cell_pixels, 20, cell_pixels, shade(1.0 - row / (rows - 1.0))});
-    }
-    for (int i = 0; i < 5; ++i) {
-        std::ostringstream value;
-        value.precision(4);
-        value << std::lerp(high, low, i / 4.0);
-        drawing.labels.push_back({left + 28, map_top + i * map_height / 4, value.str()});
-    }
-    drawing.labels.push_back({left - 32, map_top - 24, "projected area"});
-}
-
 } // namespace
 
 Drawing draw(const Plot& plot) {
@@ -117,11 +89,11 @@ Drawing draw(const Plot& plot) {
     if (high - low <= 1e-3 * high) { // The labels could not tell such values apart.
         low = 0.0;
     }
+    const ColourScale scale{low, high};
     const std::vector<std::optional<double>> cells = nearest_values(plot);
     for (int cell = 0; cell < rows * columns; ++cell) {
         const Drawing::Colour colour =
-            cells[cell] ? shade(high > low ? (*cells[cell] - low) / (high - low) : 0.0)
-                        : Drawing::Colour{225, 225, 225};
+            cells[cell] ? scale(*cells[cell]) : Drawing::Colour{225, 225, 225};
         if (cell % columns > 0 && drawing.boxes.back().colour == colour) {
             drawing.boxes.back().width += cell_pixels;
         } else {
@@ -131,7 +103,9 @@ Drawing draw(const Plot& plot) {
         }
     }
     add_axes(plot.up, drawing);
-    add_scale(low, high, drawing);
+    const int scale_left = map_left + map_width + 24;
+    scale.draw(scale_left, map_top, map_height, drawing);
+    drawing.labels.push_back({scale_left - 32, map_top - 24, "projected area"});
     drawing.labels.push_back({drawing.width / 2, 22, plot.title, Drawing::Anchor::middle});
     return drawing;
 }

@@ -7,11 +7,11 @@
 
 namespace sunlight {
 
-/// A line on standard error that counts the suns. It shows only on a terminal, and only once the
-/// job has proved long.
+/// A line on standard error that tells how far a job has come. It shows only on a terminal, and
+/// only once the job has proved long.
 class Progress {
 public:
-    explicit Progress(std::size_t total) : total_(total) {}
+    explicit Progress(const char* job) : job_(job) {}
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
     ~Progress() {
@@ -20,22 +20,22 @@ public:
         }
     }
 
-    void show(std::size_t done) {
+    /// `done` is above 0, up to 1.
+    void show(double done) {
         const Clock::time_point now = Clock::now();
         if (!terminal_ || now - shown_ < std::chrono::milliseconds(250)) {
             return;
         }
         shown_ = now;
-        const double share = static_cast<double>(done) / static_cast<double>(total_);
         const double spent = std::chrono::duration<double>(now - start_).count();
-        std::fprintf(stderr, "\r%zu of %zu suns (%.0f%%), about %.0f s left\033[K", done, total_,
-                     100 * share, spent / share - spent);
+        std::fprintf(stderr, "\r%s: %.0f%%, about %.0f s left\033[K", job_, 100 * done,
+                     spent / done - spent);
     }
 
 private:
     using Clock = std::chrono::steady_clock;
 
-    std::size_t total_;
+    const char* job_;
     bool terminal_ = isatty(STDERR_FILENO) != 0;
     Clock::time_point start_ = Clock::now();
     Clock::time_point shown_ = start_;

@@ -1,104 +1,194 @@
 #include "sunlight/survey.hpp"
 
+#include "sunlight/progress.hpp"
+
 namespace sunlight {
 namespace {
 
-/// Of the two centroids, the table has only the projected area's.
-void add_to(sv::LitArea& sum, const sv::LitArea& more) {
-    sum.area += more.area;
-    sum.lit_area += more.lit_area;
-    sum.projected_area += more.projected_area;
-    if (more.projected_area > 0.0) {
-        sum.projected_centroid += more.projected_area / sum.projected_area *
-                                  (more.projected_centroid - sum.projected_centroid);
+/// The suns are taken in batches of about this many areas, which bounds the memory.
+constexpr std::size_t areas_per_batch = 1 << 18;
+/// A batch has enough suns to share among threads, all the same.
+constexpr std::size_t least_batch = 64;
+
+/// Of the two centroids, the table has only the projected area's. Likewise for the sides.
+void add_to(Areas& sum, const Areas& more) {
+    sum.whole.area += more.whole.area;
+    sum.whole.lit_area += more.whole.lit_area;
+    sum.whole.projected_area += more.whole.projected_area;
+    if (more.whole.projected_area > 0.0) {
+        sum.whole.projected_centroid +=
+            more.whole.projected_area / sum.whole.projected_area *
+            (more.whole.projected_centroid - sum.whole.projected_centroid);
     }
+    sum.sides.front_projected_area += more.sides.front_projected_area;
+    sum.sides.back_projected_area += more.sides.back_projected_area;
+}
+
+void add_to(sv::SkyView& mean, const sv::SkyView& more) {
+    mean.area += more.area;
+    if (more.area > 0.0) {
+        mean.front += more.area / mean.area * (more.front - mean.front);
+        mean.back += more.area / mean.area * (more.back - mean.back);
+    }
+}
+
+std::vector<Areas> paired(std::span<const sv::LitArea> areas, std::span<const sv::LitSides> sides) {
+    std::vector<Areas> rows(areas.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        rows[i] = {areas[i], sides[i]};
+    }
+    return rows;
 }
 
 sv::VectorSpan span_of(const std::vector<std::array<double, 3>>& vectors) {
     return {vectors.empty() ? nullptr : vectors.front().data(), vectors.size()};
 }
 
+/// A query whose calls show their progress.
+struct ShownQuery : sv::SunQuery {
+    ShownQuery(const sv::QueryConfig& config, const char* job) : SunQuery(config), progress(job) {
+        on_progress([this](double done) { progress.show(done); });
+    }
+
+    Progress progress;
+};
+
 } // namespace
 
 Survey::Survey(const Options& options)
-    : options_(&options), service_({.jobs = {.max_threads = options.threads}}),
-      prop_(demo::Prop::read(options.model, demo::Axes::own)), light_(service_.add_light({})),
-      area_query_({.max_threads = options.threads}),
-      point_query_({.max_threads = options.threads}) {
+    : options_(&options), config_{.max_threads = options.threads},
+      service_({.jobs = {.max_threads = options.threads}}),
+      prop_(demo::Prop::read(options.model, demo::Axes::own)), light_(service_.add_light({})) {
     prop_.place(service_);
-    if (!options.points_file.empty()) {
-        points_ = read_vectors(options.points_file);
+    frame_ = service_.snapshot();
+    if (options.points_file.empty()) {
+        return;
+    }
+    points_ = read_vectors(options.points_file);
+    if (options.sky && points_.normals.empty()) {
+        throw std::runtime_error(options.points_file +
+                                 ": --sky needs the way that each point faces: add the columns nx, "
+                                 "ny and nz, which for a level surface point up");
+    }
+    if (options.sky) {
+        refuse_zero(options.points_file, points_.normals, points_.lines, "a normal");
     }
 }
 
-std::string Survey::header() const {
-    std::string columns = "sun,point,visible";
-    if (points_.vectors.empty()) {
-        columns = "sun," + (options_->per == "model" ? "" : options_->per + ',') +
-                  "area,lit_area,projected_area,x,y,z";
-    }
-    // Other suns are the user's own, but nothing else tells where a sweep's are.
-    return options_->sweep > 0 ? columns + ",sun_x,sun_y,sun_z" : columns;
+sv::Suns Survey::library_suns(const VectorTable& suns) const {
+    return {.directions = span_of(suns.vectors),
+            .weights = suns.weights,
+            .angular_radius = options_->sun_radius_degrees * std::numbers::pi / 180};
 }
 
-double Survey::measure(std::size_t sun, const sv::Vector3d& toward, CsvOutput& table) {
-    sun_ = sun;
-    toward_ = toward;
-    sv::Light light = sv::Light::directional(toward);
-    light.angular_radius = options_->sun_radius_degrees * std::numbers::pi / 180;
-    service_.set_light(light_, light);
-    service_.wait(service_.submit());
-    const sv::Frame frame = service_.frames().acquire();
+template <class Row>
+std::vector<Row> Survey::joined(const std::vector<Row>& instances, const std::string& per) const {
+    const bool by_part = per == "part";
+    std::vector<Row> rows(by_part ? model().parts.size() : 1);
+    for (std::size_t i = 0; i < instances.size(); ++i) {
+        add_to(rows[by_part ? model().instances[i].part : 0], instances[i]);
+    }
+    return rows;
+}
+
+Summary Survey::summarise(const VectorTable& suns) {
+    Summary summary;
+    if (options_->sum) {
+        find_sums(suns, summary);
+    }
+    if (options_->sky) {
+        find_sky(summary);
+    }
+    return summary;
+}
+
+void Survey::find_sums(const VectorTable& suns, Summary& summary) {
+    ShownQuery query(config_, "summing the suns");
     if (!points_.vectors.empty()) {
-        measure_points(frame, table);
+        summary.point_sums.resize(points_.vectors.size());
+        query.sum_at(frame_, library_suns(suns), span_of(points_.vectors), summary.point_sums,
+                     span_of(points_.normals));
+        return;
     }
-    return points_.vectors.empty() || !options_->plot.empty() ? measure_areas(frame, table) : 0.0;
+    const sv::SceneAreas sums = query.sum(frame_, library_suns(suns),
+                                          {.tolerance = options_->tolerance, .lit_areas = true});
+    summary.triangle_sums = paired(sums.triangles, sums.triangle_sides);
+    summary.sums = options_->per == "triangle"
+                       ? summary.triangle_sums
+                       : joined(paired(sums.totals, sums.total_sides), options_->per);
 }
 
-double Survey::measure_areas(const sv::Frame& frame, CsvOutput& table) {
-    const std::string per = points_.vectors.empty() ? options_->per : "";
-    sv::LitArea whole;
-    std::vector<sv::LitArea> parts(model().parts.size());
-    std::size_t triangle = 0;
-    for (std::size_t i = 0; i < prop_.occluders.size(); ++i) {
-        const sv::OccluderAreas areas = area_query_.measure(frame, light_, prop_.occluders[i]);
-        add_to(whole, areas.total);
-        add_to(parts[model().instances[i].part], areas.total);
-        if (per == "triangle") {
-            for (const sv::LitArea& area : areas.triangles) {
-                finish_row(area, table << sun_ << triangle++);
-            }
+void Survey::find_sky(Summary& summary) {
+    ShownQuery query(config_, "viewing the sky");
+    const sv::Sky sky{.axis = sv::Vector3d::Unit(up())};
+    if (!points_.vectors.empty()) {
+        summary.point_views.resize(points_.vectors.size());
+        query.sky_at(frame_, sky, span_of(points_.vectors), summary.point_views,
+                     span_of(points_.normals));
+        return;
+    }
+    const sv::SkyViews views = query.sky(frame_, sky);
+    summary.triangle_views.assign(views.triangles.begin(), views.triangles.end());
+    summary.views =
+        options_->per == "triangle"
+            ? summary.triangle_views
+            : joined(std::vector(views.totals.begin(), views.totals.end()), options_->per);
+}
+
+void Survey::shine_each(const VectorTable& suns,
+                        const std::function<void(std::size_t, const sv::Frame&)>& measure) {
+    Progress progress("each sun");
+    for (std::size_t sun = 0; sun < suns.vectors.size(); ++sun) {
+        sv::Light light = sv::Light::directional(sv::Vector3d(suns.vectors[sun].data()));
+        light.angular_radius = library_suns(suns).angular_radius;
+        service_.set_light(light_, light);
+        measure(sun, service_.snapshot());
+        progress.show(static_cast<double>(sun + 1) / static_cast<double>(suns.vectors.size()));
+    }
+}
+
+void Survey::for_each_sun(const VectorTable& suns, const Take<float>& take) {
+    sv::PointQuery query(config_);
+    std::vector<float> shares(points_.vectors.size());
+    shine_each(suns, [&](std::size_t sun, const sv::Frame& frame) {
+        query.shares(frame, light_, span_of(points_.vectors), shares, span_of(points_.normals));
+        take(sun, shares);
+    });
+}
+
+void Survey::for_each_sun(const VectorTable& suns, const std::string& per,
+                          const Take<Areas>& take) {
+    if (per == "triangle") {
+        sv::AreaQuery query(config_);
+        shine_each(suns, [&](std::size_t sun, const sv::Frame& frame) {
+            const sv::SceneAreas areas = query.measure_all(frame, light_);
+            take(sun, paired(areas.triangles, areas.triangle_sides));
+        });
+        return;
+    }
+    const std::size_t total = suns.vectors.size();
+    const std::size_t columns = prop_.occluders.size();
+    const std::size_t batch = std::max(areas_per_batch / columns, least_batch);
+    sv::SunQuery query(config_);
+    Progress progress("each sun");
+    for (std::size_t first = 0; first < total; first += batch) {
+        const std::size_t count = std::min(batch, total - first);
+        query.on_progress([&](double done) {
+            progress.show((static_cast<double>(first) + done * static_cast<double>(count)) /
+                          static_cast<double>(total));
+        });
+        std::vector<sv::LitArea> areas(count * columns);
+        std::vector<sv::LitSides> sides(areas.size());
+        query.table(frame_,
+                    {.directions = {suns.vectors[first].data(), count},
+                     .angular_radius = library_suns(suns).angular_radius},
+                    areas, sides);
+        for (std::size_t i = 0; i < count; ++i) {
+            take(first + i, joined(paired(std::span(areas).subspan(i * columns, columns),
+                                          std::span(sides).subspan(i * columns, columns)),
+                                   per));
         }
     }
-    for (std::size_t i = 0; per == "part" && i < parts.size(); ++i) {
-        const std::string& name = model().parts[i];
-        finish_row(parts[i], table << sun_ << (name.empty() ? "part " + std::to_string(i) : name));
-    }
-    if (per == "model") {
-        finish_row(whole, table << sun_);
-    }
-    return whole.projected_area;
-}
-
-void Survey::measure_points(const sv::Frame& frame, CsvOutput& table) {
-    std::vector<float> shares(points_.vectors.size());
-    point_query_.shares(frame, light_, span_of(points_.vectors), shares, span_of(points_.normals));
-    for (std::size_t point = 0; point < shares.size(); ++point) {
-        finish_row(table << sun_ << point << shares[point]);
-    }
-}
-
-void Survey::finish_row(const sv::LitArea& area, CsvOutput& table) const {
-    const sv::Vector3d& centroid = area.projected_centroid;
-    finish_row(table << area.area << area.lit_area << area.projected_area << centroid.x()
-                     << centroid.y() << centroid.z());
-}
-
-void Survey::finish_row(CsvOutput& table) const {
-    if (options_->sweep > 0) {
-        table << toward_.x() << toward_.y() << toward_.z();
-    }
-    table.end_row();
 }
 
 } // namespace sunlight

@@ -2,43 +2,73 @@
 
 #include "common/prop.hpp"
 #include "sunlight/csv_input.hpp"
-#include "sunlight/csv_output.hpp"
 #include "sunlight/options.hpp"
 
-#include <shadowvol/area_query.hpp>
-#include <shadowvol/point_query.hpp>
+#include <shadowvol/sun_query.hpp>
 
 namespace sunlight {
 
 namespace sv = shadowvol;
 
-/// Measures a model under one sun after another, and writes the rows that the options ask for.
+/// The areas of the model, a part or a triangle.
+struct Areas {
+    sv::LitArea whole{};
+    sv::LitSides sides{};
+};
+
+/// What does not depend on any one sun. A list is empty unless the options ask for it.
+struct Summary {
+    /// For each row of the table.
+    std::vector<Areas> sums{};
+    std::vector<sv::SkyView> views{};
+    /// For each triangle, whatever the rows are.
+    std::vector<Areas> triangle_sums{};
+    std::vector<sv::SkyView> triangle_views{};
+    /// For each point, in place of all those.
+    std::vector<sv::PointSum> point_sums{};
+    std::vector<double> point_views{};
+};
+
+/// Measures a model, in the rows that the options ask for.
 class Survey {
 public:
+    template <class Row>
+    using Take = std::function<void(std::size_t sun, std::span<const Row> rows)>;
+
     /// Reads the model and the points.
     explicit Survey(const Options& options);
 
     [[nodiscard]] const demo::Model& model() const { return prop_.model; }
-    [[nodiscard]] std::string header() const;
-    /// Writes one sun's rows. Returns the model's projected area, unless neither they nor the plot
-    /// need it.
-    double measure(std::size_t sun, const sv::Vector3d& toward, CsvOutput& table);
+    /// Its occluders are the model's instances, in order.
+    [[nodiscard]] const sv::Frame& frame() const { return frame_; }
+    [[nodiscard]] const VectorTable& points() const { return points_; }
+    /// As Model::up.
+    [[nodiscard]] int up() const { return options_->up.value_or(model().up); }
+
+    [[nodiscard]] Summary summarise(const VectorTable& suns);
+    /// These two give each sun's rows in turn.
+    void for_each_sun(const VectorTable& suns, const std::string& per, const Take<Areas>& take);
+    void for_each_sun(const VectorTable& suns, const Take<float>& take);
 
 private:
-    double measure_areas(const sv::Frame& frame, CsvOutput& table);
-    void measure_points(const sv::Frame& frame, CsvOutput& table);
-    void finish_row(const sv::LitArea& area, CsvOutput& table) const;
-    void finish_row(CsvOutput& table) const;
+    [[nodiscard]] sv::Suns library_suns(const VectorTable& suns) const;
+    /// Calls measure(sun, frame) with the scene's one light set to each sun.
+    void shine_each(const VectorTable& suns,
+                    const std::function<void(std::size_t, const sv::Frame&)>& measure);
+    /// Joins the instances' rows into the model's, or into each part's.
+    template <class Row>
+    [[nodiscard]] std::vector<Row> joined(const std::vector<Row>& instances,
+                                          const std::string& per) const;
+    void find_sums(const VectorTable& suns, Summary& summary);
+    void find_sky(Summary& summary);
 
     const Options* options_;
+    sv::QueryConfig config_;
     sv::Service service_;
     demo::Prop prop_;
     VectorTable points_;
     sv::LightId light_;
-    sv::AreaQuery area_query_;
-    sv::PointQuery point_query_;
-    std::size_t sun_ = 0;
-    sv::Vector3d toward_ = sv::Vector3d::Zero();
+    sv::Frame frame_;
 };
 
 } // namespace sunlight

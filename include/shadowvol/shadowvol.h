@@ -48,6 +48,7 @@ typedef struct sv_sensor { uint64_t id; } sv_sensor;           ///< A camera on 
 typedef struct sv_point_query { uint64_t id; } sv_point_query; ///< Finds the light at points.
 typedef struct sv_ray_query { uint64_t id; } sv_ray_query;     ///< Casts rays.
 typedef struct sv_area_query { uint64_t id; } sv_area_query;   ///< Measures lit areas.
+typedef struct sv_sun_query { uint64_t id; } sv_sun_query;     ///< Sums suns, and sees the sky.
 
 /// Names a mesh of one service. `slot` is small, and fit to index the host's arrays.
 typedef struct sv_mesh_id { uint32_t slot, generation, service; } sv_mesh_id;
@@ -406,6 +407,8 @@ sv_status sv_frame_describe(sv_frame frame, sv_frame_info* info, size_t size);
 sv_status sv_frame_mesh_id(sv_frame frame, size_t index, sv_mesh_id* id);
 /// The id of its occluder at `index`.
 sv_status sv_frame_occluder_id(sv_frame frame, size_t index, sv_occluder_id* id);
+/// Fills `ids` with those of all its `count` occluders, in order.
+sv_status sv_frame_occluder_ids(sv_frame frame, sv_occluder_id* ids, size_t count);
 /// The id of its light at `index`.
 sv_status sv_frame_light_id(sv_frame frame, size_t index, sv_light_id* id);
 /// The id of its view at `index`.
@@ -564,6 +567,136 @@ sv_status sv_area_query_destroy(sv_area_query query);
 sv_status sv_area_query_measure(sv_area_query query, sv_frame frame, sv_light_id light,
                                 sv_occluder_id occluder, sv_lit_area* total,
                                 const sv_lit_area** triangles, size_t* count);
+
+/// An sv_lit_area's two lit areas, by the side that the light falls on. The front is the side from
+/// which a triangle's corners run anticlockwise. It will never grow.
+typedef struct sv_lit_sides {
+    double front_lit_area;       ///< With the next, it sums to `lit_area`.
+    double back_lit_area;        ///< What is lit from behind.
+    double front_projected_area; ///< With the next, it sums to `projected_area`.
+    double back_projected_area;  ///< What the back receives.
+} sv_lit_sides;
+
+/// The areas of one occluder. The arrays last until the query's next call.
+typedef struct sv_occluder_areas {
+    size_t size;                        ///< How many bytes were filled.
+    sv_lit_area total;                  ///< The sum over its triangles.
+    sv_lit_sides total_sides;           ///< Likewise.
+    size_t triangle_count;              ///< In its mesh's source.
+    const sv_lit_area* triangles;       ///< One for each of those.
+    const sv_lit_sides* triangle_sides; ///< Likewise.
+} sv_occluder_areas;
+
+/// The areas of many. The arrays last as long.
+typedef struct sv_scene_areas {
+    size_t size;                        ///< How many bytes were filled.
+    size_t occluder_count;              ///< How many were measured.
+    const sv_lit_area* totals;          ///< One for each of those.
+    const sv_lit_sides* total_sides;    ///< Likewise.
+    const size_t* starts;               ///< Where each one's triangles start, and the last's end.
+    const sv_lit_area* triangles;       ///< Each occluder's in turn.
+    const sv_lit_sides* triangle_sides; ///< Likewise.
+} sv_scene_areas;
+
+/// As sv_area_query_measure(), with each side.
+sv_status sv_area_query_measure_sides(sv_area_query query, sv_frame frame, sv_light_id light,
+                                      sv_occluder_id occluder, sv_occluder_areas* areas,
+                                      size_t size);
+/// The same for every occluder, in the frame's order.
+sv_status sv_area_query_measure_all(sv_area_query query, sv_frame frame, sv_light_id light,
+                                    sv_scene_areas* areas, size_t size);
+
+// Many suns, and the sky. A call measures its `occluder_count` occluders, or if that is 0 then all
+// the frame's. docs/year.md says more.
+
+/// Directional lights that shine one at a time. The arrays are read only during a call.
+typedef struct sv_suns {
+    size_t size;                 ///< Set by the defaults.
+    const double* directions;    ///< Three for each sun: toward it.
+    const double* weights;       ///< What each counts for in a sum. Null means 1.
+    size_t count;                ///< The number of suns.
+    uint32_t layers;             ///< As in sv_light.
+    double angular_radius;       ///< Likewise.
+    const sv_occluder_id* moved; ///< The occluders that move from sun to sun.
+    size_t moved_count;          ///< Unless it is 0, give one of the next two.
+    const double* poses;         ///< For each sun in turn, a pose of 16 for each of `moved`.
+    const double* motions;       ///< For each sun, one that multiplies their poses on the right.
+} sv_suns;
+
+/// How exact sums of areas are.
+typedef struct sv_sum_config {
+    size_t size;      ///< Set by the defaults.
+    bool lit_areas;   ///< Whether to sum lit areas too, which takes longer. If not, they are NaN.
+    double tolerance; ///< The error allowed in an occluder's sums, as a share of them. It may be 0.
+} sv_sum_config;
+
+/// What many suns bring to one point. It will never grow.
+typedef struct sv_point_sum {
+    double visible;   ///< The sum of each weight times the share of its sun that the point sees.
+    double projected; ///< The same, times the cosine to the point's normal if it has one.
+} sv_point_sum;
+
+/// A cone of directions of even brightness: the sky, or a planet from orbit.
+typedef struct sv_sky {
+    size_t size;       ///< Set by the defaults.
+    double axis[3];    ///< Toward its middle: up, for the sky. It must be given.
+    double half_angle; ///< Radians from the axis to its rim, up to pi / 2.
+    uint32_t layers;   ///< It is hidden by the occluders whose masks share a bit with this one.
+    double tolerance;  ///< The error allowed in a view factor.
+} sv_sky;
+
+/// The cosine-weighted view factors from a surface's two sides. It will never grow.
+typedef struct sv_sky_view {
+    double area;  ///< The whole surface.
+    double front; ///< The mean over that area.
+    double back;  ///< Likewise.
+} sv_sky_view;
+
+/// The views from many occluders. The arrays last until the query's next call.
+typedef struct sv_sky_views {
+    size_t size;                  ///< How many bytes were filled.
+    size_t occluder_count;        ///< How many were measured.
+    const sv_sky_view* totals;    ///< One for each of those.
+    const size_t* starts;         ///< Where each one's triangles start, and the last's end.
+    const sv_sky_view* triangles; ///< Each occluder's in turn.
+} sv_sky_views;
+
+/// No suns, on all layers.
+sv_status sv_suns_defaults(sv_suns* suns, size_t size);
+/// Projected areas alone, to 0.001.
+sv_status sv_sum_config_defaults(sv_sum_config* config, size_t size);
+/// A hemisphere, to 0.002.
+sv_status sv_sky_defaults(sv_sky* sky, size_t size);
+
+/// Makes a query for suns and skies. `config` may be null.
+sv_status sv_sun_query_create(const sv_query_config* config, sv_sun_query* query);
+/// Frees its results.
+sv_status sv_sun_query_destroy(sv_sun_query query);
+/// Has its later calls tell `report` the share that is done, on the calling thread. If that returns
+/// false, the call ends with SV_CALLBACK_FAILED. A null function ends the reports.
+sv_status sv_sun_query_on_progress(sv_sun_query query, bool (*report)(void* context, double done),
+                                   void* context);
+/// Fills `count` of `totals` and `sides`: a row for each sun, with each occluder's exact areas.
+/// `sides` may be null.
+sv_status sv_sun_query_table(sv_sun_query query, sv_frame frame, const sv_suns* suns,
+                             const sv_occluder_id* occluders, size_t occluder_count,
+                             sv_lit_area* totals, sv_lit_sides* sides, size_t count);
+/// The weighted sums of areas, for each occluder and triangle. `config` may be null.
+sv_status sv_sun_query_sum(sv_sun_query query, sv_frame frame, const sv_suns* suns,
+                           const sv_sum_config* config, const sv_occluder_id* occluders,
+                           size_t occluder_count, sv_scene_areas* sums, size_t size);
+/// Fills `sums` for `count` points. `normals` may be null.
+sv_status sv_sun_query_sum_at(sv_sun_query query, sv_frame frame, const sv_suns* suns,
+                              const double* points, const double* normals, size_t count,
+                              sv_point_sum* sums);
+/// How much of a sky each side of each triangle sees.
+sv_status sv_sun_query_sky(sv_sun_query query, sv_frame frame, const sv_sky* sky,
+                           const sv_occluder_id* occluders, size_t occluder_count,
+                           sv_sky_views* views, size_t size);
+/// Fills `views` with the view factor at each of `count` points, which need their normals.
+sv_status sv_sun_query_sky_at(sv_sun_query query, sv_frame frame, const sv_sky* sky,
+                              const double* points, const double* normals, size_t count,
+                              double* views);
 
 // NOLINTEND(modernize-use-using, modernize-avoid-c-arrays, readability-identifier-naming)
 #pragma GCC visibility pop

@@ -7,4 +7,5 @@
 #include <shadowvol/ray_query.hpp>
 #include <shadowvol/sensor.hpp>
 #include <shadowvol/service.hpp>
+#include <shadowvol/sun_query.hpp>
 #include <shadowvol/volume.hpp>

@@ -1,4 +1,5 @@
 core_sources += files(
+  'area_calls.cpp',
   'bridge.cpp',
   'frame_calls.cpp',
   'light_calls.cpp',

@@ -2,8 +2,7 @@
 
 #include "support/fail.hpp"
 
-#include <shadowvol/math.hpp>
-#include <shadowvol/mesh_source.hpp>
+#include <shadowvol/edge_set.hpp>
 
 #include <cstring>
 #include <vector>
@@ -18,14 +17,19 @@ std::vector<std::uint32_t> read_corners(const MeshSource& source);
 
 [[noreturn]] void reject_position(std::size_t vertex, const Eigen::Vector3d& position);
 
-/// Calls visit(vertex, position) for each vertex in order. Throws at the first bad coordinate.
+/// Calls visit(vertex, position) in order, for each vertex that has a point in `vertex_points`.
+/// Throws at the first bad coordinate. The other vertices may hold anything.
 template <class Visit>
-void for_each_position(const Positions& positions, Visit&& visit) {
+void for_each_used_position(const Positions& positions,
+                            std::span<const std::uint32_t> vertex_points, Visit&& visit) {
     const std::size_t stride = positions.stride();
     const std::size_t axis_stride = positions.axis_stride();
     const auto read = [&]<class Scalar>(Scalar) {
         const auto* bytes = static_cast<const std::byte*>(positions.data());
         for (std::size_t vertex = 0; vertex < positions.size(); ++vertex) {
+            if (vertex_points[vertex] == EdgeSet::no_point) {
+                continue;
+            }
             std::array<Scalar, 3> xyz{}; // Copied, because a stride need not keep alignment.
             for (std::size_t axis = 0; axis < 3; ++axis) {
                 std::memcpy(&xyz[axis], bytes + vertex * stride + axis * axis_stride,

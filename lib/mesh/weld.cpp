@@ -90,12 +90,11 @@ void weld(const MeshSource& source, std::vector<std::uint32_t>& corners, MeshDat
 
     Eigen::AlignedBox3d box;
     std::size_t used = 0;
-    for_each_position(source.positions, [&](std::size_t vertex, const Eigen::Vector3d& position) {
-        if (map[vertex] != EdgeSet::no_point) {
-            box.extend(position);
-            ++used;
-        }
-    });
+    for_each_used_position(source.positions, map,
+                           [&](std::size_t, const Eigen::Vector3d& position) {
+                               box.extend(position);
+                               ++used;
+                           });
     if (used > 0 && box.center().norm() > 4.0 * box.diagonal().norm()) {
         mesh.origin = box.center();
     }
@@ -112,16 +111,16 @@ void weld(const MeshSource& source, std::vector<std::uint32_t>& corners, MeshDat
             map[vertex] = source.weld ? table.weld(point) : table.add(point);
         }
     };
-    for_each_position(source.positions, [&](std::size_t vertex, const Eigen::Vector3d& position) {
-        check_cancelled_at(vertex);
-        if (map[vertex] != EdgeSet::no_point) {
-            batch[batched] = {vertex, (position - mesh.origin).cast<float>()};
-            table.prefetch(batch[batched].second);
-            if (++batched == batch.size()) {
-                weld_batch();
-            }
-        }
-    });
+    std::size_t step = 0;
+    for_each_used_position(source.positions, map,
+                           [&](std::size_t vertex, const Eigen::Vector3d& position) {
+                               check_cancelled_at(step++);
+                               batch[batched] = {vertex, (position - mesh.origin).cast<float>()};
+                               table.prefetch(batch[batched].second);
+                               if (++batched == batch.size()) {
+                                   weld_batch();
+                               }
+                           });
     weld_batch();
     points.shrink_to_fit();
     mesh.report.welded_vertices = used - points.size();

@@ -5,6 +5,7 @@
 #include "scene/copy.hpp"
 #include "scene/mipmap.hpp"
 #include "scene/validate.hpp"
+#include "service/numbered_as.hpp"
 #include "service/uses.hpp"
 #include "support/keys.hpp"
 
@@ -17,6 +18,9 @@ using namespace detail;
 namespace {
 
 std::uint32_t new_service_number() {
+    if (NumberedAs::chosen() != 0) {
+        return NumberedAs::chosen();
+    }
     static std::atomic<std::uint32_t> count{0};
     return count.fetch_add(1, std::memory_order_relaxed) + 1; // Relaxed: only needs to be unique.
 }

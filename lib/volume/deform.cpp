@@ -27,15 +27,16 @@ void convert(const MeshData& mesh, const Positions& positions, const Vector3d& o
              std::span<Vector3f> points) {
     // Points are numbered in the order of their first vertices.
     std::uint32_t next = 0;
-    for_each_position(positions, [&](std::size_t vertex, const Eigen::Vector3d& given) {
-        const std::uint32_t point = mesh.vertex_points[vertex];
-        const Vector3f position = (given - origin).cast<float>();
-        if (point == next) {
-            points[next++] = position;
-        } else if (point != EdgeSet::no_point && position != points[point]) {
-            check_still_welded(mesh, origin, vertex, position, points[point]);
-        }
-    });
+    for_each_used_position(
+        positions, mesh.vertex_points, [&](std::size_t vertex, const Eigen::Vector3d& given) {
+            const std::uint32_t point = mesh.vertex_points[vertex];
+            const Vector3f position = (given - origin).cast<float>();
+            if (point == next) {
+                points[next++] = position;
+            } else if (position != points[point]) {
+                check_still_welded(mesh, origin, vertex, position, points[point]);
+            }
+        });
 }
 
 /// Finds the bounds, four points at a time. Returns whether every coordinate is within the limit.
@@ -71,11 +72,9 @@ bool is_too_far(const Eigen::AlignedBox3f& bounds) {
 /// The origin that a mesh built from these positions would have.
 Vector3d origin_for(const MeshData& mesh, const Positions& positions) {
     Eigen::AlignedBox3d box;
-    for_each_position(positions, [&](std::size_t vertex, const Eigen::Vector3d& position) {
-        if (mesh.vertex_points[vertex] != EdgeSet::no_point) {
-            box.extend(position);
-        }
-    });
+    for_each_used_position(
+        positions, mesh.vertex_points,
+        [&](std::size_t, const Eigen::Vector3d& position) { box.extend(position); });
     return box.center().norm() > 4.0 * box.diagonal().norm() ? Vector3d(box.center())
                                                              : Vector3d::Zero();
 }

@@ -5,10 +5,13 @@ Build a `Scene`. Then take images of it with a `Sensor`, find the light at point
 `shadowvol.mujoco` mirrors a MuJoCo model.
 """
 
-from ._queries import AreaQuery, LitArea, OccluderAreas, PointQuery, TriangleAreas
+from ._areas import AreaArrays, LitArea, OccluderAreas, SceneAreas, TriangleAreas
+from ._queries import AreaQuery, PointQuery
 from ._rays import RayHits, RayQuery
 from ._scene import LightId, MaterialId, MeshId, MeshReport, OccluderId, Scene, TextureId, ViewId
 from ._sensor import BatchImages, Sensor
+from ._suns import OccluderViews, PointSums, Sky, SkyView, SkyViews, SunQuery, Suns, ViewArrays
+from ._terrain import terrain
 from ._values import ALL_LAYERS, Light, Material, Occluder, View, look_at, perspective, pose
 
 __all__ = [

@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 from ctypes import byref, c_size_t, c_void_p
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _c
+from ._areas import LentAreas, LentOccluderAreas, OccluderAreas, SceneAreas, reordered
 from ._arrays import Doubles, doubles, packed
 from ._scene import LightId, OccluderId, Scene, c_id, frame_of
 from ._values import InstructionSet
 
-_AREA_DOUBLES = 9  # In an sv_lit_area.
+
+def points_and_normals(points: ArrayLike,
+                       normals: ArrayLike | None) -> tuple[Doubles, c_void_p | None]:
+    """The points, and the address of a normal for each."""
+    places = doubles("points", points, "...", 3)
+    if normals is None:
+        return places, None
+    given = doubles("normals", normals, "...", 3)
+    if given.shape not in ((3,), places.shape):
+        raise ValueError(f"normals has shape {given.shape}: give (3,) or {places.shape}")
+    return places, _c.address(packed(np.broadcast_to(given, places.shape)))
 
 
 class _Query:
@@ -44,54 +54,13 @@ class PointQuery(_Query):
         Give `normals` for points that lie on surfaces, so that none shadows itself: one for each
         point, or one for all.
         """
-        places = doubles("points", points, "...", 3)
-        sides = None
-        if normals is not None:
-            given = doubles("normals", normals, "...", 3)
-            if given.shape not in ((3,), places.shape):
-                raise ValueError(f"normals has shape {given.shape}: give (3,) or {places.shape}")
-            sides = _c.address(packed(np.broadcast_to(given, places.shape)))
+        places, sides = points_and_normals(points, normals)
         result = np.empty(places.shape[:-1], np.float32)
         frame = frame_of(scene)
         with self._query.lock:
             _c.call("point_query_shares", self._query.handle, frame.handle, c_id(LightId, light),
                     _c.address(places), sides, c_size_t(result.size), _c.address(result))
         return result
-
-
-@dataclass(frozen=True, eq=False)
-class LitArea:
-    """How much of a surface a light reaches, in the world's units and coordinates."""
-
-    area: float
-    """The whole surface. A sheet counts once."""
-    lit_area: float
-    """The part that is lit, from either side."""
-    projected_area: float
-    """That part as the light sees it. Times a sun's irradiance, it is the power received."""
-    lit_centroid: Doubles
-    """The centroid of `lit_area`, or zero if that is zero."""
-    projected_centroid: Doubles
-    """The centroid of `projected_area`. Absorbed sunlight pushes here."""
-
-
-@dataclass(frozen=True, eq=False)
-class TriangleAreas:
-    """The fields of `LitArea`, with a row for each triangle that the mesh was given."""
-
-    area: Doubles
-    lit_area: Doubles
-    projected_area: Doubles
-    lit_centroid: Doubles
-    projected_centroid: Doubles
-
-
-@dataclass(frozen=True, eq=False)
-class OccluderAreas:
-    """What one light reaches of one occluder."""
-
-    total: LitArea
-    triangles: TriangleAreas
 
 
 class AreaQuery(_Query):
@@ -101,13 +70,24 @@ class AreaQuery(_Query):
 
     def measure(self, scene: Scene, light: LightId, occluder: OccluderId) -> OccluderAreas:
         """What `light` reaches of `occluder`, past itself and every other."""
-        total, first, count = np.empty(_AREA_DOUBLES), c_void_p(), c_size_t()
-        frame = frame_of(scene)
+        frame, lent = frame_of(scene), LentOccluderAreas()
         with self._query.lock:
-            _c.call("area_query_measure", self._query.handle, frame.handle, c_id(LightId, light),
-                    c_id(OccluderId, occluder), _c.address(total), byref(first), byref(count))
-            numbers = _c.borrow(first, count.value * _AREA_DOUBLES, np.float64).copy()
-        rows = numbers.reshape(-1, _AREA_DOUBLES)
-        return OccluderAreas(
-            LitArea(float(total[0]), float(total[1]), float(total[2]), total[3:6], total[6:]),
-            TriangleAreas(rows[:, 0], rows[:, 1], rows[:, 2], rows[:, 3:6], rows[:, 6:]))
+            _c.call("area_query_measure_sides", self._query.handle, frame.handle,
+                    c_id(LightId, light), c_id(OccluderId, occluder), byref(lent), _c.size_of(lent))
+            return lent.copy()
+
+    def measure_all(self, scene: Scene, light: LightId) -> SceneAreas:
+        """The same for every occluder, in the order that they were added."""
+        frame, lent = frame_of(scene), LentAreas()
+        with self._query.lock:
+            _c.call("area_query_measure_all", self._query.handle, frame.handle,
+                    c_id(LightId, light), byref(lent), _c.size_of(lent))
+            areas = lent.copy(frame.occluders.ids)
+        # A removal moves the frame's last occluder into the gap.
+        held = np.empty((len(areas.occluders), 3), np.uint32)
+        _c.call("frame_occluder_ids", frame.handle, _c.address(held), c_size_t(len(held)))
+        if held.tobytes() == frame.occluders.packed:
+            return areas
+        by_slot = np.argsort(held[:, 0])
+        slots = np.frombuffer(frame.occluders.packed, np.uint32)[::3]
+        return reordered(areas, by_slot[np.searchsorted(held[by_slot, 0], slots)])

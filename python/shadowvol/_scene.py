@@ -74,6 +74,15 @@ def _id_or_none(kind: type[Kind], c: _c.Id) -> Kind | None:
     return kind(c.slot, c.generation, c.service) if c.generation else None
 
 
+def packed_ids(occluders: Iterable[OccluderId]) -> bytes:
+    """As an array of sv_occluder_id."""
+    ids = list(occluders)
+    if set(map(type, ids)) != {OccluderId}:
+        for each in ids:
+            c_id(OccluderId, each)
+    return b"".join([each._bytes for each in ids])
+
+
 @dataclass(frozen=True)
 class MeshReport:
     """Counts of what was found in a mesh, and repaired. No defect spoils a shadow."""
@@ -138,12 +147,25 @@ def _matrix(columns: ctypes.Array[ctypes.c_double], size: int = 4) -> Doubles:
     return np.array(columns[:]).reshape(size, size).T
 
 
+class OccluderList:
+    """A scene's occluders, in the order that they were added."""
+
+    def __init__(self, ids: Iterable[OccluderId]) -> None:
+        self.ids = tuple(ids)
+
+    @cached_property
+    def packed(self) -> bytes:
+        return packed_ids(self.ids)
+
+
 class Frame(_c.Object):
     """A snapshot of a scene. It lives while it is the newest, or while a call reads it."""
 
-    def __init__(self, service: _c.Handle, lights: frozenset[LightId]) -> None:
+    def __init__(self, service: _c.Handle, lights: frozenset[LightId],
+                 occluders: OccluderList) -> None:
         super().__init__("snapshot", "frame_release", service)
         self.lights = lights
+        self.occluders = occluders
 
 
 class Scene:
@@ -158,6 +180,7 @@ class Scene:
         config = _c.struct(_c.service_config, max_threads=max_threads, budget_bytes=budget_bytes,
                            instruction_set=instruction_set)
         self._service = _c.Object("service_create", "service_destroy", config)
+        self._occ: list[OccluderId] = []
         self._newest: Frame | None = None
         self._lights: set[LightId] = set()
         self._posed: tuple[list[OccluderId], bytes] = ([], b"")
@@ -252,7 +275,8 @@ class Scene:
         """
         occluder = Occluder(mesh, np.eye(4) if pose is None else pose, layers, in_depth_buffer,
                             material, front_only)
-        return self._add(OccluderId, _c_occluder(occluder))
+        self._occ.append(self._add(OccluderId, _c_occluder(occluder)))
+        return self._occ[-1]
 
     def occluder(self, occluder: OccluderId) -> Occluder:
         """Reads an occluder back."""
@@ -352,5 +376,5 @@ class Scene:
         """The scene as it is now."""
         with self._service.lock:
             if self._newest is None:
-                self._newest = Frame(self._service.handle, frozenset(self._lights))
+                self._newest = Frame(self._service.handle, frozenset(self._lights), OccluderList(self._occ))
             return self._newest

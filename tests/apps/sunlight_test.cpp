@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <sstream>
 
 namespace test {
@@ -42,29 +43,33 @@ protected:
         }
     }
 
-    const std::string areas = "area,lit_area,projected_area,x,y,z";
+    const std::string totals = "area,lit_area,projected_area,x,y,z";
+    const std::string sides = ",front_projected_area,back_projected_area";
+    const std::string areas = totals + sides;
+    const std::string views = ",front_sky_view,back_sky_view";
 };
 
 TEST_F(Sunlight, MeasuresTheModelItsPartsAndItsTriangles) {
     const double half = std::sqrt(0.5);
     expect_near(table("awning.obj --sun=0,5,0 --sun=0,-1,0", "sun," + areas),
-                {{0, 20, 16, 16, 0, 0.25, 0}, {1, 20, 16, 16, 0, 0, 0}});
+                {{0, 20, 16, 16, 0, 0.25, 0, 0, 16}, {1, 20, 16, 16, 0, 0, 0, 16, 0}});
     expect_near(table("awning.obj --sun=1,1,0 --per=part", "sun,part," + areas),
-                {{0, 0, 16, 12, 12 * half, 1.0 / 3, 0, 0}, {0, 0, 4, 4, 4 * half, 0, 1, 0}});
+                {{0, 0, 16, 12, 12 * half, 1.0 / 3, 0, 0, 0, 12 * half},
+                 {0, 0, 4, 4, 4 * half, 0, 1, 0, 0, 4 * half}});
     EXPECT_TRUE(holds("table.csv", "\n0,\"roof\",4,"));
     expect_near(table("awning.obj --sun=0,1,0 --per=triangle", "sun,triangle," + areas),
-                {{0, 0, 8, 6, 6, 7.0 / 9, 0, -7.0 / 9},
-                 {0, 1, 8, 6, 6, -7.0 / 9, 0, 7.0 / 9},
-                 {0, 2, 2, 2, 2, 1.0 / 3, 1, -1.0 / 3},
-                 {0, 3, 2, 2, 2, -1.0 / 3, 1, 1.0 / 3}});
+                {{0, 0, 8, 6, 6, 7.0 / 9, 0, -7.0 / 9, 0, 6},
+                 {0, 1, 8, 6, 6, -7.0 / 9, 0, 7.0 / 9, 0, 6},
+                 {0, 2, 2, 2, 2, 1.0 / 3, 1, -1.0 / 3, 0, 2},
+                 {0, 3, 2, 2, 2, -1.0 / 3, 1, 1.0 / 3, 0, 2}});
     EXPECT_EQ(text("stdout") + text("stderr"), "");
 }
 
 TEST_F(Sunlight, KeepsTheFilesCoordinatesInFull) {
     expect_near(table("post-utm.obj --sun=0,1,0", "sun," + areas),
-                {{0, 2.48, 0.04, 0.04, 500000, 3, 5400000}});
+                {{0, 2.48, 0.04, 0.04, 500000, 3, 5400000, 0.04, 0}});
     expect_near(table("inches.dae --sun=0,0,1", "sun," + areas),
-                {{0, 3.5, 3.5, 1, 10 + 1.0 / 3, 2.0 / 3, 1}}, 1e-5);
+                {{0, 3.5, 3.5, 1, 10 + 1.0 / 3, 2.0 / 3, 1, 1, 0}}, 1e-5);
 }
 
 TEST_F(Sunlight, GivesTheShareOfTheSunThatPointsSee) {
@@ -78,7 +83,7 @@ TEST_F(Sunlight, GivesTheShareOfTheSunThatPointsSee) {
 
 TEST_F(Sunlight, SweepsTheSphereEvenlyAndPlotsIt) {
     std::filesystem::rename(folder / "upper.stl", folder / "a<b>&c.stl");
-    const std::string header = "sun," + areas + ",sun_x,sun_y,sun_z";
+    const std::string header = "sun," + totals + ",sun_x,sun_y,sun_z" + sides;
     const Numbers rows = table("'a<b>&c.stl' --sweep=200 --plot=plot.svg", header);
     ASSERT_EQ(rows.size(), 200U);
     double sum = 0.0;
@@ -98,6 +103,88 @@ TEST_F(Sunlight, SweepsTheSphereEvenlyAndPlotsIt) {
     EXPECT_GT(green(80), 200);
     EXPECT_LT(green(252), 80);
     EXPECT_GT(green(425), 200);
+}
+
+TEST_F(Sunlight, SumsTheSunsByTheirWeights) {
+    // The awning's fronts face down.
+    write("suns.csv", "x,y,z,Weight (kWh/m2)\n0,1,0,2\n0,-1,0,0.5\n1,1,0,0\n");
+    expect_near(table("awning.obj --suns=suns.csv --sum", areas), {{20, 40, 40, 0, 0.2, 0, 8, 32}},
+                1e-5);
+    expect_near(table("awning.obj --suns=suns.csv --sum --per=part", "part," + areas),
+                {{0, 16, 32, 32, 0, 0, 0, 8, 24}, {0, 4, 8, 8, 0, 1, 0, 0, 8}}, 1e-5);
+    const Numbers triangles =
+        table("awning.obj --sun=0,1,0 --sun=0,2,0 --sum --per=triangle", "triangle," + areas);
+    ASSERT_EQ(triangles.size(), 4U);
+    expect_near({triangles[3]}, {{3, 2, 4, 4, -1.0 / 3, 1, 1.0 / 3, 0, 4}});
+    write("points.csv", "x,y,z,nx,ny,nz,weight\n0,0,0,0,1,0,heavy\n1.5,0.5,0,4,3,0,light\n");
+    expect_near(
+        table("awning.obj --suns=suns.csv --sum --points=points.csv", "point,visible,projected"),
+        {{0, 0, 0}, {1, 2, 1.2}});
+
+    const double exact = table("awning.obj --sweep=20000 --sum --tolerance=0", areas)[0][2];
+    const double merged =
+        table("awning.obj --sweep=20000 --sum --tolerance=0.01 --plot=plot.svg", areas)[0][2];
+    EXPECT_NE(merged, exact);
+    EXPECT_NEAR(merged, exact, 0.01 * exact);
+    EXPECT_TRUE(holds("plot.svg", "projected area"));
+
+    for (const auto& [rows, cause] : std::vector<std::pair<std::string, std::string>>{
+             {"\n0,1,0,1\n0,1,0,-2\n", "line 3: weight is \"-2\", which is negative"},
+             {"\n0,1,0,nan\n", "line 2: weight is \"nan\""},
+             {"\n0,1,0\n", "line 2: weight is empty"},
+             {",weights\n0,1,0,1,1\n", "line 1: two columns are named weight"}}) {
+        write("suns.csv", "x,y,z,weight" + rows);
+        expect_refusal("awning.obj --suns=suns.csv --sum --out=out.csv", "suns.csv: " + cause);
+    }
+}
+
+TEST_F(Sunlight, ViewsTheSkyWithOrWithoutSuns) {
+    // The view factor from the middle of the floor to the roof, and from all of it.
+    const double middle = 4 / std::numbers::pi * std::sqrt(0.5) * std::atan(std::sqrt(0.5));
+    const double whole = 0.1986;
+    expect_near(table("awning.obj --sky --up=y --per=part", "part,area" + views),
+                {{0, 16, 0, 1 - whole}, {0, 4, 0, 1}}, 0.002);
+    EXPECT_EQ(text("stderr"), "");
+    expect_near(table("awning.obj --sky --sun=0,1,0", "sun," + areas + views),
+                {{0, 20, 16, 16, 0, 0.25, 0, 0, 16, 0, 1 - 0.8 * whole}}, 0.002);
+    EXPECT_TRUE(holds("stderr", "toward +y: give --up"));
+    write("points.csv", "x,y,z,nx,ny,nz\n0,0,0,0,1,0\n0,1,0,0,1,0\n");
+    expect_near(table("awning.obj --sky --up=y --points=points.csv", "point,sky_view"),
+                {{0, 1 - middle}, {1, 1}}, 0.002);
+    expect_near(table("awning.obj --sky --up=x --points=points.csv --sun=0,1,0 --sum",
+                      "point,visible,projected,sky_view"),
+                {{0, 0, 0, (1 - middle) / 2}, {1, 1, 1, 0.5}}, 0.002);
+
+    write("points.csv", "x,y,z,nx,ny,nz\n0,0,0,0,1,0\n0,1,0,0,0,0\n");
+    expect_refusal("awning.obj --sky --points=points.csv --out=out.csv", "line 3: give a normal");
+    write("points.csv", "x,y,z\n0,0,0\n");
+    expect_refusal("awning.obj --sky --points=points.csv --out=out.csv", "add the columns nx");
+}
+
+TEST_F(Sunlight, ColoursThePictureAndThePlyFileByTheSum) {
+    const std::string sum =
+        "awning.obj --sun=0,1,0 --sun=0,1,0 --sum --out=out.csv --picture=out.png ";
+    const auto green = [&](std::size_t x) {
+        const demo::Image picture = image("out.png");
+        return picture.pixels[3 * (picture.height / 2 * picture.width + x) + 1];
+    };
+    ASSERT_EQ(run(sum + "--seen-from=0,1,0.01 --ply=out.ply"), 0) << text("stderr");
+    EXPECT_NEAR(green(456), 232, 1); // The roof has the top of the scale,
+    EXPECT_NEAR(green(220), 200, 1); // and the floor three quarters of it.
+    EXPECT_EQ(green(30), 255);
+    EXPECT_TRUE(holds("out.ply", "element face 4\nproperty list uchar int vertex_indices\n"
+                                 "property float front_per_area\nproperty float back_per_area\n"));
+    EXPECT_TRUE(holds("out.ply", "\n-1 1 -1 252 232 60 0 "));
+    const Numbers wanted = table("awning.obj --sun=1,2,3 --per=triangle", "sun,triangle," + areas);
+    expect_near(table("out.ply --sun=1,2,3 --per=triangle", "sun,triangle," + areas), wanted);
+    ASSERT_EQ(run(sum + "--seen-from=0,-1,0.01"), 0);
+    EXPECT_EQ(green(456), 20);
+
+    write("points.csv", "x,y,z,nx,ny,nz\n0,1,0,0,1,0\n");
+    ASSERT_EQ(run(sum + "--seen-from=0,1,0 --points=points.csv --sky --ply=out.ply"), 0);
+    EXPECT_TRUE(holds("out.ply", "property float sky_view\nend_header\n0 1 0 252 232 60 2 2 1\n"));
+    const demo::Image dots = image("out.png");
+    EXPECT_EQ(dots.pixels[3 * (348 * dots.width + 456) + 2], 60);
 }
 
 TEST_F(Sunlight, NamesStayText) {
@@ -150,10 +237,14 @@ TEST_F(Sunlight, RefusesBadFlagsAndLosesNoFile) {
     for (const std::string flags :
          {"--sun=0,0,0", "--sun=1,nan,0", "--sweep=0", "--sweep=2 --sun=0,1,0",
           "--per=face --sweep=2", "--sun-radius=-1 --sweep=2", "--sun-radius=90 --sweep=2",
-          "--plot=a.gif --sweep=2", "--per=part --points=suns.csv --sweep=2"}) {
+          "--plot=a.gif --sweep=2", "--tolerance=0.01 --sweep=2", "--tolerance=1 --sum --sweep=2",
+          "--picture=a.png --sweep=2", "--picture=a.svg --sky", "--ply=a.obj --sky",
+          "--seen-from=0,0,0 --sky --picture=a.png", "--per=part --points=suns.csv --sweep=2"}) {
         expect_refusal("awning.obj --out=out.csv " + flags, flags.substr(0, flags.find('=')));
     }
     expect_refusal("awning.obj --out=out.csv", "give the suns");
+    expect_refusal("awning.obj --sum --sky --out=out.csv", "give the suns");
+    expect_refusal("bom.ply --sky --out=out.csv --ply=bom.ply", "overwrite the input");
     expect_refusal("cut.off --sweep=2 --out=out.csv", "the file ends early");
     expect_refusal("awning.obj --sweep=2 --out=awning.obj", "overwrite the input");
     expect_refusal("awning.obj --suns=suns.csv --out=suns.csv", "overwrite the input");

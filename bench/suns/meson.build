@@ -1,0 +1,1 @@
+bench_sources += files('sky_bench.cpp', 'year_bench.cpp')

@@ -1,0 +1,11 @@
+core_sources += files(
+  'area_sums.cpp',
+  'receivers.cpp',
+  'sky_lattice.cpp',
+  'sky_rays.cpp',
+  'sun_cells.cpp',
+  'sun_query.cpp',
+  'sun_set.cpp',
+  'sun_team.cpp',
+  'triangle_views.cpp',
+)

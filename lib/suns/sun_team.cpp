@@ -1,0 +1,182 @@
+#include "suns/sun_team.hpp"
+
+#include "bvh/mesh_bvh.hpp"
+#include "frame/frame_variant.hpp"
+#include "scene/validate.hpp"
+
+#include <bit>
+#include <condition_variable>
+
+namespace shadowvol::detail::suns {
+namespace {
+
+/// A job's lights share one tree over the instances, and one commit.
+constexpr std::size_t most_job_lights = 16;
+/// Jobs are shortened until there are this many, so that threads finish together.
+constexpr std::size_t least_jobs = 64;
+
+/// Lets jobs through one at a time, in order. A team starts them in order too, so each that is
+/// waited for is already running.
+class Turnstile {
+public:
+    /// Throws if the call is cancelled or another job fails, as its turn may then never come.
+    void wait_for(std::size_t job) {
+        constexpr std::chrono::milliseconds between_checks{5};
+        std::unique_lock lock(mutex_);
+        while (!turned_.wait_for(lock, between_checks, [&] { return next_ == job; })) {
+            lock.unlock();
+            check_cancelled();
+            lock.lock();
+        }
+    }
+
+    void pass() {
+        const std::lock_guard lock(mutex_);
+        ++next_;
+        turned_.notify_all();
+    }
+
+private:
+    std::mutex mutex_;
+    std::condition_variable turned_;
+    std::size_t next_ = 0;
+};
+
+/// One worker's copy of the scene, with the suns in place of its lights.
+class SunlitScene {
+public:
+    SunlitScene(const SunSet& set, InstructionSet instruction_set)
+        : set_(&set), variant_(set.frame(), instruction_set) {}
+
+    /// Calls visit(frame, light, sun, number) for each light of one job.
+    template <class Visit>
+    void shine(const SunPass& pass, std::size_t job, const Visit& visit) {
+        const bool moves = !set_->given().moved.empty();
+        const std::size_t end = pass.start(job + 1);
+        for (std::size_t first = pass.start(job); first < end;) {
+            // Any edit rebuilds the frame's tree, so lights that can share a frame do.
+            const std::size_t count = moves ? 1 : end - first;
+            set_lights(pass, first, count);
+            if (moves) {
+                set_poses(pass.members(first));
+            }
+            const Frame& frame = variant_.frame();
+            for (std::size_t i = 0; i < count; ++i) {
+                visit(frame, frame.lights()[i].id, suns_[i], first + i);
+            }
+            first += count;
+        }
+    }
+
+private:
+    void set_lights(const SunPass& pass, std::size_t first, std::size_t count) {
+        Table<FrameLight>& lights = variant_.scene().lights;
+        while (!lights.items().empty()) {
+            lights.remove(lights.items().back().id);
+        }
+        suns_.clear();
+        for (std::size_t i = first; i < first + count; ++i) {
+            lights.add({suns_.emplace_back(set_->merge(pass.members(i))).light});
+        }
+    }
+
+    void set_poses(Members members) {
+        const Suns& given = set_->given();
+        set_->merge_transforms(members, transforms_);
+        for (std::size_t i = 0; i < given.moved.size(); ++i) {
+            Pose& pose = variant_.scene().occluders.edit(given.moved[i]).pose;
+            pose = given.motions.empty()
+                       ? transforms_[i]
+                       : Pose(set_->frame().occluder(given.moved[i]).pose * transforms_[0]);
+            validate("a moved occluder's pose", pose); // A product can overflow.
+        }
+    }
+
+    const SunSet* set_;
+    FrameVariant variant_;
+    std::vector<MergedSun> suns_;
+    std::vector<Pose> transforms_;
+};
+
+QueryConfig with_executor(QueryConfig config) {
+    // Team rejects a negative count.
+    if (!config.executor && config.max_threads >= 0) {
+        config.executor = make_tbb_executor(config.max_threads);
+    }
+    return config;
+}
+
+} // namespace
+
+SunPass::SunPass(Members order, std::span<const Cell> cells) : order_(order), cells_(cells) {
+    const std::size_t count = cells.empty() ? order.size() : cells.size();
+    const std::size_t each =
+        std::bit_floor(std::clamp<std::size_t>(count / least_jobs, 1, most_job_lights));
+    for (std::uint32_t i = 0; i < count; ++i) {
+        if (i == 0 || i - starts_.back() == each ||
+            (!cells.empty() && cells[i].group != cells[i - 1].group)) {
+            starts_.push_back(i);
+        }
+    }
+    starts_.push_back(static_cast<std::uint32_t>(count));
+}
+
+Members SunPass::members(std::size_t light) const {
+    return cells_.empty()
+               ? order_.subspan(light, 1)
+               : order_.subspan(cells_[light].first, cells_[light].end - cells_[light].first);
+}
+
+SunTeam::SunTeam(const QueryConfig& config)
+    : config_(with_executor(config)),
+      team_("QueryConfig.max_threads", config_.max_threads, config_.executor),
+      queries_(team_.size() + 1) {}
+
+QueryConfig SunTeam::config_for(std::size_t worker) const {
+    QueryConfig config = config_;
+    config.max_threads = worker < team_.size() ? 1 : static_cast<int>(team_.size());
+    return config;
+}
+
+AreaQuery& SunTeam::areas(std::size_t worker) {
+    std::optional<AreaQuery>& query = queries_[worker].areas;
+    return query ? *query : query.emplace(config_for(worker));
+}
+
+PointQuery& SunTeam::points(std::size_t worker) {
+    std::optional<PointQuery>& query = queries_[worker].points;
+    return query ? *query : query.emplace(config_for(worker));
+}
+
+void SunTeam::run(const SunSet& set, const SunPass& pass, Progress& progress,
+                  const Measure& measure, const Commit& commit) {
+    refit_large_meshes(set.frame(), team_);
+    std::vector<std::optional<SunlitScene>> scenes(workers());
+    Turnstile turnstile;
+    const auto run_job = [&](std::size_t job, std::size_t worker) {
+        std::optional<SunlitScene>& scene = scenes[worker];
+        if (!scene) {
+            scene.emplace(set, config_.instruction_set);
+        }
+        scene->shine(pass, job,
+                     [&](const Frame& frame, LightId light, const MergedSun& sun, std::size_t i) {
+                         check_cancelled();
+                         measure({frame, light, sun, i, worker});
+                         progress.step();
+                     });
+        if (commit) {
+            turnstile.wait_for(job);
+            commit(job, worker);
+            turnstile.pass();
+        }
+    };
+    if (2 * pass.jobs() > team_.size()) {
+        team_.run(pass.jobs(), run_job);
+        return;
+    }
+    for (std::size_t job = 0; job < pass.jobs(); ++job) {
+        run_job(job, team_.size());
+    }
+}
+
+} // namespace shadowvol::detail::suns

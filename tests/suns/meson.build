@@ -1,0 +1,7 @@
+suns_tests = executable(
+  'suns-tests',
+  files('calls_test.cpp', 'embree_test.cpp', 'sky_test.cpp', 'sums_test.cpp'),
+  dependencies: [helpers_dep, shadowvol_dep, embree],
+  override_options: quick,
+)
+test('suns', suns_tests, suite: 'areas', timeout: 600)
