@@ -49,9 +49,10 @@ void place_vertices(const MeshData& mesh, const Positions& normals, Shape& shape
     shape.smooth = normals.size() != 0;
     try {
         check_positions(normals);
-        for_each_position(normals, [&](std::size_t i, const Eigen::Vector3d& normal) {
-            shape.vertices[i].normal = normal.normalized().cast<float>();
-        });
+        for_each_used_position(normals, mesh.vertex_points,
+                               [&](std::size_t i, const Eigen::Vector3d& normal) {
+                                   shape.vertices[i].normal = normal.normalized().cast<float>();
+                               });
     } catch (const Error& error) {
         // The reader's messages start with the name of its usual field.
         const std::string_view message = error.what();
