@@ -81,16 +81,8 @@ public:
         return false;
     }
 
-    /// Raises `found` to what a block's triangles do. Returns whether that is Blocked::yes.
-    bool hits(const TriangleBlock& block, Blocked& found) const {
-        return for_each_pierced(block, [&](std::size_t lane) {
-            found = max(found, separates(block, lane));
-            return found == Blocked::yes;
-        });
-    }
-
-    [[nodiscard]] Blocked hits_one(const TriangleBlock& block, std::size_t lane) const {
-        return pierces(block, lane) ? separates(block, lane) : Blocked::no;
+    [[nodiscard]] bool hits(const TriangleBlock& block) const {
+        return for_each_pierced(block, [&](std::size_t lane) { return separates(block, lane); });
     }
 
     /// As pierces(), in floats. It passes all that rounding leaves in doubt.
@@ -150,7 +142,7 @@ private:
     }
 
     /// Whether a triangle's plane has the point on one side and the light on the other.
-    [[nodiscard]] Blocked separates(const TriangleBlock& block, std::size_t lane) const {
+    [[nodiscard]] bool separates(const TriangleBlock& block, std::size_t lane) const {
         const auto edge = [&](int c, int axis) {
             return double{block.corner[c][axis][lane]} - block.corner[0][axis][lane];
         };
@@ -184,15 +176,7 @@ private:
         }
         const double side = __builtin_fabs(point) > error ? point : eye;
         const double least = light_error * light_size;
-        if (!((side > 0.0 && light < -least) || (side < 0.0 && light > least))) {
-            return Blocked::no;
-        }
-        const double normal = spread[0] * spread[0] + spread[1] * spread[1] + spread[2] * spread[2];
-        const double per_step = __builtin_fabs(light - point * source_->light[3]);
-        return point * point < double{start_.near_plane} * start_.near_plane * normal ||
-                       __builtin_fabs(point) < start_.near_steps * per_step
-                   ? Blocked::nearby
-                   : Blocked::yes;
+        return (side > 0.0 && light < -least) || (side < 0.0 && light > least);
     }
 
     const RaySource* source_;
@@ -208,18 +192,17 @@ private:
     float pad_[3];
 };
 
-[[gnu::flatten]] Blocked blocked(const MeshBvh& tree, const RaySource& source,
-                                 const RayStart& start, std::uint32_t& hint) {
+[[gnu::flatten]] bool blocked(const MeshBvh& tree, const RaySource& source, const RayStart& start,
+                              std::uint32_t& hint) {
     const Ray ray(source, start);
-    Blocked found = Blocked::no;
     // The hint is one more than the number of the node above the last hit.
     const std::uint32_t tried = hint;
     if (tried != 0) {
         const BvhNode& node = tree.nodes[tried - 1];
         for (std::uint32_t left = ray.meets(node); left != 0;) {
             if (const std::int32_t child = node.child[pop(left)];
-                child < 0 && ray.hits(tree.blocks[~child], found)) {
-                return found;
+                child < 0 && ray.hits(tree.blocks[~child])) {
+                return true;
             }
         }
     }
@@ -227,18 +210,12 @@ private:
     traverse(
         tree, [&](const BvhNode& node) { return ray.meets(node); },
         [&](std::uint32_t leaf) {
-            if ((tried == 0 || tree.leaf_nodes[leaf] + 1 != tried) &&
-                ray.hits(tree.blocks[leaf], found)) {
+            if ((tried == 0 || tree.leaf_nodes[leaf] + 1 != tried) && ray.hits(tree.blocks[leaf])) {
                 hint = tree.leaf_nodes[leaf] + 1;
             }
             return hint != 0;
         });
-    return found;
-}
-
-[[gnu::flatten]] Blocked blocked_by(const MeshBvh& tree, std::uint32_t place,
-                                    const RaySource& source, const RayStart& start) {
-    return Ray(source, start).hits_one(tree.blocks[place / lanes], place % lanes);
+    return hint != 0;
 }
 
 /// A slab test, with each box grown by the cone's width at its far end.
@@ -353,8 +330,7 @@ double height_of(const TriangleBlock& block, std::size_t lane, const double* poi
 
 } // namespace
 
-const RayKernels SHADOWVOL_KERNELS(ray_kernels){blocked, list_near, list_in_cone, probe,
-                                                blocked_by};
+const RayKernels SHADOWVOL_KERNELS(ray_kernels){blocked, list_near, list_in_cone, probe};
 
 } // namespace shadowvol::detail
 // NOLINTEND(modernize-avoid-c-arrays)

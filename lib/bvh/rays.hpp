@@ -21,14 +21,7 @@ struct RaySource {
 struct RayStart {
     float point[3];
     float error;
-    /// A blocker is Blocked::nearby if its plane is nearer than this, in lengths of the `spread`,
-    float near_plane;
-    /// or if the ray meets it within this many of its steps to the light. Both may be zero.
-    float near_steps;
 };
-
-/// What lies between a point and a light.
-enum class Blocked : std::uint8_t { no, nearby, yes };
 
 /// Holds all the rays from a box that run within `spread` of a unit direction, for each unit along
 /// it.
@@ -66,8 +59,8 @@ struct RayKernels {
     /// Whether a triangle lies between a point and the light. No ray slips between two that share
     /// an edge, and one that holds the light blocks nothing.
     /// `hint` starts as zero. Neighbouring rays may share it, to try first what blocked the last.
-    Blocked (*blocked)(const MeshBvh& tree, const RaySource& source, const RayStart& start,
-                       std::uint32_t& hint);
+    bool (*blocked)(const MeshBvh& tree, const RaySource& source, const RayStart& start,
+                    std::uint32_t& hint);
     /// Lists the place of every triangle that the same ray may cross, and a few that it passes
     /// close by.
     void (*list_near)(const MeshBvh& tree, const RaySource& source, const RayStart& start,
@@ -76,9 +69,6 @@ struct RayKernels {
     void (*list_in_cone)(const BvhView& tree, const RayCone& cone, const Sink& sink);
     /// Writes a ProbeHit for each line.
     void (*probe)(const MeshBvh& tree, const ProbeRays& lines, ProbeHit* out);
-    /// As blocked(), for the one triangle at a place.
-    Blocked (*blocked_by)(const MeshBvh& tree, std::uint32_t place, const RaySource& source,
-                          const RayStart& start);
 };
 
 SHADOWVOL_DECLARE_KERNELS(RayKernels, ray_kernels);

@@ -148,7 +148,8 @@ static void traverse_in_turns(const Tree& tree, std::int32_t start, std::uint32_
             std::int32_t* top = tops[search];
             if (top + lanes > stacks[search] + room) [[unlikely]] {
                 const bool stopped = traverse_all<0>(
-                    tree, 1, [&](std::uint32_t, const BvhNode& node) { return meets(search, node); },
+                    tree, 1,
+                    [&](std::uint32_t, const BvhNode& node) { return meets(search, node); },
                     [&](std::uint32_t, std::uint32_t leaf) { return stop_at(search, leaf); }, *top);
                 queue(search, stopped ? stacks[search] : top - 1);
                 continue;

@@ -49,7 +49,7 @@ std::uint64_t PixelRays::blocked(const Surfaces& surfaces, std::size_t block, st
         const std::size_t index = index_in(window, tile, pixel);
         const bool on_itself = images != nullptr && images->occluders[index] == occluder_->id.slot;
         const bool dark = (on_itself && is_turned_away(images->normals[index], start)) ||
-                          kernels_->blocked(*tree_, source_, start, hint) != Blocked::no;
+                          kernels_->blocked(*tree_, source_, start, hint);
         found |= static_cast<std::uint64_t>(dark) << pixel;
     });
     return found;

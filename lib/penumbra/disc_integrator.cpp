@@ -108,8 +108,7 @@ bool DiscIntegrator::is_clear(const ShadingPoint& point, const Eigen::Vector3d& 
     const auto blocks = [&](BeamCaster& met) {
         const ShadowRay ray(*met.caster, point.position, met.step, aim, length, point.surface);
         return !ray.leaves_behind(met.caster->mesh->bounds) &&
-               ray_kernels_->blocked(*met.caster->tree, ray.source, ray.start, met.hint) !=
-                   Blocked::no;
+               ray_kernels_->blocked(*met.caster->tree, ray.source, ray.start, met.hint);
     };
     // What blocked a neighbour's ray is tried first.
     for (std::size_t left = length == 0.0 ? 0 : gathered.met.size(); left > 0; --left) {

@@ -35,10 +35,12 @@ const QueryConfig& checked(const QueryConfig& config) {
 }
 
 void check_vectors(const char* field, VectorSpan vectors, Team* team) {
-    const bool finite = are_all_good(field, vectors, team, [](const double* xyz, std::size_t count) {
-        // Zero times a finite number is zero, and this sum runs in SIMD.
-        return (Eigen::ArrayXd::Map(xyz, static_cast<Eigen::Index>(3 * count)) * 0.0).sum() == 0.0;
-    });
+    const bool finite =
+        are_all_good(field, vectors, team, [](const double* xyz, std::size_t count) {
+            // Zero times a finite number is zero, and this sum runs in SIMD.
+            return (Eigen::ArrayXd::Map(xyz, static_cast<Eigen::Index>(3 * count)) * 0.0).sum() ==
+                   0.0;
+        });
     for (std::size_t i = 0; i < 3 * vectors.size() && !finite; ++i) {
         if (!std::isfinite(vectors.data()[i])) {
             reject(field, "[", i / 3, "] has ", vectors.data()[i], " in ", "xyz"[i % 3],

@@ -50,7 +50,8 @@ struct Triangle {
     [[nodiscard]] double world_unit(const CastSpace& space) const {
         Doubles square{};
         for (int k = 0; k < 3; ++k) {
-            const double column[3] = {space.to_tree[0][k], space.to_tree[1][k], space.to_tree[2][k]};
+            const double column[3] = {space.to_tree[0][k], space.to_tree[1][k],
+                                      space.to_tree[2][k]};
             square += dot(column, normal) * dot(column, normal);
         }
         return __builtin_sqrt(square[0]);
@@ -86,9 +87,8 @@ struct Crossing {
         const Doubles size = triangle.span(0) + triangle.span(1) + triangle.span(2);
         const Doubles error = load(in.scales + first) * (double_error * size);
         // A ray that runs along the plane misses it.
-        return below(Doubles{},
-                     min(min(min(u, v), rate - u - v) + error * load(in.reaches + first),
-                         rate - error * size));
+        return below(Doubles{}, min(min(min(u, v), rate - u - v) + error * load(in.reaches + first),
+                                    rate - error * size));
     }
 
     Doubles corner[3], way[3], sign, rate, distance, u, v;
@@ -98,7 +98,8 @@ struct Crossing {
 template <bool any>
 class Caster {
 public:
-    Caster(const CastScene& scene, const CastTerms& terms, RayPacket& packet) // NOLINT(*-member-init)
+    Caster(const CastScene& scene, const CastTerms& terms,
+           RayPacket& packet) // NOLINT(*-member-init)
         : scene_(scene), terms_(terms), packet_(packet), live_(packet.rays) {
         packet.hit = packet.hit_nearby = 0;
         __builtin_memcpy(limits_, packet.lengths, sizeof limits_);
@@ -230,17 +231,16 @@ private:
             tree = scene_.tree_of(scene_.context, number_);
             __atomic_store_n(&instance.tree, tree, __ATOMIC_RELEASE);
         }
-        mesh_.enter<true>(packet_, limits_, instance.space, terms_.nearby > 0.0 ? &instance : nullptr,
-                    rays);
+        mesh_.enter<true>(packet_, limits_, instance.space,
+                          terms_.nearby > 0.0 ? &instance : nullptr, rays);
         walk(*tree, rays);
         for_each_register<double_width>(any || scene_.instance_count == 1 ? 0 : rays & packet_.hit,
                                         [&](std::size_t i) { world_.set_limits(limits_, i); });
     }
 
     /// A block of triangles. Several rays must come with its box.
-    [[gnu::noinline]] void visit(const MeshBvh& tree, std::size_t leaf,
-                                               std::uint32_t rays, const BvhNode* node,
-                                               std::size_t box) {
+    [[gnu::noinline]] void visit(const MeshBvh& tree, std::size_t leaf, std::uint32_t rays,
+                                 const BvhNode* node, std::size_t box) {
         if (count(rays) == 1) {
             visit_one(tree, leaf, __builtin_ctz(rays));
             return;
@@ -274,7 +274,8 @@ private:
     }
 
     /// Decides one triangle.
-    [[gnu::noinline, gnu::flatten]] void test(const MeshBvh& tree, std::size_t leaf, std::size_t lane, std::uint32_t rays) {
+    [[gnu::noinline, gnu::flatten]] void test(const MeshBvh& tree, std::size_t leaf,
+                                              std::size_t lane, std::uint32_t rays) {
         const Triangle triangle(tree.blocks[leaf], lane);
         const CastInstance& instance = scene_.instances[number_];
         const Doubles tolerance = any ? Doubles{} : triangle.tolerance(instance);
@@ -322,9 +323,9 @@ private:
             for (std::uint32_t tied = inside & ~below(gaps, -both); tied != 0;) {
                 const std::uint32_t i = pop(tied);
                 const std::size_t ray = first + i;
-                if (!scene_.is_before(scene_.context, {distances[i], number_, place},
-                                      {best.distances[ray], best.faces[ray].instance,
-                                       best.faces[ray].place})) {
+                if (!scene_.is_before(
+                        scene_.context, {distances[i], number_, place},
+                        {best.distances[ray], best.faces[ray].instance, best.faces[ray].place})) {
                     inside &= ~(1U << i);
                 }
             }
@@ -338,7 +339,10 @@ private:
             keep(packet_.hits.doubts, doubts);
             keep(packet_.hits.weights[0], at.u * inverse);
             keep(packet_.hits.weights[1], at.v * inverse);
-            keep(packet_.hits.faces, __builtin_bit_cast(Doubles, (lane_numbers() & 1) != 0 ? all(static_cast<std::int32_t>(place)) : all(static_cast<std::int32_t>(number_))));
+            keep(packet_.hits.faces,
+                 __builtin_bit_cast(Doubles, (lane_numbers() & 1) != 0
+                                                 ? all(static_cast<std::int32_t>(place))
+                                                 : all(static_cast<std::int32_t>(number_))));
             // A face that coincides with this one is in a box that is padded for its own doubt.
             keep(limits_, min(distances + 2.0 * doubts, lengths));
             packet_.hit |= inside << first;

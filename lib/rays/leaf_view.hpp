@@ -123,8 +123,9 @@ public:
                 return max(min(min(at[0], at[1]), at[2]) - high[k],
                            low[k] - max(max(at[0], at[1]), at[2]));
             };
-            apart |= (below(Floats{}, max(gap(seen.x, 0), gap(seen.y, 1))) | are_unused(block, lane))
-                     << lane;
+            apart |=
+                (below(Floats{}, max(gap(seen.x, 0), gap(seen.y, 1))) | are_unused(block, lane))
+                << lane;
             for (int c = 0; c < 3; ++c) {
                 store(dx_[c] + lane, seen.dx[c]);
                 store(dy_[c] + lane, seen.dy[c]);

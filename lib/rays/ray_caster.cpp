@@ -48,7 +48,8 @@ void for_each_packet(const CastRays& rays, const Cast& cast) {
         // The last packet's other lanes keep the rays of the one before.
         const std::size_t filled = first == 0 ? RayPacket::most : count;
         for (std::size_t i = 0; i < filled && (first == 0 || rays.origin_stride != 0); ++i) {
-            const double* origin = rays.origins + (first + std::min(i, count - 1)) * rays.origin_stride;
+            const double* origin =
+                rays.origins + (first + std::min(i, count - 1)) * rays.origin_stride;
             for (int axis = 0; axis < 3; ++axis) {
                 packet.origins[axis][i] = origin[axis];
             }
@@ -178,7 +179,8 @@ RayCaster::RayCaster(const Frame& frame, const CastKernels& kernels, double reac
             result = face.hit;
             result.distance = packet.hits.distances[i];
             const auto weight = [&](int k, float most) {
-                return wide::min(wide::max(static_cast<float>(packet.hits.weights[k][i]), 0.0F), most);
+                return wide::min(wide::max(static_cast<float>(packet.hits.weights[k][i]), 0.0F),
+                                 most);
             };
             const float second = weight(0, 1.0F);
             const float third = weight(1, 1.0F - second);

@@ -56,13 +56,6 @@ double ray_offset(const Instance& instance, const Eigen::Vector3d& middle,
     source.eye[3] = 0.0F;
     Eigen::Matrix3f::Map(source.spread[0]) = instance.to_mesh.cast<float>();
     start.error = surface.error;
-    start.near_plane = start.near_steps = 0.0F;
-    steps_per_way_ = ends ? 1.0 / length : longest;
-}
-
-void ShadowRay::set_nearby(double distance, double along) {
-    start.near_plane = static_cast<float>(distance);
-    start.near_steps = static_cast<float>(along * steps_per_way_);
 }
 
 bool ShadowRay::leaves_behind(const Eigen::AlignedBox3f& bounds) const {

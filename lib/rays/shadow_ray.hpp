@@ -53,17 +53,11 @@ struct ShadowRay {
     ShadowRay(const Instance& instance, const Eigen::Vector3d& point, const Eigen::Vector3d& step,
               const Eigen::Vector3d& way, double length, const PointSurface& surface);
 
-    /// Has a blocker count as Blocked::nearby if its plane is within `distance` of the start, or if
-    /// the ray meets it within `along` times `way`.
-    void set_nearby(double distance, double along);
     /// Whether it starts beyond one side of a mesh's bounds and heads away, as from a floor.
     [[nodiscard]] bool leaves_behind(const Eigen::AlignedBox3f& bounds) const;
 
     RaySource source;
     RayStart start;
-
-private:
-    double steps_per_way_; ///< The length of `way`, in those of the step to RaySource::light.
 };
 
 } // namespace shadowvol::detail

@@ -94,7 +94,7 @@ struct TreeRays {
 
     alignas(64) double origins[3][most_rays];
     alignas(64) double directions[3][most_rays];
-    alignas(64) double scales[most_rays]; ///< Each direction's longest component.
+    alignas(64) double scales[most_rays];  ///< Each direction's longest component.
     alignas(64) double reaches[most_rays]; ///< No corner is further from each origin.
     alignas(64) float starts[3][most_rays];
     alignas(64) float slopes[3][most_rays];
@@ -146,9 +146,8 @@ private:
         }
         for (int axis = 0; axis < 3; ++axis) {
             store(starts[axis] + first, offset[axis] + space.tree_centre[axis]);
-            const HalfFloats some = narrow(abs(slope[axis]) > double{least_slope}
-                                               ? slope[axis]
-                                               : all(double{least_slope}));
+            const HalfFloats some = narrow(
+                abs(slope[axis]) > double{least_slope} ? slope[axis] : all(double{least_slope}));
             store(slopes[axis] + first, some);
             store(rates[axis] + first, 1.0F / some);
         }
