@@ -1,6 +1,7 @@
 // The sensor's soft shadows under the Sun's disc, beside Embree's from 64 stratified rays a pixel.
 
 #include "points/disc_referee.hpp"
+#include "points/terrains.hpp"
 #include "sensor/embree_camera.hpp"
 #include "table.hpp"
 
@@ -25,9 +26,9 @@ sv::Light sun_at(const Scene& scene, std::size_t step) {
     return sun;
 }
 
-/// One of the three kinds of scene, lit by its sun alone.
+/// A scene that is lit by its sun alone.
 Scene sunlit(const std::string& kind) {
-    Scene scene = make_scene(kind);
+    Scene scene = kind.ends_with("-terrain") ? make_surveyed_terrain(kind) : make_scene(kind);
     scene.lights = [all = scene.lights](std::size_t step) { return std::vector{all(step)[0]}; };
     return scene;
 }
@@ -35,8 +36,8 @@ Scene sunlit(const std::string& kind) {
 /// A row to an axis. Every pixel uses the same, which keeps packets tight.
 using Rays = Eigen::Array<float, 3, Eigen::Dynamic, Eigen::RowMajor>;
 
-Rays rays_toward(const sv::Light& sun) {
-    return spiral_toward(sun, 64).cast<float>();
+Rays rays_toward(const sv::Light& sun, int count = 64) {
+    return spiral_toward(sun, count).cast<float>();
 }
 
 /// From the eye to where a pixel's depth is 1.
@@ -54,12 +55,17 @@ public:
     SoftRays(const EmbreeScene& scene, const sensing::EmbreeCamera& camera, const sv::View& view)
         : scene_(&scene), camera_(&camera), view_(view) {}
 
-    /// Fills every `step`th pixel's share.
-    void cast(const Rays& rays, std::size_t step, std::span<float> shares) {
+    /// Fills every `step`th pixel's share. Where eight `scouts` are given and agree, they decide.
+    void cast(const Rays& rays, std::size_t step, std::span<float> shares,
+              const Rays& scouts = {}) {
         const auto run = [&](const tbb::blocked_range<std::size_t>& range) {
             for (std::size_t i = range.begin(); i < range.end(); ++i) {
-                shares[i * step] =
-                    setting_.packet == 8 ? share<8>(rays, i * step) : share<16>(rays, i * step);
+                float& found = shares[i * step] =
+                    scouts.cols() > 0 ? share<8>(scouts, i * step) : 0.5F;
+                if (found != 0 && found != 1) {
+                    found =
+                        setting_.packet == 8 ? share<8>(rays, i * step) : share<16>(rays, i * step);
+                }
             }
         };
         arena_.execute([&] {
@@ -131,7 +137,7 @@ struct SoftSensor {
         const std::vector<sv::Pose> poses = scene->poses(step);
         const sv::Light sun = sun_at(*scene, step);
         return seconds_of([&] {
-            const sv::Frame frame = staged.frame(poses, {&sun, 1});
+            const sv::Frame frame = staged.snapshot(poses, {&sun, 1});
             depth.empty() ? sensor.render(frame, staged.view)
                           : sensor.render(frame, staged.view, depth);
             shares = sensor.shares(staged.lights[0]);
@@ -196,6 +202,7 @@ void run_discs(benchmark::State& state, const std::string& kind) {
     sensing::EmbreeCamera camera(traced, scene.view(width, height), width, height, threads);
     SoftRays rays(traced, camera, scene.view(width, height));
     std::vector<float> theirs(pixels);
+    std::vector<float> adaptive(pixels);
     camera.tune(scene.lights(0));
     rays.tune(rays_toward(sun_at(scene, 0)), theirs);
     whole.time(0); // Our trees are built here, as Embree's were beforehand.
@@ -211,6 +218,10 @@ void run_discs(benchmark::State& state, const std::string& kind) {
         const double shadows = moving + seconds_of([&] { rays.cast(toward, 1, theirs); });
         figures["embree_shadows_ms"].push_back(1e3 * shadows);
         figures["embree_whole_ms"].push_back(1e3 * (surfaces + shadows));
+        const Rays scouts = rays_toward(sun_at(scene, step), 8);
+        figures["adaptive_ms"].push_back(1e3 * (moving + surfaces + seconds_of([&] {
+                                                    rays.cast(toward, 1, adaptive, scouts);
+                                                })));
         figures["shadows_ms"].push_back(1e3 * given.time(step, camera.depth));
         figures["whole_ms"].push_back(1e3 * whole.time(step));
         state.SetIterationTime(1e-3 * figures["whole_ms"].back());
@@ -219,7 +230,10 @@ void run_discs(benchmark::State& state, const std::string& kind) {
         state.counters[name] = median(values);
     }
     count_errors(state, scene, step, camera,
-                 {{"embree", theirs}, {"shadows", given.shares}, {"whole", whole.shares}});
+                 {{"embree", theirs},
+                  {"adaptive", adaptive},
+                  {"shadows", given.shares},
+                  {"whole", whole.shares}});
 }
 
 void run_tolerance(benchmark::State& state, const std::string& kind, double tolerance) {
@@ -232,11 +246,23 @@ void run_tolerance(benchmark::State& state, const std::string& kind, double tole
     }
 }
 
-void add_disc_benchmarks() {
+/// Each kind, each disturbed, and the terrain as surveys give it.
+std::vector<std::string> disc_kinds() {
+    std::vector<std::string> kinds;
     for (const std::string kind : {"close", "field", "terrain", "foliage"}) {
+        kinds.insert(kinds.end(), {kind, kind + disturbed});
+    }
+    kinds.insert(kinds.end(), terrain_kinds.begin(), terrain_kinds.end());
+    return kinds;
+}
+
+void add_disc_benchmarks() {
+    for (const std::string& kind : disc_kinds()) {
         add("discs/" + kind + "/embree", [=](benchmark::State& state) { run_discs(state, kind); })
             ->UseManualTime()
-            ->Iterations(7);
+            ->Iterations(5);
+    }
+    for (const std::string& kind : scene_kinds) {
         for (const std::string tolerance : {"0.1", "0.01", "0.001"}) {
             add(("discs/" + kind).append("/tolerance/").append(tolerance),
                 [=](benchmark::State& state) { run_tolerance(state, kind, std::stod(tolerance)); })
@@ -247,25 +273,28 @@ void add_disc_benchmarks() {
 }
 
 void print_discs(const Table& table) {
-    for (const std::string what : {"shadows", "whole"}) {
-        const auto print = [&](const std::string& kind) {
-            const std::string key = "discs/" + kind + "/embree:";
-            const std::string label = ("discs/" + kind).append(", ").append(what);
-            const std::string theirs = key + "embree_";
-            const double speedup = table.ratio(theirs + what + "_ms", key + what + "_ms");
-            Table::row("Embree / " + label, speedup);
-            Table::row("  our error over Embree's",
-                       table.ratio(key + what + "_error", theirs + "error"), none, 1);
-            return std::log(speedup);
-        };
-        double logs = 0;
-        for (const std::string& kind : scene_kinds) {
-            logs += print(kind);
-        }
-        Table::row("  geometric mean", std::exp(logs / static_cast<double>(scene_kinds.size())),
-                   15);
-        print("foliage");
+    const auto ratio = [&](const std::string& kind, const char* over, const char* under) {
+        const std::string key = "discs/" + kind + "/embree:";
+        return table.ratio(key + over, key + under);
+    };
+    const auto speedup = [&](const std::string& kind) {
+        return ratio(kind, "embree_whole_ms", "whole_ms");
+    };
+    for (const std::string& kind : disc_kinds()) {
+        Table::row("Embree / discs/" + kind, speedup(kind),
+                   kind.starts_with("foliage") ? none : 10);
+        Table::row("  given the depth image", ratio(kind, "embree_shadows_ms", "shadows_ms"));
+        Table::row("  if it casts 64 rays only where 8 disagree",
+                   ratio(kind, "adaptive_ms", "whole_ms"));
+        Table::row("  our error over Embree's", ratio(kind, "whole_error", "embree_error"), none,
+                   1);
     }
+    double logs = 0;
+    for (const std::string& kind : scene_kinds) {
+        logs += std::log(std::min(speedup(kind), speedup(kind + disturbed)));
+    }
+    Table::row("Embree / discs, geometric mean of the worse of each pair",
+               std::exp(logs / static_cast<double>(scene_kinds.size())), 18);
 }
 
 const Suite discs_suite(add_disc_benchmarks, print_discs);
