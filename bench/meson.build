@@ -17,6 +17,7 @@ bench_deps = [
 ]
 
 embree_prefix = get_option('embree4')
+embree_lib = embree_prefix / 'lib'
 if embree_prefix == ''
   bench_deps += cpp.find_library(
     'embree3',
@@ -28,9 +29,8 @@ else
   # It needs the newer oneTBB and libstdc++ beside it, which both engines then run on. Only its
   # own headers are taken from there.
   bench_args += ['-DWITH_EMBREE4', '-idirafter', embree_prefix / 'include']
-  embree_lib = embree_prefix / 'lib'
   bench_links = [embree_lib / 'libembree4.so', embree_lib / 'libtbb.so.12']
-  bench_links += ['-Wl,-rpath,' + embree_lib, '-Wl,--allow-shlib-undefined']
+  bench_links += '-Wl,--allow-shlib-undefined'
 endif
 
 ogre = dependency('OGRE', version: ['>=1.12', '<1.13'], required: false, include_type: 'system')
@@ -52,6 +52,7 @@ executable(
   bench_sources,
   cpp_args: bench_args,
   link_args: bench_links,
+  build_rpath: embree_prefix == '' ? '' : embree_lib,
   dependencies: bench_deps,
   build_by_default: extras['benchmarks'].enabled(),
 )
