@@ -8,107 +8,56 @@ namespace shadowvol::detail::areas {
 namespace {
 
 constexpr std::size_t smallest_lattice = 8;
-/// A tolerance is this many times the standard error that is aimed for.
-constexpr double standard_errors = 4.0;
-/// A slice has no symmetry to make its mean cosine exact, and needs a larger one.
+/// A slice has no symmetry to make its mean cosine exact, and needs at least this many points.
 constexpr double least_on_step = 12.0;
+/// A slice with a smaller share of its disc is left out: its mean direction is lost in rounding.
+constexpr double least_slice = 1e-7;
 /// A face under a ball is not divided into smaller subtriangles than this.
 constexpr double least_scale = 0x1p-6;
 /// A disc with a smaller sine is a point.
 constexpr double no_disc = 1e-100;
+/// An exact share costs more than an exact area. It is taken if shadows then travel this many times
+/// less,
+constexpr double share_cost = 16.0;
+/// and if the tangent of the disc's radius is between these. Beyond, its plane loses precision.
+constexpr std::array share_slopes{1e-8, 100.0};
 
-/// The light's disc as a subtriangle's centre sees it. Vectors are in the world.
-struct DiscView {
-    DiscView(const Receiver& receiver, std::uint32_t face, const Subtriangle& part);
+/// Next to a face's centre, through which a modelled edge's plane may well pass.
+constexpr Point2 near_centre{face_centre.x + 1e-4 * inner_sample.x,
+                             face_centre.y - 1e-4 * inner_sample.y};
 
-    /// From the light's centre to the point of the disc in a direction, whose parts along `across`
-    /// and `up` are x and y.
-    [[nodiscard]] Vec3 shift(double x, double y) const {
-        const double ahead = std::sqrt(std::max(1.0 - x * x - y * y, 1e-18));
-        const Vec3 sideways = x * across + y * up;
-        return distance > 0.0 ? on_plane(sideways / ahead)
-                              : Vec3(sideways + (ahead - 1.0) * toward);
-    }
-
-    /// A ball is replaced by the circle along which the lines of sight touch it.
-    [[nodiscard]] Vec3 on_plane(const Vec3& slope) const {
-        return distance * ((1.0 - sine * sine) * slope - sine * sine * toward);
-    }
-
-    /// Bounds the part of the disc between two angles about `up`. It stops just short of them.
-    [[nodiscard]] SideShadows::LightRectangle rectangle(const std::array<double, 2>& angles) const;
-
-    Vec3 viewpoint; ///< The subtriangle's centre, in the receiver's space.
-    Vec3 toward;
-    double distance = 0.0; ///< Zero for a directional light.
-    double sine = 0.0;     ///< Of the angular radius.
-    double fall = 0.0;     ///< One less its cosine.
-    double rise = 0.0;     ///< The sine of the centre's angle over the face's plane.
-
-    // Exposure steps where the light crosses the face's own plane, or that of a surface through the
-    // lamp. The disc is sliced there, along `up`.
-    Vec3 up;
-    Vec3 across; ///< On the face's horizon, it leads to the side that the face's normal points to.
-    std::optional<double> step;   ///< Its angle about `up`, from the centre.
-    bool steps_elsewhere = false; ///< Whether there may be a second.
-};
-
-DiscView::DiscView(const Receiver& receiver, std::uint32_t face, const Subtriangle& part)
-    : viewpoint(receiver.mesh->point_at(face, part({1.0 / 3.0, 1.0 / 3.0}))),
-      toward(receiver.lighting->space.toward()) {
-    const LitInstance& instance = *receiver.instance;
-    if (const CullSpace& space = receiver.lighting->space; space.directional()) {
-        sine = space.slope() / std::sqrt(1.0 + space.slope() * space.slope());
-    } else {
-        const Vec3 to_light = times(instance.linear(), instance.light.xyz - viewpoint);
-        distance = length(to_light);
-        toward = distance > 0.0 ? Vec3(to_light / distance) : Vec3::UnitX();
-        // From inside the ball, only its centre shines.
-        const double radius = receiver.lighting->light.radius;
-        sine = radius < distance ? radius / distance : 0.0;
-    }
-    fall = sine * sine / (1.0 + std::sqrt(1.0 - sine * sine));
-    Vec3 normal = world_normal(instance, face).normalized();
-    rise = dot(normal, toward);
-    if (const LampCut& cut = receiver.lamp_cut; cut.planes > 0) {
-        // The plane through the viewpoint, and the line where the cut crosses the circle.
-        const Vec3 plane = (distance * (1.0 - sine * sine) * cut.normal +
-                            (cut.height - distance * dot(cut.normal, toward)) * toward)
-                               .normalized();
-        const bool crosses = std::abs(dot(plane, toward)) < sine;
-        steps_elsewhere = cut.planes > 1 || (crosses && std::abs(rise) < sine &&
-                                             length(plane.cross(normal)) > 1e-3 * sine);
-        normal = crosses && std::abs(rise) >= sine ? plane : normal;
-    }
-    const Vec3 level = toward.cross(normal);
-    up = length(level) > 1e-6 ? Vec3(level / length(level)) : toward.unitOrthogonal();
-    across = up.cross(toward);
-    if (std::abs(dot(normal, toward)) < sine) {
-        step = -std::asin(dot(normal, toward));
-    }
-}
-
-SideShadows::LightRectangle DiscView::rectangle(const std::array<double, 2>& angles) const {
-    constexpr double inset =
-        1e-7; // No point of the lattice is so near a slice's end that it matters.
-    const std::array ends{std::tan(angles[0]), std::tan(angles[1])};
-    const double half = sine / std::max(1.0 - fall, 1e-9);
-    const auto at = [&](double x, double y) {
-        const Vec3 slope = (ends[0] + x * (ends[1] - ends[0])) * across + y * up;
-        return distance > 0.0 ? on_plane(slope) : slope;
-    };
-    return {at(inset, -half), at(inset, half), at(1.0 - inset, -half), at(1.0 - inset, half),
-            at(0.5, 0.0)};
-}
-
-/// A part of a disc, and how finely to sample it.
-struct DiscSlice {
-    std::array<double, 2> angles; ///< About DiscView::up, from the centre.
+/// How finely to sample one integral.
+struct Sampling {
     double tolerance;
-    double least; ///< With fewer points, a shadow that matters might fall between them all.
-    double most;  ///< With this many, the error is within the tolerance whatever the samples show.
-    Point2 shift; ///< Of the lattice.
+    double single; ///< A bound on the error of one central point, as a share of what is allowed.
+    double least;  ///< With fewer points, a shadow that matters might fall between them all.
+    double most;   ///< With this many, the error is within the tolerance whatever the samples show.
+    Point2 shift{0.0, 0.0};    ///< Of the lattice.
+    bool symmetric = false;    ///< Whether points k and -k are opposite each other.
+    bool cosine_varies = true; ///< By enough that the projected area has an error of its own.
 };
+
+/// What some shadows call for. `smooth` is any more that varies gradually, such as a cosine.
+Sampling sampling_for(const Travel& travel, double smooth, double tolerance) {
+    // A shadow that shows only in a strip of width w covers no more than w times its travel. So it
+    // costs w^2 times that, and n points miss it if w < 1 / n.
+    const double least = std::min(
+        std::sqrt(std::min(travel.total, 1.0 + 2.0 * travel.most) / tolerance), 2.0 / tolerance);
+    // A lattice's error falls as 1 / n or faster where the integrand changes gradually. Where it
+    // steps, the error falls as n^(-3/4), and grows with the steps' length.
+    const double gradual = (0.5 * travel.total + smooth) / tolerance;
+    const double stepped = 3.0 * std::cbrt(travel.outline * travel.outline / tolerance) / tolerance;
+    return {tolerance, 0.5 * travel.total / tolerance, least, std::min(gradual, stepped)};
+}
+
+/// The weight to give a finer method, when a coarser one's error is `shortfall` times what is
+/// allowed. It rises smoothly, so that a result never jumps as the light moves.
+constexpr std::array fade_range{0.85, 1.1};
+double fade(double shortfall) {
+    const double t =
+        std::clamp((shortfall - fade_range[0]) / (fade_range[1] - fade_range[0]), 0.0, 1.0);
+    return t * t * (3.0 - 2.0 * t);
+}
 
 /// The variance of a lattice's sum of `terms`, from their roughness. Where the terms step by h, the
 /// step's place between two points leaves a variance of h^2 / 12, and the fourth differences across
@@ -148,40 +97,19 @@ double standard_error(std::span<const DiscSample> samples, double DiscSample::*f
     return std::sqrt((symmetric ? 2.0 : 1.0) * variance_of(residuals)) / total;
 }
 
-/// Adds a point of a lattice over a slice to `sum`, weighted by its solid angle.
-DiscSample take_sample(const DiscView& disc, const DiscSlice& slice, const Point2& at,
-                       SideShadows& shadows, CellScratch& cells, Exposure& sum) {
-    // Rows crowd toward the slice's ends, and the place along a row goes up and then down again. So
-    // the integrand is periodic, which a lattice needs.
-    const double t = at.x < 0.5 ? 2.0 * at.x : 2.0 * at.x - 2.0;
-    const double along = at.y < 0.25   ? 4.0 * at.y
-                         : at.y < 0.75 ? 2.0 - 4.0 * at.y
-                                       : 4.0 * at.y - 4.0;
-    const double sine = std::sin(std::midpoint(slice.angles[0], slice.angles[1]) +
-                                 0.25 * (slice.angles[1] - slice.angles[0]) * t * (3.0 - t * t));
-    const double chord = std::sqrt(std::max(disc.sine * disc.sine - sine * sine, 0.0) /
-                                   std::max(1.0 - sine * sine, 1e-18));
-    const double weight = (1.0 - t * t) * chord;
-    if (weight <= 0.0) {
-        return {};
-    }
-    const double y = chord * along;
-    const Exposure lit = shadows.under(disc.shift(sine * std::sqrt(1.0 - y * y), y), cells);
-    sum.add(lit, weight);
-    return {weight, lit.lit.sum, lit.projected.sum};
-}
-
-/// The mean over a slice. The lattice is doubled until it is fine enough. Near that threshold the
-/// result fades from one lattice's to the next's, so that it never jumps as the light moves.
-Exposure over_slice(const DiscView& disc, const DiscSlice& slice, SideShadows& shadows,
-                    DiscScratch& scratch) {
-    constexpr std::array fade{0.85, 1.1};
-    const bool symmetric = slice.angles[0] == -slice.angles[1];
+/// The weighted mean of sample(point of the unit square), which returns an exposure and a weight.
+/// The lattice is doubled until it is fine enough. If one point may do, that is centre().
+template <class Centre, class Sample>
+Exposure lattice_mean(const Sampling& sampling, const Centre& centre, const Sample& sample,
+                      DiscScratch& scratch) {
     std::vector<DiscSample>& samples = scratch.samples;
     Exposure sum;
     Exposure result;
     double total = 0.0;
-    double left = 1.0;
+    double left = fade(sampling.single);
+    if (left < 1.0) {
+        result.add(centre(), 1.0 - left);
+    }
     for (std::size_t n = smallest_lattice; left > 0.0; n *= 2) {
         const std::size_t step = n == smallest_lattice ? 1 : 2;
         samples.resize(n);
@@ -189,37 +117,62 @@ Exposure over_slice(const DiscView& disc, const DiscSlice& slice, SideShadows& s
             samples[2 * k] = samples[k];
         }
         for (std::size_t k = step - 1; k < n; k += step) {
-            if (k % 128 == 127) {
+            if (k % 32 == 31) {
                 check_cancelled();
             }
-            samples[k] = take_sample(disc, slice, lattice_point(k, n, slice.shift), shadows,
-                                     scratch.cells, sum);
-            total += samples[k].weight;
+            const auto [lit, weight] = sample(lattice_point(k, n, sampling.shift));
+            sum.add(lit, weight);
+            samples[k] = {weight, lit.lit.sum, lit.projected.sum};
+            total += weight;
         }
         if (!(total > 0.0)) {
             return {};
         }
-        double shortfall = slice.most / static_cast<double>(n);
-        if (const double floor = slice.least / static_cast<double>(n);
-            shortfall > std::max(floor, fade[0]) && floor < fade[1]) {
-            double error = standard_error(samples, &DiscSample::lit, sum.lit.sum / total, symmetric,
-                                          scratch.residuals);
-            if (disc.fall >
-                0.1 * slice.tolerance) { // Only then does the cosine vary enough to matter.
-                error = std::max(error, standard_error(samples, &DiscSample::projected,
-                                                       sum.projected.sum / total, symmetric,
-                                                       scratch.residuals));
-            }
-            shortfall = std::clamp(standard_errors * error / slice.tolerance, floor, shortfall);
+        double shortfall = std::max(sampling.most, sampling.least) / static_cast<double>(n);
+        if (const double floor = sampling.least / static_cast<double>(n);
+            shortfall > std::max(floor, fade_range[0]) && floor < fade_range[1]) {
+            const auto error_of = [&](double DiscSample::*field, const Moments& moments) {
+                return standard_error(samples, field, moments.sum / total, sampling.symmetric,
+                                      scratch.residuals);
+            };
+            const double error = std::max(
+                error_of(&DiscSample::lit, sum.lit),
+                sampling.cosine_varies ? error_of(&DiscSample::projected, sum.projected) : 0.0);
+            shortfall = std::clamp(standard_errors * error / sampling.tolerance, floor, shortfall);
         }
-        const double onward =
-            n < largest_lattice ? std::clamp((shortfall - fade[0]) / (fade[1] - fade[0]), 0.0, 1.0)
-                                : 0.0;
-        const double handed_on = left * onward * onward * (3.0 - 2.0 * onward);
+        const double handed_on = n < largest_lattice ? left * fade(shortfall) : 0.0;
         result.add(sum, (left - handed_on) / total);
         left = handed_on;
     }
     return result;
+}
+
+/// Maps the unit square to a slice: to a shift from the light's centre, and its solid angle. Rows
+/// crowd toward the slice's ends, and the place along a row goes up and then down again. So the
+/// integrand is periodic, which a lattice needs.
+std::pair<Vec3, double> place_in_slice(const DiscView& disc, const DiscSlice& slice,
+                                       const Point2& at) {
+    const double t = at.x < 0.5 ? 2.0 * at.x : 2.0 * at.x - 2.0;
+    const double along = at.y < 0.25   ? 4.0 * at.y
+                         : at.y < 0.75 ? 2.0 - 4.0 * at.y
+                                       : 4.0 * at.y - 4.0;
+    const double sine = std::sin(std::midpoint(slice.angles[0], slice.angles[1]) +
+                                 0.25 * (slice.angles[1] - slice.angles[0]) * t * (3.0 - t * t));
+    const double inside = disc.sine * disc.sine - sine * sine;
+    const double chord = inside > 0.0 ? std::sqrt(inside / (1.0 - sine * sine)) : 0.0;
+    const double y = chord * along;
+    return {disc.shift(sine * std::sqrt(1.0 - y * y), y), (1.0 - t * t) * chord};
+}
+
+/// A shift for a subtriangle's lattice that has nothing in common with its neighbours'.
+Point2 scrambled_shift(const Subtriangle& part) {
+    const auto scrambled = [&](double seed) {
+        const double value =
+            4096.0 * (seed * part.origin.x + seed * seed * part.origin.y) * (1.0 + part.origin.x) +
+            part.scale * 1000.0 * seed;
+        return value - std::floor(value);
+    };
+    return {scrambled(std::numbers::sqrt3), scrambled(std::numbers::e)};
 }
 
 /// Measures one face, whole or by subtriangles.
@@ -247,10 +200,10 @@ public:
         if (disc.step) {
             const bool on_horizon = std::abs(disc.rise) < disc.sine;
             const double before = share_before(*disc.step, radius);
-            add_slice(part, disc, {-radius, *disc.step}, on_horizon ? -1 : side, before, sum);
-            add_slice(part, disc, {*disc.step, radius}, on_horizon ? 1 : side, 1.0 - before, sum);
+            add_slice(part, disc, {{-radius, *disc.step}, before, on_horizon ? -1 : side}, sum);
+            add_slice(part, disc, {{*disc.step, radius}, 1.0 - before, on_horizon ? 1 : side}, sum);
         } else {
-            add_slice(part, disc, {-radius, radius}, side, 1.0, sum);
+            add_slice(part, disc, {{-radius, radius}, 1.0, side}, sum);
         }
         return sum;
     }
@@ -259,7 +212,7 @@ private:
     /// A ball shows another circle to each point, so what is wide as it sees it must be divided.
     [[nodiscard]] bool is_wide(const Subtriangle& part, const DiscView& disc) const {
         double widest = 0.0;
-        for (const Point2& corner : {Point2{0.0, 0.0}, Point2{1.0, 0.0}, Point2{0.0, 1.0}}) {
+        for (const Point2& corner : face_corners) {
             const Vec3 point = receiver_.mesh->point_at(target_.face, part(corner));
             widest = std::max(widest,
                               length(times(receiver_.instance->linear(), point - disc.viewpoint)));
@@ -268,78 +221,101 @@ private:
                widest > 3.0 * std::sqrt(tolerance_) * disc.distance;
     }
 
-    /// About how many of the disc's diameters some edges would span, each at most one.
-    [[nodiscard]] double diameters(const DiscView& disc,
-                                   std::span<const std::uint32_t> edges) const {
-        double sum = 0.0;
-        for (const std::uint32_t index : edges) {
-            const auto toward = [&](const double* end) -> Vec3 {
-                return times(receiver_.instance->linear(), Vec3(end) - disc.viewpoint).normalized();
-            };
-            sum +=
-                lesser(length(toward(receiver_.edges[index].a) - toward(receiver_.edges[index].b)) /
-                           (2.0 * disc.sine),
-                       1.0);
-        }
-        return sum;
-    }
-
-    /// Adds what falls on one side of the face from the slice between two angles, which is `share`
-    /// of the disc.
-    void add_slice(const Subtriangle& part, const DiscView& disc,
-                   const std::array<double, 2>& angles, int side, double share,
+    /// Adds what a slice of the disc lights.
+    void add_slice(const Subtriangle& part, const DiscView& disc, const DiscSlice& slice,
                    Exposure& sum) const {
-        if (side < 0 && back_is_dark_) {
+        if ((slice.side < 0 && back_is_dark_) || !(slice.share > least_slice)) {
             return;
         }
         SideShadows& shadows = scratch_.shadows;
-        shadows.rebuild(receiver_, target_, part, side, disc.rectangle(angles), edges_);
-        if ((!shadows.moves() && !disc.step && !disc.steps_elsewhere) || disc.sine <= no_disc) {
+        shadows.rebuild(receiver_, target_, part, disc, slice, edges_);
+        // The errors of two slices add as their squares do. So do those of subtriangles, since each
+        // has its lattice shifted at random.
+        const double tolerance =
+            tolerance_ / (std::sqrt(std::max(slice.share, tolerance_)) * std::abs(part.scale));
+        const bool suits_shares = disc.distance == 0.0 && shadows.over_disc().total > 0.0 &&
+                                  disc.slope() > share_slopes[0] && disc.slope() < share_slopes[1];
+        const double by_shares =
+            suits_shares
+                ? fade(shadows.over_face().total / (share_cost * shadows.over_disc().total))
+                : 0.0;
+        if (by_shares > 0.0) {
+            sum.add(mean_of_shares(tolerance), by_shares * slice.share);
+        }
+        if (by_shares < 1.0) {
+            sum.add(mean_of_areas(part, disc, slice, tolerance), (1.0 - by_shares) * slice.share);
+        }
+    }
+
+    /// The mean, over points of a slice, of the exact areas that each lights.
+    [[nodiscard]] Exposure mean_of_areas(const Subtriangle& part, const DiscView& disc,
+                                         const DiscSlice& slice, double tolerance) const {
+        SideShadows& shadows = scratch_.shadows;
+        const auto centre = [&] {
+            if (disc.distance == 0.0) { // The vector's length makes the mean cosine exact.
+                return shadows.under(disc.mean_direction(slice) - disc.toward, scratch_.cells);
+            }
             Exposure lit = shadows.under(Vec3::Zero(), scratch_.cells);
             const double dimming = 0.5 * disc.fall; // One less the disc's mean cosine.
             add_to(lit.projected, Moments(lit.projected), -dimming);
             lit.projected_behind *= 1.0 - dimming;
-            sum.add(lit, 1.0);
-            return;
+            return lit;
+        };
+        if (disc.sine <= no_disc) {
+            return shadows.under(Vec3::Zero(), scratch_.cells);
         }
-
-        // The errors of two slices add as their squares do. So do those of subtriangles, since each
-        // has its lattice shifted at random.
-        DiscSlice slice{.angles = angles,
-                        .tolerance = tolerance_ / (std::sqrt(std::max(share, tolerance_)) *
-                                                   std::abs(part.scale)),
-                        .least = 0.0,
-                        .most = 0.0,
-                        .shift = {0.0, 0.0}};
-
-        // A lattice's error falls as 1 / n or faster where the area changes gradually. Where it
-        // steps, the error falls as n^(-3/4), and grows with the steps' length.
-        const double outline = 1.0 + diameters(disc, shadows.far_edges());
-        const double gradual = (0.5 * shadows.travel() + 10.0 * disc.fall) / slice.tolerance;
-        const double stepped =
-            3.0 * std::cbrt(outline * outline / slice.tolerance) / slice.tolerance;
-        slice.most = disc.steps_elsewhere ? stepped : std::min(gradual, stepped);
+        constexpr double unbounded = std::numeric_limits<double>::infinity();
+        Sampling sampling = sampling_for(
+            shadows.over_face(), disc.steps_elsewhere ? unbounded : 10.0 * disc.fall, tolerance);
+        // One point's error is a bias, so those of slices and subtriangles add up in full.
+        sampling.single = disc.distance > 0.0 && (disc.step || disc.steps_elsewhere)
+                              ? unbounded
+                              : sampling.single * tolerance / tolerance_;
+        sampling.symmetric = !disc.step;
+        sampling.cosine_varies = disc.fall > 0.1 * tolerance;
         if (part.scale == 1.0) {
-            // A shadow that shows only in a strip of the disc, of width w, covers no more than w
-            // times its travel. So it costs w^2 times that, and n points miss it if w < 1 / n.
-            const double travel = std::min(shadows.travel(), 1.0 + 2.0 * shadows.most_travel());
-            slice.least = std::min(std::sqrt(travel / slice.tolerance), 2.0 / slice.tolerance);
-            slice.least = std::max(slice.least, disc.steps_elsewhere ? 1.0 / slice.tolerance
-                                                : disc.step          ? least_on_step
-                                                                     : 0.0);
-            slice.most = std::max(slice.most, slice.least);
+            sampling.least = std::max(sampling.least, disc.steps_elsewhere ? 1.0 / tolerance
+                                                      : disc.step          ? least_on_step
+                                                                           : 0.0);
         } else {
             // Stopping by what the samples show is biased, and over many subtriangles that adds up.
-            slice.least = slice.most;
-            const auto scrambled = [&](double seed) {
-                const double value = 4096.0 * (seed * part.origin.x + seed * seed * part.origin.y) *
-                                         (1.0 + part.origin.x) +
-                                     part.scale * 1000.0 * seed;
-                return value - std::floor(value);
-            };
-            slice.shift = {scrambled(std::numbers::sqrt3), scrambled(std::numbers::e)};
+            sampling.least = sampling.most;
+            sampling.shift = scrambled_shift(part);
         }
-        sum.add(over_slice(disc, slice, shadows, scratch_), share);
+        const auto sample = [&](const Point2& at) {
+            const auto [shift, weight] = place_in_slice(disc, slice, at);
+            return std::pair(weight > 0.0 ? shadows.under(shift, scratch_.cells) : Exposure{},
+                             weight);
+        };
+        return lattice_mean(sampling, centre, sample, scratch_);
+    }
+
+    /// The mean, over points of the face, of the exact shares of a slice that each sees.
+    [[nodiscard]] Exposure mean_of_shares(double tolerance) const {
+        SideShadows& shadows = scratch_.shadows;
+        Sampling sampling = sampling_for(shadows.over_disc(), 0.0, tolerance);
+        sampling.single *= tolerance / tolerance_;
+        sampling.shift = inner_sample;
+        // The centre's shares are a control variate, which keeps the lattice's own lopsidedness
+        // out of the centroids.
+        const Eigen::Array2d central = shadows.seen_from(near_centre, scratch_.cells);
+        const auto exposure = [&](const Point2& p, const Eigen::Array2d& shares) {
+            const auto moments = [&](int i) {
+                const double more = shares[i] - central[i];
+                return Moments{shares[i], central[i] * face_centre.x + more * p.x,
+                               central[i] * face_centre.y + more * p.y};
+            };
+            const double behind = shadows.side() < 0 ? 1.0 : 0.0;
+            return Exposure{moments(0), moments(1), behind * shares[0], behind * shares[1]};
+        };
+        const auto sample = [&](const Point2& at) {
+            const double out = std::abs(2.0 * at.x - 1.0);
+            const double turn = std::abs(2.0 * at.y - 1.0);
+            const Point2 p{out * (1.0 - turn), out * turn};
+            return std::pair(exposure(p, shadows.seen_from(p, scratch_.cells)), out);
+        };
+        return lattice_mean(
+            sampling, [&] { return exposure(face_centre, central); }, sample, scratch_);
     }
 
     const Receiver& receiver_;

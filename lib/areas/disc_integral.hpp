@@ -4,7 +4,7 @@
 
 namespace shadowvol::detail::areas {
 
-/// One point of a lattice over a disc: its weight, and what it lights.
+/// One point of a lattice: its weight, and the shares that it finds lit.
 struct DiscSample {
     double weight;
     double lit;
@@ -19,9 +19,10 @@ struct DiscScratch {
     CellScratch cells;
 };
 
-/// Measures a face under a light with a disc: the mean, over a lattice of the disc's points, of the
-/// exact areas that each lights. It gets as many points as its own penumbras need. `edges` index
-/// the Receiver's, and `tolerance` is a share of the face.
+/// Measures a face under a light with a disc. That is an integral over the face and the disc, of
+/// which one is taken exactly and the other by a lattice: exact areas from points of the disc where
+/// penumbras are thin beside the face, and exact shares at points of the face where they are wide.
+/// `edges` index the Receiver's, and `tolerance` is a share of the face.
 Exposure measure_under_disc(const Receiver& receiver, const ShadedFace& target,
                             std::span<const std::uint32_t> edges, double tolerance,
                             DiscScratch& scratch);

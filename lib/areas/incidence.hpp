@@ -7,7 +7,9 @@
 
 namespace shadowvol::detail::areas {
 
-constexpr Moments whole_face{1.0, 1.0 / 3.0, 1.0 / 3.0};
+constexpr std::array<Point2, 3> face_corners{{{0.0, 0.0}, {1.0, 0.0}, {0.0, 1.0}}};
+constexpr Point2 face_centre{1.0 / 3.0, 1.0 / 3.0};
+constexpr Moments whole_face{1.0, face_centre.x, face_centre.y};
 
 inline void add_to(Moments& sum, const Moments& other, double weight) {
     sum = {sum.sum + weight * other.sum, sum.x + weight * other.x, sum.y + weight * other.y};

@@ -9,7 +9,6 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <numbers>
 #include <utility>
 
 namespace shadowvol::detail::areas {
@@ -17,6 +16,9 @@ namespace shadowvol::detail::areas {
 /// z. The continued fraction of z / n has only small terms, for each n up to `largest_lattice`.
 constexpr std::uint64_t lattice_generator = 3747419;
 constexpr std::size_t largest_lattice = std::size_t{1} << 24U;
+
+/// A tolerance is this many times the standard error that is aimed for.
+constexpr double standard_errors = 4.0;
 
 /// A point of the lattice, moved by `shift`.
 inline Point2 lattice_point(std::size_t k, std::size_t n, const Point2& shift) {
@@ -43,24 +45,6 @@ inline std::array<std::size_t, 2> lattice_steps(std::size_t n) {
         }
         std::swap(longer, shorter);
     }
-}
-
-/// The share of a disc of directions that lies before a great circle. That is `angle` past its
-/// centre, and `radius` is its own angular radius.
-inline double share_before(double angle, double radius) {
-    constexpr double flat = 1e-3; // Below this radius a flat disc's formula is the more exact.
-    using std::numbers::pi;
-    if (std::abs(angle) >= radius) {
-        return angle > 0.0 ? 1.0 : 0.0;
-    }
-    if (radius < flat) {
-        const double u = angle / radius;
-        return 0.5 + (std::asin(u) + u * std::sqrt(1.0 - u * u)) / pi;
-    }
-    const double cosine = std::cos(radius);
-    return 0.5 + (std::asin(std::sin(angle) / std::sin(radius)) -
-                  cosine * std::asin(std::tan(angle) / std::tan(radius))) /
-                     (pi * (1.0 - cosine));
 }
 
 } // namespace shadowvol::detail::areas

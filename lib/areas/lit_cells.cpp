@@ -2,8 +2,6 @@
 
 #include "support/cancel.hpp"
 
-#include <array>
-#include <cmath>
 #include <random>
 
 namespace shadowvol::detail::areas {
@@ -151,8 +149,8 @@ private:
 
 } // namespace
 
-void for_each_lit_cell(std::span<const Segment> segments, int count, CellScratch& scratch,
-                       const std::function<void(const Polygon2&)>& visit) {
+void for_each_lit_cell(std::span<const Segment> segments, const CountedPolygon& whole,
+                       CellScratch& scratch, const std::function<void(const Polygon2&)>& visit) {
     scratch.segments.resize(std::max(scratch.segments.size(), segments.size()));
     std::size_t kept = 0;
     for (const auto& [a, b, weight] : segments) {
@@ -162,9 +160,8 @@ void for_each_lit_cell(std::span<const Segment> segments, int count, CellScratch
                 a, b, {left.x, left.y, -(left.x * a.x + left.y * a.y)}, weight};
         }
     }
-    constexpr std::array<Point2, 3> face{{{0.0, 0.0}, {1.0, 0.0}, {0.0, 1.0}}};
     CellSplitter(scratch, visit)
-        .divide({scratch.polygons.start_with(face), 0, kept, inner_sample, count});
+        .divide({scratch.polygons.start_with(whole.corners), 0, kept, whole.sample, whole.count});
 }
 
 } // namespace shadowvol::detail::areas

@@ -25,9 +25,16 @@ struct CellScratch {
     std::vector<CellSegment> segments;
 };
 
-/// Calls visit(cell) for convex cells that tile the part of a face with a count of zero. `count` is
-/// the count at `inner_sample`. The visitor may change its cell, and split it on the same stack.
-void for_each_lit_cell(std::span<const Segment> segments, int count, CellScratch& scratch,
-                       const std::function<void(const Polygon2&)>& visit);
+/// A convex, anticlockwise polygon, and the count at one point of it.
+struct CountedPolygon {
+    std::span<const Point2> corners;
+    Point2 sample;
+    int count;
+};
+
+/// Calls visit(cell) for convex cells that tile the part of a polygon with a count of zero. The
+/// visitor may change its cell, and split it on the same stack.
+void for_each_lit_cell(std::span<const Segment> segments, const CountedPolygon& whole,
+                       CellScratch& scratch, const std::function<void(const Polygon2&)>& visit);
 
 } // namespace shadowvol::detail::areas

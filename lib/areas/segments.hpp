@@ -12,8 +12,13 @@ namespace shadowvol::detail::areas {
 
 /// From a mesh's space to a triangle's barycentric coordinates, and the height over its plane.
 struct BarycentricMap {
-    BarycentricMap() = default;
-    BarycentricMap(const AreaMesh& mesh, std::uint32_t face);
+    BarycentricMap(const AreaMesh& mesh, std::uint32_t face)
+        : origin(mesh.corner(face, 0)), normal(mesh.planes[face].normal) {
+        const double area = mesh.faces[face].area;
+        const double scale = area > 0.0 ? 0.5 / (area * (1.0 - rim_x - rim_y - rim_far)) : 0.0;
+        along_x = scale * (mesh.corner(face, 2) - origin).cross(normal);
+        along_y = scale * normal.cross(mesh.corner(face, 1) - origin);
+    }
 
     /// The height is on the given side, and from a plane that is raised by `offset`.
     [[nodiscard]] FacePoint locate(const Vec3& point, double side, double offset) const {
@@ -50,8 +55,20 @@ inline EdgeSamples edge_samples_of(const Facet& face) {
 
 /// Adds what lies in the triangle of the line from `a` to `b`. Returns a bit for each edge sample
 /// that the line spoils.
-unsigned add_segment(Homogeneous a, Homogeneous b, int weight, const EdgeSamples& samples,
-                     std::vector<Segment>& segments);
+inline unsigned add_segment(Homogeneous a, Homogeneous b, int weight, const EdgeSamples& samples,
+                            std::vector<Segment>& segments) {
+    if (!(overlap(thick_line_through(a, b)) > 0.0)) {
+        return 0;
+    }
+    unsigned spoiled = 0;
+    for (unsigned i = 0; i < 3; ++i) {
+        spoiled |= spoils(a, b, samples[i]) ? 1U << i : 0;
+    }
+    if (trim(a, b) > 0.0) {
+        segments.push_back({{a.x / a.w, a.y / a.w}, {b.x / b.w, b.y / b.w}, weight});
+    }
+    return spoiled;
+}
 
 /// The count at a point, less a constant that is the same all over the face.
 inline int count_at(std::span<const Segment> segments, const Point2& point) {

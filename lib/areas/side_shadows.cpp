@@ -1,7 +1,12 @@
 #include "areas/side_shadows.hpp"
 
+#include "support/assert.hpp"
+
 namespace shadowvol::detail::areas {
 namespace {
+
+/// A shadow that sweeps this many faces is as good as a step.
+constexpr double endless_travel = 1e6;
 
 /// A point with weight `w`, from a face's coordinates to a subtriangle's.
 FacePoint in_part(const Subtriangle& part, const FacePoint& p, double w) {
@@ -14,11 +19,16 @@ Vec3 vector_of(const FacePoint& p) {
     return {p.x, p.y, p.height};
 }
 
-/// Roughly how much of a triangle an edge's shadow sweeps as the light crosses a rectangle, or a
-/// negative number if it never falls there. Each test is linear in the light, so the corners
-/// decide.
-double travel_of(const std::array<FacePoint, 2>& ends, const std::array<FacePoint, 5>& lights,
-                 double w) {
+/// How an edge's shadow crosses a triangle.
+struct Sweep {
+    double span;     ///< Its length, in the triangle's widths, and at most 1.
+    double distance; ///< How many widths it moves, from the light's middle to a corner.
+};
+
+/// Nothing, if the shadow never falls on the triangle as the light crosses a rectangle. Each test
+/// is linear in the light, so the corners decide.
+std::optional<Sweep> sweep_of(const std::array<FacePoint, 2>& ends,
+                              const std::array<FacePoint, 5>& lights, double w) {
     std::array<Vec3, 2> shadow;
     Eigen::Array3d inside = Eigen::Array3d::Constant(-1.0);
     for (const FacePoint& light : lights) {
@@ -31,7 +41,7 @@ double travel_of(const std::array<FacePoint, 2>& ends, const std::array<FacePoin
         }
     }
     if (inside.minCoeff() < 0.0) {
-        return -1.0;
+        return std::nullopt;
     }
     const Vec3 a = vector_of(ends[0]);
     std::array<Eigen::Array3d, 5> sides; // Of the shadow's plane, at each corner of the triangle.
@@ -50,30 +60,64 @@ double travel_of(const std::array<FacePoint, 2>& ends, const std::array<FacePoin
         moved = std::max(moved, (side - sides[4]).abs().maxCoeff());
     }
     if (least > 0.0 || most < 0.0) {
-        return -1.0;
+        return std::nullopt;
     }
     double span = 1.0;
     if (shadow[0].z() > 0.0 && shadow[1].z() > 0.0) {
         span = std::min(length(shadow[0] / shadow[0].z() - shadow[1] / shadow[1].z()), 1.0);
     }
-    constexpr double endless_travel = 1e6;
-    return moved > 0.0 ? span * moved / std::max(width, moved / endless_travel) : 0.0;
+    return Sweep{span, moved > 0.0 ? moved / std::max(width, moved / endless_travel) : 0.0};
+}
+
+/// Adds the line between two directions to the segments over a disc, if it crosses that. They are
+/// homogeneous, on the plane of DiscView::share_in(). Only the edges that cross the disc are known,
+/// so one that leaves it, or that is `loose` at an end, is drawn out until it leaves the square.
+void add_over_disc(const std::array<Vec3, 2>& ends, const std::array<bool, 2>& loose, int weight,
+                   std::vector<Segment>& segments) {
+    // A triangle round the disc brings ends that are beside or behind the eye onto the plane.
+    constexpr double margin = 1.25;
+    constexpr double size = 4.0;
+    const auto in_triangle = [](const Vec3& v) {
+        return Homogeneous{v.x() + margin * v.z(), v.y() + margin * v.z(), size * v.z()};
+    };
+    const auto on_plane = [](const Homogeneous& p) {
+        return Point2{size * p.x / p.w - margin, size * p.y / p.w - margin};
+    };
+    Homogeneous from = in_triangle(ends[0]);
+    Homogeneous to = in_triangle(ends[1]);
+    if (!(overlap(from, to) > 0.0 && trim(from, to) > 0.0)) {
+        return;
+    }
+    const Point2 a = on_plane(from);
+    const Point2 b = on_plane(to);
+    const auto is_inside = [](const Point2& p) { return p.x * p.x + p.y * p.y < 1.0; };
+    const auto [enter, leave] = within_unit_circle(a, b);
+    const double extent = std::max(std::abs(b.x - a.x), std::abs(b.y - a.y));
+    if (extent > 0.0 && (enter < leave || is_inside(a) || is_inside(b))) {
+        segments.push_back({is_inside(a) && !loose[0] ? a : mix(a, b, -size / extent),
+                            is_inside(b) && !loose[1] ? b : mix(b, a, -size / extent), weight});
+    }
 }
 
 } // namespace
 
 void SideShadows::rebuild(const Receiver& receiver, const ShadedFace& target,
-                          const Subtriangle& part, int side, const LightRectangle& bounds,
+                          const Subtriangle& part, const DiscView& disc, const DiscSlice& slice,
                           std::span<const std::uint32_t> edges) {
     receiver_ = &receiver;
     target_ = &target;
     part_ = part;
-    side_ = side;
-    travel_ = most_travel_ = 0.0;
+    disc_ = &disc;
+    slice_ = slice;
+    over_face_ = over_disc_ = {};
     lines_.clear();
-    far_edges_.clear();
     first_count_.reset();
 
+    if (edges.empty() && target.contacts == nullptr) {
+        return;
+    }
+    const int side = slice.side;
+    const LightRectangle bounds = disc.rectangle(slice);
     const double w = receiver.instance->light.w;
     std::array<FacePoint, 5> lights;
     for (std::size_t i = 0; i < lights.size(); ++i) {
@@ -89,22 +133,21 @@ void SideShadows::rebuild(const Receiver& receiver, const ShadedFace& target,
             continue;
         }
         ends = {in_part(part, ends[0], 1.0), in_part(part, ends[1], 1.0)};
-        if (const double travel = travel_of(ends, lights, w); travel >= 0.0) {
+        if (const std::optional<Sweep> sweep = sweep_of(ends, lights, w)) {
             const ShadowLine line =
                 line_of(receiver.blockers[edge.blocker], edge.edge->faces, edge.edge->sign, bounds);
             if (line.weight == 0 && line.blocker == nullptr) {
                 continue;
             }
             lines_.emplace_back(line).ends = ends;
-            travel_ += travel;
-            most_travel_ = std::max(most_travel_, travel);
-            if (travel > 1.0) {
-                far_edges_.push_back(index);
-            }
+            const double across_disc = sweep->distance > 1.0 ? diameters(edge) : 1.0;
+            over_face_.add(sweep->span * sweep->distance, across_disc);
+            over_disc_.add(across_disc / std::max(sweep->distance, 1.0 / endless_travel),
+                           sweep->span);
         }
     }
-    moves_ = !lines_.empty();
 
+    const std::size_t moving = lines_.size();
     for (const ContactLink* link = target.contacts; link != nullptr; link = link->next) {
         const Contact& contact = *link->contact;
         const std::array ends{in_part(part, {contact.a.x, contact.a.y, 0.0}, 1.0),
@@ -116,6 +159,17 @@ void SideShadows::rebuild(const Receiver& receiver, const ShadedFace& target,
                 .ends = ends;
         }
     }
+    if (lines_.size() > moving) {
+        over_disc_.add(endless_travel, 1.0);
+    }
+}
+
+/// About how many of the disc's diameters an edge spans, and at most 1.
+double SideShadows::diameters(const SilhouetteEdge& edge) const {
+    const auto toward = [&](const double* end) -> Vec3 {
+        return times(receiver_->instance->linear(), Vec3(end) - disc_->viewpoint).normalized();
+    };
+    return lesser(length(toward(edge.a) - toward(edge.b)) / (2.0 * disc_->sine), 1.0);
 }
 
 /// A line with no ends yet. Its weight is fixed if its faces face all of the rectangle alike.
@@ -136,7 +190,7 @@ SideShadows::ShadowLine SideShadows::line_of(const Blocker& blocker,
     const int second = faces[1] == faces[0] ? first : facing(faces[1]);
     const bool varies = first == either_side || second == either_side;
     return {{},
-            side_ * blocker.handedness * (first + sign * second),
+            slice_.side * blocker.handedness * (first + sign * second),
             sign,
             varies ? &blocker : nullptr,
             faces};
@@ -154,7 +208,14 @@ int SideShadows::weight(const ShadowLine& line, const Facing& facing) const {
                    ? blocker.facing[face]
                    : facing(blocker, blocker.instance->mesh->planes[face]);
     };
-    return side_ * blocker.handedness * (of(line.faces[0]) + line.sign * of(line.faces[1]));
+    return slice_.side * blocker.handedness * (of(line.faces[0]) + line.sign * of(line.faces[1]));
+}
+
+/// The weight when the light is just behind the edge, and so on the far side of the edge's faces.
+int SideShadows::weight_from(const ShadowLine& line, const Vec3& eye) const {
+    return weight(line, [&](const Blocker& blocker, const Plane& plane) {
+        return -plane.facing({blocker.relation.to_blocker(eye), 1.0});
+    });
 }
 
 /// Seen from a point, the count changes only across silhouette edges (Laine, Aila, Assarsson,
@@ -163,10 +224,7 @@ void SideShadows::find_steps(const Vec3& first_light) {
     const Vec3 sample = receiver_->mesh->point_at(target_->face, part_(inner_sample));
     steps_.clear();
     for (const ShadowLine& line : lines_) {
-        // When the light is just behind an edge, it is on the far side of the edge's faces.
-        const int change = weight(line, [&](const Blocker& blocker, const Plane& plane) {
-            return -plane.facing({blocker.relation.to_blocker(sample), 1.0});
-        });
+        const int change = weight_from(line, sample);
         if (change != 0 && line.ends[0].height + line.ends[1].height > 0.0) {
             const Vec3 a = vector_of(line.ends[0]) - Vec3(inner_sample.x, inner_sample.y, 0.0);
             const Vec3 b = vector_of(line.ends[1]) - Vec3(inner_sample.x, inner_sample.y, 0.0);
@@ -182,8 +240,9 @@ void SideShadows::find_steps(const Vec3& first_light) {
 int SideShadows::count_under(const Vec3& shift, const Homogeneous& shear) {
     const Vec3 light(shear.x, shear.y, 1.0);
     if (!first_count_) {
-        const int count = count_by_ray(*receiver_, *target_, part_(inner_sample), side_, shift);
-        if (receiver_->lighting->space.directional() && moves_) {
+        const int count =
+            count_by_ray(*receiver_, *target_, part_(inner_sample), slice_.side, shift);
+        if (receiver_->lighting->space.directional()) {
             find_steps(light);
             first_count_ = count;
         }
@@ -199,9 +258,10 @@ int SideShadows::count_under(const Vec3& shift, const Homogeneous& shear) {
 }
 
 Exposure SideShadows::under(const Vec3& shift, CellScratch& cells) {
+    ++evaluations_;
     const LocalLight light = receiver_->instance->light_at(shift);
-    const FacePoint located =
-        in_part(part_, receiver_->receiving->maps[target_->face].locate(light, side_), light.w);
+    const FacePoint located = in_part(
+        part_, receiver_->receiving->maps[target_->face].locate(light, slice_.side), light.w);
     if (located.height <= grazing_height(*receiver_->instance)) {
         return {};
     }
@@ -228,6 +288,53 @@ Exposure SideShadows::under(const Vec3& shift, CellScratch& cells) {
     return least > 0 ? Exposure{}
                      : expose(*receiver_, target_->face, part_, shift, segments_,
                               count - count_at(segments_, inner_sample), cells);
+}
+
+Eigen::Array2d SideShadows::seen_from(const Point2& point, CellScratch& cells) {
+    SHADOWVOL_ASSERT(disc_->distance == 0.0 && part_.scale == 1.0);
+    ++evaluations_;
+    const double slope = disc_->slope();
+    const auto over_face = [&](const Vec3& direction) {
+        return vector_of(receiver_->receiving->maps[target_->face].locate(
+            LocalLight{times(receiver_->instance->inverse(), direction), 0.0}, slice_.side));
+    };
+    // The inverse of the matrix of these three, but for a positive factor.
+    const std::array axes{over_face(slope * disc_->across), over_face(slope * disc_->up),
+                          over_face(disc_->toward)};
+    const int handedness = dot(axes[0].cross(axes[1]), axes[2]) > 0.0 ? 1 : -1;
+    Mat3 to_disc;
+    for (int i = 0; i < 3; ++i) {
+        to_disc.row(i) =
+            static_cast<double>(handedness) * axes[(i + 1) % 3].cross(axes[(i + 2) % 3]);
+    }
+
+    const Vec3 eye = receiver_->mesh->point_at(target_->face, point);
+    const Vec3 foot(point.x, point.y, 0.0);
+    segments_.clear();
+    for (const ShadowLine& line : lines_) {
+        const auto& [a, b] = line.ends;
+        if (const int found = weight_from(line, eye); found != 0 && a.height + b.height > 0.0) {
+            add_over_disc(
+                {times(to_disc, vector_of(a) - foot), times(to_disc, vector_of(b) - foot)},
+                {a.height == 0.0, b.height == 0.0}, handedness * found, segments_);
+        }
+    }
+
+    const auto end = [&](int i) {
+        return disc_->step ? std::tan(slice_.angles[i]) / slope : 2.0 * i - 1.0;
+    };
+    const double left = end(0);
+    const double right = end(1);
+    const std::array<Point2, 4> corners{{{left, -1.0}, {right, -1.0}, {right, 1.0}, {left, 1.0}}};
+    const double x = left + inner_sample.x * (right - left);
+    const double y = inner_sample.y * std::sqrt(std::max(1.0 - x * x, 0.0));
+    const int count = count_by_ray(*receiver_, *target_, point, slice_.side,
+                                   slope * (x * disc_->across + y * disc_->up));
+    Eigen::Array2d shares = Eigen::Array2d::Zero();
+    for_each_lit_cell(segments_, {corners, {x, y}, count}, cells, [&](const Polygon2& cell) {
+        shares += disc_->share_in(cells.polygons[cell]);
+    });
+    return shares / slice_.share;
 }
 
 } // namespace shadowvol::detail::areas

@@ -1,33 +1,46 @@
 #pragma once
 
+#include "areas/disc_view.hpp"
 #include "areas/shaded_face.hpp"
 
 namespace shadowvol::detail::areas {
 
-/// All the lines that may fall on one side of a subtriangle, from any point of a light's disc. They
-/// are found once, and then projected from point after point.
+/// How far shadows move over a face as the light crosses its disc, in areas of the face. Or how far
+/// edges move over the disc as the eye crosses the face, in areas of the disc.
+struct Travel {
+    /// `length` is how much of the other of the two an edge spans.
+    void add(double travel, double length) {
+        total += travel;
+        most = std::max(most, travel);
+        outline += travel > 1.0 ? length : 0.0;
+    }
+
+    double total = 0.0;
+    double most = 0.0;    ///< Of any one edge.
+    double outline = 1.0; ///< One more than the length of those that sweep it all.
+};
+
+/// All the lines that may fall on one side of a subtriangle, from any point of a slice of the
+/// light's disc. They are found once, and then projected from point after point.
 class SideShadows {
 public:
-    /// The corners of a rectangle round the part of the disc that will be used, and then its
-    /// middle. Each is from the light's centre, in the world.
-    using LightRectangle = std::array<Vec3, 5>;
-
-    /// Finds them anew, in the same memory. `edges` index the Receiver's. The receiver and the
-    /// target must last while it is used.
+    /// Finds them anew, in the same memory. `edges` index the Receiver's. All that it is given by
+    /// reference must last while it is used.
     void rebuild(const Receiver& receiver, const ShadedFace& target, const Subtriangle& part,
-                 int side, const LightRectangle& bounds, std::span<const std::uint32_t> edges);
+                 const DiscView& disc, const DiscSlice& slice,
+                 std::span<const std::uint32_t> edges);
 
     /// What the point of the light that is `shift` from its centre reaches of this side.
     Exposure under(const Vec3& shift, CellScratch& cells);
+    /// The share of the slice that a point of the face sees, and the same weighted by the cosine of
+    /// incidence. The light must be directional.
+    Eigen::Array2d seen_from(const Point2& point, CellScratch& cells);
 
-    /// How many of the subtriangle's areas the shadows sweep as the light crosses its disc: all of
-    /// them together, and the one that sweeps most.
-    [[nodiscard]] double travel() const { return travel_; }
-    [[nodiscard]] double most_travel() const { return most_travel_; }
-    /// The edges that the whole subtriangle may pass behind.
-    [[nodiscard]] std::span<const std::uint32_t> far_edges() const { return far_edges_; }
-    /// Whether any shadow moves.
-    [[nodiscard]] bool moves() const { return moves_; }
+    [[nodiscard]] const Travel& over_face() const { return over_face_; }
+    [[nodiscard]] const Travel& over_disc() const { return over_disc_; }
+    [[nodiscard]] int side() const { return slice_.side; }
+    /// How many areas and shares it has ever found.
+    [[nodiscard]] std::size_t evaluations() const { return evaluations_; }
 
 private:
     /// An edge or a contact, in the subtriangle's coordinates.
@@ -52,18 +65,20 @@ private:
                                      const LightRectangle& bounds) const;
     template <class Facing>
     [[nodiscard]] int weight(const ShadowLine& line, const Facing& facing) const;
+    [[nodiscard]] int weight_from(const ShadowLine& line, const Vec3& eye) const;
+    [[nodiscard]] double diameters(const SilhouetteEdge& edge) const;
     void find_steps(const Vec3& first_light);
     [[nodiscard]] int count_under(const Vec3& shift, const Homogeneous& shear);
 
     const Receiver* receiver_ = nullptr;
     const ShadedFace* target_ = nullptr;
     Subtriangle part_;
-    int side_ = 1;
-    double travel_ = 0.0;
-    double most_travel_ = 0.0;
-    bool moves_ = false;
+    const DiscView* disc_ = nullptr;
+    DiscSlice slice_{};
+    Travel over_face_;
+    Travel over_disc_;
+    std::size_t evaluations_ = 0;
     std::vector<ShadowLine> lines_;
-    std::vector<std::uint32_t> far_edges_;
     std::optional<int> first_count_; ///< Under a directional light, from the first point asked for.
     std::vector<CountStep> steps_;
     std::vector<Segment> segments_;

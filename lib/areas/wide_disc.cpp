@@ -1,5 +1,6 @@
 #include "areas/wide_disc.hpp"
 
+#include "areas/disc_view.hpp"
 #include "areas/lattice.hpp"
 #include "bvh/basis.hpp"
 
@@ -9,8 +10,6 @@ namespace {
 /// Passes pay under a disc whose radius has at least this tangent, among at least this many edges.
 constexpr double least_slope = 0.1;
 constexpr std::size_t least_edges = 64;
-/// A tolerance is this many times the standard error that is aimed for.
-constexpr double most_deviations = 4.0;
 
 /// The lit share behind a face, the same in front, and whether the light is in front.
 using PassValues = Eigen::Array3d;
@@ -115,7 +114,7 @@ std::vector<Exposure> measure_by_passes(const Receiver& receiver, double toleran
         std::erase_if(open, [&](std::uint32_t face) {
             const FaceMean& mean = means[face];
             const auto passes = static_cast<double>(n);
-            if (most_deviations * std::sqrt(std::max(mean.variance(), 0.0)) > tolerance * passes &&
+            if (standard_errors * std::sqrt(std::max(mean.variance(), 0.0)) > tolerance * passes &&
                 n < largest_lattice) {
                 return false;
             }

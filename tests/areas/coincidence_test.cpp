@@ -2,6 +2,8 @@
 
 #include "lit_scene.hpp"
 
+#include <shadowvol/point_query.hpp>
+
 namespace test::areas {
 namespace {
 
@@ -37,6 +39,14 @@ std::vector<double> lit_quads(LitScene& scene) {
     return quads;
 }
 
+/// What a point sees of the scene's light, which must be the same with no normal.
+float share_at(LitScene& scene, const Vector3d& point, const Vector3d& normal) {
+    sv::PointQuery query(query_config());
+    const float share = query.share(scene.frame, scene.light, point, normal);
+    EXPECT_EQ(query.share(scene.frame, scene.light, point), share);
+    return share;
+}
+
 TEST(CoincidentAreas, AWindowLiesOnItsWallAtAnyHeadingAndSlant) {
     const std::array parts{upright({0.5, 3.5, 0.2, 2.2}), upright({0, 8, 0, 2.7})};
     for (int turn = 0; turn < 120; ++turn) {
@@ -56,7 +66,12 @@ TEST(CoincidentAreas, AWindowLiesOnItsWallAtAnyHeadingAndSlant) {
             }
         }
         scene.add(both);
-        sv::Light lamp = sv::Light::point(pose * Vector3d(3, -5, 2));
+        const Vector3d on_window = pose * Vector3d(1.7, 0, 1.3);
+        const auto toward_light = [&](const sv::Light& light) -> Vector3d {
+            const Vector3d way = light.position.head<3>() - light.position.w() * on_window;
+            return std::copysign(1.0, way.dot(pose.linear().col(1))) * pose.linear().col(1);
+        };
+        const sv::Light lamp = sv::Light::point(pose * Vector3d(3, -5, 2));
         for (const sv::Light& light :
              {sv::Light::directional(pose.linear() * Vector3d(0, -1, 0.6)),
               sv::Light::directional(pose.linear() * Vector3d(1, 0.01, 0.6)), lamp}) {
@@ -64,9 +79,11 @@ TEST(CoincidentAreas, AWindowLiesOnItsWallAtAnyHeadingAndSlant) {
             const std::vector<double> lit = lit_quads(scene);
             EXPECT_NEAR(lit[window], 6, 2e-4);
             EXPECT_NEAR(lit[1 - window], 21.6 - 6, 5e-4);
+            EXPECT_EQ(share_at(scene, on_window, toward_light(light)), 1);
         }
         scene.sun(pose.linear() * Vector3d(0, -1, 0.6), 0.00465);
         EXPECT_NEAR(lit_quads(scene)[window], 6, 2e-4);
+        EXPECT_EQ(share_at(scene, on_window, -pose.linear().col(1)), 1);
     }
 }
 
@@ -96,6 +113,8 @@ TEST(CoincidentAreas, ADoorInAClosedHouseUnderACanopy) {
         const sv::OccluderId id = scene.add(door);
         scene.sun({0.15, -1, 1.2});
         EXPECT_NEAR(scene.total(id).lit_area, 0.9 * (2.2 - 0.5 * 1.2 - 0.1), 2e-5) << y;
+        EXPECT_EQ(share_at(scene, {1.5, y, 1.55}, {0, -1, 0}), 1) << y;
+        EXPECT_EQ(share_at(scene, {1.5, y, 1.65}, {0, -1, 0}), 0) << y;
     }
 }
 
@@ -111,6 +130,24 @@ TEST(CoincidentAreas, ACellPosedOnALevelRoof) {
         scene.sun({1, tenths % 2 == 0 ? 1.0 : 1e9, 0});
         EXPECT_NEAR(scene.total(cell).lit_area, 0.0256, 1e-8) << height;
         EXPECT_NEAR(scene.total(below).lit_area, 100 - 0.0256, 1e-5) << height;
+    }
+}
+
+// The larger patch has the smaller triangles, and the middle one is a closed tile's top.
+TEST(CoincidentAreas, ALabelOnATileInASlopingFloor) {
+    Random random(2);
+    for (int round = 0; round < 60; ++round) {
+        const sv::Pose pose = demo::place(random.vector(round), {1, 1, 1}, random.vector(3));
+        LitScene scene;
+        const sv::OccluderId floor = scene.add(as_written(demo::sheet(9), pose));
+        const sv::OccluderId tile =
+            scene.add(as_written(demo::cube(), pose * demo::place({0, -0.1, 0}, {0.4, 0.1, 0.4})));
+        const sv::OccluderId label =
+            scene.add(as_written(demo::sheet(), pose * demo::place({0.1, 0, 0}, {0.02, 1, 0.01})));
+        scene.sun(pose.linear() * Vector3d(0.3, 1, 0.2), round % 2 * sun_radius);
+        EXPECT_NEAR(scene.total(label).lit_area, 8e-4, 2e-7) << round;
+        EXPECT_NEAR(scene.total(tile).lit_area, 0.64 - 8e-4, 2e-5) << round;
+        EXPECT_NEAR(scene.total(floor).lit_area, 4 - 0.64, 2e-5) << round;
     }
 }
 

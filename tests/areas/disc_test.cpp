@@ -86,7 +86,6 @@ TEST(AreaDiscs, WideDiscsAndTheHorizon) {
     EXPECT_NEAR(scene.measure(box).triangles[6].lit_area, 2 * segment(-0.002 / 0.00465), 2e-3);
 }
 
-// The mean of hard suns on rings is slow, but shares nothing with the query's choice of points.
 TEST(AreaDiscs, ADirtySceneGetsTheMeanOfItsHardSuns) {
     Random random(4);
     LitScene scene;
@@ -94,30 +93,7 @@ TEST(AreaDiscs, ADirtySceneGetsTheMeanOfItsHardSuns) {
     mesh.append(demo::cube(), demo::place({0.6, 0.2, 0}, {0.5, 0.6, 0.3}, {1, 2, 3}));
     mesh.append(demo::sheet(2), level({0, -0.2, 0}, 2, 2));
     const sv::OccluderId id = scene.add(mesh, random.pose(1));
-    const Vector3d sun = Vector3d(0.3, 1, 0.5).normalized();
-    const Vector3d across = sun.unitOrthogonal();
-    constexpr double radius = 0.06;
-    constexpr int rings = 24;
-    constexpr int spokes = 100;
-    std::vector<Eigen::Vector2d> mean(mesh.triangles(), Eigen::Vector2d::Zero());
-    for (int i = 0; i < rings * spokes; ++i) {
-        const double cosine = 1 - (1 - std::cos(radius)) * (i + 0.5) / (rings * spokes);
-        const Eigen::AngleAxisd turn(i * pi * (3 - std::sqrt(5.0)), sun);
-        scene.sun(cosine * sun + std::sqrt(1 - cosine * cosine) * (turn * across));
-        const sv::OccluderAreas areas = scene.measure(id);
-        for (std::size_t t = 0; t < mean.size(); ++t) {
-            mean[t] +=
-                Eigen::Vector2d(areas.triangles[t].lit_area, areas.triangles[t].projected_area) /
-                (rings * spokes);
-        }
-    }
-    scene.sun(sun, radius);
-    const sv::OccluderAreas areas = scene.measure(id);
-    for (std::size_t t = 0; t < mean.size(); ++t) {
-        const sv::LitArea& lit = areas.triangles[t];
-        EXPECT_NEAR(lit.lit_area, mean[t][0], 1e-3 * lit.area) << t;
-        EXPECT_NEAR(lit.projected_area, mean[t][1], 1e-3 * lit.area) << t;
-    }
+    expect_mean_of_hard_suns(scene, id, {0.3, 1, 0.5}, 0.06);
 }
 
 // From the floor, a half plane hides the part of the ball's cone that is beyond a great circle.

@@ -13,6 +13,7 @@ test(
   executable(
     'areas-tests',
     'areas_test.cpp',
+    'cliffs_test.cpp',
     'coincidence_test.cpp',
     'disc_test.cpp',
     'sides_test.cpp',
