@@ -607,7 +607,7 @@ sv_status sv_area_query_measure_all(sv_area_query query, sv_frame frame, sv_ligh
                                     sv_scene_areas* areas, size_t size);
 
 // Many suns, and the sky. A call measures its `occluder_count` occluders, or if that is 0 then all
-// the frame's. docs/year.md says more.
+// the frame's. docs/suns.md says more.
 
 /// Directional lights that shine one at a time. The arrays are read only during a call.
 typedef struct sv_suns {

@@ -76,7 +76,7 @@ struct SkyViews {
     std::span<const SkyView> triangles{};
 };
 
-/// Measures what many suns, or a whole sky, bring to surfaces and points. See docs/year.md.
+/// Measures what many suns, or a whole sky, bring to surfaces and points. See docs/suns.md.
 ///
 /// A call measures the `occluders` that it is given, in their order, or if there are none then all
 /// of Frame::occluders(). The others still cast. Results are the same bits at any thread count. Bad

@@ -13,7 +13,7 @@ namespace {
 
 /// The first level's widest cell at a tolerance of 0.001, in radians. The error of the midpoint
 /// rule goes as the square of the width.
-#define first_width (getenv("FW")?atof(getenv("FW")):0.11)
+constexpr double first_width = 0.11;
 constexpr double first_width_tolerance = 0.001;
 /// However loose the tolerance, a cell is no wider.
 constexpr double most_width = 0.35;
@@ -22,10 +22,10 @@ constexpr double most_width = 0.35;
 constexpr std::size_t least_merged = 3;
 
 /// Halving the cells leaves a third of the change in a smooth sum. This allows for kinks too.
-#define bias_factor (getenv("BF")?atof(getenv("BF")):0.5)
+constexpr double bias_factor = 0.5;
 /// Where shadows come and go within a cell, the error's standard deviation is from 0.25 to 0.6 of
 /// the root of the summed squares of the groups' changes.
-#define scatter_factor (getenv("SF")?atof(getenv("SF")):1.5)
+constexpr double scatter_factor = 1.5;
 /// An occluder that gets less than this share of what its area could may owe much of it to shafts
 /// that every cell has missed. So it takes every sun.
 constexpr double least_exposure = 0.01;
@@ -150,9 +150,6 @@ private:
         while (true) {
             std::swap(coarse_, fine_);
             sum_over(tree.order(), tree.cells());
-            if (getenv("DBG"))
-                fprintf(stderr, "cells %zu (first %zu) pending %zu\n", tree.cells().size(),
-                        coarsest.size(), pending_.size());
             std::vector<std::uint32_t> unsettled;
             for (const std::uint32_t receiver : pending_) {
                 if (is_dim(receiver)) {
@@ -173,8 +170,6 @@ private:
             progress_.begin(0.4, tree.cells().size());
         }
         pending_.insert(pending_.end(), dim.begin(), dim.end());
-        if (getenv("DBG"))
-            fprintf(stderr, "exact %zu dim %zu\n", pending_.size(), dim.size());
     }
 
     /// Replaces the pending receivers' sums. With cells, it notes each group's in `fine_`.

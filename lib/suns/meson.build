@@ -1,5 +1,6 @@
 core_sources += files(
   'area_sums.cpp',
+  'covers.cpp',
   'receivers.cpp',
   'sky_lattice.cpp',
   'sky_rays.cpp',
@@ -7,5 +8,4 @@ core_sources += files(
   'sun_query.cpp',
   'sun_set.cpp',
   'sun_team.cpp',
-  'triangle_views.cpp',
 )

@@ -41,7 +41,9 @@ WorldTriangle Receivers::face(std::size_t receiver, std::size_t number) const {
     const Eigen::Vector3d first = linear * (point(1) - point(0));
     const Eigen::Vector3d second = linear * (point(2) - point(0));
     const bool turned = data.is_reversed(number) != (linear.determinant() < 0.0);
-    return {starts_[receiver] + data.source_triangles[number],
+    return {occluders_[receiver],
+            static_cast<std::uint32_t>(number),
+            starts_[receiver] + data.source_triangles[number],
             pose * Eigen::Vector3d(mesh.edge_set.origin() + point(0)),
             {first, second},
             turned ? second.cross(first) : first.cross(second)};

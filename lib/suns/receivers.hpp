@@ -10,7 +10,9 @@ namespace shadowvol::detail::suns {
 struct WorldTriangle {
     [[nodiscard]] double area() const { return 0.5 * normal.norm(); }
 
-    std::size_t place; ///< Among the triangles of all the receivers.
+    const FrameOccluder* occluder;
+    std::uint32_t triangle; ///< Its number in EdgeSet::triangles().
+    std::size_t place;      ///< Among the source triangles of all the receivers.
     Eigen::Vector3d corner;
     std::array<Eigen::Vector3d, 2> edges; ///< From that corner.
     Eigen::Vector3d normal;               ///< On its front, and twice as long as its area.

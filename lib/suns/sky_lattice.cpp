@@ -1,6 +1,7 @@
 #include "suns/sky_lattice.hpp"
 
 #include "bvh/basis.hpp"
+#include "support/cancel.hpp"
 #include "support/fail.hpp"
 
 #include <bit>
@@ -9,14 +10,20 @@
 namespace shadowvol::detail::suns {
 namespace {
 
-/// Over each power of two from 2^7 to 2^22, its continued fraction has no term above 12. So none of
-/// the lattices has wide lanes between its points.
-constexpr std::uint32_t lattice_generator = 3'749'737;
-/// An object as large as the tolerance covers at least half this many directions.
-constexpr double directions_per_tolerance = 4.0;
+/// The lattice's generating vector: two for the direction, and two for the start. Over each power
+/// of two up to 2^22, the second's continued fraction has no term above 12, so no wide lanes lie
+/// between directions. The others were then chosen in turn, for a low P2 from 2^8 to 2^20 points.
+constexpr std::array<std::uint32_t, 4> lattice_generator{1, 3'749'737, 713'133, 831'545};
+/// These keep every point off the cube's faces.
+constexpr std::array<std::uint32_t, 4> lattice_shift{0x55555555, 0x9e3779b9, 0x6a09e667,
+                                                     0xbb67ae85};
+/// Whatever hides as much as the tolerance meets half this many of the first round's rays, or more.
+constexpr double samples_per_tolerance = 8.0;
+/// However narrow the cone, a block has enough samples for the blocks' spread to mean something.
+constexpr double least_samples = 32 * BlockSums::blocks;
 /// The error bound, in standard errors of the blocks' mean. The blocks fill each other's gaps, so
 /// along the edges of ordinary things this is five or six true standard deviations.
-#define standard_errors (getenv("SE")?atof(getenv("SE")):3.0)
+constexpr double standard_errors = 3.0;
 
 std::uint32_t bit_reversed(std::uint32_t number) {
     std::uint32_t reversed = 0;
@@ -24,6 +31,40 @@ std::uint32_t bit_reversed(std::uint32_t number) {
         reversed |= (number & 1U) != 0 ? bit : 0;
     }
     return reversed;
+}
+
+/// One coordinate of one point, from 0 to 1. The sum wraps round, as a lattice does.
+double lattice_coordinate(std::uint32_t number, std::size_t axis) {
+    return 0x1p-32 * (bit_reversed(number) * lattice_generator[axis] + lattice_shift[axis]);
+}
+
+struct SkySample {
+    Eigen::Vector3f direction;
+    std::uint32_t number;
+};
+
+/// Halves a power of two of samples along their widest axis, again and again. A packet that is too
+/// wide is cast in halves, and its rays are tested in registers, so this goes on within each fan.
+void sort_into_fans(std::span<SkySample> samples) {
+    constexpr std::size_t least_run = 8;
+    if (samples.size() <= least_run) {
+        // Sums follow this order, so it must not depend on the standard library.
+        std::ranges::sort(samples, {}, &SkySample::number);
+        return;
+    }
+    check_cancelled();
+    Eigen::AlignedBox3f box;
+    for (const SkySample& sample : samples) {
+        box.extend(sample.direction);
+    }
+    Eigen::Index axis = 0;
+    box.sizes().maxCoeff(&axis);
+    const std::size_t half = samples.size() / 2;
+    std::ranges::nth_element(
+        samples, samples.begin() + static_cast<std::ptrdiff_t>(half), {},
+        [&](const SkySample& sample) { return std::pair(sample.direction[axis], sample.number); });
+    sort_into_fans(samples.first(half));
+    sort_into_fans(samples.subspan(half));
 }
 
 const Sky& checked_sky(const Sky& sky) {
@@ -43,10 +84,12 @@ const Sky& checked_sky(const Sky& sky) {
 
 } // namespace
 
-Eigen::Vector2d lattice_point(std::size_t number) {
-    // The shifts keep every point off the square's edges. Sums wrap round, as a lattice does.
-    const std::uint32_t step = bit_reversed(static_cast<std::uint32_t>(number));
-    return {0x1p-32 * (step + 0x55555555U), 0x1p-32 * (step * lattice_generator + 0x9e3779b9U)};
+void BlockSums::halve() {
+    for (std::array<double, blocks>& row : sums) {
+        for (std::size_t i = 0; i < blocks; ++i) {
+            row[i] = i < blocks / 2 ? row[2 * i] + row[2 * i + 1] : 0.0;
+        }
+    }
 }
 
 SkyLattice::SkyLattice(const Sky& sky)
@@ -55,21 +98,49 @@ SkyLattice::SkyLattice(const Sky& sky)
     sky_.half_angle = std::min(sky.half_angle, std::numbers::pi / 2);
     const double sine = std::sin(0.5 * sky_.half_angle);
     depth_ = 2.0 * sine * sine;
+    first_count_ = std::bit_ceil(static_cast<std::size_t>(
+        std::max(least_samples, samples_per_tolerance * depth_ / sky_.tolerance)));
 }
 
-Eigen::Vector3d SkyLattice::direction(std::size_t number) const {
-    const Eigen::Vector2d point = lattice_point(number);
-    const double drop = depth_ * point.x();
+Eigen::Vector3f SkyLattice::direction(std::uint32_t number) const {
+    const double drop = depth_ * lattice_coordinate(number, 0);
     const double across = std::sqrt(drop * (2.0 - drop));
-    const double azimuth = 2.0 * std::numbers::pi * point.y();
-    return axes_.transpose() *
-           Eigen::Vector3d(across * std::cos(azimuth), across * std::sin(azimuth), 1.0 - drop);
+    const double azimuth = 2.0 * std::numbers::pi * lattice_coordinate(number, 1);
+    const Eigen::Vector3d way(across * std::cos(azimuth), across * std::sin(azimuth), 1.0 - drop);
+    return (axes_.transpose() * way).cast<float>();
 }
 
-std::size_t SkyLattice::least_directions() const {
-    constexpr double fewest = 16 * BlockSums::blocks;
-    return std::bit_ceil(static_cast<std::size_t>(
-        std::max(fewest, directions_per_tolerance * depth_ / sky_.tolerance)));
+std::vector<Fan> SkyLattice::make_fans(std::size_t round) const {
+    const std::size_t end = first_count_ << round;
+    std::vector<SkySample> samples;
+    for (auto number = static_cast<std::uint32_t>(round == 0 ? 0 : end / 2); number < end;
+         ++number) {
+        check_cancelled_at(number);
+        samples.push_back({direction(number), number});
+    }
+    sort_into_fans(samples);
+    std::vector<Fan> made(samples.size() / RayPacket::most);
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+        Fan& fan = made[i / RayPacket::most];
+        const auto lane = static_cast<Eigen::Index>(i % RayPacket::most);
+        const auto& [way, number] = samples[i];
+        for (int axis = 0; axis < 3; ++axis) {
+            fan.directions[axis][lane] = way[axis];
+        }
+        // This takes the square onto the triangle, keeping areas and cutting it nowhere (Heitz, "A
+        // Low-Distortion Map Between Triangle and Square", 2019).
+        const Eigen::Array2d at(lattice_coordinate(number, 2), lattice_coordinate(number, 3));
+        for (int edge = 0; edge < 2; ++edge) {
+            fan.starts[edge][lane] = static_cast<float>(at[edge] - 0.5 * at.minCoeff());
+        }
+        fan.blocks[lane] = static_cast<std::uint8_t>(number / (end / BlockSums::blocks));
+    }
+    return made;
+}
+
+std::span<const Fan> SkyLattice::fans(std::size_t round) const {
+    rounds_[round].made([&] { rounds_[round].fans = make_fans(round); });
+    return rounds_[round].fans;
 }
 
 double SkyLattice::open_view(const Eigen::Vector3d& normal) const {
@@ -83,28 +154,24 @@ double SkyLattice::open_view(const Eigen::Vector3d& normal) const {
     return std::clamp(sum / std::numbers::pi, 0.0, 1.0);
 }
 
-void BlockSums::halve() {
-    for (std::size_t i = 0; i < blocks; ++i) {
-        sums[i] = i < blocks / 2 ? sums[2 * i] + sums[2 * i + 1] : 0.0;
-    }
-}
-
-Estimate estimate(const SkyLattice& lattice, const Eigen::Vector3d& normal, const BlockSums& seen,
-                  const BlockSums& open, std::size_t count) {
-    const double whole = std::accumulate(open.sums.begin(), open.sums.end(), 0.0);
+Estimate SkyLattice::estimate(const Eigen::Vector3d& normal, const BlockSums& found,
+                              std::size_t round) const {
+    const auto& [seen, hidden] = found.sums;
+    const double all_seen = std::accumulate(seen.begin(), seen.end(), 0.0);
+    const double whole = all_seen + std::accumulate(hidden.begin(), hidden.end(), 0.0);
     if (!(whole > 0.0)) {
         return {0.0, 0.0};
     }
-    const double share = std::accumulate(seen.sums.begin(), seen.sums.end(), 0.0) / whole;
+    const double share = all_seen / whole;
     double squares = 0.0;
     for (std::size_t i = 0; i < BlockSums::blocks; ++i) {
-        const double residual = seen.sums[i] - share * open.sums[i];
+        const double residual = seen[i] - share * (seen[i] + hidden[i]);
         squares += residual * residual;
     }
     constexpr double unbiased = BlockSums::blocks / (BlockSums::blocks - 1.0);
-    return {std::min(share, 1.0) * lattice.open_view(normal),
-            standard_errors * std::sqrt(unbiased * squares) * lattice.view_per_cosine() /
-                static_cast<double>(count)};
+    const double view_per_cosine = 2.0 * depth_ / static_cast<double>(first_count_ << round);
+    return {share * open_view(normal),
+            standard_errors * std::sqrt(unbiased * squares) * view_per_cosine};
 }
 
 } // namespace shadowvol::detail::suns

@@ -1,9 +1,12 @@
 #pragma once
 
-// A view factor is found by randomised quasi-Monte Carlo integration. The directions are an
-// extensible rank-1 lattice (Hickernell and others, "Extensible Lattice Sequences for Quasi-Monte
-// Carlo Quadrature", 2000). Its first 2^m points are a lattice, and so is each aligned block of
-// them. So doubling wastes nothing, and the spread of the blocks' results estimates the error.
+// A view factor is found by quasi-Monte Carlo integration, over the sky and over a triangle. The
+// samples are an extensible rank-1 lattice (Hickernell and others, "Extensible Lattice Sequences
+// for Quasi-Monte Carlo Quadrature", 2000). Its first 2^m points are a lattice, and so is each
+// aligned block of them. So doubling wastes nothing, and the blocks' spread estimates the error.
+
+#include "rays/cast_kernels.hpp"
+#include "support/lazy_cache.hpp"
 
 #include <shadowvol/sun_query.hpp>
 
@@ -11,34 +14,26 @@
 
 namespace shadowvol::detail::suns {
 
-/// Directions spread evenly over a sky's cone.
-class SkyLattice {
-public:
-    /// No result takes more. Even pure noise is then within the least tolerance.
-    static constexpr std::size_t most_directions = std::size_t{1} << 22U;
+/// The samples of one packet, whose directions are neighbours.
+struct Fan {
+    using Floats = Eigen::Array<float, RayPacket::most, 1>;
 
-    /// Throws Error on a value out of range.
-    explicit SkyLattice(const Sky& sky);
-
-    [[nodiscard]] const Sky& sky() const { return sky_; }
-    /// Of unit length.
-    [[nodiscard]] Eigen::Vector3d direction(std::size_t number) const;
-    /// A power of two. With fewer directions, something as large as the tolerance could be missed.
-    [[nodiscard]] std::size_t least_directions() const;
-
-    /// The view factor with nothing in the way, for a unit normal.
-    [[nodiscard]] double open_view(const Eigen::Vector3d& normal) const;
-    /// What a mean of cosines over the directions is multiplied by, to give a view factor.
-    [[nodiscard]] double view_per_cosine() const { return 2.0 * depth_; }
-
-private:
-    Sky sky_;
-    Eigen::Matrix3d axes_; ///< One to a row. The last is the cone's.
-    double depth_;         ///< One minus the cosine of its half angle.
+    std::array<Floats, 3> directions; ///< Of unit length, by axis.
+    std::array<Floats, 2> starts;     ///< On a triangle, as shares of two of its edges.
+    /// Which of BlockSums::blocks each is in, among the samples of its round and of those before.
+    std::array<std::uint8_t, RayPacket::most> blocks;
 };
 
-/// One point of that lattice in the unit square.
-Eigen::Vector2d lattice_point(std::size_t number);
+/// Sums of cosines, over each of sixteen equal blocks of the samples that have been taken.
+struct BlockSums {
+    static constexpr std::size_t blocks = 16;
+
+    /// Frees the second half of the blocks, for as many samples again.
+    void halve();
+
+    /// Those of the rays that reach the sky, and then those of the rest.
+    std::array<std::array<double, blocks>, 2> sums{};
+};
 
 /// A view factor, and a bound that its error is very unlikely to pass.
 struct Estimate {
@@ -46,19 +41,40 @@ struct Estimate {
     double error;
 };
 
-/// Sums of cosines, over each of sixteen equal blocks of the directions that have been taken.
-struct BlockSums {
-    static constexpr std::size_t blocks = 16;
+/// Samples spread evenly over a sky's cone. Any number of threads may use it at once.
+class SkyLattice {
+public:
+    /// Each round doubles the samples. After the last, even pure noise is within the tolerance.
+    static constexpr std::size_t rounds = 10;
 
-    /// Frees the second half of the blocks, for as many directions again.
-    void halve();
+    /// Throws Error on a value out of range.
+    explicit SkyLattice(const Sky& sky);
 
-    std::array<double, blocks> sums{};
+    [[nodiscard]] const Sky& sky() const { return sky_; }
+    /// The samples that a round adds. They are made on first use.
+    [[nodiscard]] std::span<const Fan> fans(std::size_t round) const;
+
+    /// The view factor with nothing in the way, for a unit normal.
+    [[nodiscard]] double open_view(const Eigen::Vector3d& normal) const;
+    /// From the sums after a round. It is open_view() times the share that was seen, so a surface
+    /// that nothing shades has no error.
+    [[nodiscard]] Estimate estimate(const Eigen::Vector3d& normal, const BlockSums& found,
+                                    std::size_t round) const;
+
+private:
+    struct Round {
+        Once made;
+        std::vector<Fan> fans;
+    };
+
+    [[nodiscard]] Eigen::Vector3f direction(std::uint32_t number) const;
+    [[nodiscard]] std::vector<Fan> make_fans(std::size_t round) const;
+
+    Sky sky_;
+    Eigen::Matrix3d axes_;    ///< One to a row. The last is the cone's.
+    double depth_;            ///< One minus the cosine of its half angle.
+    std::size_t first_count_; ///< The first round's samples: a power of two.
+    mutable std::array<Round, rounds> rounds_;
 };
-
-/// `seen` is over the directions that are not blocked, and `open` over all `count` of them. The
-/// result is the exact open view times their ratio, so a surface that nothing shades has no error.
-Estimate estimate(const SkyLattice& lattice, const Eigen::Vector3d& normal, const BlockSums& seen,
-                  const BlockSums& open, std::size_t count);
 
 } // namespace shadowvol::detail::suns

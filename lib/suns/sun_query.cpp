@@ -2,7 +2,6 @@
 #include "queries/checks.hpp"
 #include "suns/area_sums.hpp"
 #include "suns/sky_rays.hpp"
-#include "suns/triangle_views.hpp"
 
 namespace shadowvol {
 namespace detail::suns {
@@ -89,6 +88,36 @@ void sum_points(SunTeam& team, const SunSet& set, VectorSpan points, VectorSpan 
     std::ranges::fill(sums, PointSum{});
     progress.begin(1.0, order.size());
     team.run(set, SunPass(order), progress, measure, commit);
+}
+
+/// The view from each triangle of the receivers, and after those from each receiver.
+std::vector<SkyView> view_triangles(Team& team, const SkyRays& rays, const Receivers& receivers,
+                                    Progress& progress) {
+    const std::vector<std::size_t>& starts = receivers.starts();
+    std::vector<SkyView> views(receivers.triangles() + receivers.size());
+    progress.begin(1.0, receivers.triangles());
+    team.run(receivers.triangles(), [&](std::size_t job, std::size_t) {
+        const auto receiver =
+            static_cast<std::size_t>(std::ranges::upper_bound(starts, job) - starts.begin() - 1);
+        if (job - starts[receiver] < receivers.faces(receiver)) {
+            const WorldTriangle face = receivers.face(receiver, job - starts[receiver]);
+            views[face.place] = rays.view_from(face);
+        }
+        progress.step();
+    });
+    for (std::size_t receiver = 0; receiver < receivers.size(); ++receiver) {
+        SkyView& mean = views[receivers.triangles() + receiver];
+        for (std::size_t i = starts[receiver]; i < starts[receiver + 1]; ++i) {
+            mean.area += views[i].area;
+            mean.front += views[i].area * views[i].front;
+            mean.back += views[i].area * views[i].back;
+        }
+        if (mean.area > 0.0) {
+            mean.front /= mean.area;
+            mean.back /= mean.area;
+        }
+    }
+    return views;
 }
 
 } // namespace
@@ -178,7 +207,9 @@ SkyViews SunQuery::sky(const Frame& frame, const Sky& sky, std::span<const Occlu
     state.run("finding views of the sky", [&](detail::suns::Progress& progress) {
         const detail::suns::SkyLattice lattice(sky);
         const detail::suns::Receivers receivers(frame, occluders);
-        state.views = triangle_views(state.team, frame, lattice, receivers, progress);
+        detail::refit_large_meshes(frame, state.team.team());
+        const detail::suns::SkyRays rays(frame, lattice, state.team.config());
+        state.views = detail::suns::view_triangles(state.team.team(), rays, receivers, progress);
         state.starts = receivers.starts();
     });
     const std::span<const SkyView> views = state.views;
