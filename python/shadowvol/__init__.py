@@ -2,7 +2,7 @@
 
 Build a `Scene`. Then take images of it with a `Sensor`, find the light at points with a
 `PointQuery`, measure lit areas with an `AreaQuery`, or cast rays with a `RayQuery`.
-`shadowvol.mujoco` mirrors a MuJoCo model.
+A `SunQuery` sums a year of suns, and views the sky. `shadowvol.mujoco` mirrors a MuJoCo model.
 """
 
 from ._areas import AreaArrays, LitArea, OccluderAreas, SceneAreas, TriangleAreas
@@ -15,8 +15,9 @@ from ._terrain import terrain
 from ._values import ALL_LAYERS, Light, Material, Occluder, View, look_at, perspective, pose
 
 __all__ = [
-    "ALL_LAYERS", "AreaQuery", "BatchImages", "Light", "LightId", "LitArea", "Material",
-    "MaterialId", "MeshId", "MeshReport", "Occluder", "OccluderAreas", "OccluderId", "PointQuery",
-    "RayHits", "RayQuery", "Scene", "Sensor", "TextureId", "TriangleAreas", "View", "ViewId",
-    "look_at", "perspective", "pose",
+    "ALL_LAYERS", "AreaArrays", "AreaQuery", "BatchImages", "Light", "LightId", "LitArea",
+    "Material", "MaterialId", "MeshId", "MeshReport", "Occluder", "OccluderAreas", "OccluderId",
+    "OccluderViews", "PointQuery", "PointSums", "RayHits", "RayQuery", "Scene", "SceneAreas",
+    "Sensor", "Sky", "SkyView", "SkyViews", "SunQuery", "Suns", "TextureId", "TriangleAreas",
+    "View", "ViewArrays", "ViewId", "look_at", "perspective", "pose", "terrain",
 ]

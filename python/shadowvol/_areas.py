@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Sequence, TypeVar
+from typing import Any, Callable, Sequence, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,7 +108,8 @@ def _columns(arrays: Any) -> list[Doubles]:
 
 
 def some_rows(arrays: Record, rows: slice | NDArray[np.intp]) -> Record:
-    return type(arrays)(*(column[rows] for column in _columns(arrays)))
+    kind: Callable[..., Record] = type(arrays)
+    return kind(*(column[rows] for column in _columns(arrays)))
 
 
 def one_row(kind: type[Record], arrays: Any, row: int) -> Record:

@@ -16,6 +16,8 @@ _PATH = str(Path(__file__).with_name("_library.abi3.so"))
 _lib = ctypes.CDLL(_PATH)
 _lib.sv_error_message.restype = ctypes.c_char_p
 _lib.sv_python_pick_bit.restype = None
+_lib.sv_python_version.restype = ctypes.c_char_p
+VERSION: str = _lib.sv_python_version().decode()
 # Called with the GIL held, so that ctypes raises the exception that it restores.
 _raise_signal_error = ctypes.PyDLL(_PATH).sv_python_raise_signal_error
 _raise_signal_error.restype = None
@@ -209,5 +211,4 @@ class Object:
             self._end(self.handle)
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError("a scene, sensor or query cannot be copied or pickled: "
-                        "send the arrays, and make one in each process")
+        raise TypeError("a sensor or query cannot be copied or pickled: make one in each process")

@@ -80,6 +80,10 @@ class MujocoScene(Scene):
                        for light, (number, _) in self._followed.items()}
         self.update()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is a plain `Scene`, which no longer follows the model."""
+        return self._reduced_as(Scene)
+
     def add_camera(self, name: str | int, aspect: float) -> ViewId:
         """Adds a view that follows one of the model's cameras. `aspect` is width over height."""
         if not 0 < aspect < math.inf:

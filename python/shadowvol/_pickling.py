@@ -6,7 +6,7 @@ taking the original's number, and by using up the same slots and generations.
 
 from __future__ import annotations
 
-from typing import Any, Callable, Protocol, Sequence, TypeVar
+from typing import Any, Callable, Mapping, Protocol, TypeVar
 
 from . import _c
 
@@ -23,13 +23,17 @@ class _VersionCheck:
         return check_version, (_c.VERSION,)
 
 
-VERSION_CHECK = _VersionCheck()
-"""It stands first among what is pickled."""
+_VERSION_CHECK = _VersionCheck()
 
 
 def restore(checked: None, make: Callable[..., object], *arguments: object) -> object:
     """Its name must never change either."""
     return make(*arguments)
+
+
+def reduced(make: Callable[..., object], *arguments: object) -> tuple[Any, ...]:
+    """What `__reduce__` returns, for this version alone to call `make`."""
+    return restore, (_VERSION_CHECK, make, *arguments)
 
 
 class _Numbered(Protocol):
@@ -43,9 +47,9 @@ class _Numbered(Protocol):
 Id = TypeVar("Id", bound=_Numbered)
 
 
-def add_again(wanted: Sequence[Id], generations: dict[int, int], add: Callable[[Id], Id],
+def add_again(wanted: Mapping[Id, Any], generations: dict[int, int], add: Callable[[Any], Id],
               add_stand_in: Callable[[], Id], remove: Callable[[Id], None]) -> list[Id]:
-    """Calls `add` for each of `wanted` in turn, in an empty scene, so that it returns that id.
+    """Gives `add` each value of `wanted` in turn, in an empty scene, so that it returns its key.
 
     `generations` has the last that each slot has had, so that stale ids stay stale. Stand-ins keep
     every other slot full, and those that are left are returned for the caller to remove.
@@ -66,9 +70,9 @@ def add_again(wanted: Sequence[Id], generations: dict[int, int], add: Callable[[
         for _ in range(last + 1, generation):
             remove(add_stand_in())
 
-    for each in wanted:
+    for each, value in wanted.items():
         make_way(each.slot, each.generation)
-        added = add(each)
+        added = add(value)
         assert added == each
     for slot in sorted(generations.keys() - {each.slot for each in wanted}):
         if slot not in stand_ins or stand_ins[slot].generation < generations[slot]:

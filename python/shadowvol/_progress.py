@@ -63,7 +63,8 @@ def reporting(query: _c.Object, progress: Report | bool | None) -> Iterator[None
         return
     line = _Line()
     errors: list[BaseException] = []
-    relay = _relay(progress if callable(progress) else line, errors)
+    report: Report = line if progress is None or isinstance(progress, bool) else progress
+    relay = _relay(report, errors)
     next(relay)
     # The context is the generator, so C calls its send() with no function of ours in between.
     callback = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.py_object, ctypes.c_double)(type(relay).send)

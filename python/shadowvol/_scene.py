@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import ctypes
-from ctypes import byref, c_size_t
-from dataclasses import dataclass, fields
+import os
+from ctypes import byref, c_size_t, c_uint32
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Iterable, NoReturn, TypeVar, cast
+from typing import Any, Callable, Iterable, TypeVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _c
 from ._arrays import Doubles, doubles
+from ._pickling import add_again, reduced
 from ._values import ALL_LAYERS, DepthConvention, InstructionSet, Light, Material, Occluder, View
 
 
@@ -26,6 +28,9 @@ class _Id:
     @cached_property
     def _bytes(self) -> bytes:
         return bytes(_c.Id(self.slot, self.generation, self.service))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced(type(self), self.slot, self.generation, self.service)
 
 
 class MeshId(_Id):
@@ -53,8 +58,9 @@ class TextureId(_Id):
 
 
 Kind = TypeVar("Kind", bound=_Id)
-_NOUNS = {MeshId: "mesh", OccluderId: "occluder", LightId: "light", ViewId: "view",
-          MaterialId: "material", TextureId: "texture"}
+# Each kind refers only to those before it.
+_NOUNS = {TextureId: "texture", MaterialId: "material", MeshId: "mesh", OccluderId: "occluder",
+          LightId: "light", ViewId: "view"}
 _LIGHT_TRIPLES = ("axis", "colour", "specular", "ambient", "attenuation")
 
 
@@ -95,6 +101,15 @@ class MeshReport:
     open_parts: int
     border_edges: int
     non_manifold_edges: int
+
+
+@dataclass(frozen=True, eq=False)
+class _Mesh:
+    """What a mesh was made from, for pickling. The library keeps only what it has repaired."""
+
+    arguments: dict[str, Any]
+    report: MeshReport
+    deformation: tuple[NDArray[Any], NDArray[Any] | None] | None = None
 
 
 def _require(kind: type, value: object) -> None:
@@ -173,21 +188,42 @@ class Scene:
 
     A call that raises changes nothing. `max_threads` is 0 for one a core, and `budget_bytes` limits
     the memory for one step's copy of the scene, and its silhouettes.
+
+    A scene can be pickled or copied. The copy is independent, and takes the original's ids.
     """
 
     def __init__(self, *, max_threads: int = 0, budget_bytes: int | None = None,
                  instruction_set: InstructionSet = "automatic") -> None:
-        config = _c.struct(_c.service_config, max_threads=max_threads, budget_bytes=budget_bytes,
-                           instruction_set=instruction_set)
-        self._service = _c.Object("service_create", "service_destroy", config)
-        self._occ: list[OccluderId] = []
-        self._newest: Frame | None = None
-        self._lights: set[LightId] = set()
-        self._posed: tuple[list[OccluderId], bytes] = ([], b"")
-        self._reports: dict[MeshId, MeshReport] = {}
+        # Ids travel between processes, where a count would mistake one scene's for another's.
+        self._start(int.from_bytes(os.urandom(4), "little") or 1, {
+            "max_threads": max_threads, "budget_bytes": budget_bytes,
+            "instruction_set": instruction_set})
 
-    def __reduce__(self) -> NoReturn:
-        self._service.__reduce__()  # A shallow copy would share the scene but not see its edits.
+    def _start(self, number: int, config: dict[str, Any]) -> None:
+        self._service = _c.Object("python_service_create", "service_destroy",
+                                  _c.struct(_c.service_config, **config), c_uint32(number))
+        self._started = number, config
+        self._newest: Frame | None = None
+        self._posed: tuple[list[OccluderId], bytes] = ([], b"")
+        # By kind: what it holds, in the order of addition, with what cannot be read back;
+        self._held: dict[type, dict[Any, Any]] = {kind: {} for kind in _NOUNS}
+        # and the last generation of each slot.
+        self._generations: dict[type, dict[int, int]] = {kind: {} for kind in _NOUNS}
+        self._listed: OccluderList | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        added = {name: value for name, value in vars(self).items() if name not in _OWN_FIELDS}
+        return (*self._reduced_as(type(self)), added)
+
+    def _reduced_as(self, kind: type[Scene]) -> tuple[Any, ...]:
+        readers: dict[type, Callable[[Any], object]] = {
+            MaterialId: self.material, OccluderId: self.occluder, LightId: self.light,
+            ViewId: self.view}
+        with self._service.lock:
+            contents = {of: {each: readers.get(of, held.get)(each) for each in held}
+                        for of, held in self._held.items()}
+            generations = {of: dict(slots) for of, slots in self._generations.items()}
+        return reduced(_rebuilt, kind, self._started, contents, generations)
 
     def add_mesh(self, vertices: ArrayLike, triangles: ArrayLike | None = None, *,
                  weld: bool = True, weld_distance: float = 0.0, normals: ArrayLike | None = None,
@@ -204,39 +240,45 @@ class Scene:
         points = _arrays.positions(vertices)
         arrays = {"positions": _c.address(points), "vertex_count": len(points),
                   "position_type": _c.TYPES.index(points.dtype.name)}
-        if triangles is not None:
-            corners = _arrays.indices(triangles)
+        corners = None if triangles is None else _arrays.indices(triangles)
+        if corners is not None:
             arrays.update(indices=_c.address(corners), index_count=corners.size,
                           index_type=_c.TYPES.index(corners.dtype.name))
         colours = None if colours is None else _arrays.rgba("colours", colours)
-        for name, values, size in [("normals", normals, 3), ("texcoords", texcoords, 2),
-                                   ("colours", colours, 4)]:
-            if values is not None:
-                arrays[name] = _c.address(_arrays.attribute(name, values, len(points), size))
+        attributes = {name: _arrays.attribute(name, values, len(points), size).copy()
+                      for name, values, size in [("normals", normals, 3),
+                                                 ("texcoords", texcoords, 2),
+                                                 ("colours", colours, 4)] if values is not None}
+        arrays.update({name: _c.address(values) for name, values in attributes.items()})
         source = _c.struct(_c.mesh_source, weld=weld, weld_distance=weld_distance, **arrays)
         edge_set = _c.Object("edge_set_build", "edge_set_destroy", source)
         report = (c_size_t * (1 + len(fields(MeshReport))))()
         _c.call("edge_set_report", edge_set.handle, report, _c.size_of(report))
-        mesh = self._add(MeshId, edge_set.handle)
-        self._reports[mesh] = MeshReport(*report[1:])
-        return mesh
+        arguments = {"vertices": points.copy(), "weld": weld, "weld_distance": weld_distance,
+                     "triangles": None if corners is None else corners.astype(np.uint32),
+                     **attributes}
+        return self._add(MeshId, edge_set.handle, _Mesh(arguments, MeshReport(*report[1:])))
 
     def report(self, mesh: MeshId) -> MeshReport:
         """What was found in a mesh when it was added."""
-        if mesh not in self._reports:
+        if mesh not in self._held[MeshId]:
             raise ValueError(f"mesh is {mesh}: give one that this scene holds")
-        return self._reports[mesh]
+        return cast(_Mesh, self._held[MeshId][mesh]).report
 
     def deform(self, mesh: MeshId, vertices: ArrayLike, normals: ArrayLike | None = None) -> None:
         """Moves a mesh's vertices, which match those of `add_mesh` in number and order.
 
         A mesh that was added with `normals` is shaded flat unless it gets new ones.
         """
-        points = _arrays.positions(vertices)
-        given = None if normals is None else _arrays.attribute("normals", normals, len(points), 3)
-        self._edit("deform_with_normals", c_id(MeshId, mesh), _c.address(points),
-                   c_size_t(len(points)), c_size_t(0), _c.TYPES.index(points.dtype.name),
-                   None if given is None else _c.address(given))
+        points = _arrays.positions(vertices).copy()
+        given = (None if normals is None
+                 else _arrays.attribute("normals", normals, len(points), 3).copy())
+        with self._service.lock:
+            self._edit("deform_with_normals", c_id(MeshId, mesh), _c.address(points),
+                       c_size_t(len(points)), c_size_t(0), _c.TYPES.index(points.dtype.name),
+                       None if given is None else _c.address(given))
+            meshes = self._held[MeshId]
+            meshes[mesh] = replace(meshes[mesh], deformation=(points, given))
 
     def add_texture(self, texels: ArrayLike, *, srgb: bool = False) -> TextureId:
         """Adds a uint8 image of (height, width, 3 or 4), whose first texel is at (0, 0).
@@ -248,7 +290,7 @@ class Scene:
         height, width, channels = array.shape[-3:]
         return self._add(TextureId, _c.struct(
             _c.texture, width=width, height=height, channels=channels, cube=array.ndim == 4,
-            srgb=srgb, texels=_c.address(array), byte_count=array.size))
+            srgb=srgb, texels=_c.address(array), byte_count=array.size), (array.copy(), srgb))
 
     def add_material(self, material: Material) -> MaterialId:
         """Adds a material for occluders to share."""
@@ -275,8 +317,7 @@ class Scene:
         """
         occluder = Occluder(mesh, np.eye(4) if pose is None else pose, layers, in_depth_buffer,
                             material, front_only)
-        self._occ.append(self._add(OccluderId, _c_occluder(occluder)))
-        return self._occ[-1]
+        return self._add(OccluderId, _c_occluder(occluder))
 
     def occluder(self, occluder: OccluderId) -> Occluder:
         """Reads an occluder back."""
@@ -298,10 +339,7 @@ class Scene:
         ids = list(occluders)
         known, packed = self._posed
         if ids != known:  # A simulator moves the same ones at each step.
-            if set(map(type, ids)) != {OccluderId}:
-                for each in ids:
-                    c_id(OccluderId, each)
-            packed = b"".join([each._bytes for each in ids])
+            packed = packed_ids(ids)
             self._posed = ids, packed
         columns = _arrays.packed(_arrays.numbers("poses", poses, "N", 4, 4).transpose(0, 2, 1))
         if len(columns) != len(ids):
@@ -311,10 +349,7 @@ class Scene:
 
     def add_light(self, light: Light) -> LightId:
         """Adds a light."""
-        with self._service.lock:
-            added = self._add(LightId, c_light(light))
-            self._lights.add(added)
-        return added
+        return self._add(LightId, c_light(light))
 
     def light(self, light: LightId) -> Light:
         """Reads a light back."""
@@ -351,20 +386,25 @@ class Scene:
             raise TypeError(f"thing is of type {kind.__name__}: give an id that the scene returned")
         with self._service.lock:
             self._edit("remove_" + _NOUNS[kind], c_id(kind, thing))
-            if isinstance(thing, LightId):
-                self._lights.remove(thing)
-            elif isinstance(thing, MeshId):
-                del self._reports[thing]
+            del self._held[kind][thing]
+            if kind is OccluderId:
+                self._listed = None
 
     def _edit(self, name: str, *arguments: object) -> None:
         with self._service.lock:
             self._newest = None
             _c.call(name, self._service.handle, *arguments)
 
-    def _add(self, kind: type[Kind], value: object) -> Kind:
-        added = _c.Id()
-        self._edit("add_" + _NOUNS[kind], value, byref(added))
-        return kind(added.slot, added.generation, added.service)
+    def _add(self, kind: type[Kind], value: object, source: object = None) -> Kind:
+        c = _c.Id()
+        with self._service.lock:
+            self._edit("add_" + _NOUNS[kind], value, byref(c))
+            added = kind(c.slot, c.generation, c.service)
+            self._held[kind][added] = source
+            self._generations[kind][added.slot] = added.generation
+            if kind is OccluderId:
+                self._listed = None
+        return added
 
     def _get(self, kind: type[Kind], which: Kind, result: ctypes.Structure) -> Any:
         with self._service.lock:
@@ -376,5 +416,42 @@ class Scene:
         """The scene as it is now."""
         with self._service.lock:
             if self._newest is None:
-                self._newest = Frame(self._service.handle, frozenset(self._lights), OccluderList(self._occ))
+                self._listed = self._listed or OccluderList(self._held[OccluderId])
+                self._newest = Frame(self._service.handle, frozenset(self._held[LightId]),
+                                     self._listed)
             return self._newest
+
+
+_OWN_FIELDS = {"_service", "_started", "_newest", "_posed", "_held", "_generations", "_listed"}
+
+
+def _rebuilt(kind: type[Scene], started: tuple[int, dict[str, Any]],
+             contents: dict[type, dict[Any, Any]],
+             generations: dict[type, dict[int, int]]) -> Scene:
+    """A scene that holds `contents` under the same ids."""
+    scene = Scene.__new__(Scene)  # Plain until it is full: a subclass's methods are not ready.
+    scene._start(*started)
+
+    def add_mesh(mesh: _Mesh) -> MeshId:
+        added = scene.add_mesh(**mesh.arguments)
+        if mesh.deformation is not None:
+            scene.deform(added, *mesh.deformation)
+        return added
+
+    # For each kind: how to add one, and how to add any.
+    adders: dict[type, tuple[Callable[[Any], Any], Callable[[], Any]]] = {
+        TextureId: (lambda source: scene.add_texture(source[0], srgb=source[1]),
+                    lambda: scene.add_texture(np.zeros((1, 1, 3), np.uint8))),
+        MaterialId: (scene.add_material, lambda: scene.add_material(Material())),
+        MeshId: (add_mesh, lambda: scene.add_mesh(np.eye(3))),
+        OccluderId: (lambda occluder: scene.add_occluder(**vars(occluder)),
+                     lambda: scene.add_occluder(next(iter(scene._held[MeshId])))),
+        LightId: (scene.add_light, lambda: scene.add_light(Light.point((0, 0, 0)))),
+        ViewId: (scene.add_view, lambda: scene.add_view(View(np.eye(4), np.eye(4))))}
+    stand_ins = [each for of in _NOUNS
+                 for each in add_again(contents[of], generations[of], *adders[of], scene.remove)]
+    for each in reversed(stand_ins):
+        scene.remove(each)
+    copy = kind.__new__(kind)
+    vars(copy).update(vars(scene))
+    return copy

@@ -19,18 +19,19 @@ def terrain(heights: ArrayLike, spacing: ArrayLike = 1.0,
     There is a vertex for every height, so `vertices.reshape(rows, columns, 3)` is the grid. A cell
     has two triangles, or one if a corner has no data.
     """
-    grid = numbers("heights", np.ma.getdata(heights), "N", "N").astype(np.float64)
-    grid[np.ma.getmaskarray(heights)] = np.nan
+    grid = numbers("heights", np.asarray(heights), "N", "N").astype(np.float64)
+    if isinstance(heights, np.ma.MaskedArray):
+        grid[np.broadcast_to(heights.mask, grid.shape)] = np.nan
     if np.isinf(grid).any():
         row, column = np.argwhere(np.isinf(grid))[0]
         raise ValueError(f"heights[{row}, {column}] is {grid[row, column]}: "
                          "give a finite height, or NaN for no data")
     steps = doubles("spacing", np.repeat(spacing, 2) if np.ndim(spacing) == 0 else spacing, 2)
     if not (np.isfinite(steps) & (steps > 0)).all():
-        raise ValueError(f"spacing is {spacing}: give positive distances")
+        raise ValueError(f"spacing is {spacing!s}: give positive distances")
     first = doubles("origin", origin, 2)
     if not np.isfinite(first).all():
-        raise ValueError(f"origin is {origin}: give finite numbers")
+        raise ValueError(f"origin is {origin!s}: give finite numbers")
 
     rows, columns = np.indices(grid.shape)
     vertices = np.stack([first[0] + steps[0] * columns, first[1] - steps[1] * rows, grid], axis=-1)

@@ -9,6 +9,7 @@ python_sources = [
   '_mujoco_scene.py',
   '_mujoco_shapes.py',
   '_mujoco_stage.py',
+  '_pickling.py',
   '_progress.py',
   '_queries.py',
   '_rays.py',

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import pickle
 import subprocess
 import sys
 import threading
@@ -32,11 +31,6 @@ def test_workers_use_inherited_scenes_and_their_own(method: str) -> None:
         images = pool.map_async(moved_shadow, [0, 1, 2] * 2, 1).get(timeout=120)
     assert_array_equal(images, [expected_lit(4 - step) for step in [0, 1, 2] * 2])
     assert_array_equal(moved_shadow(1), expected_lit(3))
-
-
-def test_a_scene_is_not_pickled() -> None:
-    with pytest.raises(TypeError, match="make one in each process"):
-        pickle.dumps(sv.Scene())
 
 
 def test_threads_may_share_a_scene_and_a_sensor() -> None:

@@ -1,7 +1,6 @@
 """What comes out, and what may go in."""
 
 import dataclasses
-import copy
 import re
 import subprocess
 import sys
@@ -152,7 +151,8 @@ def test_things_are_read_back() -> None:
     assert_array_equal(roof.pose, sv.pose([1, 2, 3]))
     spot = scene.add_light(sv.Light.spot([1, 2, 3], [0, 0, -2], 0.5, range=9, radius=1))
     assert_array_equal(np.hstack(dataclasses.astuple(scene.light(spot))),
-                       [1, 2, 3, 1, 9, 0, 0, -1, 0.5, 1, 0, sv.ALL_LAYERS])
+                       [1, 2, 3, 1, 9, 0, 0, -1, 0.5, 1, 0, sv.ALL_LAYERS,
+                        1, 1, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 0])
     reverse = sv.perspective(depth="one_to_zero")
     view = scene.view(scene.add_view(sv.View(np.eye(4), reverse, "one_to_zero", 6)))
     assert (view.depth, view.layers) == ("one_to_zero", 6)
@@ -190,11 +190,9 @@ def test_bad_input_is_named_and_loses_nothing(error: type, words: str,
     assert_array_equal(yard.lit(), expected_lit())
 
 
-def test_wrong_kinds_of_argument_and_copies_are_type_errors() -> None:
+def test_wrong_kinds_of_argument_are_type_errors() -> None:
     scene = sv.Scene()
     with pytest.raises(TypeError, match="give a shadowvol.Light"):
         scene.add_light([0, 1, 0])
     with pytest.raises(TypeError, match="give a shadowvol.Scene"):
         sv.Sensor(8, 8).render(None, None)
-    with pytest.raises(TypeError, match="cannot be copied"):
-        copy.copy(scene)
