@@ -170,8 +170,9 @@ void refuse_summary(const Rows& rows, bool is_last) {
 /// Reads what follows the header, at which `rows` is.
 VectorTable read_body(Rows& rows, const Columns& columns, char separator, bool with_weights) {
     const Cells header = rows.cells;
-    const std::optional<std::size_t> weights =
-        with_weights ? rows.located([&] { return find_weights(header); }) : std::nullopt;
+    const std::size_t no_column = header.size();
+    const std::size_t weights = rows.located(
+        [&] { return with_weights ? find_weights(header).value_or(no_column) : no_column; });
     Numbers numbers(separator);
     const auto triple = [&](const Triple& from) {
         std::array<double, 3> values{};
@@ -200,9 +201,9 @@ VectorTable read_body(Rows& rows, const Columns& columns, char separator, bool w
         if (columns.normal) {
             table.normals.push_back(triple(*columns.normal));
         }
-        if (weights &&
-            table.weights.emplace_back(numbers.read(rows, *weights, header[*weights])) < 0) {
-            throw rows.error(header[*weights] + " is " + demo::excerpt(rows.cells[*weights]) +
+        if (weights != no_column &&
+            table.weights.emplace_back(numbers.read(rows, weights, header[weights])) < 0) {
+            throw rows.error(header[weights] + " is " + demo::excerpt(rows.cells[weights]) +
                              ", which is negative: give 0 for a sun that does not count");
         }
         table.lines.push_back(rows.line);

@@ -184,7 +184,8 @@ TEST_F(Sunlight, ColoursThePictureAndThePlyFileByTheSum) {
     ASSERT_EQ(run(sum + "--seen-from=0,1,0 --points=points.csv --sky --ply=out.ply"), 0);
     EXPECT_TRUE(holds("out.ply", "property float sky_view\nend_header\n0 1 0 252 232 60 2 2 1\n"));
     const demo::Image dots = image("out.png");
-    EXPECT_EQ(dots.pixels[3 * (348 * dots.width + 456) + 2], 60);
+    const int middle_row = dots.height - 1 - 348; // An Image has its bottom row first.
+    EXPECT_EQ(dots.pixels[3 * (middle_row * dots.width + 456) + 2], 60);
 }
 
 TEST_F(Sunlight, NamesStayText) {

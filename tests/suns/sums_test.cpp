@@ -172,11 +172,16 @@ TEST_F(ManySuns, LouvresAndShaftsOfLightAreWithinItToo) {
     add(demo::sheet(), heading * place({0, 0.69, 0}, {0.2, 1, 0.3}));
     add(demo::sheet(), heading * place({0, 0, -0.5}, {0.01, 1, 0.01}));
     // A tile at the bottom of a well, which the sun reaches for a few hours of the year.
-    add(demo::cup(8), place({9, 2, 0}, {0.04, 2, 0.04}, {0.6, 0, 0.1}));
-    add(demo::sheet(),
-        place({9, 2, 0}, {1, 1, 1}, {0.6, 0, 0.1}) * place({0, -1.9, 0}, {0.01, 1, 0.01}));
+    const sv::Vector3d aim =
+        *std::ranges::max_element(year.directions, {}, [](const sv::Vector3d& way) {
+            return way.dot(sv::Vector3d(0, 3, 2));
+        });
+    const sv::Pose well = place({9, 2, 0}, {1, 1, 1},
+                                std::acos(aim.y()) * sv::Vector3d::UnitY().cross(aim).normalized());
+    add(demo::cup(8), well * place({0, 0, 0}, {0.04, 2, 0.04}));
+    add(demo::sheet(), well * place({0, -1.9, 0}, {0.01, 1, 0.01}));
     expect_within(hours);
-    EXPECT_GT(query.sum(service.snapshot(), hours).totals[4].projected_area, 0);
+    EXPECT_GT(query.sum(service.snapshot(), hours, {}, {&ids[4], 1}).totals[0].projected_area, 0);
 }
 
 TEST_F(ManySuns, SunsAreMergedOnlyWithThoseOfLikePoses) {
