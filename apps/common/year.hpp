@@ -33,7 +33,7 @@ struct Year {
     }
 
     /// For each sun, the turn about Z of a level sheet that tracks it. It stops at 55 degrees, and
-    /// backs off at dawn and dusk to stay clear of rows that cover `cover` of the ground.
+    /// backs off at dawn and dusk to stay clear of rows that cover `cover` of the ground, or 0.
     [[nodiscard]] std::vector<sv::Pose> tracking(double cover) const {
         std::vector<sv::Pose> motions;
         for (const sv::Vector3d& toward : directions) {

@@ -148,11 +148,12 @@ void run_town(benchmark::State& state, bool disturbed) {
     }
 }
 
-/// 100 rows of 100 modules, each 2 by 1. Disturbed, the rows are turned, on rolling ground.
+/// 100 rows of 100 modules, each 2 by 1, which shade each other at dawn and dusk. Disturbed, the
+/// rows are turned, on rolling ground, and backtrack as if that were level.
 void run_trackers(benchmark::State& state, bool disturbed) {
     constexpr std::size_t rays_each = 32;
     const demo::Year year;
-    const std::vector<sv::Pose> motions = year.tracking(0.4);
+    const std::vector<sv::Pose> motions = year.tracking(disturbed ? 0.4 : 0);
     demo::Mesh module;
     module.append(demo::sheet(), demo::place({0, 0, 0}, {1, 1, 0.5}));
     sv::Service service;
@@ -187,8 +188,8 @@ void run_trackers(benchmark::State& state, bool disturbed) {
         {.meshes = {&flat}, .instances = {{0, [](std::size_t) { return sv::Pose::Identity(); }}}},
         threads, query_set, true);
     EmbreeRays rays(traced, threads);
-    std::vector<sv::Vector3f>
-        places; // A lattice, which gives every ray a distance of its own from the edge.
+    // A lattice, which gives every ray a distance of its own from the edge.
+    std::vector<sv::Vector3f> places;
     for (std::size_t i = 0; i < rays_each; ++i) {
         places.emplace_back((i + 0.5) / 16 - 1, 0, (i * 7 % rays_each + 0.5) / rays_each - 0.5);
     }

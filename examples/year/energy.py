@@ -41,4 +41,5 @@ def yearly_kwh(surfaces, weather_file):
 if __name__ == "__main__":
     named = read_surfaces(sys.argv[1] if len(sys.argv) > 1 else STREET)
     kwh = np.column_stack(yearly_kwh(named.values(), WEATHER))
-    print(pd.DataFrame(kwh, list(named), ["direct kWh", "diffuse kWh"]).round().astype(int))
+    table = pd.DataFrame(kwh, list(named), ["direct kWh", "diffuse kWh"])
+    print(table.sort_index().round().astype(int).to_string())

@@ -31,7 +31,7 @@ def draw(path, tile_size=0.8):
                                   sv.perspective(0.315, 1.6)))
     sensor = sv.Sensor(1920, 1200)
     sensor.render(scene, view)
-    image = np.where(np.isfinite(sensor.depth), per_square_metre[sensor.triangles], np.nan)
+    image = np.where(np.isfinite(sensor.depth()), per_square_metre[sensor.triangles()], np.nan)
 
     figure, axes = plt.subplots(figsize=(8, 4.4), layout="constrained")
     axes.set_axis_off()

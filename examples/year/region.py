@@ -49,4 +49,5 @@ if __name__ == "__main__":
     region, all_tiles = make_region()
     with local_cluster() as cluster, Client(cluster) as dask:
         for number, sums in enumerate(sum_region(dask, region, make_year(), all_tiles)):
-            print(f"tile {number}: {sums.total.projected_area / sums.total.area:.0f} full-sun hours")
+            hours = sums.total.projected_area / sums.total.area
+            print(f"tile {number}: {hours:.0f} hours of full sun")

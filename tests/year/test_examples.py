@@ -40,7 +40,7 @@ def test_an_open_panel_gets_what_pvlib_says(tilt: float, azimuth: float) -> None
 
 
 def test_the_manual_has_the_example_and_what_it_prints() -> None:
-    manual = (ROOT / "docs" / "year.md").read_text()
+    manual = (ROOT / "docs" / "suns.md").read_text()
     assert inspect.getsource(energy.yearly_kwh) in manual
     printed = subprocess.run([sys.executable, EXAMPLES / "energy.py"], check=True, text=True,
                              capture_output=True).stdout.splitlines()[1:]
