@@ -23,6 +23,8 @@ Shape = Tuple[Any, ...]
 _UNLIT = 1e-4
 # Geoms from this alpha on are drawn as opaque.
 _OPAQUE = 0.995
+# Stands in for an infinite length or slope, and leaves room to multiply two of them as floats.
+_ENDLESS = 1e15
 _DARK = (0.0, 0.0, 0.0)
 # Newer versions wrap a 2D texture around their own shapes. Older ones project it along z.
 _WRAPS_SHAPES = tuple(map(int, mujoco.mj_versionString().split(".")[:2])) >= (3, 12)
@@ -56,23 +58,35 @@ def place(geoms: Any, owners: NDArray[np.intp], sizings: Doubles) -> Doubles:
 
 
 def unseen_by(geoms: Any, positions: Any, directions: Any, near: Any) -> NDArray[np.bool_]:
-    """(states, lights, geoms): whether a geom is wholly behind the near plane of a shadow map.
+    """(states, lights, geoms): whether a geom is behind the near plane of a light's shadow map.
 
-    MuJoCo's lights are not blocked by those, such as a lamp's bulb, or a ceiling above a sun.
+    MuJoCo's lights are not blocked by those. Each is wholly behind, as a lamp's bulb is; or has its
+    centre behind and lies straight back from the light, as a ceiling does.
     """
-    kinds, sizes = geoms["type"][0], geoms["size"]
-    along = np.abs(np.einsum("slx,sgxy->slgy", directions, geoms["mat"])) * sizes[:, np.newaxis]
-    # The reach of a box, an ellipsoid and a cylinder; a capsule's is longer by at most its radius.
-    squares = along * along
-    reach = np.where((kinds == mj.SPHERE) | (kinds == mj.ELLIPSOID), np.sqrt(squares.sum(-1)),
-                     along.sum(-1))
-    reach = np.where(kinds == mj.CAPSULE, along[..., 2] + sizes[:, np.newaxis, :, 0], reach)
-    ahead = np.einsum("slx,slgx->slg", directions,
-                      geoms["pos"][:, np.newaxis] - positions[:, :, np.newaxis])
-    bounded = (kinds >= mj.SPHERE) & (kinds <= mj.SDF) | (kinds == mj.PLANE) & (
-        sizes[..., :2] > 0).all(-1)
-    result: NDArray[np.bool_] = (ahead + reach < near) & bounded[:, np.newaxis]
-    return result
+    offsets = geoms["pos"][:, np.newaxis] - positions[:, :, np.newaxis]
+    clear = near - (offsets @ directions[..., np.newaxis])[..., 0]
+    unseen: NDArray[np.bool_] = clear > 0
+    if not unseen.any():
+        return unseen
+
+    # From here on there is a row for each centre that is behind, on its geom's axes.
+    state, light, geom = unseen.nonzero()
+    kinds, sizes, axes = (geoms[name][state, geom] for name in ("type", "size", "mat"))
+    way = (directions[state, light, np.newaxis] @ axes)[:, 0]
+    centre = (offsets[unseen][:, np.newaxis] @ axes)[:, 0]
+    planes = kinds == mj.PLANE
+    sizes[planes] = np.where(sizes[planes] > 0, sizes[planes], _ENDLESS) * [1, 1, 0]
+    along = np.abs(way) * sizes
+    reach = np.where((kinds == mj.SPHERE) | (kinds == mj.ELLIPSOID),
+                     np.linalg.norm(along, axis=1), along.sum(axis=1))
+    reach = np.where(kinds == mj.CAPSULE, along[:, 2] + sizes[:, 0], reach)
+    # The slab test, for the light's axis and the geom's box.
+    way = np.where(np.abs(way) > 1 / _ENDLESS, way, 1 / _ENDLESS)
+    middles, halves = centre / way, sizes / np.abs(way)
+    enters, leaves = (middles - halves).max(axis=1), (middles + halves).min(axis=1)
+    overhead = (enters <= leaves) & (leaves < 0)
+    unseen[state, light, geom] = ((reach < clear[unseen]) | overhead) & (kinds <= mj.SDF)
+    return unseen
 
 
 def dark_light() -> Light:
@@ -108,7 +122,7 @@ class Parts:
         self._textures: dict[int, TextureId] = {}
         self._stale: list[MeshId | TextureId] = []
         self._bending: dict[Shape, NDArray[Any]] = {}
-        self._heights = self._height_bytes()
+        self._heights, self._texturings = self._height_bytes(), self._texturing_bytes()
         self._warned: set[str] = set()
 
     def leave_out(self, what: str) -> None:
@@ -151,12 +165,13 @@ class Parts:
             self._textures[number] = self._scene.add_texture(texels, srgb=bool(srgb))
         return self._textures[number]
 
-    def follow_heights(self) -> bool:
-        """Returns whether the model's height fields have changed, and so their parts."""
-        heights = self._height_bytes()
-        changed, self._heights = heights != self._heights, heights
-        if changed:
+    def follow_model(self) -> bool:
+        """Returns whether parts have changed in a way that the geoms' records do not show."""
+        heights, texturings = self._height_bytes(), self._texturing_bytes()
+        if heights != self._heights:
             self._forget(lambda shape: shape[0] is shapes.height_field)
+        changed = (heights, texturings) != (self._heights, self._texturings)
+        self._heights, self._texturings = heights, texturings
         return changed
 
     def reload(self) -> None:
@@ -193,6 +208,11 @@ class Parts:
     def _height_bytes(self) -> bytes:
         model = self._model
         return bytes(model.hfield_data.tobytes() + model.hfield_size.tobytes())
+
+    def _texturing_bytes(self) -> bytes:
+        model = self._model
+        return bytes(model.mat_texid.tobytes() + model.mat_texuniform.tobytes() +
+                     model.mat_texrepeat.tobytes())
 
     def _build(self, shape: Shape) -> shapes.Mesh:
         make, *arguments = shape
@@ -366,6 +386,5 @@ def look_words(dtype: np.dtype[Any]) -> NDArray[np.intp]:
 def looks(geoms: Records, words: NDArray[np.intp]) -> NDArray[np.uint32]:
     """(states, geoms, words): geoms whose rows are equal have the same parts."""
     rows = mj.take_words(geoms, words)
-
     rows[..., -3:] *= (is_steady(geoms) | (geoms["type"] == mj.PLANE))[..., np.newaxis]
     return rows

@@ -108,7 +108,7 @@ class MujocoScene(Scene):
         endless = self._endless(placed)
         look = (looks(geoms, self._words).tobytes(), layers.tobytes(), endless,
                 listed.flexfaceused.tobytes() if model.nflex else b"")
-        if self._parts.follow_heights() or look != self._look:
+        if self._parts.follow_model() or look != self._look:
             self._dress(geoms[0], layers.tolist(), endless)
             self._look = look
         self._parts.bend()

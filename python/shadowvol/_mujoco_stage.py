@@ -17,7 +17,7 @@ from ._mujoco_parts import Part, Parts, light_of, look_words, looks, place, unse
 from ._mujoco_records import Records, mujoco
 from ._scene import LightId, OccluderId, Scene, c_light, c_view
 from ._sensor import BatchImages, PackedStates, Sensor, records, render_packed
-from ._values import ALL_LAYERS, Occluder, View
+from ._values import ALL_LAYERS, Occluder, View, pose
 
 # Layers: all that has depth, haze, and all that casts. Each of the first lights has one of its own.
 _SOLID, _HAZE, _CASTS = 1, 2, 4
@@ -26,6 +26,9 @@ _FLAGS = mujoco.mjtRndFlag
 _SHADOW, _SKY_BOX, _HAZY, _CULL = (int(getattr(_FLAGS, "mjRND_" + name))
                                    for name in ("SHADOW", "SKYBOX", "HAZE", "CULL_FACE"))
 _NOT_DRAWN = ("WIREFRAME", "ADDITIVE", "FOG", "DEPTH", "SEGMENT")
+# llvmpipe snaps corners to 1/256 pixel, and a triangle owns the centres on its left and lower
+# edges. So an edge along a row of centres falls as it does there if they are moved by half of that.
+_FILL_RULE_PIXELS = 1 / 512
 _Z_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 
 
@@ -63,6 +66,8 @@ class Stage:
         self._light_words = mj.words_of(
             of_lights, [name for name in of_lights.names or () if name not in ("pos", "dir")])
         self._light_kind = "type" if "type" in (of_lights.names or ()) else "directional"
+        shift = pose([*(-2 * _FILL_RULE_PIXELS / np.array(sensor.shape[::-1])), 0.0])
+        self._fill_rule = np.kron(np.eye(4), shift.T)  # For a row of a projection's columns.
         skies = np.flatnonzero(model.tex_type == int(mujoco.mjtTexture.mjTEXTURE_SKYBOX))
         self._sky = int(skies[0]) if len(skies) else None
 
@@ -92,7 +97,7 @@ class Stage:
         self._parts.leave_out(what)
 
     def draw(self, states: Sequence[State], images: Images) -> None:
-        if self._parts.follow_heights():
+        if self._parts.follow_model():
             self._look, self._known = (), {}
         alike: dict[tuple[bytes, int], list[int]] = {}
         for number, state in enumerate(states):
@@ -230,7 +235,7 @@ class Stage:
 
     def _pack(self, geoms: Records, lights: Records, cameras: Doubles) -> PackedStates:
         views = mj.whole(self._view).repeat(len(geoms)).view(self._view.dtype)
-        views["pose"], views["projection"] = cameras[:, :16], cameras[:, 16:32]
+        views["pose"], views["projection"] = cameras[:, :16], cameras[:, 16:32] @ self._fill_rule
         values = mj.whole(self._light_values)[np.newaxis].repeat(len(geoms), axis=0).view(
             self._light_values.dtype)
         positions = values["position"]

@@ -17,6 +17,7 @@ __all__ = ["Images", "MujocoScene", "Renderer"]
 
 # A batch is drawn in runs of about this many geoms, which bounds its memory.
 _GEOMS_AT_ONCE = 8192
+_ALL_CATEGORIES = int(mujoco.mjtCatBit.mjCAT_ALL)
 _SHAPES = {"rgb": ((3,), np.uint8), "depth": ((), np.float32), "segmentation": ((2,), np.int32)}
 
 
@@ -162,8 +163,10 @@ class Renderer:
         option = option or self._option
         if option.label and self._stage is not None:
             self._stage.leave_out("labels")
-        mujoco.mjv_updateScene(self._model, data, option, None, camera,
-                               mujoco.mjtCatBit.mjCAT_ALL.value, self._listing.scene)
+        # MuJoCo centres an endless plane under the camera that the scene had before the update.
+        mujoco.mjv_updateCamera(self._model, data, camera, self._listing.scene)
+        mujoco.mjv_updateScene(self._model, data, option, None, camera, _ALL_CATEGORIES,
+                               self._listing.scene)
 
     def _camera(self, given: Any) -> Any:
         if isinstance(given, mujoco.MjvCamera):

@@ -72,11 +72,13 @@ def robot(arms: int, rings: int) -> mujoco.MjModel:
         for link in range(7):
             name = f"{arm}.{link}"
             add_link(spec, name, rings, 3 + (arm + link) % 5, textured=link % 3 == 1)
-            body = body.add_body(pos=[0, 0, 0.13] if link else [x, 0.1, 0.22])
+            body = body.add_body(name=name, pos=[0, 0, 0.13] if link else [x, 0.1, 0.22])
             body.add_joint(axis=[link % 2, 1 - link % 2, 0])
             body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, contype=0, conaffinity=0,
                           material="striped" if link % 3 == 1 else "shell")
-    body.add_camera(name="wrist", pos=[0, 0, 0.1], quat=[0.5, 0.8, 0.2, 0.2], fovy=70)
+    # It is inside the last link, and looks back at the first arm.
+    body.add_camera(name="wrist", pos=[0, 0, 0.1], fovy=70, targetbody="0.1",
+                    mode=mujoco.mjtCamLight.mjCAMLIGHT_TARGETBODY)
     return spec.compile()
 
 

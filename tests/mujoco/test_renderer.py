@@ -104,7 +104,7 @@ def test_every_camera(name: str) -> None:
     with both(model, shadows=False) as pair:
         for data in models.posed(model, 0, spread=0), models.posed(model, 1):
             for camera in range(-1, model.ncam):
-                for renderer in pair:
+                for renderer in pair[0], *pair:  # MuJoCo's endless plane is an update behind.
                     renderer.update_scene(data, camera)
                 assert_alike(*pair, error=5)
 
@@ -115,7 +115,9 @@ PAINTED = "".join(
     for y, material in zip((-0.4, 0.5, 1.4), ("tiles", "even", "dice")))
 CASES: dict[str, dict[str, str]] = {
     "a camera in its housing": {"extra": '<geom size=".3" pos="0 -3 2"/>'},
-    "a mat in the floor's plane": {"extra": '<geom type="plane" size="1 1 .05" rgba="1 0 0 1"/>'},
+    # MuJoCo adds a light with shadows once for each face in the plane, so this one has none.
+    "a mat in the floor's plane": {"extra": '<geom type="plane" size="1 1 .05" rgba="1 0 0 1"/>',
+                                   "light": SUN.format('castshadow="false"')},
     "a visual and a collision mesh": {"extra": "".join(
         f'<geom type="mesh" mesh="wedge" pos="-1.2 -.8 .1" rgba="{rgb} 1"/>'
         for rgb in ("1 0 0", "0 1 0"))},
@@ -142,7 +144,7 @@ CASES: dict[str, dict[str, str]] = {
     "a height field": {
         "extra": '<geom type="hfield" hfield="hills" pos="-1 0 .3" material="tiles"/>'},
     "a principal point": {"camera": 'resolution="160 120" sensorsize=".008 .006" focal=".007 .006" '
-                                    'principal=".001 .0008"'},
+                                    'principal=".001 .00082"'},
     "orthographic": {"camera": 'projection="orthographic" fovy="4"'},
 }
 
@@ -163,8 +165,10 @@ def test_cases_with_shadows(case: str) -> None:
     assert np.mean(sensor.lit(scene.lights[0])[floor] != reached[floor]) <= 0.015
 
 
-def test_a_ceiling_above_a_sun_lets_it_shine() -> None:
-    model, data = yard('<geom type="box" size="9 9 .1" pos="0 0 9"/>')
+@pytest.mark.parametrize("ceiling", ['type="box" size="5 5 .1"', 'type="box" size="20 20 .1"',
+                                     'type="plane" size="0 0 1" euler="180 0 0"'])
+def test_a_ceiling_above_a_sun_lets_it_shine(ceiling: str) -> None:
+    model, data = yard(f'<geom {ceiling} pos="0 0 9"/>')
     with both(model, shadows=True) as pair:
         for renderer in pair:
             renderer.update_scene(data, "eye")
@@ -206,7 +210,7 @@ def test_changes_show_in_the_next_picture(change: Callable[..., None]) -> None:
         change(model, data)
         mujoco.mj_forward(model, data)
         with both(model, shadows=False) as (theirs, _):
-            for renderer in theirs, ours:
+            for renderer in theirs, theirs, ours:  # MuJoCo's endless plane is an update behind.
                 renderer.update_scene(data, "eye")
             rgb, _, segmentation = assert_alike(theirs, ours, error=1.5)
     assert np.mean(np.abs(rgb - before.astype(int)).max(axis=-1) > 20) > 0.01
@@ -255,9 +259,10 @@ def test_scene_options_and_added_geoms() -> None:
         for renderer in pair:
             renderer.update_scene(data, "side", option)
             scene = renderer.scene
-            mujoco.mjv_initGeom(scene.geoms[scene.ngeom], mujoco.mjtGeom.mjGEOM_SPHERE, [0.3, 0, 0],
-                                [1, 0, 1], np.eye(3).ravel(), np.float32([0, 1, 0, 1]))
-            scene.geoms[scene.ngeom].segid = scene.ngeom
+            ball = scene.geoms[scene.ngeom]
+            mujoco.mjv_initGeom(ball, mujoco.mjtGeom.mjGEOM_SPHERE, [0.3, 0, 0], [1, 0, 1],
+                                np.eye(3).ravel(), np.float32([0, 1, 0, 1]))
+            ball.segid, ball.objid, ball.objtype, ball.category = scene.ngeom, 99, 0, 4
             scene.ngeom += 1
         rgb, _, _ = assert_alike(*pair, error=2)
     assert np.mean(rgb[..., 1] > 3 * rgb[..., 0].astype(int) + 50) > 0.02
