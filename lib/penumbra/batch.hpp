@@ -83,8 +83,9 @@ struct BeamCaster {
 
     const Caster* caster;
     const DiscSilhouette* silhouette;
-    double ray_offset;      ///< Zero unless a point of the batch may be on it.
-    std::uint32_t hint = 0; ///< For RayKernels::blocked().
+    double ray_offset;            ///< Zero unless a point of the batch may be on it.
+    std::uint32_t hint = 0;       ///< For RayKernels::blocked().
+    std::size_t touching_end = 0; ///< Of its run in Gathered::touching.
 
     /// From the point that is being measured to where this occluder sees it.
     Eigen::Vector3d step = Eigen::Vector3d::Zero();
@@ -102,12 +103,13 @@ struct Gathered {
     float error = 0.0F; ///< The points' PointSurface::error.
     std::vector<BeamCaster> met;
     CandidateList list{};
-    std::uint64_t eclipsed = 0;   ///< Points that are surely dark. Nothing is gathered for them.
-    std::size_t touching = 0;     ///< The triangles in all the casters' DiscSilhouette::touching.
-    float most_ray_offset = 0.0F; ///< Of the casters that have a candidate.
-    std::size_t blocker = 0;      ///< The one of `met` that blocked the last ray.
-    std::uint64_t probed = 0;     ///< The points that probe_surfaces() has been given.
-    std::vector<CasterHits> hits; ///< For each of `met` whose ray offset is not zero.
+    std::uint64_t eclipsed = 0; ///< Points that are surely dark. Nothing is gathered for them.
+    bool is_ball_cut = false;   ///< Whether any of `met` has a touching triangle.
+    std::vector<std::uint32_t> touching; ///< Those that may have edges, caster by caster.
+    float most_ray_offset = 0.0F;        ///< Of the casters that have a candidate.
+    std::size_t blocker = 0;             ///< The one of `met` that blocked the last ray.
+    std::uint64_t probed = 0;            ///< The points that probe_surfaces() has been given.
+    std::vector<CasterHits> hits;        ///< For each of `met` whose ray offset is not zero.
 };
 
 } // namespace shadowvol::detail::penumbra

@@ -11,6 +11,15 @@
 namespace shadowvol::detail::penumbra {
 namespace {
 
+/// A chain whose ends are closer than a tenth of the disc's radius has no chord worth trusting.
+constexpr float least_squared_chord = 0.01F;
+/// A ray that decides a level needs a gap this wide, in radii, or it might miss that level.
+constexpr float least_gap = 0.05F;
+/// Crossings are left out if each costs less than this part of Disc::least_share.
+constexpr float least_wedge = 0.02F;
+/// With no more edges than this in a register of slabs, sharing cells costs more than it spares.
+constexpr std::size_t few_edges = 40;
+
 /// The area that lies under one number of layers.
 struct Level {
     float layers;
@@ -43,7 +52,7 @@ bool cover_by_chain(const DiscEdges& edges, CentreRay centre, float least_share,
     const float chord = dx * start_y - dy * start_x;
     float bulge = 0.0F;
     float middle = 0.0F; // Where the chain passes the chord's middle.
-    bool plain = square > 0.01F;
+    bool plain = square > least_squared_chord;
     for (std::size_t i = 0; i < edges.count; ++i) {
         const float along[2] = {dx * edges.from_x[i] + dy * edges.from_y[i],
                                 dx * edges.to_x[i] + dy * edges.to_y[i]};
@@ -55,7 +64,7 @@ bool cover_by_chain(const DiscEdges& edges, CentreRay centre, float least_share,
                  (__builtin_fabsf(edges.step[i]) == __builtin_fabsf(edges.step[0]));
         bulge += run * ((left[0] - chord) + (left[1] - chord));
         const auto passes = static_cast<float>((along[0] < 0.0F) & (along[1] >= 0.0F));
-        middle += passes * (left[0] - along[0] * rise / (run + 1e-30F));
+        middle += passes * (left[0] - along[0] * rise / (run + tiny));
     }
     if (!plain) {
         return false;
@@ -76,7 +85,7 @@ bool cover_by_chain(const DiscEdges& edges, CentreRay centre, float least_share,
     const float rim = thin < least_share ? 1.0F : -1.0F;
     const float place = 0.5F * (middle + rim) * scale;
     out = {thin < least_share ? 1.0F - thin : thin, false, -place * dy, place * dx};
-    return __builtin_fabsf(middle - rim) > 0.05F; // Or the ray might miss its level.
+    return __builtin_fabsf(middle - rim) > least_gap;
 }
 
 /// Adds the heights at which segments cross, until there are more than `most` cuts. A crossing
@@ -132,7 +141,7 @@ void sort_into(const float* values, std::size_t size, std::int32_t* keys, float*
 
 /// Writes the heights that bound the slabs, from -1 to 1, and returns the number of slabs.
 std::size_t cut_slabs(DiscEdges& edges, const Disc& disc, float* out, float* scratch) {
-    add_crossings(edges, disc.rows, 0.02F * disc.least_share);
+    add_crossings(edges, disc.rows, least_wedge * disc.least_share);
     const bool exact = edges.cut_count <= disc.rows;
     const std::size_t cuts = exact ? edges.cut_count : 0;
     const std::size_t rows = !exact ? disc.rows : disc.bend > 0.0F ? disc.rows / 2 : 1;
@@ -224,7 +233,7 @@ private:
             store(near_ + size, packed(keep, lane_numbers() + static_cast<std::int32_t>(first)));
             size += count(keep);
         }
-        if (size > 40) { // With fewer, sharing costs more than it spares.
+        if (size > few_edges) {
             share_cells(edges, size);
             return;
         }

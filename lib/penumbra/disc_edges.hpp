@@ -11,6 +11,13 @@ namespace {
 
 using namespace wide;
 
+/// It keeps a divisor from zero, and is less than any length that matters.
+constexpr float tiny = 1e-30F;
+/// A segment that rises by less than this has a slope that could overflow, and crosses no row.
+constexpr float least_rise = 1e-20F;
+/// An edge this many radii from the disc's centre may have passed on either side of its ray.
+constexpr float centre_rounding = 0.002F;
+
 inline Ints first_lanes(std::size_t size) {
     return lane_numbers() < static_cast<std::int32_t>(size);
 }
@@ -127,7 +134,7 @@ private:
         Floats nx = a[1] * d[2] - a[2] * d[1];
         Floats ny = a[2] * d[0] - a[0] * d[2];
         const Floats moment = a[0] * d[1] - a[1] * d[0];
-        const Floats rough = 1.0F / max(max(abs(nx), abs(ny)), all(1e-30F));
+        const Floats rough = 1.0F / max(max(abs(nx), abs(ny)), all(tiny));
         nx *= rough;
         ny *= rough;
         const Floats unit = 1.0F / sqrt(max(nx * nx + ny * ny, all(1.0F)));
@@ -148,8 +155,8 @@ private:
         if (keep == 0) {
             return;
         }
-        const Ints uncertain =
-            (abs(offset) < 0.002F) | (abs(moment) < disc.error_bound * (abs(d[0]) + abs(d[1])));
+        const Ints uncertain = (abs(offset) < centre_rounding) |
+                               (abs(moment) < disc.error_bound * (abs(d[0]) + abs(d[1])));
         near_centre = near_centre || (bits(uncertain) & keep) != 0;
         thins_outward = thins_outward || (bits(offset > 0.0F) & keep) != 0;
 
@@ -170,7 +177,7 @@ private:
         const Floats low_x = upward ? from.x : to.x;
         const Floats low_y = min(from.y, to.y);
         const Floats high_y = max(from.y, to.y);
-        const Floats slopes = abs(rise) > 1e-20F ? (to.x - from.x) / rise : Floats{};
+        const Floats slopes = abs(rise) > least_rise ? (to.x - from.x) / rise : Floats{};
         const Floats steps = upward ? -layers : layers;
         const auto note = [&](Ints on_rim, std::size_t& total, std::size_t& number) {
             const std::uint32_t found = keep & bits(on_rim);

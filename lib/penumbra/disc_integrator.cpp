@@ -15,6 +15,23 @@ void add_horizon(const Eigen::Vector3d& normal, const LightCone& cone, SeenEdges
     add_edge(nearest + along, nearest - along, seen);
 }
 
+void add_touching(const Gathered& gathered, const ShadingPoint& point, SeenEdges& seen) {
+    const Pyramid pyramid(*gathered.space, point.cone);
+    std::size_t next = 0;
+    for (const BeamCaster& met : gathered.met) {
+        const Eigen::Vector3d eye = met.eye_at(point.position);
+        for (; next < met.touching_end; ++next) {
+            met.silhouette->touching.add_edges(*met.caster, gathered.touching[next], eye, pyramid,
+                                               seen);
+        }
+    }
+}
+
+/// The central ray went on past the disc, so what is within a ball may have stopped it.
+CentreRay centre_ray(const ShadingPoint& point, const Gathered& gathered) {
+    return gathered.is_ball_cut ? CentreRay::unknown : point.surface.centre;
+}
+
 } // namespace
 
 void check_tolerance(const char* field, double tolerance) {
@@ -38,20 +55,15 @@ void DiscIntegrator::match(const DiscIntegrator& other) {
 }
 
 SeenEdges DiscIntegrator::room_for_edges(const Gathered& gathered) {
-    const std::size_t stride = gathered.list.count + 4 * gathered.touching + 1 + lanes;
+    const std::size_t stride =
+        gathered.list.count + TouchingTriangles::most_edges * gathered.touching.size() + 1 + lanes;
     return {room_for(seen_, seen_edge_rows * stride), stride, 0};
 }
 
 float DiscIntegrator::share(const ShadingPoint& point, SeenEdges& seen, Gathered& gathered) {
     const LightCone& cone = point.cone;
-    if (gathered.touching > 0 && cone.sine > 0.0) {
-        const Pyramid pyramid(*gathered.space, cone);
-        for (const BeamCaster& met : gathered.met) {
-            const Eigen::Vector3d eye = met.eye_at(point.position);
-            for (const std::uint32_t triangle : met.silhouette->touching) {
-                add_touching(*met.caster, triangle, eye, pyramid, seen);
-            }
-        }
+    if (!gathered.touching.empty() && cone.sine > 0.0) {
+        add_touching(gathered, point, seen);
     }
     if (std::abs(point.elevation()) < cone.sine) {
         add_horizon(point.surface.up.cast<double>(), cone, seen);
@@ -59,7 +71,7 @@ float DiscIntegrator::share(const ShadingPoint& point, SeenEdges& seen, Gathered
     if (seen.count > 0) {
         return integrate(point, seen, gathered);
     }
-    const CentreRay centre = point.surface.centre;
+    const CentreRay centre = centre_ray(point, gathered);
     const bool lit = centre == CentreRay::unknown ? is_clear(point, cone.axis, gathered)
                                                   : centre == CentreRay::lit;
     return lit ? 1.0F : 0.0F;
@@ -79,9 +91,7 @@ float DiscIntegrator::integrate(const ShadingPoint& point, const SeenEdges& seen
     Disc disc{.map = {},
               .depth = static_cast<float>(cone.depth),
               .error_bound = static_cast<float>(error * narrow),
-              // The central ray went on past the disc, to what may be within the ball.
-              .centre =
-                  gathered.touching > 0 || grazing ? CentreRay::unknown : point.surface.centre,
+              .centre = grazing ? CentreRay::unknown : centre_ray(point, gathered),
               .bend = cone.tangent > flat_tangent_ ? static_cast<float>(cone.tangent) : 0.0F,
               .rows = rows_,
               .least_share = least_share_};

@@ -198,10 +198,10 @@ void DiscSilhouetteBuilder::find_touching(const LightSpace& space, const Caster&
         const auto box = Eigen::AlignedBox3f(triangle[0]).extend(triangle[1]).extend(triangle[2]);
         if (box.cast<double>().exteriorDistance(light) <= reach) {
             facing_[t] = touching;
-            reserve_spare(silhouette.touching, silhouette.touching.size() + 1);
-            silhouette.touching.push_back(static_cast<std::uint32_t>(t));
+            silhouette.touching.add(space, caster, static_cast<std::uint32_t>(t));
         }
     }
+    silhouette.touching.link(caster);
 }
 
 // From here on, each step is one short loop with no branch, so that its cache misses overlap.

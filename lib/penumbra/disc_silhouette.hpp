@@ -4,6 +4,7 @@
 #include "bvh/morton_order.hpp"
 #include "penumbra/beam.hpp"
 #include "penumbra/silhouette_kernels.hpp"
+#include "penumbra/touching.hpp"
 #include "penumbra/umbra_kernels.hpp"
 
 #include <shadowvol/frame.hpp>
@@ -26,9 +27,7 @@ struct DiscSilhouette {
     std::vector<EdgeBlock> blocks;
     std::vector<FacePair> faces;
     Bvh tree; ///< Over the blocks.
-    /// The triangles that may cut a ball light. Only part of one is in the way, so it is left out
-    /// of the silhouettes, and clipped for each point.
-    std::vector<std::uint32_t> touching;
+    TouchingTriangles touching;
     std::vector<UmbraBlock> umbras;
 };
 

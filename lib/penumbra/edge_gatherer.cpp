@@ -129,7 +129,7 @@ bool EdgeGatherer::may_soften(const Shadowing& shadowing, const Batch& batch, fl
            std::ranges::any_of(listed_, [&](Casters::Entry* entry) {
                const DiscSilhouette& silhouette =
                    entry->silhouette(shadowing.casters->space(), builder_);
-               return !silhouette.touching.empty() ||
+               return silhouette.touching.size() > 0 ||
                       kernels_->crossed(silhouette.tree.view(), silhouette.blocks.data(),
                                         beam_for(entry->caster()));
            });
@@ -147,7 +147,8 @@ bool EdgeGatherer::gather(const Shadowing& shadowing, const Batch& batch,
     reserve_spare(out.met, listed_.size());
     out.list.count = 0;
     out.list.shaded = 0;
-    out.touching = 0;
+    out.is_ball_cut = false;
+    out.touching.clear();
     out.most_ray_offset = 0.0F;
     out.blocker = 0;
     out.probed = 0;
@@ -161,10 +162,15 @@ bool EdgeGatherer::gather(const Shadowing& shadowing, const Batch& batch,
         const DiscSilhouette& silhouette = entry->silhouette(space, builder_);
         out.met.push_back(
             {&entry->caster(), &silhouette, ray_offset(entry->caster(), middle_, half, surface)});
-        out.touching += silhouette.touching.size();
+        if (silhouette.touching.size() > 0) {
+            out.is_ball_cut = true;
+            const double offset = 2.0 * beam_for(entry->caster()).pad;
+            silhouette.touching.select(space, middle_, half.norm() + offset, offset, out.touching);
+        }
+        out.met.back().touching_end = out.touching.size();
         gather_edges(batch.origin, surface.error, out);
     }
-    out.list.shaded |= out.touching > 0 ? batch.active : 0;
+    out.list.shaded |= out.is_ball_cut ? batch.active : 0;
     return true;
 }
 

@@ -23,26 +23,6 @@ int side_of(const Caster& caster, const Corners& corners) {
     return caster.mirrored ? -sign : sign;
 }
 
-/// Floats would lose the line of a long edge that passes close by, so only its middle is added.
-void add_clipped(const Eigen::Vector3d& from, const Eigen::Vector3d& to, int layers,
-                 const Pyramid& pyramid, SeenEdges& seen) {
-    const auto inside = [&](const Eigen::Vector3d& end) -> Eigen::Array4d {
-        const Eigen::Vector3d at = pyramid.axes * end;
-        return 1.5 * pyramid.tangent * at.z() + Eigen::Array4d(at.x(), -at.x(), at.y(), -at.y());
-    };
-    const std::array<Eigen::Array4d, 2> depths{inside(from), inside(to)};
-    if (depths[0].max(depths[1]).minCoeff() <= 0.0) {
-        return;
-    }
-    // How much of it is outside, at either end.
-    const Eigen::Array4d rates = 1.0 / (depths[0] - depths[1]).abs().max(1e-300);
-    const std::array cuts{(-depths[0].min(0.0) * rates).maxCoeff(),
-                          (-depths[1].min(0.0) * rates).maxCoeff()};
-    if (cuts[0] + cuts[1] < 1.0) {
-        add_edge(from + cuts[0] * (to - from), to - cuts[1] * (to - from), seen, layers);
-    }
-}
-
 /// The numbers of the one or two triangles that add_exact_edge() reads.
 std::array<std::uint32_t, 2> triangles_at(const DiscSilhouette& silhouette, std::uint32_t edge) {
     const EdgeBlock& block = silhouette.blocks[edge / lanes];
@@ -73,10 +53,8 @@ std::array<std::uint32_t, 2> triangles_at(const DiscSilhouette& silhouette, std:
         return;
     }
     const std::uint32_t first = block.sides[lane] >> side_corner_shift & 3U;
-    const std::array<Eigen::Vector3d, 2> ends{caster.from_mesh * own[first],
-                                              caster.from_mesh * own[(first + 1) % 3]};
-    add_clipped(ends[layers < 0 ? 1 : 0], ends[layers < 0 ? 0 : 1], std::abs(layers), pyramid,
-                seen);
+    add_clipped(caster.from_mesh * own[first], caster.from_mesh * own[(first + 1) % 3], layers,
+                pyramid, seen);
 }
 
 /// Calls visit(run, edge) for each candidate that may shade any of some points.
@@ -135,33 +113,26 @@ void add_exact_edges(const Gathered& gathered, const ShadingPoint& point, SeenEd
                   });
 }
 
-void add_touching(const Caster& caster, std::uint32_t triangle, const Eigen::Vector3d& eye,
-                  const Pyramid& pyramid, SeenEdges& seen) {
-    Corners corners = corners_from(caster, triangle, eye);
-    const int side = side_of(caster, corners);
-    if (side == 0) {
+void add_clipped(const Eigen::Vector3d& from, const Eigen::Vector3d& to, int layers,
+                 const Pyramid& pyramid, SeenEdges& seen) {
+    constexpr double margin = 1.5; // So that no cut end comes near the disc's rim.
+    const auto inside = [&](const Eigen::Vector3d& end) -> Eigen::Array4d {
+        const Eigen::Vector3d at = pyramid.axes * end;
+        return margin * pyramid.tangent * at.z() + Eigen::Array4d(at.x(), -at.x(), at.y(), -at.y());
+    };
+    const std::array<Eigen::Array4d, 2> depths{inside(from), inside(to)};
+    if (depths[0].max(depths[1]).minCoeff() <= 0.0) {
         return;
     }
-    if (side < 0) {
-        std::swap(corners[0], corners[1]);
-    }
-    std::array<Eigen::Vector3d, 4> clipped;
-    std::size_t size = 0;
-    for (std::size_t c = 0; c < 3; ++c) {
-        const Eigen::Vector3d a = caster.from_mesh * corners[c];
-        const Eigen::Vector3d b = caster.from_mesh * corners[(c + 1) % 3];
-        const double a_past = pyramid.axes.row(2).dot(a) - pyramid.depth;
-        const double b_past = pyramid.axes.row(2).dot(b) - pyramid.depth;
-        if (a_past < 0.0) {
-            clipped[size++] = a;
-        }
-        if ((a_past < 0.0) != (b_past < 0.0)) {
-            clipped[size++] = (b * a_past - a * b_past) / (a_past - b_past);
-        }
-    }
-    // At half the distance it looks the same, and is clearly in front of the disc.
-    for (std::size_t c = 0; c < size; ++c) {
-        add_clipped(0.5 * clipped[c], 0.5 * clipped[(c + 1) % size], 1, pyramid, seen);
+    // How much of it is outside, at either end.
+    const Eigen::Array4d rates =
+        1.0 / (depths[0] - depths[1]).abs().max(std::numeric_limits<double>::min());
+    const std::array cuts{(-depths[0].min(0.0) * rates).maxCoeff(),
+                          (-depths[1].min(0.0) * rates).maxCoeff()};
+    if (cuts[0] + cuts[1] < 1.0) {
+        const std::array<Eigen::Vector3d, 2> ends{from + cuts[0] * (to - from),
+                                                  to - cuts[1] * (to - from)};
+        add_edge(ends[layers < 0 ? 1 : 0], ends[layers < 0 ? 0 : 1], seen, std::abs(layers));
     }
 }
 

@@ -24,10 +24,10 @@ void fetch_exact_edges(const Gathered& gathered, std::uint64_t points);
 /// Adds the gathered edges that are on a silhouette from a point, and over its disc.
 void add_exact_edges(const Gathered& gathered, const ShadingPoint& point, SeenEdges& seen);
 
-/// Adds up to four edges, round the part of one of DiscSilhouette::touching that is in front of the
-/// disc.
-void add_touching(const Caster& caster, std::uint32_t triangle, const Eigen::Vector3d& eye,
-                  const Pyramid& pyramid, SeenEdges& seen);
+/// Adds the part of an edge that is in a pyramid, because floats would lose the line of a long one
+/// that passes close by. It has `layers` more to its left, or fewer if that is negative.
+void add_clipped(const Eigen::Vector3d& from, const Eigen::Vector3d& to, int layers,
+                 const Pyramid& pyramid, SeenEdges& seen);
 
 /// Adds an edge that has `layers` more to its left.
 inline void add_edge(const Eigen::Vector3d& from, const Eigen::Vector3d& to, SeenEdges& seen,

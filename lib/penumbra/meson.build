@@ -5,6 +5,7 @@ core_sources += files(
   'edge_gatherer.cpp',
   'exact_edges.cpp',
   'surface_probe.cpp',
+  'touching.cpp',
   'visibility.cpp',
 )
 kernel_sources += files(

@@ -8,6 +8,9 @@ namespace {
 
 using namespace wide;
 
+/// 128 roundings of a float, as a share of the terms of a plane's product with the light.
+constexpr float plane_error = 0x1p-17F;
+
 [[gnu::flatten]] void classify(const PlaneBlock* planes, std::size_t blocks, const DiscLight& given,
                                std::uint8_t* out) {
     using Bytes = std::uint8_t __attribute__((vector_size(width)));
@@ -26,7 +29,7 @@ using namespace wide;
             const Floats across = normal[0] * way[0] + normal[1] * way[1] + normal[2] * way[2];
             rim += across * across;
         }
-        const Floats clear = max(abs(centre) - 0x1p-17F * size, Floats{});
+        const Floats clear = max(abs(centre) - plane_error * size, Floats{});
         const Ints side = centre > 0.0F ? all(toward) : all(away);
         const Bytes facing =
             __builtin_convertvector(clear * clear > rim ? side : all(unsure), Bytes);

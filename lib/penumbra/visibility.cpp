@@ -33,6 +33,7 @@ void Visibility::match(const Visibility& other) {
     gatherer_.match(other.gatherer_);
     integrator_.match(other.integrator_);
     gathered_.met.reserve(other.gathered_.met.capacity());
+    gathered_.touching.reserve(other.gathered_.touching.capacity());
     match_room(gathered_.hits, other.gathered_.hits);
 }
 
@@ -78,7 +79,7 @@ void Visibility::measure(const Batch& batch, std::uint64_t some) {
         if (point.surface.centre != CentreRay::lit && !space.reaches(point.position)) {
             return;
         }
-        if (gathered_.list.count + gathered_.touching > many_edges) {
+        if (gathered_.list.count + gathered_.touching.size() > many_edges) {
             check_cancelled();
         }
         point.shift = 1.0;

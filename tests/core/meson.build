@@ -12,6 +12,7 @@ core_tests = executable(
     '../jobs/stretches_test.cpp',
     '../jobs/threads_test.cpp',
     '../mesh/edge_set_test.cpp',
+    '../penumbra/shortcuts_test.cpp',
     '../scene/errors_test.cpp',
     '../sensor/counting_test.cpp',
     '../service/memory_test.cpp',

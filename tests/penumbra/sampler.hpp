@@ -101,6 +101,17 @@ private:
     }
 };
 
+/// The point in the world that a pixel of an image shows.
+inline sv::Vector3d point_at(const sv::View& view, std::size_t pixel, double depth, int width,
+                             int height) {
+    const std::size_t row = pixel / width;
+    const double scale = view.projection(3, 3) == 0 ? depth : 1;
+    const double x = (static_cast<double>(pixel % width) + 0.5) * 2 / width - 1;
+    const double y = (static_cast<double>(row) + 0.5) * 2 / height - 1;
+    return view.pose * sv::Vector3d(scale * x / view.projection(0, 0),
+                                    scale * y / view.projection(1, 1), -depth);
+}
+
 /// How many random scenes to try. SHADOWVOL_SEEDS asks for a longer run.
 inline int seeds(int usual) {
     const char* more = std::getenv("SHADOWVOL_SEEDS");

@@ -27,12 +27,7 @@ sv::View plan_view(double reach, const sv::Vector3d& eye = {0, 1, 0}) {
 }
 
 sv::Vector3d point_at(const sv::View& view, std::size_t pixel, double depth) {
-    const std::size_t row = pixel / width;
-    const double scale = view.projection(3, 3) == 0 ? depth : 1;
-    const double x = (static_cast<double>(pixel % width) + 0.5) * 2 / width - 1;
-    const double y = (static_cast<double>(row) + 0.5) * 2 / height - 1;
-    return view.pose * sv::Vector3d(scale * x / view.projection(0, 0),
-                                    scale * y / view.projection(1, 1), -depth);
+    return test::point_at(view, pixel, depth, width, height);
 }
 
 std::vector<float> copy_of(std::span<const float> image) {
@@ -84,6 +79,44 @@ TEST(SensorShares, MatchPointsAndRaysInDirtyScenes) {
         EXPECT_LE(wrong, 2);
     }
     EXPECT_GT(partial, 5000);
+}
+
+TEST(SensorShares, AFittingInsideALampShadesWhereItIsInFrontOfTheDisc) {
+    int partial = 0;
+    for (int seed = 0; seed < seeds(8); ++seed) {
+        SCOPED_TRACE(seed);
+        Random random(seed);
+        SampledScene scene;
+        scene.add(demo::sheet(), demo::place({0, 0, 0}, {4, 1, 4}));
+        const sv::Vector3d scale(seed % 4 < 2 ? 0.06 : -0.06, 0.06, 0.06);
+        scene.add(
+            seed % 2 == 0 ? demo::torus(24, 12) : random.dirty_mesh(),
+            demo::place(sv::Vector3d(0, 2, 0) + random.vector(0.04), scale, random.vector(2)));
+        const sv::Light light = ball({0, 2, 0}, 0.1);
+        const sv::LightId id = scene.service.add_light(light);
+        const sv::View view = plan_view(3);
+        const sv::ViewId view_id = scene.service.add_view(view);
+        sv::Sensor sensor(config());
+        sensor.render(scene.service.snapshot(), view_id);
+        for (std::size_t i = 0; i < pixels; i += 397) {
+            const double expected = scene.share(light, point_at(view, i, 1), {0, 1, 0});
+            EXPECT_NEAR(sensor.shares(id)[i], expected, 0.01) << i;
+            partial += expected > 0.02 && expected < 0.98 ? 1 : 0;
+        }
+    }
+    EXPECT_GT(partial, 50);
+}
+
+TEST(SensorShares, ALampThatIsCentredInACeilingLightsTheFloor) {
+    for (const double above : {-1e-4, 0.0, 1e-4}) {
+        SampledScene scene;
+        scene.add(demo::sheet(), demo::place({0.3, 2, 0.1}, {4, 1, 4}));
+        const sv::LightId id = scene.service.add_light(ball({0, 2 + above, 0}, 0.1));
+        const sv::ViewId view = scene.service.add_view(plan_view(0.01));
+        sv::Sensor sensor(config());
+        sensor.render(scene.service.snapshot(), view, std::vector(pixels, 1.0F));
+        EXPECT_EQ(std::ranges::min(sensor.shares(id)), 1.0F) << above;
+    }
 }
 
 TEST(SensorShares, APenumbraIsSmoothEvenIfTheHardShadowMissesTheView) {

@@ -1,5 +1,4 @@
-// Points in deep shadow are set aside by a large triangle's umbra, or by a relief's skyline. Each
-// scene here has a twin with the same shadows, which allows neither.
+// Deep shadow, where many edges pass over a point's disc and few or none of them matter.
 
 #include "penumbra/sampler.hpp"
 #include "penumbra/steady.hpp"
@@ -10,6 +9,7 @@
 namespace test::umbra {
 namespace {
 
+/// Two scenes with the same shadows, of which only the first has a triangle that casts an umbra.
 class Twins {
 public:
     /// Every share of the first is compared with the second's: in the sensor's own image, on that
@@ -53,11 +53,25 @@ demo::Mesh hills(Random& random, int quads) {
     });
 }
 
-/// With a speck that makes it no relief.
-demo::Mesh specked(demo::Mesh ground) {
-    const sv::Vector3d middle = ground.points[ground.points.size() / 2];
-    ground.append(demo::sheet(), demo::place(middle - sv::Vector3d(0, 1e-3, 0), {1e-5, 1, 1e-5}));
-    return ground;
+/// Compares some of a sensor's pixels with rays. Returns how many of them are dimly lit, and so
+/// might have been taken for dark.
+int check_pixels(SampledScene& scene, const sv::Light& light, const sv::View& view) {
+    constexpr int side = 48;
+    const sv::LightId id = scene.service.add_light(light);
+    const sv::ViewId view_id = scene.service.add_view(view);
+    sv::Sensor sensor({.width = side, .height = side, .executor = thread_executor(1)});
+    sensor.render(scene.service.snapshot(), view_id);
+    int dim = 0;
+    for (int i = 0; i < side * side; i += 7) {
+        if (std::isfinite(sensor.depth()[i])) {
+            const double expected =
+                scene.share(light, point_at(view, i, sensor.depth()[i], side, side),
+                            sensor.normals()[i].cast<double>());
+            EXPECT_NEAR(sensor.shares(id)[i], expected, 0.01) << i;
+            dim += expected > 0.02 && expected < 0.5 ? 1 : 0;
+        }
+    }
+    return dim;
 }
 
 /// From above, from a valley, from beneath and from beside the ground.
@@ -73,45 +87,23 @@ sv::View any_view(Random& random, const sv::Pose& world) {
     return view;
 }
 
-TEST(Umbras, AReliefGivesTheSharesOfAnyOtherMesh) {
+TEST(Umbras, GroundMatchesRaysFromAnySide) {
     int dim = 0;
-    for (int seed = 0; seed < seeds(60); ++seed) {
+    for (int seed = 0; seed < seeds(18); ++seed) {
         SCOPED_TRACE(seed);
         Random random(seed);
         const sv::Pose world = seed % 2 == 0 ? sv::Pose::Identity() : random.pose(3);
-        // Heights may run along any of the mesh's axes, either way.
-        Eigen::Affine3d stored = Eigen::Affine3d::Identity();
-        for (int axis = 0; axis < 3; ++axis) {
-            stored.linear().col(axis) =
-                sv::Vector3d::Unit((axis + seed) % 3) * (random.chance(0.5) ? 1 : -1);
-        }
-        const demo::Mesh ground = hills(random, seed % 5 == 0 ? 4 : 16);
-        const bool drawn = random.chance(0.8);
-        Twins twins;
-        for (std::size_t i = 0; i < 2; ++i) {
-            demo::Mesh mesh;
-            mesh.append(i == 0 ? ground : specked(ground), stored);
-            sv::Service& service = twins.scenes[i].service;
-            service.add_occluder({.mesh = service.add_mesh(mesh.build()),
-                                  .pose = world * stored.inverse(),
-                                  .in_depth_buffer = drawn});
-            // Water, which is under the ground in places, and reaches past it.
-            service.add_occluder({.mesh = service.add_mesh(demo::sheet().build()),
-                                  .pose = world * demo::place({0, -0.1, 0}, {1.2, 1, 1.2}),
-                                  .layers = 2});
-        }
+        SampledScene scene;
+        scene.add(hills(random, seed % 5 == 0 ? 4 : 16), world);
+        // Water, which is under the ground in places, and reaches past it.
+        scene.add(demo::sheet(), world * demo::place({0, -0.1, 0}, {1.2, 1, 1.2}));
         const double heading = seed % 7 == 0 ? 0 : random.real(0, 7);
         const sv::Vector3d way(std::cos(heading), random.real(-0.2, 0.35), std::sin(heading));
-        sv::Light light = sun(world.linear() * way, std::array{0.00465, 0.02, 0.08}[seed / 2 % 3]);
-        light.layers = 1;
-        std::vector<sv::Vector3d> points(500);
-        for (sv::Vector3d& point : points) {
-            point = world * random.vector(1).cwiseProduct(sv::Vector3d(1.1, 0.3, 1.1));
-        }
-        twins.compare(light, any_view(random, world), points);
-        dim += twins.dim;
+        dim += check_pixels(
+            scene, sun(world.linear() * way, std::array{0.00465, 0.02, 0.08}[seed / 2 % 3]),
+            any_view(random, world));
     }
-    EXPECT_GT(dim, 3000);
+    EXPECT_GT(dim, 40);
 }
 
 /// Level ground at the height `base`, with a ridge across it at x = 0.5.
@@ -129,41 +121,35 @@ sv::View view_down(const sv::Vector3d& eye, double z_near) {
 
 // The border cuts the ridge off, and half of the sun shines past it.
 TEST(Umbras, LightPassesBesideARidge) {
-    Twins twins;
-    twins.scenes[0].add(ridge(0));
-    twins.scenes[1].add(specked(ridge(0)));
-    twins.compare(sun({1, 0.1, 0}, 0.05), view_down({-0.3, 0.2, 0.97}, 0.01), {});
-    EXPECT_GT(twins.dim, 100);
+    SampledScene scene;
+    scene.add(ridge(0));
+    EXPECT_GT(check_pixels(scene, sun({1, 0.1, 0}, 0.05), view_down({-0.3, 0.2, 0.97}, 0.01)), 5);
 }
 
 // The eye is over the ground, but sees the water beneath it.
 TEST(Umbras, LightPassesUnderGroundThatIsNotSeen) {
     for (const bool drawn : {false, true}) {
-        Twins twins;
-        for (std::size_t i = 0; i < 2; ++i) {
-            const demo::Mesh ground = i == 0 ? ridge(0.1) : specked(ridge(0.1));
-            sv::Service& service = twins.scenes[i].service;
-            service.add_occluder(
-                {.mesh = service.add_mesh(ground.build()), .in_depth_buffer = drawn});
-            twins.scenes[i].add(demo::sheet());
-        }
-        twins.compare(sun({1, 0.08, 0}, 0.02), view_down({-0.3, 1, 0}, drawn ? 0.95 : 0.01), {});
-        EXPECT_GT(twins.dim, 100);
+        SampledScene scene;
+        scene.world.append(ridge(0.1));
+        scene.service.add_occluder(
+            {.mesh = scene.service.add_mesh(ridge(0.1).build()), .in_depth_buffer = drawn});
+        scene.add(demo::sheet());
+        EXPECT_GT(check_pixels(scene, sun({1, 0.08, 0}, 0.02),
+                               view_down({-0.3, 1, 0}, drawn ? 0.95 : 0.01)),
+                  5);
     }
 }
 
-// A sheet that is folded back over itself ends on its bounds, as a relief does.
 TEST(Umbras, LightPassesBesideAnOverhang) {
     const std::array<Eigen::Vector2d, 4> fold{{{-1, 0.01}, {0.5, 0}, {0, 0.3}, {1, 0.29}}};
     const demo::Mesh shelf = demo::surface({3, 200}, [&](double u, double v) {
         const Eigen::Vector2d& at = fold[std::lround(3 * u)];
         return sv::Vector3d(at.x(), at.y(), 1 - 2 * v);
     });
-    Twins twins;
-    twins.scenes[0].add(shelf);
-    twins.scenes[1].add(specked(shelf));
-    twins.compare(sun({0.1, 0.4, 1}, 0.02), view_down({-0.07, 0.1, -0.3}, 0.01), {});
-    EXPECT_GT(twins.dim, 100);
+    SampledScene scene;
+    scene.add(shelf);
+    EXPECT_GT(check_pixels(scene, sun({0.1, 0.4, 1}, 0.02), view_down({-0.07, 0.1, -0.3}, 0.01)),
+              5);
 }
 
 TEST(Umbras, GroundThatIsDeformedIsTakenAsItIs) {
