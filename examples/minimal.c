@@ -56,8 +56,7 @@ int main(void) {
     check(sv_add_view(service, &view, &camera));
 
     sv_frame frame;
-    check(sv_submit(service, NULL));
-    check(sv_acquire(service, &frame));
+    check(sv_snapshot(service, &frame));
 
     sv_sensor_config config;
     sv_sensor sensor;

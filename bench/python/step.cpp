@@ -41,8 +41,7 @@ extern "C" void set_up(const double* vertices, int vertex_count, const std::int6
 extern "C" double step(const sv::Pose* poses, std::uint32_t* mask) {
     const auto start = std::chrono::steady_clock::now();
     world->service.set_poses(world->occluders, std::span(poses, world->occluders.size()));
-    world->service.submit();
-    world->sensor.render(world->service.frames().acquire(), world->view);
+    world->sensor.render(world->service.snapshot(), world->view);
     const std::span<const std::uint32_t> words = world->sensor.mask();
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     std::copy(words.begin(), words.end(), mask);
