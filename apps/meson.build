@@ -32,8 +32,7 @@ render = executable(
   'shadowvol-render',
   files(
     'render/cpu_backend.cpp',
-    'render/film.cpp',
-    with_gl ? 'render/gl_backend.cpp' : 'render/no_gl_backend.cpp',
+    with_gl ? ['render/film.cpp', 'render/gl_backend.cpp'] : 'render/no_gl_backend.cpp',
     'render/main.cpp',
     'render/report.cpp',
     'render/stage.cpp',

@@ -1,26 +1,25 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
+// The look that the programs share.
+
+#include <shadowvol/material.hpp>
 
 namespace demo {
 
-/// Packs a linear colour, up to 16 in each channel, for an occluder's or a light's user_data.
-constexpr std::uint64_t colour(double red, double green, double blue) {
-    const auto channel = [](double value) { return static_cast<std::uint64_t>(value * 4096); };
-    return channel(red) | channel(green) << 16U | channel(blue) << 32U;
+/// A dark sky, and a little blue light that reaches every surface.
+inline shadowvol::Environment night() {
+    return {.ambient = {0.05, 0.06, 0.09}, .sky_colour = {0.025, 0.03, 0.045}};
 }
 
-constexpr std::array<float, 3> unpacked(std::uint64_t packed) {
-    const auto channel = [&](unsigned shift) {
-        return static_cast<float>(packed >> shift & 0xffffU) / 4096.0F;
-    };
-    return {channel(0), channel(16), channel(32)};
+/// A slightly glossy paint, of a linear colour.
+inline shadowvol::Material paint(double red, double green, double blue, double alpha = 1.0) {
+    return {.colour = {red, green, blue, alpha}, .specular = 0.15, .shininess = 60.0};
 }
 
-/// What shows where there is no surface.
-inline constexpr std::array<float, 3> sky_colour{0.025F, 0.03F, 0.045F};
-/// The light that reaches every surface, most of all from +Y.
-inline constexpr std::uint64_t ambient_colour = colour(0.05, 0.06, 0.09);
+/// The light, in a linear colour.
+inline shadowvol::Light tinted(shadowvol::Light light, const shadowvol::Vector3d& colour) {
+    light.colour = light.specular = colour;
+    return light;
+}
 
 } // namespace demo

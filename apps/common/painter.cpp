@@ -5,8 +5,8 @@
 namespace demo {
 namespace {
 
-void set_colour(GLint uniform, std::uint64_t packed) {
-    glUniform3fv(uniform, 1, unpacked(packed).data());
+void set_colour(GLint uniform, const sv::Vector3d& colour) {
+    glUniform3fv(uniform, 1, Eigen::Vector3f(colour.cast<float>()).data());
 }
 
 void set_matrix(GLint uniform, const sv::Matrix4d& matrix) {
@@ -35,9 +35,10 @@ void Painter::draw_depth(const sv::Frame& frame, const sv::View& view) {
     glDepthMask(GL_TRUE);
     glDepthFunc(reversed ? GL_GREATER : GL_LESS);
     glClearDepth(reversed ? 0.0 : 1.0);
-    glClearColor(sky_colour[0], sky_colour[1], sky_colour[2], 1.0F);
+    const Eigen::Vector3f sky = view.environment.sky_colour.cast<float>();
+    glClearColor(sky.x(), sky.y(), sky.z(), 1.0F);
     glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
-    draw(frame, view, {.user_data = ambient_colour}, true);
+    draw(frame, view, {.colour = view.environment.ambient}, true);
 }
 
 void Painter::draw_lit(const sv::Frame& frame, const sv::View& view, const sv::Light& light) {
@@ -56,7 +57,8 @@ void Painter::draw(const sv::Frame& frame, const sv::View& view, const sv::Light
     const bool has_cone = light.half_angle < std::numbers::pi;
     program_.use();
     set_matrix(program_.uniform("projection"), view.projection);
-    set_colour(program_.uniform("light_colour"), light.user_data);
+    set_colour(program_.uniform("light_colour"), light.colour);
+    glUniform1f(program_.uniform("spot_exponent"), static_cast<float>(light.spot_exponent));
     glUniform1i(program_.uniform("ambient"), ambient ? 1 : 0);
     glUniform4fv(program_.uniform("light"), 1, position.data());
     glUniform1f(program_.uniform("inverse_range"), static_cast<float>(1.0 / light.range));
@@ -65,10 +67,14 @@ void Painter::draw(const sv::Frame& frame, const sv::View& view, const sv::Light
 
     const GLint model_view = program_.uniform("model_view");
     const GLint albedo = program_.uniform("albedo");
+    const GLint gloss = program_.uniform("gloss");
     for (const sv::FrameOccluder& occluder : frame.occluders()) {
         const sv::FrameMesh& mesh = frame.mesh(occluder.mesh);
         set_matrix(model_view, sv::model_view(view, occluder.pose, mesh.edge_set.origin()));
-        set_colour(albedo, occluder.user_data);
+        const sv::Material& material = frame.material(occluder.material);
+        set_colour(albedo, material.colour.head<3>());
+        glUniform2f(gloss, static_cast<float>(material.specular),
+                    static_cast<float>(material.shininess));
         geometry_.at(mesh.points_key).draw();
     }
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "common/colour.hpp"
 #include "common/gl_tools.hpp"
 
 #include <shadowvol/frame.hpp>
@@ -12,7 +11,8 @@ namespace demo {
 namespace sv = shadowvol;
 
 /// A small forward renderer. It draws a frame's occluders from the frame's own poses and points,
-/// so that they can never be out of step with their shadows.
+/// so that they can never be out of step with their shadows. Each is flat and opaque, in its
+/// material's colour.
 class Painter {
 public:
     Painter();

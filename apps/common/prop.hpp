@@ -9,11 +9,12 @@ namespace demo {
 /// A model, prepared and placed in a service.
 struct Prop {
     /// Reads a model's file.
-    static Prop read(const std::string& path, Axes axes);
+    static Prop read(const std::string& path, Axes axes, Detail detail = Detail::shape);
 
-    /// Adds an occluder for each instance. An error names the mesh at fault.
+    /// Adds an occluder for each instance. An error names the mesh at fault. `plain` is its
+    /// material, but for any colours that the model has of its own.
     void place(sv::Service& service, const sv::Pose& pose = sv::Pose::Identity(),
-               std::uint64_t user_data = 0);
+               const sv::Material& plain = {});
 
     std::string name;
     Model model;

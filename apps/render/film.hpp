@@ -18,9 +18,7 @@ public:
 
     /// The view whose pixels' centres lie at one exposure's samples.
     [[nodiscard]] shadowvol::View shifted(shadowvol::View view, int exposure) const;
-    /// Adds one exposure's linear light to a pixel.
-    void expose(std::size_t pixel, const Eigen::Array3f& light) { sums_[pixel] += light.min(1.0F); }
-    /// Adds a whole exposure, in sRGB.
+    /// Adds one exposure, in sRGB.
     void expose(const demo::Image& image);
     /// The mean of the exposures, in sRGB.
     [[nodiscard]] demo::Image developed() const;

@@ -10,7 +10,8 @@ namespace {
 
 Shot draw(const Options& options, const Stage& stage, sv::Service& service,
           std::vector<std::string>& notes) {
-    if (options.backend != "cpu") {
+    const bool wants_gl = options.backend == "gl" || options.method != "auto";
+    if (options.backend != "cpu" && (wants_gl || stage.is_plain())) {
         try {
             return draw_with_gl(options, stage, service);
         } catch (const NoGl& cause) {
@@ -38,6 +39,10 @@ std::vector<std::string> run(const Options& options) {
         }
     }
     const Shot shot = draw(options, stage, service, notes);
+    if (shot.gl_calls && !stage.is_plain()) {
+        notes.emplace_back("GL leaves out textures, vertex colours, normals and translucency: "
+                           "--backend=cpu shows them");
+    }
     if (shot.software_gl) {
         notes.emplace_back("GL is a software renderer here: --backend=cpu is faster");
     }

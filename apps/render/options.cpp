@@ -17,7 +17,8 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
         ->check(demo::not_empty());
     app.add_option("--mask", options.mask, "The first light's mask: 255 lit, 0 shadowed");
     app.add_option("--backend", options.backend,
-                   "Stencil pass or sensor (default: gl, or cpu where there is no GL)")
+                   "Stencil pass or sensor (default: cpu where there is no GL, or a model has "
+                   "textures, vertex colours, normals or translucency; otherwise gl)")
         ->check(CLI::IsMember({"gl", "cpu"}));
     demo::add_up(app, options.up,
                  "The files' axis that points up (default y). Without it, a format that says what "

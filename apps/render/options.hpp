@@ -23,7 +23,7 @@ struct Options {
     std::string method = "auto";
     int threads = 0;
     std::set<std::string> debug;
-    std::string backend; ///< "gl", "cpu", or empty for GL where there is any.
+    std::string backend; ///< "gl", "cpu", or empty to choose.
     std::optional<int> up;
     double sun_radius_degrees = 0.0;
 };

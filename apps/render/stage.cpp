@@ -5,7 +5,7 @@
 namespace render {
 namespace {
 
-using demo::colour;
+using demo::paint;
 using demo::place;
 constexpr double tau = 2.0 * std::numbers::pi;
 
@@ -54,7 +54,8 @@ demo::Model built_in_model() {
 
 Stage::Stage(const Options& options, sv::Service& service) : options_(&options) {
     for (const std::string& path : options.models) {
-        props_.push_back(Prop::read(path, options.up ? demo::Axes::own : demo::Axes::y_up));
+        props_.push_back(
+            Prop::read(path, options.up ? demo::Axes::own : demo::Axes::y_up, demo::Detail::looks));
     }
     if (props_.empty()) {
         props_.push_back({.name = "built-in scene", .model = built_in_model()});
@@ -62,7 +63,7 @@ Stage::Stage(const Options& options, sv::Service& service) : options_(&options) 
     upright_ = demo::upright(options.up.value_or(1));
     const sv::Pose turn = options.models.empty() ? sv::Pose::Identity() : upright_;
     for (Prop& prop : props_) {
-        prop.place(service, turn, colour(0.8, 0.76, 0.7));
+        prop.place(service, turn, paint(0.8, 0.76, 0.7));
         for (const demo::Model::Instance& instance : prop.model.instances) {
             bounds_.extend(demo::bounds_of(prop.model.meshes[instance.mesh], turn * instance.pose));
         }
@@ -76,14 +77,23 @@ Stage::Stage(const Options& options, sv::Service& service) : options_(&options) 
                                   bounds_.center().z());
         service.add_occluder({.mesh = service.add_mesh(demo::sheet(16).build()),
                               .pose = place(middle, sv::Vector3d::Constant(12 * radius_)),
-                              .user_data = colour(0.55, 0.55, 0.55)});
+                              .material = service.add_material(paint(0.55, 0.55, 0.55))});
     }
     add_lights(service);
 }
 
+bool Stage::is_plain() const {
+    const auto plain = [](const demo::Look& look) {
+        const auto& [colour, texture] = look.material;
+        return look.normals.empty() && look.colours.empty() && !texture &&
+               (!colour || colour->w() == 1.0F);
+    };
+    return std::ranges::all_of(
+        props_, [&](const Prop& prop) { return std::ranges::all_of(prop.model.looks, plain); });
+}
+
 void Stage::add_lights(sv::Service& service) const {
-    const auto add = [&](sv::Light light, std::uint64_t light_colour) {
-        light.user_data = light_colour;
+    const auto add = [&](sv::Light light, const sv::Vector3d& colour) {
         // A lamp is made as wide as a sun, seen from the middle of the scene.
         const double angle = options_->sun_radius_degrees * tau / 360;
         if (light.position.w() == 0.0) {
@@ -92,10 +102,10 @@ void Stage::add_lights(sv::Service& service) const {
             light.radius =
                 std::sin(angle) * (light.position.hnormalized() - bounds_.center()).norm();
         }
-        service.add_light(light);
+        service.add_light(demo::tinted(light, colour));
     };
-    const std::array colours{colour(1.0, 0.9, 0.75), colour(0.2, 0.3, 0.55), colour(0.5, 0.2, 0.2),
-                             colour(0.2, 0.4, 0.2)};
+    const std::array<sv::Vector3d, 4> colours{
+        {{1.0, 0.9, 0.75}, {0.2, 0.3, 0.55}, {0.5, 0.2, 0.2}, {0.2, 0.4, 0.2}}};
     for (std::size_t i = 0; i < options_->lights.size(); ++i) {
         add({.position = upright_.matrix() * sv::Vector4d(options_->lights[i].data())},
             colours[i % colours.size()]);
@@ -104,10 +114,11 @@ void Stage::add_lights(sv::Service& service) const {
         return;
     }
     if (options_->models.empty()) {
-        add(sv::Light::point({-5.5, 5.0, -3.0}, 17.0), colour(0.16, 0.55, 1.0));
-        add(sv::Light::point({2.0, 1.05, 0.7}, 7.5), colour(3.0, 1.35, 0.3));
-        add(sv::Light::spot({3.5, 6.0, 8.0}, {-5.3, -5.5, -8.0}, 0.45, 24.0),
-            colour(0.8, 0.2, 0.35));
+        add(sv::Light::point({-5.5, 5.0, -3.0}, 17.0), {0.16, 0.55, 1.0});
+        add(sv::Light::point({2.0, 1.05, 0.7}, 7.5), {3.0, 1.35, 0.3});
+        sv::Light spot = sv::Light::spot({3.5, 6.0, 8.0}, {-5.3, -5.5, -8.0}, 0.75, 24.0);
+        spot.spot_exponent = 15.0; // It has faded out by its rim.
+        add(spot, {1.1, 0.27, 0.48});
     } else {
         add(sv::Light::point(bounds_.center() + radius_ * sv::Vector3d(-2.2, 2.8, 1.8)),
             colours[0]);
@@ -136,7 +147,7 @@ sv::View Stage::view(sv::DepthConvention depth) const {
     const double z_near = (depth == sv::DepthConvention::one_to_zero ? 1e-3 : 3e-2) *
                           std::min((eye - target).norm(), radius_);
 
-    sv::View view{.pose = sv::look_at(eye, target), .depth = depth};
+    sv::View view{.pose = sv::look_at(eye, target), .depth = depth, .environment = demo::night()};
     view.projection = sv::perspective({.fov_y = fov_y,
                                        .aspect = aspect,
                                        .z_near = options.z_near.value_or(z_near),

@@ -15,6 +15,8 @@ public:
     Stage(const Options& options, sv::Service& service);
 
     [[nodiscard]] const std::vector<Prop>& props() const { return props_; }
+    /// Whether every mesh is flat, opaque and of one colour, which is all that a Painter shows.
+    [[nodiscard]] bool is_plain() const;
     /// The camera that the options ask for, framing the scene where they are silent.
     [[nodiscard]] sv::View view(sv::DepthConvention depth) const;
 

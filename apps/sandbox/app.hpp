@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/colour.hpp"
 #include "sandbox/display.hpp"
 #include "sandbox/window.hpp"
 #include "sandbox/world.hpp"
@@ -37,7 +38,7 @@ private:
     Window window_;
     sv::Service service_;
     World world_;
-    sv::View view_{.receivers = World::bounds()};
+    sv::View view_{.receivers = World::bounds(), .environment = demo::night()};
     sv::ViewId view_id_ = service_.add_view(view_);
     Overlay overlay_;
     bool paused_ = false;

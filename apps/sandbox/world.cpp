@@ -1,6 +1,6 @@
 #include "sandbox/world.hpp"
 
-#include "common/painter.hpp"
+#include "common/colour.hpp"
 
 #include <BulletSoftBody/btSoftBodyHelpers.h>
 #include <BulletSoftBody/btSoftBodyRigidBodyCollisionConfiguration.h>
@@ -13,7 +13,6 @@
 namespace sandbox {
 namespace {
 
-using demo::colour;
 constexpr double floor_reach = 22.0;
 constexpr int cloth_quads = 24;
 
@@ -54,13 +53,17 @@ struct Kind {
 struct World::State {
     explicit State(sv::Service& given) : service(&given) {}
 
-    btRigidBody& add_body(Kind& kind, btScalar mass, std::uint64_t paint, const btVector3& at) {
+    [[nodiscard]] sv::MaterialId colour(double red, double green, double blue) const {
+        return service->add_material(demo::paint(red, green, blue));
+    }
+
+    btRigidBody& add_body(Kind& kind, btScalar mass, sv::MaterialId paint, const btVector3& at) {
         btVector3 inertia;
         kind.hull.calculateLocalInertia(mass, inertia);
         btRigidBody& body = bodies.emplace_back(mass, nullptr, &kind.hull, inertia);
         body.setWorldTransform(btTransform(btQuaternion::getIdentity(), at));
         body.setUserPointer(&kind);
-        ids.push_back(service->add_occluder({.mesh = kind.id, .user_data = paint}));
+        ids.push_back(service->add_occluder({.mesh = kind.id, .material = paint}));
         return body;
     }
 
@@ -90,7 +93,7 @@ struct World::State {
         // Bullet numbers its nodes as sheet() does its points.
         cloth_id = service->add_mesh(
             sv::EdgeSet::build({.positions = cloth_points(), .indices = cloth_mesh.indices}));
-        service->add_occluder({.mesh = cloth_id, .user_data = colour(0.9, 0.25, 0.2)});
+        service->add_occluder({.mesh = cloth_id, .material = colour(0.9, 0.25, 0.2)});
     }
 
     [[nodiscard]] sv::Positions cloth_points() const {
@@ -126,9 +129,9 @@ World::World(sv::Service& service, const demo::Mesh& model, int bodies)
         return &s.kinds.emplace_back(service, mesh, scale);
     };
     s.physics.addRigidBody(&s.add_body(*kind(demo::cube(), {floor_reach, 0.5, floor_reach}), 0,
-                                       colour(0.55, 0.55, 0.55), {0, -0.5F, 0}));
+                                       s.colour(0.55, 0.55, 0.55), {0, -0.5F, 0}));
     btRigidBody& paddle =
-        s.add_body(*kind(demo::cube(), {9, 0.35, 0.2}), 0, colour(0.3, 0.3, 0.3), {0, 0.4F, 0});
+        s.add_body(*kind(demo::cube(), {9, 0.35, 0.2}), 0, s.colour(0.3, 0.3, 0.3), {0, 0.4F, 0});
     paddle.setCollisionFlags(btCollisionObject::CF_KINEMATIC_OBJECT);
     paddle.setActivationState(DISABLE_DEACTIVATION);
     s.physics.addRigidBody(&paddle);
@@ -136,8 +139,8 @@ World::World(sv::Service& service, const demo::Mesh& model, int bodies)
     const std::array tumbling{kind(model, {0.6, 0.6, 0.6}), kind(demo::cube(), {0.4, 0.2, 0.3}),
                               kind(demo::cup(16), {0.3, 0.35, 0.3}),
                               kind(demo::torus(18, 8), {0.35, 0.35, 0.35})};
-    const std::array paints{colour(0.9, 0.85, 0.8), colour(0.9, 0.65, 0.3), colour(0.4, 0.7, 0.9),
-                            colour(0.5, 0.85, 0.5)};
+    const std::array paints{s.colour(0.9, 0.85, 0.8), s.colour(0.9, 0.65, 0.3),
+                            s.colour(0.4, 0.7, 0.9), s.colour(0.5, 0.85, 0.5)};
     for (int i = 0; i < bodies; ++i) {
         btRigidBody& body = s.add_body(*tumbling.at(i % 4), 1, paints.at(i % 4), {0, 0, 0});
         s.drop(body, 1.5F);
@@ -201,13 +204,12 @@ std::vector<sv::Light> World::lights() const {
         return sv::Vector3d(radius * std::cos(angle), height, radius * std::sin(angle));
     };
     const sv::Vector3d spot = orbit(0.6 - 0.2 * time, 13, 14);
-    std::vector lights{sv::Light::directional(orbit(2.2 + 0.1 * time, 1, 1.1)),
-                       sv::Light::point(orbit(3.5 + 0.4 * time, 7, 5), 18),
-                       sv::Light::spot(spot, -spot, 0.5, 40)};
-    lights[0].user_data = colour(0.25, 0.33, 0.55);
-    lights[1].user_data = colour(1.6, 0.75, 0.2);
-    lights[2].user_data = colour(0.25, 0.7, 0.4);
-    return lights;
+    sv::Light beam = sv::Light::spot(spot, -spot, 0.5, 40);
+    beam.spot_exponent = 8.0;
+    return {
+        demo::tinted(sv::Light::directional(orbit(2.2 + 0.1 * time, 1, 1.1)), {0.25, 0.33, 0.55}),
+        demo::tinted(sv::Light::point(orbit(3.5 + 0.4 * time, 7, 5), 18), {1.6, 0.75, 0.2}),
+        demo::tinted(beam, {0.35, 1.0, 0.55})};
 }
 
 } // namespace sandbox

@@ -1,5 +1,6 @@
 // What the frames cost to draw, on whichever GL device comes first.
 
+#include "common/colour.hpp"
 #include "common/painter.hpp"
 #include "table.hpp"
 
@@ -21,19 +22,18 @@ public:
         std::transform(
             crowd_meshes.begin(), crowd_meshes.end(), meshes.begin(),
             [&](const std::string& name) { return service.add_mesh(subject(name).edge_set); });
-        constexpr std::uint64_t grey = demo::colour(0.6, 0.6, 0.6);
+        const sv::MaterialId grey = service.add_material(demo::paint(0.6, 0.6, 0.6));
         for (const Body& body : bodies_) {
             ids_.push_back(service.add_occluder(
-                {.mesh = meshes[body.mesh], .pose = body.pose(0), .user_data = grey}));
+                {.mesh = meshes[body.mesh], .pose = body.pose(0), .material = grey}));
         }
         service.add_occluder({.mesh = service.add_mesh(demo::sheet().build()),
                               .pose = demo::place({0, 0, 0}, {40, 1, 40}),
-                              .user_data = grey});
-        for (sv::Light light :
+                              .material = grey});
+        for (const sv::Light& light :
              {sv::Light::directional({0.5, 0.7, 0.3}), sv::Light::point({4, 5, -8}, 14),
               sv::Light::point({-9, 5, -18}, 14)}) {
-            light.user_data = grey;
-            service.add_light(light);
+            service.add_light(demo::tinted(light, {0.6, 0.6, 0.6}));
         }
         service.add_view(
             {.pose = sv::look_at({0, 3.5, 6}, {0, 1, -10}),
@@ -41,7 +41,8 @@ public:
              .receivers =
                  bounded ? Eigen::AlignedBox3d(sv::Vector3d(-40, 0, -40), sv::Vector3d(40, 4, 40))
                          : Eigen::AlignedBox3d(),
-             .method = method});
+             .method = method,
+             .environment = demo::night()});
     }
 
     void move(std::size_t step) {

@@ -85,10 +85,10 @@ TEST_F(ModelLooks, GltfsTextureIsTheSameWhereverItIsKept) {
     const demo::Look moved =
         read("a.gltf",
              replaced(text(box + "-Embedded/BoxTextured.gltf"), R"("baseColorTexture": {)",
-                      R"("baseColorFactor": [1, 0, 0, 1], "baseColorTexture": {
+                      R"("baseColorFactor": [1, 0, 0, 0.5], "baseColorTexture": {
             "extensions": {"KHR_texture_transform": {"offset": [1, 2], "scale": [3, 4]}},)"))
             .looks.at(0);
-    EXPECT_EQ(moved.material.colour, red);
+    EXPECT_EQ(moved.material.colour, red); // Its alpha counts only under alphaMode BLEND.
     EXPECT_TRUE(moved.texcoords.at(2).isApprox(
         Eigen::Vector2f(1 + 3 * beside.texcoords[2].x(), 2 + 4 * beside.texcoords[2].y())));
 }

@@ -123,6 +123,40 @@ TEST_F(Render, StandsAModelOnTheAxisThatIsUp) {
               0.0);
 }
 
+TEST_F(Render, ShowsAModelsOwnColoursAndTextures) {
+    // Three squares in a row: textured, coloured by its material, and coloured by its vertices.
+    demo::Image halves{1, 8, 3};
+    for (int row = 0; row < 8; ++row) {
+        const std::uint8_t top = row < 4 ? 0 : 128;
+        halves.pixels.insert(halves.pixels.end(), {top, 0, static_cast<std::uint8_t>(128 - top)});
+    }
+    demo::write_png(folder / "halves.png", halves);
+    write("row.mtl", "newmtl image\nKd 0 0 0\nmap_Kd halves.png\nnewmtl green\nKd 0 1 0\nd 0\n");
+    write("row.obj", "mtllib row.mtl\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n"
+                     "v -3 -1 0\nv -1 -1 0\nv -1 1 0\nv -3 1 0\nv 1 -1 0\nv 1 1 0\n"
+                     "usemtl image\nf 1/1 2/2 3/3 4/4\nusemtl green\nf 2 5 6 3\n");
+    write("end.obj", "v 1 -1 0 1 0 1\nv 3 -1 0 1 0 1\nv 3 1 0 1 0 1\nv 1 1 0 1 0 1\nf 1 2 3 4\n");
+    const std::string scene = "row.obj end.obj --no-ground --eye=0,0,5 --light=0,2,1,0";
+    const demo::Image shown = picture(scene);
+    EXPECT_TRUE(holds("stdout", "backend: cpu"));
+    const auto at = [](const demo::Image& image, int x, int y) {
+        const std::uint8_t* pixel = &image.pixels.at(std::size_t{3} * (y * 160 + x));
+        return Eigen::Vector3i(pixel[0], pixel[1], pixel[2]);
+    };
+    // Half of the light falls on them, with the ambient. A texel of 128 is 0.216 of white.
+    const auto expect = [](const Eigen::Vector3i& got, const Eigen::Vector3i& wanted) {
+        EXPECT_LE((got - wanted).cwiseAbs().maxCoeff(), 3) << got.transpose();
+    };
+    expect(at(shown, 30, 57), {93, 0, 0});
+    expect(at(shown, 30, 32), {0, 0, 85});
+    expect(at(shown, 80, 45), {0, 181, 0});
+    expect(at(shown, 130, 45), {187, 0, 174});
+#ifdef WITH_GL
+    expect(at(picture(scene + " --backend=gl"), 80, 45), {0, 181, 0});
+    EXPECT_TRUE(holds("stderr", "GL leaves out textures"));
+#endif
+}
+
 TEST_F(Render, APenumbraIsAsWideAsTheSunMakesIt) {
     // From under a roof's edge, looking down on 0.4 of the floor, which is 1 below the roof.
     const std::string scene = "awning.obj --no-ground --light=0,1,0,0 --eye=1,0.9,0.001 "

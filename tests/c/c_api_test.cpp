@@ -208,6 +208,68 @@ TEST_F(TbbC, TheSensorAndTheQueriesGiveTheSameNumbers) {
     ASSERT_OK(sv_area_query_destroy(area_query));
 }
 
+TEST_F(TbbC, ColourBarycentricsAndBatchesAreTheSame) {
+    start();
+    const std::array<std::uint8_t, 6> texels{255, 0, 40, 0, 200, 90};
+    sv::Occluder painted = twin.occluder(twin_occluder);
+    painted.material = twin.add_material({.texture = twin.add_texture({2, 1, 3, texels})});
+    twin.set_occluder(twin_occluder, painted);
+    sv::Sensor wanted({.width = 40, .height = 30, .colour = true, .barycentrics = true});
+    wanted.render(twin.snapshot(), twin_view);
+    EXPECT_GT(std::ranges::max(wanted.colour()), 100);
+
+    sv_texture texture;
+    sv_material material;
+    sv_occluder instance;
+    ASSERT_OK(sv_texture_defaults(&texture, sizeof texture));
+    ASSERT_OK(sv_material_defaults(&material, sizeof material));
+    ASSERT_OK(sv_get_occluder(service, occluder, &instance, sizeof instance));
+    texture.width = 2;
+    texture.height = 1;
+    texture.byte_count = texels.size();
+    EXPECT_TRUE(
+        fails(sv_add_texture(service, &texture, &material.texture), SV_INVALID_ARGUMENT, "texels"));
+    texture.texels = texels.data();
+    ASSERT_OK(sv_add_texture(service, &texture, &material.texture));
+    ASSERT_OK(sv_add_material(service, &material, &instance.material));
+    ASSERT_OK(sv_set_occluder(service, occluder, &instance));
+    sv_frame_release(frame);
+    ASSERT_OK(sv_snapshot(service, &frame));
+
+    sv_sensor_config config;
+    sv_sensor sensor;
+    ASSERT_OK(sv_sensor_config_defaults(&config, sizeof config));
+    config.width = 40;
+    config.height = 30;
+    config.colour = config.barycentrics = true;
+    ASSERT_OK(sv_sensor_create(&config, &sensor));
+    ASSERT_OK(sv_sensor_render(sensor, frame, view));
+    const std::uint8_t* colour = nullptr;
+    const float* weights = nullptr;
+    std::size_t count = 0;
+    ASSERT_OK(sv_sensor_colour(sensor, &colour, &count));
+    EXPECT_TRUE(same_bytes(wanted.colour(), colour, count));
+    ASSERT_OK(sv_sensor_barycentrics(sensor, &weights, &count));
+    EXPECT_TRUE(same_bytes(wanted.barycentrics(), weights, count * sizeof(float)));
+
+    sv_view eye;
+    sv_batch batch;
+    std::vector<std::uint8_t> picture(wanted.colour().size());
+    ASSERT_OK(sv_get_view(service, view, &eye, sizeof eye));
+    ASSERT_OK(sv_batch_defaults(&batch, sizeof batch));
+    batch.state_count = 1;
+    batch.colour = picture.data();
+    batch.pixel_count = picture.size() / 3 - 1;
+    EXPECT_TRUE(fails(sv_sensor_render_batch(sensor, frame, &batch), SV_INVALID_ARGUMENT, "views"));
+    batch.views = &eye;
+    EXPECT_TRUE(
+        fails(sv_sensor_render_batch(sensor, frame, &batch), SV_INVALID_ARGUMENT, "colour holds"));
+    ++batch.pixel_count;
+    ASSERT_OK(sv_sensor_render_batch(sensor, frame, &batch));
+    EXPECT_TRUE(std::ranges::equal(picture, wanted.colour()));
+    ASSERT_OK(sv_sensor_destroy(sensor));
+}
+
 TEST_F(TbbC, EditsReachTheServiceButNotAFrameThatIsHeld) {
     start();
     sv_occluder instance;

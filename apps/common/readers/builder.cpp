@@ -3,6 +3,8 @@
 #include "common/readers/triangulate.hpp"
 #include "common/text.hpp"
 
+#include <shadowvol/material.hpp>
+
 #include <stb_image.h>
 
 #include <algorithm>
@@ -26,6 +28,12 @@ const sv::Vector3d& checked_point(const Polygons& polygons, std::int64_t corner)
                       std::to_string(polygons.first_number)));
 }
 
+/// Whether the library takes these numbers. No fault in a look stops a model from being drawn.
+template <class Vector>
+bool is_usable(const Vector& numbers) {
+    return (numbers.array().abs() < static_cast<float>(sv::max_coordinate)).all();
+}
+
 /// One attribute for each point of a mesh, or none if a point lacks it.
 template <class Value>
 std::vector<Value> gathered(const std::vector<Value>& values,
@@ -33,7 +41,7 @@ std::vector<Value> gathered(const std::vector<Value>& values,
     std::vector<Value> result;
     for (const Polygons::Attributes& point : points) {
         const std::int64_t index = point[attribute];
-        if (index < 0 || index >= std::ssize(values) || !values[index].allFinite()) {
+        if (index < 0 || index >= std::ssize(values) || !is_usable(values[index])) {
             return {};
         }
         result.push_back(values[index]);
@@ -47,6 +55,14 @@ Look look_of(const Polygons& polygons, const Material& material,
               gathered(polygons.texcoords, points, 1), gathered(polygons.colours, points, 2)};
     if (look.texcoords.empty()) {
         look.material.texture = nullptr;
+    }
+    if (std::optional<Eigen::Vector4f>& colour = look.material.colour;
+        colour && is_usable(*colour)) {
+        *colour = colour->cwiseMax(0.0F).cwiseMin(1.0F);
+        // Exporters disagree on which way transparency runs, and none means a mesh to be unseen.
+        colour->w() = colour->w() > 0.0F ? colour->w() : 1.0F;
+    } else {
+        colour.reset();
     }
     for (Eigen::Vector3f& normal : look.normals) {
         normal /= normal.norm();
@@ -66,6 +82,10 @@ Texture decode_image(const std::string& bytes) {
         stbi_image_free);
     if (!pixels) {
         throw std::runtime_error("it is not a whole PNG, JPEG, BMP, TGA or GIF");
+    }
+    if (std::max(image.width, image.height) > sv::max_texture_size) {
+        throw std::runtime_error("it is over " + std::to_string(sv::max_texture_size) +
+                                 " pixels a side");
     }
     image.pixels.assign(pixels.get(), pixels.get() + std::size_t{4} * image.width * image.height);
     return image;

@@ -300,6 +300,9 @@ private:
         const Field colour = old ? old["diffuseFactor"] : pbr["baseColorFactor"];
         const Field use = old ? old["diffuseTexture"] : pbr["baseColorTexture"];
         material.colour = Eigen::Vector4d(colour.numbers({1, 1, 1, 1}).data()).cast<float>();
+        if (source["alphaMode"].text() != "BLEND") {
+            material.colour->w() = 1.0F;
+        }
         if (use) {
             const Field texture = (*file_)["textures"].at(use["index"]);
             material.texture = builder_->texture(texture.path(), [&] {
