@@ -25,7 +25,7 @@ struct Rgba {
 struct TexturePlace {
     Floats u, v;
     Ints face;
-    Floats spread; ///< The square of a pixel's width, in texels of the first level.
+    Ints detail; ///< The level of the mipmap, in 256ths.
 };
 
 inline Floats fraction(Floats values) {
@@ -34,17 +34,28 @@ inline Floats fraction(Floats values) {
     return rest < 0.0F ? rest + 1.0F : rest;
 }
 
-inline TexturePlace place_in_image(const MipLevel& level, const Footprint& where) {
+/// `spread` is the square of a pixel's width, in texels of the first level.
+inline Ints detail_of(const MipmapView& texture, Floats spread) {
+    const Ints minified = spread > 1.0F;
+    if (bits(minified) == 0) {
+        return Ints{};
+    }
+    return minified & to_ints(clamp(128.0F * logarithm2(spread), 0.0F,
+                                    256.0F * static_cast<float>(texture.last_level)));
+}
+
+inline TexturePlace place_in_image(const MipmapView& texture, const Footprint& where) {
+    const MipLevel& level = texture.levels[0];
     Floats spread{};
     for (const Triple& step : where.step) {
         const Floats du = step.x * static_cast<float>(level.width);
         const Floats dv = step.y * static_cast<float>(level.height);
         spread = max(du * du + dv * dv, spread);
     }
-    return {fraction(where.at.x), fraction(where.at.y), Ints{}, spread};
+    return {fraction(where.at.x), fraction(where.at.y), Ints{}, detail_of(texture, spread)};
 }
 
-inline TexturePlace place_in_cube(const MipLevel& level, const Footprint& where) {
+inline TexturePlace place_in_cube(const MipmapView& texture, const Footprint& where) {
     const Triple size{wide::abs(where.at.x), wide::abs(where.at.y), wide::abs(where.at.z)};
     const Ints on_x = (size.x >= size.y) & (size.x >= size.z);
     const Ints on_y = ~on_x & (size.y >= size.z);
@@ -59,7 +70,7 @@ inline TexturePlace place_in_cube(const MipLevel& level, const Footprint& where)
     const Floats scale = 1.0F / at.z;
     const Floats u = at.x * scale;
     const Floats v = at.y * scale;
-    const Floats texels = scale * (0.5F * static_cast<float>(level.width));
+    const Floats texels = scale * (0.5F * static_cast<float>(texture.levels[0].width));
     Floats spread{};
     for (const Triple& given : where.step) {
         const Triple step = on_face(given);
@@ -68,7 +79,11 @@ inline TexturePlace place_in_cube(const MipLevel& level, const Footprint& where)
         spread = max(du * du + dv * dv, spread);
     }
     return {clamp(0.5F * u + 0.5F, 0.0F, 1.0F), clamp(0.5F * v + 0.5F, 0.0F, 1.0F),
-            (on_x ? all(0) : (on_y ? all(2) : all(4))) - negative, spread};
+            (on_x ? all(0) : (on_y ? all(2) : all(4))) - negative, detail_of(texture, spread)};
+}
+
+inline TexturePlace place_in(const MipmapView& texture, const Footprint& where) {
+    return texture.cube ? place_in_cube(texture, where) : place_in_image(texture, where);
 }
 
 using Halves = std::uint16_t __attribute__((vector_size(sizeof(Floats))));
@@ -91,20 +106,56 @@ inline Texels mix(const Texels& a, const Texels& b, Ints share) {
             (a.green_alpha * of_a + b.green_alpha * of_b + 128) >> 8};
 }
 
-inline Texels bilinear(const MipmapView& texture, const TexturePlace& place, Ints level) {
-    const Records sizes = records_at(texture.levels, level, sizeof(MipLevel) / sizeof(float));
-    const Ints columns = as_ints(sizes.word[0]);
-    // In 256ths of a texel, from the centre of the border's corner.
-    const Ints x = to_ints(place.u * to_floats(columns << 8) + 128.5F);
-    const Ints y = to_ints(place.v * to_floats(as_ints(sizes.word[1]) << 8) + 128.5F);
-    Ints first = as_ints(sizes.word[2]) + (y >> 8) * (columns + 2) + (x >> 8);
-    if (texture.cube) {
-        first += place.face * as_ints(sizes.word[3]);
+/// The square of texels about each lane's place.
+struct Taps {
+    /// The arguments are a MipLevel's fields.
+    Taps(const MipmapView& texture, const TexturePlace& place, Ints columns, Ints rows, Ints first,
+         Ints face_texels)
+        : x(to_ints(place.u * to_floats(columns << 8) + 128.5F)),
+          y(to_ints(place.v * to_floats(rows << 8) + 128.5F)),
+          corner(first + (y >> 8) * (columns + 2) + (x >> 8) +
+                 (texture.cube ? place.face * face_texels : Ints{})) {}
+
+    [[nodiscard]] Texels blend(const Records& upper, const Records& lower) const {
+        return mix(mix(unpack(upper.word[0]), unpack(upper.word[1]), x & 0xff),
+                   mix(unpack(lower.word[0]), unpack(lower.word[1]), x & 0xff), y & 0xff);
     }
-    const Records upper = records_at(texture.texels, first, 1);
-    const Records lower = records_at(texture.texels, first + columns + 2, 1);
-    return mix(mix(unpack(upper.word[0]), unpack(upper.word[1]), x & 0xff),
-               mix(unpack(lower.word[0]), unpack(lower.word[1]), x & 0xff), y & 0xff);
+
+    Ints x, y;   ///< In 256ths of a texel, from the centre of the border's corner.
+    Ints corner; ///< The index of the square's first texel.
+};
+
+inline Texels bilinear(const MipmapView& texture, const TexturePlace& place, Ints level) {
+    const Records sizes =
+        records_at(texture.levels, Indices(level), sizeof(MipLevel) / sizeof(float));
+    const Ints columns = as_ints(sizes.word[0]);
+    const Taps taps(texture, place, columns, as_ints(sizes.word[1]), as_ints(sizes.word[2]),
+                    as_ints(sizes.word[3]));
+    return taps.blend(records_at(texture.texels, Indices(taps.corner), 1),
+                      records_at(texture.texels, Indices(taps.corner + columns + 2), 1));
+}
+
+/// The same with one level for all lanes, as most runs have.
+inline Texels bilinear(const MipmapView& texture, const TexturePlace& place, std::int32_t number) {
+    const MipLevel& level = texture.levels[number];
+    const Taps taps(texture, place, all(level.width), all(level.height), all(level.first),
+                    all(level.face_texels));
+    const Indices corners(taps.corner);
+    return taps.blend(records_at(texture.texels, corners, 1),
+                      records_at(texture.texels + level.width + 2, corners, 1));
+}
+
+/// `level` is the whole part of the detail: Ints, or one number.
+template <class Level>
+Texels trilinear(const MipmapView& texture, const TexturePlace& place, Level level,
+                 std::uint32_t wanted) {
+    const Texels finer = bilinear(texture, place, level);
+    const Ints share = place.detail & 0xff;
+    if ((wanted & ~bits(share == 0)) == 0) {
+        return finer;
+    }
+    const Level next = min(level + 1, Level{} + texture.last_level);
+    return mix(finer, bilinear(texture, place, next), share);
 }
 
 inline Floats from_srgb(Floats value) {
@@ -112,20 +163,12 @@ inline Floats from_srgb(Floats value) {
                              : power((value + 0.055F) * (1.0F / 1.055F), all(2.4F));
 }
 
-/// Only the `wanted` lanes are right.
-inline Rgba sample(const MipmapView& texture, const Footprint& where, Ints wanted) {
-    const TexturePlace place = texture.cube ? place_in_cube(texture.levels[0], where)
-                                            : place_in_image(texture.levels[0], where);
-    const Ints minified = wanted & (place.spread > 1.0F);
-    Ints detail{}; // The level, in 256ths.
-    if (bits(minified) != 0) {
-        detail = minified & to_ints(clamp(128.0F * logarithm2(place.spread), 0.0F,
-                                          256.0F * static_cast<float>(texture.last_level)));
-    }
-    Texels texels = bilinear(texture, place, detail >> 8);
-    if (bits((detail & 0xff) != 0) != 0) {
-        texels = mix(texels, bilinear(texture, place, (detail + 0xff) >> 8), detail & 0xff);
-    }
+/// Only the `wanted` lanes are right, of which there must be one.
+inline Rgba sample(const MipmapView& texture, const TexturePlace& place, std::uint32_t wanted) {
+    const std::int32_t level = place.detail[__builtin_ctz(wanted)] >> 8;
+    const Texels texels = (wanted & ~bits(place.detail >> 8 == level)) == 0
+                              ? trilinear(texture, place, level, wanted)
+                              : trilinear(texture, place, place.detail >> 8, wanted);
     const auto red_blue = __builtin_bit_cast(Ints, texels.red_blue);
     const auto green_alpha = __builtin_bit_cast(Ints, texels.green_alpha);
     const auto unit = [](Ints code) { return to_floats(code) * (1.0F / 255.0F); };

@@ -13,8 +13,36 @@ namespace { // NOLINT(cert-dcl59-cpp): each instruction set needs its own copy.
 
 using namespace wide;
 
-/// A vector or a colour.
+using wide::max;
+using wide::min;
+
+// The same as those, but GCC 12 makes a comparison and a blend of them if one side is a constant.
+// NOLINTBEGIN(portability-simd-intrinsics)
+#if defined(EIGEN_VECTORIZE_AVX) && !defined(EIGEN_VECTORIZE_AVX512)
+inline Floats min(Floats a, Floats b) {
+    return _mm256_min_ps(a, b);
+}
+
+inline Floats max(Floats a, Floats b) {
+    return _mm256_max_ps(a, b);
+}
+#endif
+// NOLINTEND(portability-simd-intrinsics)
+
+/// A vector or a colour. It is copied a register at a time: GCC would copy the whole in pieces of
+/// 16 bytes, and a wider load of those stalls.
 struct Triple {
+    Triple() = default;
+    Triple(Floats first, Floats second, Floats third) : x(first), y(second), z(third) {}
+    explicit Triple(Floats each) : x(each), y(each), z(each) {}
+    Triple(const Triple& other) : x(other.x), y(other.y), z(other.z) {}
+    Triple& operator=(const Triple& other) { // NOLINT(bugprone-unhandled-self-assignment)
+        x = other.x;
+        y = other.y;
+        z = other.z;
+        return *this;
+    }
+
     Floats x, y, z;
 };
 
@@ -48,6 +76,11 @@ inline Triple cross(const Triple& a, const Triple& b) {
 
 inline Triple choose(Ints mask, const Triple& a, const Triple& b) {
     return {mask ? a.x : b.x, mask ? a.y : b.y, mask ? a.z : b.z};
+}
+
+/// Zero outside the mask. It saves the comparison with zero that `?:` makes of a stored mask.
+inline Floats only(Ints mask, Floats values) {
+    return as_floats(mask & as_ints(values));
 }
 
 /// The first three columns of a matrix, times a direction.
@@ -94,6 +127,57 @@ inline Floats power(Floats base, Floats exponent) {
     return series * as_floats((whole + 127) << 23);
 }
 
+/// One exponent for many powers. A small whole one, as most materials have, takes a few products.
+class Exponent {
+public:
+    explicit Exponent(float value) : value_(value) {
+        // Each squaring doubles the relative error, which is then still under that of power().
+        constexpr float most_whole = 256.0F;
+        if (value >= 1.0F && value <= most_whole &&
+            static_cast<float>(static_cast<std::uint32_t>(value)) == value) {
+            whole_ = static_cast<std::uint32_t>(value);
+            // From this base on, no product is subnormal, which would be slow: 1 - x >= 2^(-2 x)
+            // up to a half.
+            least_ = whole_ > 100 ? 1.0F - 50.0F / value
+                                  : __builtin_bit_cast(float, (127U - 100U / whole_) << 23U);
+        }
+    }
+
+    [[nodiscard]] float value() const { return value_; }
+
+    /// The base is clamped to between 0 and 1.
+    [[nodiscard]] Floats raise(Floats given) const {
+        const Floats base = clamp(given, least_, 1.0F);
+        if (whole_ == 0) {
+            return power(base, all(value_));
+        }
+        Floats result = base;
+        for (std::uint32_t bit = 0x40000000U >> __builtin_clz(whole_); bit != 0; bit >>= 1U) {
+            result *= result;
+            if ((whole_ & bit) != 0) {
+                result *= base;
+            }
+        }
+        return result;
+    }
+
+private:
+    float value_;
+    std::uint32_t whole_ = 0;
+    float least_ = 0.0F;
+};
+
+/// A number for each lane, held in memory for look-ups.
+struct Indices {
+    explicit Indices(Ints given) { // NOLINT(*-member-init)
+        store(numbers, given);
+        // Without this the compiler takes the lanes from the register, which is slower than loads.
+        asm("" : "+m"(numbers));
+    }
+
+    alignas(64) std::uint32_t numbers[width];
+};
+
 /// Four consecutive words for each lane.
 struct Records {
     Floats word[4];
@@ -126,13 +210,9 @@ Floats pick(Floats a, Floats b, std::index_sequence<lane...> /*lanes*/) {
 
 /// Reads four words from table[index * stride] on. Loading each lane's together and transposing
 /// takes a fraction of the time of four gathers.
-inline Records records_at(const void* table, Ints index, std::size_t stride) {
-    alignas(64) std::uint32_t numbers[width];
-    store(numbers, index);
-    // Without this the compiler takes the lanes from the register, which is slower than loads.
-    asm("" : "+m"(numbers));
+inline Records records_at(const void* table, const Indices& index, std::size_t stride) {
     const auto row = [&](std::size_t first) {
-        return side_by_side(static_cast<const float*>(table), numbers, stride, first);
+        return side_by_side(static_cast<const float*>(table), index.numbers, stride, first);
     };
     constexpr auto every = std::make_index_sequence<width>();
     const Floats rows[4] = {row(0), row(1), row(2), row(3)};
