@@ -146,6 +146,11 @@ def call(name: str, *arguments: object) -> None:
         raise _EXCEPTIONS.get(status, RuntimeError)(_lib.sv_error_message().decode())
 
 
+def helper(name: str, result: Any, *arguments: Any) -> Any:
+    """sv_python_`name`, which cannot fail, and is too brief to give up the GIL for."""
+    return ctypes.PYFUNCTYPE(result, *arguments)(("sv_python_" + name, _lib))
+
+
 def address(array: NDArray[Any]) -> ctypes.c_void_p:
     """A pointer that keeps its array alive."""
     return array.ctypes.data_as(ctypes.c_void_p)

@@ -23,8 +23,7 @@ Shape = Tuple[Any, ...]
 _UNLIT = 1e-4
 # Geoms from this alpha on are drawn as opaque.
 _OPAQUE = 0.995
-# Stands in for an infinite length or slope, and leaves room to multiply two of them as floats.
-_ENDLESS = 1e15
+_UNLIT_KINDS = (mj.LINE, mj.LINE_BOX, mj.HAZE)
 _DARK = (0.0, 0.0, 0.0)
 # Newer versions wrap a 2D texture around their own shapes. Older ones project it along z.
 _WRAPS_SHAPES = tuple(map(int, mujoco.mj_versionString().split(".")[:2])) >= (3, 12)
@@ -43,50 +42,8 @@ class Part(NamedTuple):
     material: MaterialId
     front_only: bool
     sizing: Sequence[Doubles]
-
-
-def place(geoms: Any, owners: NDArray[np.intp], sizings: Doubles) -> Doubles:
-    """The (states, parts, 4, 4) poses, each transposed, of parts that belong to some geoms."""
-    sizes = geoms["size"].take(owners, axis=1)
-    local = (sizings[..., :3] @ sizes[..., np.newaxis])[..., 0] + sizings[..., 3]
-    axes = geoms["mat"].take(owners, axis=1).swapaxes(2, 3)
-    columns = np.zeros((*sizes.shape[:2], 4, 4))
-    np.multiply(axes, local[..., :3, np.newaxis], out=columns[..., :3, :3])
-    columns[..., 3, :3] = geoms["pos"].take(owners, axis=1) + axes[..., 2, :] * local[..., 3:]
-    columns[..., 3, 3] = 1.0
-    return columns
-
-
-def unseen_by(geoms: Any, positions: Any, directions: Any, near: Any) -> NDArray[np.bool_]:
-    """(states, lights, geoms): whether a geom is behind the near plane of a light's shadow map.
-
-    MuJoCo's lights are not blocked by those. Each is wholly behind, as a lamp's bulb is; or has its
-    centre behind and lies straight back from the light, as a ceiling does.
-    """
-    offsets = geoms["pos"][:, np.newaxis] - positions[:, :, np.newaxis]
-    clear = near - (offsets @ directions[..., np.newaxis])[..., 0]
-    unseen: NDArray[np.bool_] = clear > 0
-    if not unseen.any():
-        return unseen
-
-    # From here on there is a row for each centre that is behind, on its geom's axes.
-    state, light, geom = unseen.nonzero()
-    kinds, sizes, axes = (geoms[name][state, geom] for name in ("type", "size", "mat"))
-    way = (directions[state, light, np.newaxis] @ axes)[:, 0]
-    centre = (offsets[unseen][:, np.newaxis] @ axes)[:, 0]
-    planes = kinds == mj.PLANE
-    sizes[planes] = np.where(sizes[planes] > 0, sizes[planes], _ENDLESS) * [1, 1, 0]
-    along = np.abs(way) * sizes
-    reach = np.where((kinds == mj.SPHERE) | (kinds == mj.ELLIPSOID),
-                     np.linalg.norm(along, axis=1), along.sum(axis=1))
-    reach = np.where(kinds == mj.CAPSULE, along[:, 2] + sizes[:, 0], reach)
-    # The slab test, for the light's axis and the geom's box.
-    way = np.where(np.abs(way) > 1 / _ENDLESS, way, 1 / _ENDLESS)
-    middles, halves = centre / way, sizes / np.abs(way)
-    enters, leaves = (middles - halves).max(axis=1), (middles + halves).min(axis=1)
-    overhead = (enters <= leaves) & (leaves < 0)
-    unseen[state, light, geom] = ((reach < clear[unseen]) | overhead) & (kinds <= mj.SDF)
-    return unseen
+    overlay: int = 0
+    """For one that is placed to suit the camera: -1 for haze, or from 1 on for a line's."""
 
 
 def dark_light() -> Light:
@@ -122,7 +79,9 @@ class Parts:
         self._textures: dict[int, TextureId] = {}
         self._stale: list[MeshId | TextureId] = []
         self._bending: dict[Shape, NDArray[Any]] = {}
-        self._heights, self._texturings = self._height_bytes(), self._texturing_bytes()
+        self._watched = (model.hfield_data, model.hfield_size, model.mat_texid,
+                         model.mat_texuniform, model.mat_texrepeat)
+        self._seen = [each.tobytes() for each in self._watched]
         self._warned: set[str] = set()
 
     def leave_out(self, what: str) -> None:
@@ -138,6 +97,8 @@ class Parts:
         A plane is seen from `below`, or else from above. If it has no size, it reaches `endless`.
         """
         kind = int(geom["type"])
+        if geom["label"]:
+            self.leave_out("labels")
         pieces = self._pieces(geom, whole, below, endless)
         stretch = (1.0, 1.0, 1.0)
         if kind == mj.PLANE and geom["dataid"] >= 0:  # Its texture is laid in the world's units.
@@ -145,7 +106,10 @@ class Parts:
         elif kind == mj.CAPSULE and len(pieces) == 1 and geom["size"][2] > 0:
             stretch = (1.0, 1.0, geom["size"][0] / geom["size"][2])
         material = self._material(geom, below, stretch)
-        culled = below or kind not in (mj.PLANE, mj.TRIANGLE, mj.UNLIT_TRIANGLE, mj.HAZE)
+        if kind in _UNLIT_KINDS:
+            return [Part(self._mesh(shape), material, False, sizing, -1 if kind == mj.HAZE else n)
+                    for n, (shape, sizing) in enumerate(pieces, 1)]
+        culled = below or kind not in (mj.PLANE, mj.TRIANGLE)
         return [Part(self._mesh(shape), material, culled, sizing) for shape, sizing in pieces]
 
     def texture(self, number: int) -> TextureId:
@@ -167,12 +131,12 @@ class Parts:
 
     def follow_model(self) -> bool:
         """Returns whether parts have changed in a way that the geoms' records do not show."""
-        heights, texturings = self._height_bytes(), self._texturing_bytes()
-        if heights != self._heights:
+        before, self._seen = self._seen, [each.tobytes() for each in self._watched]
+        if before == self._seen:
+            return False
+        if before[:2] != self._seen[:2]:
             self._forget(lambda shape: shape[0] is shapes.height_field)
-        changed = (heights, texturings) != (self._heights, self._texturings)
-        self._heights, self._texturings = heights, texturings
-        return changed
+        return True
 
     def reload(self) -> None:
         """Has later parts read the model's meshes and textures again."""
@@ -204,15 +168,6 @@ class Parts:
         for shape in list(filter(wanted, self._meshes)):
             self._stale.append(self._meshes.pop(shape))
             self._bending.pop(shape, None)
-
-    def _height_bytes(self) -> bytes:
-        model = self._model
-        return bytes(model.hfield_data.tobytes() + model.hfield_size.tobytes())
-
-    def _texturing_bytes(self) -> bytes:
-        model = self._model
-        return bytes(model.mat_texid.tobytes() + model.mat_texuniform.tobytes() +
-                     model.mat_texrepeat.tobytes())
 
     def _build(self, shape: Shape) -> shapes.Mesh:
         make, *arguments = shape
@@ -246,7 +201,7 @@ class Parts:
             return [((shapes.sphere, *self._round), _SIZED)]
         if kind == mj.CAPSULE:
             # A tendon's length changes, and MuJoCo lays a texture on each piece of a capsule.
-            if is_steady(geom) and size[0] > 0 and (whole or self._texturing(geom)[0] < 0):
+            if _is_steady(geom) and size[0] > 0 and (whole or self._texturing(geom)[0] < 0):
                 return [((shapes.capsule, size[2] / size[0], *self._round), (_X, _Y, _X, _NONE))]
             return [((shapes.tube, slices), _SIZED),
                     *(((shapes.dome, side, *self._round), (_X, _Y, _X, side * (_Z - _X)))
@@ -267,22 +222,23 @@ class Parts:
         if kind == mj.FLEX:
             faces = int(self._listed.flexfaceused[number])
             return [((shapes.flex, number, faces), _UNSCALED)] if faces else []
+        if kind in (mj.LINE, mj.LINE_BOX):
+            return [((shapes.triangle,), _UNSCALED)] * (2 if kind == mj.LINE else 24)
         plain: dict[int, tuple[Shape, Sequence[Doubles]]] = {
             mj.CYLINDER: ((shapes.cylinder, slices), _SIZED),
             mj.TUBE: ((shapes.tube, slices), _SIZED),
             mj.BOX: ((shapes.box,), _SIZED),
             mj.TRIANGLE: ((shapes.triangle,), _FLAT),
-            mj.UNLIT_TRIANGLE: ((shapes.triangle,), _UNSCALED),
             mj.SKIN: ((shapes.skin, number), _UNSCALED),
             mj.HAZE: ((shapes.haze, float(self._model.vis.map.haze), slices), _SIZED)}
-        if kind not in (*plain, mj.LINE, mj.LINE_BOX, int(mujoco.mjtGeom.mjGEOM_NONE)):
-            self.leave_out("labels" if kind == mj.LABEL else f"geoms of type {kind}")
+        if kind not in (*plain, mj.LABEL, int(mujoco.mjtGeom.mjGEOM_NONE)):
+            self.leave_out(f"geoms of type {kind}")
         return [plain[kind]] if kind in plain else []
 
     def _texturing(self, geom: Any) -> tuple[int, bool, list[float]]:
         """A geom's texture or -1, whether that is uniform, and how often it repeats."""
         model, material = self._model, int(geom["matid"])
-        if material < 0:
+        if material < 0 or geom["type"] in _UNLIT_KINDS:
             return -1, False, [0.0, 0.0]
         if "texid" in geom.dtype.names and geom["texid"] >= 0:
             return int(geom["texid"]), bool(geom["texuniform"]), geom["texrepeat"].tolist()
@@ -326,7 +282,7 @@ class Parts:
         alpha = min(alpha, 1.0) * (0.3 if below else 1.0)
         if geom["type"] != mj.HAZE:  # MuJoCo blends all else twice.
             alpha = 1.0 if alpha >= _OPAQUE else 1 - (1 - alpha) ** 2
-        if geom["type"] in (mj.UNLIT_TRIANGLE, mj.HAZE):
+        if geom["type"] in _UNLIT_KINDS:
             colour, emission, specular = [_UNLIT * each for each in colour], 1 / _UNLIT, 0.0
         texture, matrix = self._mapping(geom, stretch)
         key = (*colour, alpha, emission, specular, shininess, texture, matrix.tobytes())
@@ -336,19 +292,19 @@ class Parts:
         return self._materials[key]
 
 
-def is_steady(geoms: Any) -> Any:
-    """Whether the size of each changes only with the model, and so may decide its mesh."""
-    return ((geoms["objtype"] == mj.OF_GEOM) | (geoms["objtype"] == mj.OF_SITE)) & (
-        geoms["type"] <= mj.SDF)
+def _is_steady(geom: Any) -> bool:
+    """Whether its size changes only with the model, and so may decide its mesh."""
+    return geom["objtype"] in (mj.OF_GEOM, mj.OF_SITE)
 
 
-def with_flexes(geoms: Records, listed: Any) -> Records:
-    """One state's geoms, with skins and flexes in the world, and flexes' points and edges."""
+def with_flexes(state: mj.State, listing: mj.Listing) -> mj.State:
+    """With its skins and flexes in the world, and geoms for its flexes' points and edges."""
+    geoms, listed = listing.geoms(state), listing.scene
     added = [geoms]
-    for row in np.flatnonzero((geoms["type"][0] == mj.FLEX) | (geoms["type"][0] == mj.SKIN)):
-        geom = geoms[:, row:row + 1]
+    for row in np.flatnonzero((geoms["type"] == mj.FLEX) | (geoms["type"] == mj.SKIN)):
+        geom = geoms[row:row + 1]
         geom["pos"], geom["mat"] = 0, np.eye(3)
-        number, radius = geom["objid"].item(), geom["size"][0, 0, 0]
+        number, radius = geom["objid"].item(), geom["size"][0, 0]
         if geom["type"].item() == mj.SKIN or radius <= 0 or (
                 listed.flexskinopt and listed.flexfaceused[number]):
             continue
@@ -358,7 +314,7 @@ def with_flexes(geoms: Records, listed: Any) -> Records:
         edges = edges[:listed.flexedgenum[number]]
 
         def copies(kind: int, positions: NDArray[Any]) -> Records:
-            more = mj.whole(geom).repeat(len(positions), axis=1).view(geom.dtype)
+            more = listing.geoms(mj.State(geom.tobytes() * len(positions)))
             more["type"], more["matid"], more["size"], more["pos"] = kind, -1, radius, positions
             added.append(more)
             return more
@@ -373,18 +329,5 @@ def with_flexes(geoms: Records, listed: Any) -> Records:
             x = np.cross(z, np.eye(3)[np.abs(z).argmin(axis=1)])
             x /= np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-15)
             tubes["mat"] = np.stack([x, np.cross(z, x), z], axis=-1)
-            tubes["size"][0, :, 2:] = lengths / 2
-    return mj.join(added, axis=1)
-
-
-def look_words(dtype: np.dtype[Any]) -> NDArray[np.intp]:
-    """The words of a geom that decide its parts. The last three are its size."""
-    names = [name for name in dtype.names or () if name not in ("pos", "mat", "size")]
-    return mj.words_of(dtype, [*names, "size"])
-
-
-def looks(geoms: Records, words: NDArray[np.intp]) -> NDArray[np.uint32]:
-    """(states, geoms, words): geoms whose rows are equal have the same parts."""
-    rows = mj.take_words(geoms, words)
-    rows[..., -3:] *= (is_steady(geoms) | (geoms["type"] == mj.PLANE))[..., np.newaxis]
-    return rows
+            tubes["size"][:, 2:] = lengths / 2
+    return state._replace(geoms=b"".join(each.tobytes() for each in added))

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from . import _mujoco_records as mj
 from ._arrays import Doubles
-from ._mujoco_parts import (Part, Parts, dark_light, light_of, look_words, looks, place, unseen_by,
-                            with_flexes)
+from ._mujoco_parts import Part, Parts, dark_light, light_of, with_flexes
 from ._mujoco_records import Records, mujoco
 from ._scene import LightId, MaterialId, MeshId, OccluderId, Scene, TextureId, ViewId
 from ._sensor import Sensor
@@ -64,7 +63,6 @@ class MujocoScene(Scene):
         for kind in _GROUPED:
             shown = getattr(self._option, kind + "group")
             shown[:] = [group in groups for group in range(len(shown))]
-        self._words = look_words(self._listing.geoms().dtype)
 
         self._look: tuple[Any, ...] = ()
         self._occluders: dict[_Name, tuple[OccluderId, Part, int]] = {}
@@ -101,18 +99,19 @@ class MujocoScene(Scene):
         kinds = mujoco.mjtCatBit
         mujoco.mjv_updateScene(model, data, self._option, None, self._camera,
                                int(kinds.mjCAT_STATIC) | int(kinds.mjCAT_DYNAMIC), listed)
-        geoms = with_flexes(self._listing.geoms(), listed)
+        state = with_flexes(self._listing.state(), self._listing)
+        geoms = self._listing.geoms(state)
         placed = self._exactly(geoms)
-        exempt = self._exemptions(placed)
+        exempt = self._exemptions(state, placed)
         layers = ALL_LAYERS & ~np.bitwise_or.reduce(exempt, axis=0)
         endless = self._endless(placed)
-        look = (looks(geoms, self._words).tobytes(), layers.tobytes(), endless,
+        look = (self._listing.look(state), layers.tobytes(), endless,
                 listed.flexfaceused.tobytes() if model.nflex else b"")
         if self._parts.follow_model() or look != self._look:
-            self._dress(geoms[0], layers.tolist(), endless)
+            self._dress(geoms, layers.tolist(), endless)
             self._look = look
         self._parts.bend()
-        self.set_poses(self._shown, place(placed, self._owners, self._sizings)[0].swapaxes(1, 2))
+        self.set_poses(self._shown, self._poses(placed))
         for light, (number, _) in self._followed.items():
             self._follow_light(light, int(exempt[number].max(initial=0)))
         for view, (camera, aspect, before) in self._cameras.items():
@@ -150,22 +149,31 @@ class MujocoScene(Scene):
     def _exactly(self, geoms: Records) -> dict[str, Any]:
         """The geoms' places, with the model's own in double precision, and planes not recentred."""
         placed = {name: geoms[name].astype(np.float64) for name in ("pos", "mat", "size")}
-        rows = np.flatnonzero(geoms["objtype"][0] == mj.OF_GEOM)
-        numbers = geoms["objid"][0, rows]
-        placed["pos"][0, rows] = self._data.geom_xpos[numbers]
-        placed["mat"][0, rows] = self._data.geom_xmat[numbers].reshape(-1, 3, 3)
+        rows = np.flatnonzero(geoms["objtype"] == mj.OF_GEOM)
+        numbers = geoms["objid"][rows]
+        placed["pos"][rows] = self._data.geom_xpos[numbers]
+        placed["mat"][rows] = self._data.geom_xmat[numbers].reshape(-1, 3, 3)
         return {**placed, "type": geoms["type"]}
 
-    def _exemptions(self, placed: dict[str, Any]) -> NDArray[np.int64]:
+    def _poses(self, placed: dict[str, Any]) -> Doubles:
+        """Of the parts that are shown."""
+        sizes, axes, centres = (placed[name][self._owners] for name in ("size", "mat", "pos"))
+        local = (self._sizings[..., :3] @ sizes[..., np.newaxis])[..., 0] + self._sizings[..., 3]
+        poses = np.zeros((len(local), 4, 4))
+        poses[:, :3, :3] = axes * local[:, np.newaxis, :3]
+        poses[:, :3, 3], poses[:, 3, 3] = centres + axes[..., 2] * local[:, 3:], 1.0
+        return poses
+
+    def _exemptions(self, state: mj.State, placed: dict[str, Any]) -> NDArray[np.int64]:
         """(lights, geoms): a lamp's own layer for the geoms of its bulb, which let it out; or 0."""
         model, data = self._model, self._data
         near = model.stat.extent * model.vis.map.znear
-        offsets = placed["pos"][0] - data.light_xpos[:, np.newaxis]
-        around = np.linalg.norm(offsets, axis=2) < np.linalg.norm(placed["size"][0], axis=1) + near
+        offsets = placed["pos"] - data.light_xpos[:, np.newaxis]
+        around = np.linalg.norm(offsets, axis=2) < np.linalg.norm(placed["size"], axis=1) + near
         around &= (self._light_kinds() != mj.DIRECTIONAL)[:, np.newaxis]
-        if around.any():
-            lamps = data.light_xpos[np.newaxis], data.light_xdir[np.newaxis]
-            around &= unseen_by(placed, *lamps, near)[0]
+        for light, row in np.argwhere(around).tolist():
+            around[light, row] = self._listing.is_behind(state, row, data.light_xpos[light],
+                                                         data.light_xdir[light], near)
         # The high layers are taken, since users start from the low ones.
         own: NDArray[np.int64] = around * (1 << 31 - np.arange(model.nlight) % 16)[:, np.newaxis]
         return own

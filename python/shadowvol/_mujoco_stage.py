@@ -10,14 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _c
-from . import _mujoco_overlays as overlays
 from . import _mujoco_records as mj
-from ._arrays import Doubles
-from ._mujoco_parts import Part, Parts, light_of, look_words, looks, place, unseen_by, with_flexes
-from ._mujoco_records import Records, mujoco
+from ._mujoco_parts import Part, Parts, light_of, with_flexes
+from ._mujoco_records import Records, State, mujoco
 from ._scene import LightId, OccluderId, Scene, c_light, c_view
 from ._sensor import BatchImages, PackedStates, Sensor, records, render_packed
-from ._values import ALL_LAYERS, Occluder, View, pose
+from ._values import ALL_LAYERS, Occluder, View
 
 # Layers: all that has depth, haze, and all that casts. Each of the first lights has one of its own.
 _SOLID, _HAZE, _CASTS = 1, 2, 4
@@ -25,19 +23,11 @@ _OWN_LAYERS = 8 << np.arange(29)
 _FLAGS = mujoco.mjtRndFlag
 _SHADOW, _SKY_BOX, _HAZY, _CULL = (int(getattr(_FLAGS, "mjRND_" + name))
                                    for name in ("SHADOW", "SKYBOX", "HAZE", "CULL_FACE"))
+_LINES = (mj.LINE, mj.LINE_BOX)
 _NOT_DRAWN = ("WIREFRAME", "ADDITIVE", "FOG", "DEPTH", "SEGMENT")
-# llvmpipe snaps corners to 1/256 pixel, and a triangle owns the centres on its left and lower
-# edges. So an edge along a row of centres falls as it does there if they are moved by half of that.
-_FILL_RULE_PIXELS = 1 / 512
+# The sky box stands at this share of the far plane's distance, and hides what is beyond.
+_SKY_SHARE = 0.7
 _Z_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
-
-
-class State(NamedTuple):
-    """What an MjvScene held."""
-
-    geoms: Records
-    lights: Records
-    camera: list[float]
 
 
 class Images(NamedTuple):
@@ -60,14 +50,10 @@ class Stage:
         self._scene = Scene(max_threads=1)
         quality = model.vis.quality
         self._parts = Parts(self._scene, model, listing, quality.numslices, quality.numstacks)
-        self._flags = listing.scene.flags
-        self._geom_words = look_words(listing.geoms().dtype)
-        of_lights = listing.lights().dtype
-        self._light_words = mj.words_of(
-            of_lights, [name for name in of_lights.names or () if name not in ("pos", "dir")])
-        self._light_kind = "type" if "type" in (of_lights.names or ()) else "directional"
-        shift = pose([*(-2 * _FILL_RULE_PIXELS / np.array(sensor.shape[::-1])), 0.0])
-        self._fill_rule = np.kron(np.eye(4), shift.T)  # For a row of a projection's columns.
+        self._flags, self._haze_colour = listing.scene.flags, model.vis.rgba.haze
+        self._map, self._quality, self._global = model.vis.map, quality, model.vis.global_
+        self.bends = bool(model.nflex or model.nskin)
+        """Whether there is a skin or a flex. Those keep a shape only until the next update."""
         skies = np.flatnonzero(model.tex_type == int(mujoco.mjtTexture.mjTEXTURE_SKYBOX))
         self._sky = int(skies[0]) if len(skies) else None
 
@@ -77,124 +63,94 @@ class Stage:
         self._occluders: list[tuple[OccluderId, Occluder]] = []
         self._lights: list[LightId] = []
         self._occluder_ids = self._light_ids = b""
-        self._owners, self._sizings = np.zeros(0, np.intp), np.zeros((0, 4, 4))
+        self._occluder_parts, self._hazy = b"", False
         self._light_values = self._view = records(_c.view, [])
         self._objects = np.zeros(0, np.int64)
+        self._buffers: tuple[PackedStates, mj.Packing] | None = None
 
     def capture(self) -> State:
-        """A skin or a flex keeps its shape only until the MjvScene is next updated."""
         height, width = self._sensor.shape
-        geoms = self._listing.geoms()
-        if self._model.nflex or self._model.nskin:
-            geoms = with_flexes(geoms, self._listing.scene)
-        return State(geoms, self._listing.lights(), self._listing.camera(width / height))
+        state = self._listing.state(width / height)
+        return with_flexes(state, self._listing) if self.bends else state
 
     def reload(self) -> None:
         self._parts.reload()
         self._look, self._known = (), {}
 
-    def leave_out(self, what: str) -> None:
-        self._parts.leave_out(what)
-
     def draw(self, states: Sequence[State], images: Images) -> None:
         if self._parts.follow_model():
             self._look, self._known = (), {}
-        alike: dict[tuple[bytes, int], list[int]] = {}
-        for number, state in enumerate(states):
-            alike.setdefault((state.geoms["type"].tobytes(), state.lights.size), []).append(number)
-        for numbers in alike.values():
-            geoms, lights, cameras = zip(*(states[number] for number in numbers))
-            self._draw_alike(geoms[0] if len(numbers) == 1 else mj.join(geoms),
-                             lights[0] if len(numbers) == 1 else mj.join(lights),
-                             np.array(cameras), numbers, images)
-
-    def _draw_alike(self, geoms: Records, lights: Records, cameras: Doubles, numbers: list[int],
-                    images: Images) -> None:
-        """The states list the same types of geom."""
-        model, kinds = self._model, set(geoms["type"][0].tolist())
-        added = []
-        if mj.LINE in kinds or mj.LINE_BOX in kinds:
-            width = model.vis.global_.linewidth
-            added.append(overlays.lines(geoms, cameras, self._sensor.shape, width))
-        if (self._sky is not None and self._flags[_SKY_BOX] and self._flags[_HAZY]
-                and not geoms["size"][0, :, :2].all()):
-            added.append(overlays.haze(geoms, cameras, model))
-        if added:
-            geoms = mj.join([geoms, *added], axis=1)
-
-        rows = looks(geoms, self._geom_words)
-        ahead = ((cameras[:, np.newaxis, 12:15] - geoms["pos"]) * geoms["mat"][..., 2]).sum(-1)
-        below = (ahead < 0) & (geoms["type"] == mj.PLANE)
-        shadows = bool(self._flags[_SHADOW]) and model.vis.quality.shadowsize > 0
-        unseen = (self._unseen(geoms, lights, cameras) if shadows else
-                  np.zeros((len(geoms), 0, 0), bool))
-        of_lights = mj.take_words(lights, self._light_words)
-        common = (self._flags.tobytes(), shadows, cameras[0, 33], model.vis.map.haze,
-                  self._listing.scene.flexfaceused.tobytes() if model.nflex else b"")
+        listed = self._listing.scene
+        shadows = self._quality.shadowsize > 0 and bool(self._flags[_SHADOW])
+        settings = (self._flags.tobytes(), shadows, self._map.haze, self._haze_colour.tobytes(),
+                    self._global.linewidth, listed.stereo, listed.framewidth,
+                    listed.enabletransform, listed.flexfaceused.tobytes() if self.bends else b"")
         groups: dict[tuple[Any, ...], list[int]] = {}
-        for i in range(len(geoms)):
-            look = (common, rows[i].tobytes(), below[i].tobytes(), unseen[i].tobytes(),
-                    of_lights[i].tobytes())
-            groups.setdefault(look, []).append(i)
+        for number, state in enumerate(states):
+            groups.setdefault((settings, state.far, self._listing.look(state)), []).append(number)
 
-        for look, members in groups.items():
+        for look, numbers in groups.items():
             if look != self._look:
-                i = members[0]
-                if self._look[:1] != look[:1]:
+                state = states[numbers[0]]
+                if self._look[:2] != look[:2]:
                     self._known = {}
-                self._look = ()
-                self._dress(geoms[i], rows[i], below[i], unseen[i], cameras[i, 33])
-                self._light(lights[i], shadows, cameras[i, 33])
+                    self._warn()
+                self._look, self._buffers = (), None
+                self._dress(state, self._listing.rows(look[2]))
+                self._light(self._listing.lights(state), shadows, state.far)
                 self._look = look
             self._parts.bend()
-            if len(groups) == 1:
-                self._render(geoms, lights, cameras, numbers, images)
-            else:
-                self._render(geoms[members], lights[members], cameras[members],
-                             [numbers[i] for i in members], images)
+            self._render([states[number] for number in numbers], numbers, images)
 
-    def _unseen(self, geoms: Records, lights: Records, cameras: Doubles) -> NDArray[np.bool_]:
-        """(states, lights, geoms): which geoms are to cast nothing for each light."""
-        near = cameras[:, 32, np.newaxis, np.newaxis]
-        casting = (lights["castshadow"] != 0)[..., np.newaxis]
-        return unseen_by(geoms, lights["pos"], lights["dir"], near) & casting
-
-    def _dress(self, geoms: Records, rows: NDArray[np.uint32], below: NDArray[np.bool_],
-               unseen: NDArray[np.bool_], far: float) -> None:
-        """Gives the scene an occluder for each part of one state's geoms."""
+    def _warn(self) -> None:
         for name in _NOT_DRAWN:
             flag = getattr(_FLAGS, "mjRND_" + name, None)
             if flag is not None and self._flags[int(flag)]:
-                self.leave_out(f"the effect of mjRND_{name}")
-        kinds = geoms["type"]
-        layers = np.full(len(geoms), ALL_LAYERS & ~_HAZE, np.int64)
-        for own, hidden in zip(_OWN_LAYERS, unseen):
-            layers[hidden] &= ~own
-        layers[(geoms["category"] == mj.DECOR) | (kinds == mj.UNLIT_TRIANGLE)] = _SOLID
-        layers[kinds == mj.HAZE] = _HAZE
+                self._parts.leave_out(f"the effect of mjRND_{name}")
+        for name in ("stereo", "framewidth", "enabletransform"):
+            if int(getattr(self._listing.scene, name)):
+                self._parts.leave_out(f"the effect of the scene's {name}")
 
-        known, wanted, owners, sizings = {}, [], [], []
-        for row, geom in enumerate(geoms):
-            key = rows[row].tobytes() + below[row].tobytes()
+    def _haze(self, state: State) -> list[tuple[int, Any]]:
+        """The row of the first endless plane and a geom for the haze over it, if there is any."""
+        if self._sky is None or not (self._flags[_SKY_BOX] and self._flags[_HAZY]):
+            return []
+        geoms = self._listing.geoms(state)
+        rows = np.flatnonzero((geoms["type"] == mj.PLANE) & ~geoms["size"][:, :2].any(axis=1))
+        geoms["type"], geoms["objtype"] = mj.HAZE, 0
+        geoms["rgba"] = [*self._haze_colour[:3], 0.999]  # Its mesh has the alpha that counts.
+        return [(row, geoms[row]) for row in rows[:1].tolist()]
+
+    def _dress(self, state: State, rows: NDArray[np.uint32]) -> None:
+        """Gives the scene an occluder for each part of one state's geoms."""
+        geoms, haze = self._listing.geoms(state), self._haze(state)
+        layers = ALL_LAYERS & ~_HAZE & ~(rows[:, -1].astype(np.int64) * _OWN_LAYERS[0])
+        layers[(geoms["category"] == mj.DECOR) | np.isin(geoms["type"], _LINES)] = _SOLID
+
+        known, wanted, packed = {}, [], []
+        for row, geom in [*enumerate(geoms), *haze]:
+            is_haze = geom["type"] == mj.HAZE
+            key = b"haze" if is_haze else rows[row, :-1].tobytes()
             if key not in self._known:
-                self._known[key] = self._parts.of(geom, whole=False, below=bool(below[row]),
-                                                  endless=1.1 * far)
+                self._known[key] = self._parts.of(geom, whole=False, endless=1.1 * state.far,
+                                                  below=bool(rows[row, -2]) and not is_haze)
             known[key] = self._known[key]
             for part in known[key]:
-                wanted.append(Occluder(part.mesh, layers=int(layers[row]), material=part.material,
+                wanted.append(Occluder(part.mesh, layers=_HAZE if is_haze else int(layers[row]),
+                                       material=part.material,
                                        front_only=part.front_only and bool(self._flags[_CULL])))
-                owners.append(row)
-                sizings.append(part.sizing)
-        self._known = known
+                packed.append((part.sizing, row, part.overlay))
+        self._known, self._hazy = known, bool(haze)
         self._replace_occluders(wanted)
         self._parts.tidy(itertools.chain(*known.values()))
-        self._owners, self._sizings = np.array(owners, np.intp), np.reshape(sizings, (-1, 4, 4))
+        parts = np.array(packed, mj.PART)
+        self._occluder_parts = parts.tobytes()
         self._occluder_ids = b"".join(occluder._bytes for occluder, _ in self._occluders)
 
         # By slot, an object's number and type in one word. A slot of -1 gets the last.
         slots = [occluder.slot for occluder, _ in self._occluders]
         objects = np.full((max(slots, default=-1) + 2, 2), -1, np.int32)
-        objects[slots] = np.stack([geoms["objid"], geoms["objtype"]], axis=-1)[owners]
+        objects[slots] = np.stack([geoms["objid"], geoms["objtype"]], axis=-1)[parts["geom"]]
         self._objects = objects.view(np.int64)[:, 0]
 
     def _replace_occluders(self, wanted: list[Occluder]) -> None:
@@ -217,9 +173,11 @@ class Stage:
         """Packs one state's lights and surroundings, to be copied for each like it."""
         values = []
         for fields, own in zip(lights, itertools.chain(_OWN_LAYERS, itertools.repeat(_CASTS))):
-            if fields[self._light_kind] > mj.POINT:
-                self.leave_out("lights of type image")
-            light = light_of(int(fields[self._light_kind]), fields)
+            # Older versions have only a flag, whose values are the first two types.
+            kind = int(fields["type" if "type" in fields.dtype.names else "directional"])
+            if kind > mj.POINT:
+                self._parts.leave_out("lights of type image")
+            light = light_of(kind, fields)
             values.append(replace(light, layers=int(own) if shadows and light.layers else 0))
         while len(self._lights) > len(values):
             self._scene.remove(self._lights.pop())
@@ -230,40 +188,45 @@ class Stage:
         view = View(np.eye(4), np.eye(4), ambient=[0.0 if values else 0.3] * 3)
         if self._sky is not None and self._flags[_SKY_BOX]:
             view = replace(view, sky=self._parts.texture(self._sky), sky_matrix=_Z_UP,
-                           sky_distance=overlays.SKY_SHARE * far)
+                           sky_distance=_SKY_SHARE * far)
         self._view = records(_c.view, [c_view(view)])
 
-    def _pack(self, geoms: Records, lights: Records, cameras: Doubles) -> PackedStates:
-        views = mj.whole(self._view).repeat(len(geoms)).view(self._view.dtype)
-        views["pose"], views["projection"] = cameras[:, :16], cameras[:, 16:32] @ self._fill_rule
-        values = mj.whole(self._light_values)[np.newaxis].repeat(len(geoms), axis=0).view(
-            self._light_values.dtype)
-        positions = values["position"]
-        positions[..., :3] = np.where(positions[..., 3:], lights["pos"], -lights["dir"])
-        values["axis"] = lights["dir"]
-        return PackedStates(views, self._occluder_ids, place(geoms, self._owners, self._sizings),
-                            self._light_ids, values)
+    def _pack(self, states: Sequence[State]) -> PackedStates:
+        """The result lasts until the next call."""
+        count = len(states)
+        if self._buffers is None or len(self._buffers[0].views) != count:
+            views, lights = (np.frombuffer(bytearray(each.tobytes() * count), each.dtype)
+                             for each in (self._view, self._light_values))
+            poses = np.empty((count, len(self._occluders), 4, 4))
+            height, width = self._sensor.shape
+            self._buffers = (
+                PackedStates(views, self._occluder_ids, poses, self._light_ids, lights),
+                mj.Packing(self._occluder_parts, len(self._occluders), len(self._lights), width,
+                           height, self._global.linewidth, _SKY_SHARE, views.ctypes.data,
+                           poses.ctypes.data, lights.ctypes.data))
+        self._listing.pack(self._buffers[1], states)
+        return self._buffers[0]
 
-    def _render(self, geoms: Records, lights: Records, cameras: Doubles, numbers: list[int],
-                images: Images) -> None:
+    def _render(self, states: Sequence[State], numbers: list[int], images: Images) -> None:
         """Fills some of the images, for states that the scene is dressed for."""
         in_place = numbers[-1] - numbers[0] + 1 == len(numbers)
         where = slice(numbers[0], numbers[-1] + 1) if in_place else numbers
-        rgb, depth, segmentation = (None if each is None else each[where] for each in images)
-        states = self._pack(geoms, lights, cameras)
+        rgb, depth, segmentation = [None if each is None else each[where] for each in images]
+        packed = self._pack(states)
         slots = None if segmentation is None else np.empty(segmentation.shape[:-1], np.int32)
-        hazy = geoms.size > 0 and geoms["type"][0, -1] == mj.HAZE
-        if rgb is not None and hazy:
-            render_packed(self._sensor, self._scene, states, BatchImages(rgb, None, None))
-        rest = BatchImages(None if hazy else rgb, depth, slots)
-        if any(each is not None for each in rest):
-            states.views["layers"] = ALL_LAYERS & ~_HAZE
-            render_packed(self._sensor, self._scene, states, rest)
+        passes = [BatchImages(rgb, depth, slots)]
+        if self._hazy:  # Only the colour shows it.
+            passes = [BatchImages(rgb, None, None), BatchImages(None, depth, slots)]
+        for layers, made in zip((ALL_LAYERS, ALL_LAYERS & ~_HAZE), passes):
+            if made.colour is not None or made.depth is not None or made.occluders is not None:
+                packed.views["layers"] = layers
+                render_packed(self._sensor, self._scene, packed, made)
         if depth is not None:
-            np.minimum(depth, cameras[:, 33, np.newaxis, np.newaxis].astype(np.float32), out=depth)
+            np.minimum(depth, np.float32(states[0].far), out=depth)
         if segmentation is not None and slots is not None:
             for state, words in zip(slots, segmentation.view(np.int64)[..., 0]):
                 self._objects.take(state, out=words, mode="wrap")
-        for whole, part in zip(images, (rgb, depth, segmentation)):
-            if whole is not None and not in_place:
-                whole[where] = part
+        if not in_place:
+            for whole, part in zip(images, (rgb, depth, segmentation)):
+                if whole is not None:
+                    whole[where] = part

@@ -15,9 +15,10 @@ from ._sensor import Sensor, check_batch
 
 __all__ = ["Images", "MujocoScene", "Renderer"]
 
-# A batch is drawn in runs of about this many geoms, which bounds its memory.
-_GEOMS_AT_ONCE = 8192
+# A batch is drawn in runs of about this many bytes of geoms, which bounds its memory.
+_BYTES_AT_ONCE = 2**21
 _ALL_CATEGORIES = int(mujoco.mjtCatBit.mjCAT_ALL)
+_OF_CAMERA = int(mujoco.mjtObj.mjOBJ_CAMERA)
 _SHAPES = {"rgb": ((3,), np.uint8), "depth": ((), np.float32), "segmentation": ((2,), np.int32)}
 
 
@@ -38,6 +39,7 @@ class Renderer:
         self._listing = Listing(model, max_geom)
         self._stage: Stage | None = Stage(model, self._listing, sensor)
         self._option = mujoco.MjvOption()
+        self._cameras: dict[int, Any] = {}
         self._mode = "rgb"
 
     @property
@@ -93,9 +95,9 @@ class Renderer:
             out = None
         fits = out is not None and out.dtype == dtype and out.flags.carray
         image = out if out is not None and fits else np.empty((*self._shape, *channels), dtype)
-        if self.scene.camera[0].frustum_near > 0:
-            images = {**dict.fromkeys(_SHAPES), self._mode: image[np.newaxis]}
-            stage.draw([stage.capture()], Images(**images))
+        if self._listing.eyes[0].frustum_near > 0:
+            stage.draw([stage.capture()], Images._make(
+                [image[np.newaxis] if name == self._mode else None for name in _SHAPES]))
         else:  # No state has been taken yet.
             far = self._model.vis.map.zfar * self._model.stat.extent
             image[...] = {"rgb": 0, "depth": far, "segmentation": -1}[self._mode]
@@ -110,7 +112,7 @@ class Renderer:
         `camera` may also be a list, with one for each state. Only the `images` that are named are
         made. There may be 65,536 states, with 2**30 pixels in all. `scene` is left with the last.
         """
-        stage, model, count = self._open(), self._model, len(datas)
+        stage, count = self._open(), len(datas)
         check_batch(count, self._shape)
         if isinstance(images, str) or not set(images) <= set(_SHAPES):
             raise ValueError(f"images is {images!r}: give a list of some of {Images._fields}")
@@ -124,16 +126,15 @@ class Renderer:
         result: dict[str, Any] = {
             name: np.empty((count, *self._shape, *channels), dtype) if name in images else None
             for name, (channels, dtype) in _SHAPES.items()}
-        states, geoms = [], 0
+        states, held = [], 0
         for end, (data, eye) in enumerate(zip(datas, cameras), 1):
             self._update(data, eye, scene_option)
             states.append(stage.capture())
-            geoms += states[-1].geoms.size + 1
-            # Skins and flexes have one shape at a time.
-            if end == count or geoms >= _GEOMS_AT_ONCE or model.nskin or model.nflex:
+            held += len(states[-1].geoms)
+            if end == count or held >= _BYTES_AT_ONCE or stage.bends:
                 stage.draw(states, Images(*(None if each is None else each[end - len(states):end]
                                             for each in result.values())))
-                states, geoms = [], 0
+                states, held = [], 0
         return Images(**result)
 
     def reload_assets(self) -> None:
@@ -161,8 +162,6 @@ class Renderer:
     def _update(self, data: Any, camera: Any, option: Any) -> None:
         require_poses(self._model, data)
         option = option or self._option
-        if option.label and self._stage is not None:
-            self._stage.leave_out("labels")
         # MuJoCo centres an endless plane under the camera that the scene had before the update.
         mujoco.mjv_updateCamera(self._model, data, camera, self._listing.scene)
         mujoco.mjv_updateScene(self._model, data, option, None, camera, _ALL_CATEGORIES,
@@ -173,7 +172,7 @@ class Renderer:
             return given
         model = self._model
         if isinstance(given, str):
-            number = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_CAMERA.value, given)
+            number = mujoco.mj_name2id(model, _OF_CAMERA, given)
             if number < 0:
                 names = [model.camera(each).name or each for each in range(model.ncam)]
                 raise ValueError(f'The camera "{given}" does not exist. The model has {names}.')
@@ -181,9 +180,9 @@ class Renderer:
             number = operator.index(given)
         if not -1 <= number < model.ncam:
             raise ValueError(f"The camera id {number} is out of range [-1, {model.ncam}).")
-        camera = mujoco.MjvCamera()
-        if number < 0:
-            mujoco.mjv_defaultFreeCamera(model, camera)
-        else:
+        if number not in self._cameras:
+            self._cameras[number] = camera = mujoco.MjvCamera()
             camera.type, camera.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, number
-        return camera
+        if number < 0:
+            mujoco.mjv_defaultFreeCamera(model, self._cameras[number])
+        return self._cameras[number]

@@ -275,13 +275,14 @@ def test_what_is_left_out_is_named_once() -> None:
     with Renderer(model) as renderer, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         renderer.scene.flags[FLAGS.mjRND_FOG] = True
+        renderer.scene.framewidth = 2
         for size in (0.2, 0.3):
             model.geom("box").size = size
             renderer.update_scene(data, "eye", option)
             renderer.render()
         scene, sensor = MujocoScene(model, data), sv.Sensor(WIDTH, HEIGHT)
     messages = " ".join(str(each.message) for each in caught)
-    assert [messages.count(word) for word in ("labels", "FOG")] == [1, 1]
+    assert [messages.count(word) for word in ("labels", "FOG", "framewidth")] == [1, 1, 1]
     assert "type image" in messages
     sensor.render(scene, scene.add_camera("eye", 1))
     assert not sensor.lit(scene.lights[0]).any()
