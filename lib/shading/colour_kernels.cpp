@@ -37,8 +37,8 @@ public:
         each([&](std::size_t i, Fragments& at) {
             const Triple direction = view_.perspective ? run(i).rays(view_) : triple(view_.forward);
             at.own = mask_of(group_.own[i]);
-            at.place = place_in(*view_.sky,
-                                {turned(view_.sky_matrix, direction), {steps[0], steps[1]}});
+            at.place =
+                place_in(*view_.sky, {turned(view_.sky_matrix, direction), {steps[0], steps[1]}});
         });
         fetch_texels(*view_.sky);
         each([&](std::size_t i, const Fragments& at) { put(i, at.texel.rgb, block); });
@@ -179,7 +179,8 @@ inline Ints shown_lanes(const ColourView& view, const Run& run, const BlockSurfa
 }
 
 /// A block's rows are too short and too many for the CPU to fetch them ahead by itself.
-[[gnu::always_inline]] inline void prefetch_row(const ColourView& view, const BlockSurfaces& surfaces, std::size_t row) {
+[[gnu::always_inline]] inline void prefetch_row(const ColourView& view,
+                                                const BlockSurfaces& surfaces, std::size_t row) {
     const std::size_t first = surfaces.window.first + row * surfaces.window.stride;
     const auto fetch = [&](const auto* image) __attribute__((always_inline)) {
         for (std::size_t i = 0; i < surfaces.window.columns; i += 64 / sizeof *image) {

@@ -25,8 +25,8 @@ public:
           glossy_(item.specular * (light.specular[0] + light.specular[1] + light.specular[2]) > 0),
           ambient_(triple(item.colour) * triple(light.ambient)),
           diffuse_(triple(item.colour) * triple(light.colour)),
-          specular_(triple(light.specular) * all(item.specular)),
-          highlight_(0.5F * item.shininess), spot_(light.spot_exponent) {}
+          specular_(triple(light.specular) * all(item.specular)), highlight_(0.5F * item.shininess),
+          spot_(light.spot_exponent) {}
 
     void add(const BlockSurfaces& surfaces, const RunGroup& group, Fragments* fragments) const {
         Fragments* lit[RunGroup::most]; // Those of which it reaches any lane.

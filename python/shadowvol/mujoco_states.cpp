@@ -242,8 +242,8 @@ extern "C" void sv_python_mujoco_look(const Layout* layout, const char* geoms,
         for (std::size_t axis = 0; axis < 3; ++axis) {
             *out++ = steady ? read<std::uint32_t>(geom.bytes + layout->size + 4 * axis) : 0;
         }
-        const bool below =
-            has_camera && geom.type == plane && (seen.eye() - geom.position).dot(geom.axes.col(2)) < 0.0;
+        const bool below = has_camera && geom.type == plane &&
+                           (seen.eye() - geom.position).dot(geom.axes.col(2)) < 0.0;
         std::uint32_t behind = 0;
         for (std::size_t i = 0; has_camera && i < std::min<std::size_t>(light_count, 32); ++i) {
             const char* light = lights + i * layout->light_bytes;
