@@ -27,12 +27,12 @@ bool is_out_of_range(const Instance& instance, const Light& light) {
                                             light.range + instance.radius + instance.rounding;
 }
 
+} // namespace
+
 KernelTables tables_for(InstructionSet set) {
     return {&SHADOWVOL_SELECT_KERNELS(set, area_kernels),
             &SHADOWVOL_SELECT_KERNELS(set, ray_kernels)};
 }
-
-} // namespace
 
 AreaMeter::AreaMeter(InstructionSet set, double tolerance, Team& team)
     : kernels_(tables_for(set)), tolerance_(tolerance), team_(team), workers_(team.size()) {}
@@ -45,7 +45,7 @@ const LitInstances& AreaMeter::light_up(const Frame& frame, const FrameLight& li
         if (std::exchange(frame_key_, 0) != frame.key()) {
             contacts_.advance(frame);
         }
-        start_over(lit_, {light, instances});
+        start_over(lit_, {light, instances, frame.key()});
         frame_key_ = frame.key();
         light_id_ = light.id;
     }
@@ -81,7 +81,8 @@ std::vector<Exposure> AreaMeter::measure_wide(const Receiver& receiver, const Cr
             check_cancelled();
             sun.position.head<3>() = toward;
             const LitInstances& lit =
-                start_over(crew.own.pass_instances, {sun, *receiver.lighting->instances});
+                start_over(crew.own.pass_instances,
+                           {sun, *receiver.lighting->instances, receiver.lighting->frame_key});
             const Receiver& hard = crew.own.pass_builder.build(
                 kernels_, lit, *receiver.instance->placed, contacts_, crew.team);
             for_each_job(hard, crew, [&](std::size_t, FaceRange range, WorkerScratch& scratch) {

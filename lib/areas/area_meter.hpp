@@ -7,6 +7,9 @@
 
 namespace shadowvol::detail::areas {
 
+/// Throws Error if the CPU lacks the set.
+KernelTables tables_for(InstructionSet set);
+
 /// Where all the results of one occluder go.
 struct OccluderResults {
     LitArea* total;

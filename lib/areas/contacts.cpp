@@ -1,6 +1,7 @@
 #include "areas/contacts.hpp"
 
 #include "areas/oriented_bounds.hpp"
+#include "areas/polygons.hpp"
 #include "bvh/coincidence.hpp"
 #include "support/sizes.hpp"
 
@@ -18,53 +19,6 @@ constexpr double parallel = 0.999;
 constexpr double least_overlap = 1e-7;
 
 using FaceCorners = std::array<FacePoint, 3>;
-
-/// A convex polygon over a face's plane.
-struct SpacePolygon {
-    /// Keeps the part where `value` is positive.
-    template <class Value>
-    void clip(const Value& value) {
-        if (std::all_of(corners.begin(), corners.begin() + size,
-                        [&](const FacePoint& p) { return value(p) > 0.0; })) {
-            return;
-        }
-        const SpacePolygon old = *this;
-        size = 0;
-        for (std::size_t i = 0; i < old.size && size + 2 <= corners.size(); ++i) {
-            const FacePoint& a = old.corners[i];
-            const FacePoint& b = old.corners[(i + 1) % old.size];
-            if (value(a) > 0.0) {
-                corners[size++] = a;
-            }
-            if ((value(a) > 0.0) != (value(b) > 0.0)) {
-                const double t = value(a) / (value(a) - value(b));
-                corners[size++] = {a.x + t * (b.x - a.x), a.y + t * (b.y - a.y),
-                                   a.height + t * (b.height - a.height)};
-            }
-        }
-    }
-
-    /// Keeps what is over the face, or within `margin` of that.
-    void clip_to_face(double margin) {
-        clip([&](const FacePoint& p) { return p.x + margin; });
-        clip([&](const FacePoint& p) { return p.y + margin; });
-        clip([&](const FacePoint& p) { return 1.0 + margin - p.x - p.y; });
-    }
-
-    /// As a share of the face's, and negative if it runs clockwise.
-    [[nodiscard]] double area() const {
-        double sum = 0.0;
-        for (std::size_t i = 0; i < size; ++i) {
-            const FacePoint& b = corners[(i + 1) % size];
-            sum += (corners[i].x - corners[0].x) * (b.y - corners[0].y) -
-                   (b.x - corners[0].x) * (corners[i].y - corners[0].y);
-        }
-        return sum;
-    }
-
-    std::array<FacePoint, 8> corners; ///< Each clip adds at most one to a triangle's.
-    std::size_t size;
-};
 
 /// Finds the contacts of one face at a time.
 class ContactFinder {
@@ -156,8 +110,8 @@ private:
               parallel * length(normal))) {
             return;
         }
-        SpacePolygon outline{{corners[0], corners[1], corners[2]}, 3};
-        SpacePolygon overlap = outline;
+        SmallPolygon outline{{corners[0], corners[1], corners[2]}, 3};
+        SmallPolygon overlap = outline;
         overlap.clip_to_face(0.0);
         if (std::abs(overlap.area()) <= least_overlap * std::min(std::abs(outline.area()), 1.0)) {
             return;

@@ -48,8 +48,8 @@ void add_umbras(const Receiver& receiver, const Blocker& blocker,
         if (auto umbra =
                 Umbra::of(corners, {light.x(), light.y(), light.z(), own.light.w}, own.blur)) {
             umbra->planes.col(3) -= umbra_margin * size;
-            umbra->planes(3, 3) -=
-                blocker.relation.tolerance; // It hides no face that coincides with it.
+            // It hides no face that coincides with it.
+            umbra->planes(3, 3) -= blocker.relation.tolerance;
             umbras.push_back({*umbra, box});
         }
     }
@@ -64,14 +64,8 @@ void drop_in_run(Receiver& receiver, std::span<const PlacedUmbra> umbras, std::u
                  std::uint32_t end) {
     const LitInstance& own = *receiver.instance;
     const AreaMesh& mesh = *receiver.mesh;
-    const std::uint8_t* enclosed = receiver.receiving->enclosed.data();
-    const std::int8_t* given = own.facing.data();
+    drop_enclosed(receiver, first, end);
     std::int8_t* facing = receiver.facing.data();
-    const bool seen_within = receiver.seen_within;
-    for (std::size_t face = first; face < end; ++face) {
-        const bool shut_in = ((given[face] == -1) & (enclosed[face] != 0) & !seen_within) != 0;
-        facing[face] = shut_in ? std::int8_t{0} : given[face];
-    }
     std::array<std::uint32_t, dark_run> open;
     std::size_t count = 0;
     for (std::uint32_t face = first; face < end; ++face) {
@@ -116,10 +110,22 @@ void drop_in_run(Receiver& receiver, std::span<const PlacedUmbra> umbras, std::u
 
 } // namespace
 
+void drop_enclosed(Receiver& receiver, std::size_t first, std::size_t end) {
+    const std::uint8_t* enclosed = receiver.receiving->enclosed.data();
+    const std::int8_t* given = receiver.instance->facing.data();
+    std::int8_t* facing = receiver.facing.data();
+    const bool seen_within = receiver.seen_within;
+    for (std::size_t face = first; face < end; ++face) {
+        const bool shut_in = ((given[face] == -1) & (enclosed[face] != 0) & !seen_within) != 0;
+        facing[face] = shut_in ? std::int8_t{0} : given[face];
+    }
+}
+
 void find_umbras(const Receiver& receiver, std::vector<PlacedUmbra>& umbras) {
     umbras.clear();
     for (const Blocker& blocker :
-         std::span(receiver.blockers).subspan(receiver.instance->casts ? 0 : 1)) {
+         std::span(receiver.blockers)
+             .subspan(receiver.instance->casts && receiver.shades_itself ? 0 : 1)) {
         add_umbras(receiver, blocker, umbras);
     }
     std::ranges::sort(umbras, std::greater(),

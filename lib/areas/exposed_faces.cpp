@@ -54,8 +54,14 @@ void ExposedFaces::rebuild(const Receiver& receiver, FaceRange range,
     receiver_ = &receiver;
     range_ = range;
     find_faces(wanted);
-    if (faces_.empty()) {
+    if (faces_.empty() || receiver.is_unshaded()) {
         return;
+    }
+    boxes_.resize(faces_.size());
+    indices_.assign(range_.end - range_.first, none);
+    for (std::uint32_t i = 0; i < faces_.size(); ++i) {
+        indices_[faces_[i] - range_.first] = i;
+        boxes_[i] = receiver.face_boxes[faces_[i]];
     }
     list_contacts();
     group_boxes();
@@ -92,12 +98,6 @@ void ExposedFaces::find_faces(std::span<const std::uint8_t> wanted) {
         return height <= grazing || (!wanted.empty() && wanted[face] == 0) ||
                (height <= doubtful && is_edge_on(*receiver_, face, height));
     });
-    boxes_.resize(faces_.size());
-    indices_.assign(range_.end - range_.first, none);
-    for (std::uint32_t i = 0; i < faces_.size(); ++i) {
-        indices_[faces_[i] - range_.first] = i;
-        boxes_[i] = receiver_->face_boxes[faces_[i]];
-    }
 }
 
 void ExposedFaces::list_contacts() {

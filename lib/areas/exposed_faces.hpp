@@ -39,7 +39,8 @@ private:
         const EdgeBoxes& list = cull(level, index, above);
         const std::size_t end =
             std::min(group_size * (index + 1), levels_[level] - levels_[level - 1]);
-        for (std::size_t child = group_size * index; child<end; child += level> 1 ? 1 : run) {
+        const std::size_t step = level == 1 ? run : 1;
+        for (std::size_t child = group_size * index; child < end; child += step) {
             if (level > 1) {
                 descend(level - 1, child, list, run, visit);
             } else {

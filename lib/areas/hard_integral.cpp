@@ -11,6 +11,14 @@ namespace {
 /// A face with more segments is measured at once, by a ray of its own. So memory stays in
 /// proportion to the faces, however many shadows cross.
 constexpr std::size_t most_kept = 48;
+/// A beam is tried on a face that at least this many edges may shade. It is given a test for each,
+constexpr std::size_t crowd_of_edges = 1024;
+/// or on one that this many do shade, with some for each. That is about what counting would cost.
+constexpr std::size_t crowd_of_segments = 96;
+constexpr std::size_t tests_for_segment = 3;
+
+constexpr unsigned all_samples = 7;
+constexpr FaceCount finished_face{.spoiled = all_samples, .finished = true, .base = 1};
 
 /// Whether the receiver's offset moves shadows on a face by so much that an edge sample could be on
 /// different sides of one for its two faces. That happens on a sliver, or under a grazing light.
@@ -44,9 +52,8 @@ unsigned add_contacts(const ContactLink* link, int side, std::vector<Segment>& s
 void add_shadows(const Receiver& receiver, const ShadedFace& target, int side,
                  std::span<const std::uint32_t> edges, std::vector<Segment>& segments) {
     const LocalLight& light = receiver.instance->light;
-    const FacePoint located = receiver.receiving->maps[target.face].locate(light, side);
-    const Homogeneous shear{located.x / located.height, located.y / located.height,
-                            light.w / located.height};
+    const Homogeneous shear =
+        shear_of(receiver.receiving->maps[target.face].locate(light, side), light.w);
     for (const std::uint32_t index : edges) {
         if (std::array<FacePoint, 2> ends;
             locate_edge(receiver, target, side, receiver.edges[index], ends)) {
@@ -71,7 +78,7 @@ void keep_segments(ExposedFaces& exposed, std::size_t index, std::span<const std
         count.spoiled |= add_contacts(target.contacts, side, scratch.segments);
         if (!target.rises.empty()) {
             add_shadows(exposed.receiver(), target, side, edges, scratch.segments);
-            count.spoiled = 7;
+            count.spoiled = all_samples;
             shadows = {};
         }
     }
@@ -81,21 +88,47 @@ void keep_segments(ExposedFaces& exposed, std::size_t index, std::span<const std
     count.segments = static_cast<std::uint32_t>(scratch.segments.size()) - count.first_segment;
 }
 
+/// The count at a face's inner sample.
+int count_at_inner(ExposedFaces& exposed, std::size_t index, HardScratch& scratch) {
+    ++scratch.rays;
+    const ShadedFace target = exposed.shaded(index);
+    return count_by_ray(exposed.receiver(), target, inner_sample,
+                        exposed.receiver().facing[target.face], Vec3::Zero());
+}
+
+/// Measures a face by a beam, unless that gives up.
+bool finish_by_beam(ExposedFaces& exposed, std::size_t index, std::size_t budget,
+                    HardScratch& scratch, const RecordExposure& record) {
+    if (scratch.beams_to_skip > 0) {
+        --scratch.beams_to_skip;
+        return false;
+    }
+    const std::optional<Exposure> found = scratch.beams.measure(
+        exposed.receiver(), exposed.shaded(index), budget, scratch.cells.polygons);
+    scratch.beams_last_skipped = found ? 0 : 2 * scratch.beams_last_skipped + 1;
+    scratch.beams_to_skip = scratch.beams_last_skipped / 4;
+    if (found) {
+        record(exposed.faces()[index], *found);
+        scratch.counts[index] = finished_face;
+    }
+    return found.has_value();
+}
+
 /// Measures the last face that was given segments, and frees them.
 void finish_alone(ExposedFaces& exposed, std::size_t index, HardScratch& scratch,
                   const RecordExposure& record) {
     check_cancelled();
     const Receiver& receiver = exposed.receiver();
-    const ShadedFace target = exposed.shaded(index);
     const std::uint32_t first = scratch.counts[index].first_segment;
     const auto segments = std::span(scratch.segments).subspan(first);
-    const int base =
-        count_by_ray(receiver, target, inner_sample, receiver.facing[target.face], Vec3::Zero()) -
-        count_at(segments, inner_sample);
-    record(target.face,
-           expose(receiver, target.face, {}, Vec3::Zero(), segments, base, scratch.cells));
+    if (segments.size() < crowd_of_segments ||
+        !finish_by_beam(exposed, index, tests_for_segment * segments.size(), scratch, record)) {
+        const int base = count_at_inner(exposed, index, scratch) - count_at(segments, inner_sample);
+        const std::uint32_t face = exposed.faces()[index];
+        record(face, expose(receiver, face, {}, Vec3::Zero(), segments, base, scratch.cells));
+        scratch.counts[index] = finished_face;
+    }
     scratch.segments.resize(first);
-    scratch.counts[index] = {.spoiled = 7, .finished = true, .base = 1};
 }
 
 /// Finds the segments on `size` exposed faces, from `first` on.
@@ -129,7 +162,7 @@ void project_group(ExposedFaces& exposed, std::size_t first, std::size_t size,
     for (std::size_t lane = 0; lane < size; ++lane) {
         scratch.counts[first + lane] = {
             .spoiled = found.spoiled[lane] |
-                       (is_shifted(receiver, exposed.faces()[first + lane]) ? 7U : 0U)};
+                       (is_shifted(receiver, exposed.faces()[first + lane]) ? all_samples : 0U)};
         marked |= (static_cast<unsigned>(found.counts[lane] != 0) |
                    static_cast<unsigned>(exposed.contacts(first + lane) != nullptr))
                   << lane;
@@ -191,7 +224,6 @@ void spread_count(const ExposedFaces& exposed, std::uint32_t start, HardScratch&
                 instance.facing[face] + neighbour.sign * instance.facing[neighbour.face] == 0) {
                 FaceCount& next = counts[index];
                 next.base = from.base + from.rises[i] - next.rises[neighbour.corner];
-
                 queue[size++] = std::exchange(index, none);
             }
         }
@@ -200,16 +232,13 @@ void spread_count(const ExposedFaces& exposed, std::uint32_t start, HardScratch&
 
 /// Gives every face its `base`, by one ray for each connected patch.
 void count_all(ExposedFaces& exposed, HardScratch& scratch) {
-    const Receiver& receiver = exposed.receiver();
     scratch.uncounted.assign(exposed.indices().begin(), exposed.indices().end());
     for (std::uint32_t i = 0; i < exposed.faces().size(); ++i) {
         if (const std::uint32_t face = exposed.faces()[i];
             scratch.uncounted[face - exposed.range().first] != none &&
             !scratch.counts[i].finished) {
             FaceCount& count = scratch.counts[i];
-            count.base = count_by_ray(receiver, exposed.shaded(i), inner_sample,
-                                      receiver.facing[face], Vec3::Zero()) -
-                         count.rises[3];
+            count.base = count_at_inner(exposed, i, scratch) - count.rises[3];
             spread_count(exposed, i, scratch);
         }
     }
@@ -221,14 +250,31 @@ void measure_hard(ExposedFaces& exposed, HardScratch& scratch, const RecordExpos
     const Receiver& receiver = exposed.receiver();
     const LitInstance& instance = *receiver.instance;
     SHADOWVOL_ASSERT(!receiver.lighting->soft);
+    const auto record_all_lit = [&](std::uint32_t face) {
+        record(face, instance.light.w == 0.0
+                         ? under_sun(instance, face, instance.light, whole_face)
+                         : expose(receiver, face, {}, Vec3::Zero(), {}, 0, scratch.cells));
+    };
+    if (receiver.is_unshaded()) {
+        std::ranges::for_each(exposed.faces(), record_all_lit);
+        return;
+    }
+    scratch.beams_to_skip = scratch.beams_last_skipped = 0;
     scratch.counts.resize(exposed.faces().size());
     scratch.segments.clear();
     exposed.for_each_run(
         group_size, [&](std::size_t first, std::size_t size, std::span<const std::uint32_t> edges) {
-            if (edges.size() > 1024) {
+            std::size_t done = 0;
+            if (edges.size() >= crowd_of_edges) {
                 check_cancelled();
+                while (done < size &&
+                       finish_by_beam(exposed, first + done, edges.size(), scratch, record)) {
+                    ++done;
+                }
             }
-            project_group(exposed, first, size, edges, scratch, record);
+            if (done < size) {
+                project_group(exposed, first + done, size - done, edges, scratch, record);
+            }
         });
     const std::size_t plain = sort_by_segments(scratch.counts, scratch.sorted);
     const std::span crossed = std::span(scratch.sorted).subspan(plain);
@@ -246,16 +292,11 @@ void measure_hard(ExposedFaces& exposed, HardScratch& scratch, const RecordExpos
         lit += scratch.counts[i].base <= 0 ? 1 : 0;
     }
     for (const std::uint32_t i : std::span(scratch.sorted).first(lit)) {
-        const std::uint32_t face = exposed.faces()[i];
-        record(face, instance.light.w == 0.0
-                         ? under_sun(instance, face, instance.light, whole_face)
-                         : expose(receiver, face, {}, Vec3::Zero(), {}, 0, scratch.cells));
+        record_all_lit(exposed.faces()[i]);
     }
     for (const std::uint32_t i : crossed) {
-
         const FaceCount& count = scratch.counts[i];
         const std::uint32_t face = exposed.faces()[i];
-
         const auto segments =
             std::span(scratch.segments).subspan(count.first_segment, count.segments);
         record(face, expose(receiver, face, {}, Vec3::Zero(), segments, count.base, scratch.cells));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "areas/beam_tracer.hpp"
 #include "areas/exposed_faces.hpp"
 
 namespace shadowvol::detail::areas {
@@ -25,6 +26,12 @@ struct HardScratch {
     std::vector<std::uint32_t> queue;
     std::vector<std::uint32_t> sorted;
     CellScratch cells;
+    BeamTracer beams;
+    /// A beam that gives up is wasted, and its neighbours' likely would be. So after each, a few
+    /// more faces than last time are not tried.
+    std::size_t beams_to_skip = 0;
+    std::size_t beams_last_skipped = 0;
+    std::size_t rays = 0; ///< How many it has ever cast.
 };
 
 /// Measures faces under a light with no disc. It need not record those that are dark.

@@ -83,11 +83,4 @@ inline Exposure under_sun(const LitInstance& instance, std::uint32_t face, const
     return {lit, {cosine * lit.sum, cosine * lit.x, cosine * lit.y}, behind, cosine * behind, true};
 }
 
-/// Sums the part of a subtriangle whose count is zero, less what is outside the light's range and
-/// cone. It is lit from the point of the light that is `shift` from its centre, in the world.
-/// `base` is the constant that count_at() leaves out. Only a lamp's faces may be subdivided.
-Exposure expose(const Receiver& receiver, std::uint32_t face, const Subtriangle& part,
-                const Vec3& shift, std::span<const Segment> segments, int base,
-                CellScratch& scratch);
-
 } // namespace shadowvol::detail::areas

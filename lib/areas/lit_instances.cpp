@@ -45,12 +45,10 @@ CullBox box_of(const LitInstance& lit, const CullSpace& space) {
     return space.hull(box, lit.base[3]);
 }
 
-void place(const Instance& instance, const Lighting& lighting, LitInstance& lit) {
-    const Light& light = lighting.light;
-    const CullSpace& space = lighting.space;
+/// Fills what no light changes.
+void place(const Instance& instance, LitInstance& lit) {
     lit.placed = &instance;
     lit.origin = instance.mesh->edge_set.origin();
-    lit.casts = (instance.occluder->layers & light.layers) != 0;
     lit.volume = std::abs(instance.from_mesh.determinant());
     lit.even_stretch = even_stretch(instance.to_mesh);
     lit.inverse_stretch =
@@ -58,6 +56,16 @@ void place(const Instance& instance, const Lighting& lighting, LitInstance& lit)
     lit.stretch =
         lit.even_stretch > 0.0 ? 1.0 / lit.even_stretch : most_stretch(instance.from_mesh);
     lit.pose_error = pose_error(instance);
+    const Vec3 farthest = instance.mesh_centre.cwiseAbs() + instance.mesh_half;
+    lit.reach = length(farthest);
+    lit.point_error = point_error(*instance.mesh, farthest).sum();
+}
+
+void find_box(const Lighting& lighting, LitInstance& lit) {
+    const Instance& instance = *lit.placed;
+    const Light& light = lighting.light;
+    const CullSpace& space = lighting.space;
+    lit.casts = (instance.occluder->layers & light.layers) != 0;
     const Vec3 position = instance.occluder->pose.translation() -
                           light.position.w() * light.position.head<3>() - lighting.nudge;
     const Vec3 arm = times(instance.from_mesh, lit.origin + instance.mesh_centre);
@@ -80,9 +88,6 @@ void place(const Instance& instance, const Lighting& lighting, LitInstance& lit)
                       ? noise + direction_error * size[3]
                       : noise / std::max(-lit.base[3], noise + std::numeric_limits<double>::min()));
     lit.rounding = narrowed({sideways, sideways, sideways, float_error * size[3] + across + noise});
-    const Vec3 farthest = instance.mesh_centre.cwiseAbs() + instance.mesh_half;
-    lit.reach = length(farthest);
-    lit.point_error = point_error(*instance.mesh, farthest).sum();
     const double error = lit.stretch * lit.point_error + lit.pose_error.sum();
     lit.input_error = space.spread_of(error, lit.base[3] + box.high[3]);
     lit.box = {box.low - lit.rounding - lit.input_error, box.high + lit.rounding + lit.input_error};
@@ -134,8 +139,8 @@ void find_silhouette(const AreaMesh& mesh, const std::int8_t* facing,
     }
 }
 
-Lighting::Lighting(const Light& source, const Instances& all)
-    : instances(&all), light(source), space(source), soft(has_disc(source)),
+Lighting::Lighting(const Light& source, const Instances& all, std::uint64_t key)
+    : instances(&all), frame_key(key), light(source), space(source), soft(has_disc(source)),
       blur(source.radius + 2.0 * std::sin(0.5 * source.angular_radius)),
       cone_sine(std::sin(source.half_angle)), cone_cosine(std::cos(source.half_angle)) {
     if (!space.directional() && !all.all().empty()) {
@@ -153,8 +158,12 @@ void LitInstances::rebuild(const Lighting& lighting) {
     if (slots_.size() < count) {
         slots_ = std::vector<LazyInstance>(count + count / 4);
     }
-    lighting_ = lighting;
     epoch_ += static_cast<std::uint64_t>(Detail::silhouette);
+    if (frame_epoch_ == 0 || lighting.frame_key != lighting_.frame_key ||
+        lighting.instances != lighting_.instances) {
+        frame_epoch_ = epoch_;
+    }
+    lighting_ = lighting;
 }
 
 void LitInstances::fill(const Instance& instance, Detail detail) const {
@@ -167,7 +176,12 @@ void LitInstances::fill(const Instance& instance, Detail detail) const {
                             std::memory_order_release);
         }
     };
-    step(Detail::box, [&] { place(instance, lighting_, slot.lit); });
+    step(Detail::box, [&] {
+        if (slot.done.load(std::memory_order_relaxed) <= frame_epoch_) {
+            place(instance, slot.lit);
+        }
+        find_box(lighting_, slot.lit);
+    });
     step(Detail::facing, [&] { find_facing(slot.lit); });
     step(Detail::silhouette, [&] { outline(lighting_.space, slot.lit); });
 }

@@ -83,9 +83,10 @@ void find_silhouette(const AreaMesh& mesh, const std::int8_t* facing,
 
 /// A light, and what follows from it alone.
 struct Lighting {
-    Lighting(const Light& source, const Instances& all);
+    Lighting(const Light& source, const Instances& all, std::uint64_t key);
 
     const Instances* instances;
+    std::uint64_t frame_key; ///< Of their frame.
     Light light;
     CullSpace space;
     bool soft;   ///< Whether it has a disc.
@@ -136,6 +137,7 @@ private:
 
     Lighting lighting_;
     std::uint64_t epoch_ = 0;
+    std::uint64_t frame_epoch_ = 0; ///< The first with this frame. Poses are worked out once in it.
     mutable std::vector<LazyInstance> slots_;
 };
 

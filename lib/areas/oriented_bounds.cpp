@@ -7,20 +7,37 @@
 namespace shadowvol::detail::areas {
 namespace {
 
-/// Axes along the longest edge of some faces, and along their mean normal.
-Mat3 axes_of(const AreaMesh& mesh, std::span<const std::uint32_t> faces) {
-    Vec3 longest = Vec3::Zero();
+/// The box with the least surface, of those along the faces' mean normal and an edge of the longest
+/// face. A rectangle's longest edge is its diagonal, so the other two are tried as well.
+OrientedBox box_round(const AreaMesh& mesh, std::span<const std::uint32_t> faces) {
+    const auto edge = [&](std::uint32_t face, std::size_t i) -> Vec3 {
+        return mesh.corner(face, (i + 1) % 3) - mesh.corner(face, i);
+    };
+    std::pair<double, std::uint32_t> longest{0.0, faces.front()};
     Vec3 normal = Vec3::Zero();
     for (const std::uint32_t face : faces) {
         for (std::size_t i = 0; i < 3; ++i) {
-            const Vec3 edge = mesh.corner(face, (i + 1) % 3) - mesh.corner(face, i);
-            longest = dot(edge, edge) > dot(longest, longest) ? edge : longest;
+            longest = std::max(longest, {dot(edge(face, i), edge(face, i)), face});
         }
         const Vec3& own = mesh.planes[face].normal;
         normal += std::copysign(mesh.faces[face].area, dot(own, normal)) * own;
     }
-    return length(normal) > 0.0 ? basis_about(longest / length(longest), normal / length(normal))
-                                : Mat3::Identity();
+    std::array<OrientedBox, 3> boxes;
+    for (std::size_t i = 0; i < 3; ++i) {
+        const Vec3 along = edge(longest.second, i);
+        boxes[i].axes = length(normal) > 0.0 && length(along) > 0.0
+                            ? basis_about(along / length(along), normal / length(normal))
+                            : Mat3::Identity();
+        for (const std::uint32_t face : faces) {
+            for (std::size_t c = 0; c < 3; ++c) {
+                boxes[i].box.extend(times(boxes[i].axes, mesh.corner(face, c)));
+            }
+        }
+    }
+    return std::ranges::min(boxes, {}, [](const OrientedBox& tried) {
+        const Vec3 size = tried.box.sizes();
+        return size.x() * size.y() + size.y() * size.z() + size.z() * size.x();
+    });
 }
 
 } // namespace
@@ -45,13 +62,7 @@ void OrientedBounds::fit(std::size_t node, std::vector<std::uint32_t>& faces) {
         } else {
             mesh_->list_leaf(~child, faces);
         }
-        OrientedBox& bounds = boxes_[node * lanes + lane];
-        bounds.axes = axes_of(*mesh_, std::span(faces).subspan(first));
-        for (const std::uint32_t face : std::span(faces).subspan(first)) {
-            for (std::size_t i = 0; i < 3; ++i) {
-                bounds.box.extend(times(bounds.axes, mesh_->corner(face, i)));
-            }
-        }
+        boxes_[node * lanes + lane] = box_round(*mesh_, std::span(faces).subspan(first));
     }
 }
 

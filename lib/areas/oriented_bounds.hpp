@@ -8,6 +8,11 @@
 
 namespace shadowvol::detail::areas {
 
+struct OrientedBox {
+    Mat3 axes;               ///< One to a row.
+    Eigen::AlignedBox3d box; ///< Along them.
+};
+
 /// An oriented box for each child of each node of a mesh's BVH.
 class OrientedBounds {
 public:
@@ -20,14 +25,11 @@ public:
     void list_near(const std::array<Vec3, 3>& corners, double margin,
                    std::vector<std::uint32_t>& found) const;
 
+    /// `child` is `lanes` times a node's number, plus a lane of it.
+    [[nodiscard]] const OrientedBox& operator[](std::size_t child) const { return boxes_[child]; }
     [[nodiscard]] std::size_t bytes() const { return std::span(boxes_).size_bytes(); }
 
 private:
-    struct OrientedBox {
-        Mat3 axes;               ///< One to a row.
-        Eigen::AlignedBox3d box; ///< Along them.
-    };
-
     /// Fills the boxes of a node and all below it, and appends their faces.
     void fit(std::size_t node, std::vector<std::uint32_t>& faces);
 

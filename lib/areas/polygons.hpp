@@ -4,6 +4,7 @@
 
 #include "areas/lines.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -55,6 +56,55 @@ inline std::array<double, 2> within_unit_circle(const Point2& a, const Point2& b
     const double half = std::sqrt(square - turn * turn);
     return {greater((nearest - half) / square, 0.0), lesser((nearest + half) / square, 1.0)};
 }
+
+/// A convex polygon of few corners, over a face's plane.
+struct SmallPolygon {
+    static constexpr std::size_t room = 12; ///< Each clip adds at most one corner.
+
+    /// Keeps the part where `value` is positive.
+    template <class Value>
+    void clip(const Value& value) {
+        if (std::all_of(corners.begin(), corners.begin() + size,
+                        [&](const FacePoint& p) { return value(p) > 0.0; })) {
+            return;
+        }
+        const SmallPolygon old = *this;
+        size = 0;
+        for (std::size_t i = 0; i < old.size && size + 2 <= corners.size(); ++i) {
+            const FacePoint& a = old.corners[i];
+            const FacePoint& b = old.corners[(i + 1) % old.size];
+            if (value(a) > 0.0) {
+                corners[size++] = a;
+            }
+            if ((value(a) > 0.0) != (value(b) > 0.0)) {
+                const double t = value(a) / (value(a) - value(b));
+                corners[size++] = {a.x + t * (b.x - a.x), a.y + t * (b.y - a.y),
+                                   a.height + t * (b.height - a.height)};
+            }
+        }
+    }
+
+    /// Keeps what is over the face, or within `margin` of that.
+    void clip_to_face(double margin) {
+        clip([&](const FacePoint& p) { return p.x + margin; });
+        clip([&](const FacePoint& p) { return p.y + margin; });
+        clip([&](const FacePoint& p) { return 1.0 + margin - p.x - p.y; });
+    }
+
+    /// As a share of the face's, and negative if it runs clockwise.
+    [[nodiscard]] double area() const {
+        double sum = 0.0;
+        for (std::size_t i = 0; i < size; ++i) {
+            const FacePoint& b = corners[(i + 1) % size];
+            sum += (corners[i].x - corners[0].x) * (b.y - corners[0].y) -
+                   (b.x - corners[0].x) * (corners[i].y - corners[0].y);
+        }
+        return sum;
+    }
+
+    std::array<FacePoint, room> corners;
+    std::size_t size;
+};
 
 /// An anticlockwise convex polygon in a PolygonStack.
 struct Polygon2 {

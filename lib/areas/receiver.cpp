@@ -162,12 +162,19 @@ const Receiver& ReceiverBuilder::build(const KernelTables& kernels, const LitIns
         !own.casts ||
         (own.light.w != 0.0 &&
          widened(mesh.bounds, own.blur + on_bounds * mesh.reach).contains(own.light.xyz));
+    receiver.shades_itself = !receiver.receiving->convex || receiver.seen_within;
     receiver.facing.resize(mesh.faces.size());
 
     receiver.blockers.clear();
-    receiver.blockers.push_back({&own, Relation::within(mesh), 1, receiver.receiving->contacts,
-                                 receiver.shadow_box(own, own.box), receiver.facing.data()});
+    receiver.blockers.push_back(
+        {&own, Relation::within(mesh), 1, receiver.receiving->contacts,
+         receiver.shades_itself ? receiver.shadow_box(own, own.box) : CullBox{},
+         receiver.facing.data()});
     find_blockers(all, receiver);
+    if (receiver.is_unshaded()) {
+        drop_enclosed(receiver, 0, mesh.faces.size());
+        return receiver;
+    }
     const std::span others = std::span(receiver.blockers).subspan(1);
     if (team != nullptr && team->size() > 1) {
         outline_together(all, others, *team);
@@ -188,7 +195,7 @@ const Receiver& ReceiverBuilder::build(const KernelTables& kernels, const LitIns
     receiver.lamp_cut =
         own.light.w != 0.0 && own.blur > 0.0 ? find_lamp_cut(receiver, numbers_) : LampCut{};
     numbers_.clear();
-    if (own.casts) {
+    if (own.casts && receiver.shades_itself) {
         find_silhouette(mesh, receiver.facing.data(), numbers_);
     }
     list_edges(receiver, numbers_);

@@ -34,18 +34,25 @@ struct Receiver {
     /// Takes a box from a blocker's base to the receiver's, and widens it to hold its shadow.
     [[nodiscard]] CullBox shadow_box(const LitInstance& blocker, const CullBox& box) const;
 
+    /// Whether nothing at all shades it under a hard light. Of what follows `blockers`, it then
+    /// has only `facing`.
+    [[nodiscard]] bool is_unshaded() const {
+        return !shades_itself && blockers.size() == 1 && !lighting->soft;
+    }
+
     KernelTables kernels{};
     const Lighting* lighting = nullptr;
     const LitInstance* instance = nullptr;
     const AreaMesh* mesh = nullptr;
     const ReceivingMesh* receiving = nullptr;
     bool seen_within = false; ///< Whether light may reach the inside of its closed parts.
+    bool shades_itself = true;
+    std::vector<Blocker> blockers; ///< The first is the instance itself.
     LampCut lamp_cut;
     double most_offset = 0.0;        ///< Of any blocker's Relation.
     std::vector<Float4> cull_points; ///< Its points, by LitInstance::to_cull_space().
     std::vector<std::int8_t> facing; ///< The instance's, but 0 for a face that is wholly dark.
     std::vector<CullBox> face_boxes; ///< Of the faces that are not.
-    std::vector<Blocker> blockers;   ///< The first is the instance itself.
     std::vector<SilhouetteEdge> edges;
     EdgeStore shadows; ///< The shadow_box() of each of those.
 };
@@ -65,7 +72,6 @@ public:
 
 private:
     Receiver receiver_;
-
     std::vector<PlacedUmbra> umbras_;
     std::vector<std::uint32_t> numbers_; ///< Of faces or edges.
 };

@@ -7,6 +7,10 @@ namespace {
 
 /// Two faces whose normals' cosine is below this may be folded flat, with no inside between them.
 constexpr double folded = -0.999;
+/// Two whose cosine is above this were modelled in one plane, and neither shades the other.
+constexpr double flush = 1.0 - 1e-12;
+/// Every point is tried against every face, so no larger mesh is tested for being convex.
+constexpr std::size_t most_convex_faces = 64;
 
 /// Labels each face that is a `member` with the first that it can reach through edges that `join`.
 template <class Member, class Join>
@@ -80,6 +84,26 @@ std::vector<std::uint8_t> find_enclosed(const AreaMesh& mesh, std::span<const Co
     return enclosed;
 }
 
+/// Whether no point is above a side of a face that light can reach.
+bool is_convex(const AreaMesh& mesh, std::span<const std::uint8_t> enclosed) {
+    for (std::uint32_t face = 0; face < mesh.faces.size(); ++face) {
+        const Plane& plane = mesh.planes[face];
+        for (std::uint32_t point = 0; point < mesh.points.size(); ++point) {
+            const auto is_flush_with = [&](const Neighbour& next) {
+                return next.face != none &&
+                       mesh.faces[next.face].corners[(next.corner + 2) % 3] == point &&
+                       -next.sign * dot(plane.normal, mesh.planes[next.face].normal) > flush;
+            };
+            const double height = plane.height({mesh.points[point], 1.0});
+            if ((enclosed[face] != 0 ? height : std::abs(height)) > relative_offset * mesh.reach &&
+                std::ranges::none_of(mesh.neighbours[face], is_flush_with)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 } // namespace
 
 const ReceivingMesh& ReceivingMesh::of(const FrameMesh& mesh, const RayKernels& kernels,
@@ -98,6 +122,10 @@ ReceivingMesh::ReceivingMesh(const FrameMesh* source, const RayKernels* kernels,
     const ContactMesh own{source, &mesh, nullptr};
     contacts = find_contacts(own, maps, own, Relation::within(mesh), Mat3::Zero(), team);
     enclosed = find_enclosed(mesh, contacts, *kernels);
+    convex = mesh.faces.size() <= most_convex_faces &&
+             std::ranges::all_of(
+                 contacts, [](const Contact& c) { return c.kind == Contact::Kind::sample; }) &&
+             is_convex(mesh, enclosed);
 }
 
 std::size_t ReceivingMesh::bytes() const {

@@ -19,6 +19,8 @@ struct ReceivingMesh {
     std::vector<Contact> contacts; ///< With itself.
     /// Whether all of a face's back is inside its own closed part, where no outside light comes.
     std::vector<std::uint8_t> enclosed;
+    /// Whether it is known to cast no shadow on itself, from any light outside it.
+    bool convex = false;
 };
 
 } // namespace shadowvol::detail::areas

@@ -39,6 +39,12 @@ struct BarycentricMap {
     Vec3 along_y;
 };
 
+/// How a shadow moves for each unit of its caster's height, from a light that locate() has placed.
+inline Homogeneous shear_of(const FacePoint& light, double w) {
+    const double rate = 1.0 / light.height;
+    return {light.x * rate, light.y * rate, w * rate};
+}
+
 /// A point on each edge of a triangle, at which it hands its count to its neighbour.
 using EdgeSamples = std::array<Point2, 3>;
 

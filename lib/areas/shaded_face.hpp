@@ -36,4 +36,11 @@ bool locate_edge(const Receiver& receiver, const ShadedFace& target, int side,
 int count_by_ray(const Receiver& receiver, const ShadedFace& target, const Point2& at, int side,
                  const Vec3& shift);
 
+/// Sums the part of a subtriangle whose count is zero, less what is outside the light's range and
+/// cone. It is lit from the point of the light that is `shift` from its centre, in the world.
+/// `base` is the constant that count_at() leaves out. Only a lamp's faces may be subdivided.
+Exposure expose(const Receiver& receiver, std::uint32_t face, const Subtriangle& part,
+                const Vec3& shift, std::span<const Segment> segments, int base,
+                CellScratch& scratch);
+
 } // namespace shadowvol::detail::areas

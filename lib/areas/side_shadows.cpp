@@ -265,8 +265,7 @@ Exposure SideShadows::under(const Vec3& shift, CellScratch& cells) {
     if (located.height <= grazing_height(*receiver_->instance)) {
         return {};
     }
-    const double rate = 1.0 / located.height;
-    const Homogeneous shear{located.x * rate, located.y * rate, light.w * rate};
+    const Homogeneous shear = shear_of(located, light.w);
     const int count = count_under(shift, shear);
     segments_.clear();
     int least = count;

@@ -169,6 +169,31 @@ TEST(AreasAgainstClipper, ACrowdOfShadowsOnOneTriangle) {
     conclude(result, 20);
 }
 
+// Beams measure these. The plates are uneven, and some cut each other.
+TEST(AreasAgainstClipper, DeepStacks) {
+    Comparison result;
+    for (unsigned seed = 0; seed < 4 * rounds(); ++seed) {
+        SCOPED_TRACE(seed);
+        Random random(seed);
+        LitScene scene;
+        const sv::Pose whole = random.pose(1.0);
+        for (int part = 0; part < 2; ++part) {
+            demo::Mesh plates;
+            for (int i = 0; i < 80; ++i) {
+                const sv::Vector3d place = random.vector(0.002) + sv::Vector3d(0, 0.015 * i, 0);
+                plates.append(i % 8 == 0 ? demo::cube() : demo::sheet(),
+                              demo::place(place, {1, 0.001, 1}, random.vector(0.01 * part)));
+            }
+            scene.add(plates, whole * demo::place({0, 1.1 * part, 0}, {1.0 - 2 * part, 1, 1}));
+        }
+        const sv::Vector3d way = random.vector(2.0) + sv::Vector3d(0, seed % 4 < 2 ? 4 : -4, 0);
+        scene.shine(seed % 2 == 0 ? sv::Light::directional(whole.linear() * way)
+                                  : sv::Light::point(whole * way));
+        ASSERT_NO_FATAL_FAILURE(compare(scene, result, 12));
+    }
+    conclude(result, 5);
+}
+
 TEST(AreasAgainstClipper, RealModels) {
     Comparison result;
     for (const char* name :

@@ -47,6 +47,7 @@ test(
   executable(
     'areas-clipper-tests',
     'clipper_test.cpp',
+    'shortcuts_test.cpp',
     dependencies: [helpers_dep, internals_dep, model_dep, clipper_referee_dep],
     override_options: quick,
   ),

@@ -1,0 +1,63 @@
+#pragma once
+
+// Deep in a stack, thousands of shadows fall on a face and the nearest few hide all the rest. A
+// count must visit them all. A beam need not: it subtracts shadows from what is still lit, nearest
+// first, and passes over whatever misses that (Heckbert and Hanrahan, "Beam tracing polygonal
+// objects", 1984).
+
+#include "areas/oriented_bounds.hpp"
+#include "areas/shaded_face.hpp"
+
+namespace shadowvol::detail::areas {
+
+/// Measures a face under a light with no disc. It is one worker's scratch space.
+class BeamTracer {
+public:
+    /// Gives up if another face lies on this one, if what is lit breaks into many pieces, or after
+    /// `budget` tests of a box or a triangle.
+    std::optional<Exposure> measure(const Receiver& receiver, const ShadedFace& target,
+                                    std::size_t budget, PolygonStack& polygons);
+
+private:
+    /// Something of a blocker that the beam may meet.
+    struct Candidate {
+        enum class Kind : std::uint8_t { mesh, child, face };
+
+        bool operator<(const Candidate& other) const { return height > other.height; }
+
+        double height; ///< Of its lowest point over the face.
+        Kind kind;
+        std::uint32_t blocker; ///< Its place in ShadedFace::blockers.
+        std::uint32_t number;  ///< Of the face, or of the child's OrientedBox.
+    };
+
+    /// A shadow's x, y and w on the face, and the height of what casts it.
+    using Cast = Eigen::Vector4d;
+    /// From a blocker's space to that.
+    struct Projection {
+        [[nodiscard]] Cast turned(const Vec3& v) const {
+            return axes[0] * v.x() + axes[1] * v.y() + axes[2] * v.z();
+        }
+
+        const Blocker* blocker;
+        std::array<Cast, 3> axes;
+        Cast origin;
+    };
+
+    /// The height of a box's lowest point, unless its shadow misses all that is lit.
+    [[nodiscard]] std::optional<double> reach(const Projection& projection, const OrientedBox& box);
+    [[nodiscard]] std::array<Cast, 3> corners_of(const Candidate& face) const;
+    void open(const Candidate& candidate);
+    void push(const Candidate& candidate);
+    void subtract(const std::array<Cast, 3>& corners);
+
+    std::vector<Projection> projections_;
+    std::vector<Candidate> heap_;
+    std::vector<SmallPolygon> lit_;
+    std::vector<SmallPolygon> kept_;
+    std::vector<std::uint32_t> faces_;
+    std::size_t tests_ = 0;
+    bool too_complex_ = false;
+};
+
+} // namespace shadowvol::detail::areas
