@@ -12,14 +12,21 @@ constexpr std::size_t smallest_lattice = 8;
 constexpr double least_on_step = 12.0;
 /// A slice with a smaller share of its disc is left out: its mean direction is lost in rounding.
 constexpr double least_slice = 1e-7;
+/// A slice stops short of its step by this share of its width, times the tolerance. That leaves out
+/// most shadows of what only rounding has lifted off the face's plane.
+constexpr double horizon_inset = 0.05;
 /// A face under a ball is not divided into smaller subtriangles than this.
 constexpr double least_scale = 0x1p-6;
 /// A disc with a smaller sine is a point.
 constexpr double no_disc = 1e-100;
-/// An exact share costs more than an exact area. It is taken if shadows then travel this many times
-/// less,
+/// An exact share costs more than an exact area. Shares are taken at once if shadows then travel
+/// this many times less,
 constexpr double share_cost = 16.0;
-/// and if the tangent of the disc's radius is between these. Beyond, its plane loses precision.
+/// or this many while the disc sets: areas then vary mostly with its height, which suits a lattice.
+constexpr double setting_share_cost = 128.0;
+/// For any smaller gain, they take over after this many areas, divided by the tolerance.
+constexpr double areas_before_shares = 1.1;
+/// The tangent of the disc's radius must be between these. Beyond, its plane loses precision.
 constexpr std::array share_slopes{1e-8, 100.0};
 
 /// Next to a face's centre, through which a modelled edge's plane may well pass.
@@ -32,8 +39,9 @@ struct Sampling {
     double single; ///< A bound on the error of one central point, as a share of what is allowed.
     double least;  ///< With fewer points, a shadow that matters might fall between them all.
     double most;   ///< With this many, the error is within the tolerance whatever the samples show.
-    Point2 shift{0.0, 0.0};    ///< Of the lattice.
-    bool symmetric = false;    ///< Whether points k and -k are opposite each other.
+    Point2 shift{0.0, 0.0};                ///< Of the lattice.
+    bool symmetric = false;                ///< Whether points k and -k are opposite each other.
+    std::size_t give_up = largest_lattice; ///< No larger lattice is tried.
     bool cosine_varies = true; ///< By enough that the projected area has an error of its own.
 };
 
@@ -98,10 +106,11 @@ double standard_error(std::span<const DiscSample> samples, double DiscSample::*f
 }
 
 /// The weighted mean of sample(point of the unit square), which returns an exposure and a weight.
-/// The lattice is doubled until it is fine enough. If one point may do, that is centre().
+/// The lattice is doubled until it is fine enough. If one point may do, that is centre(). If it
+/// gives up, the mean is short by the share that comes with it.
 template <class Centre, class Sample>
-Exposure lattice_mean(const Sampling& sampling, const Centre& centre, const Sample& sample,
-                      DiscScratch& scratch) {
+std::pair<Exposure, double> lattice_mean(const Sampling& sampling, const Centre& centre,
+                                         const Sample& sample, DiscScratch& scratch) {
     std::vector<DiscSample>& samples = scratch.samples;
     Exposure sum;
     Exposure result;
@@ -110,7 +119,7 @@ Exposure lattice_mean(const Sampling& sampling, const Centre& centre, const Samp
     if (left < 1.0) {
         result.add(centre(), 1.0 - left);
     }
-    for (std::size_t n = smallest_lattice; left > 0.0; n *= 2) {
+    for (std::size_t n = smallest_lattice; left > 0.0 && n <= sampling.give_up; n *= 2) {
         const std::size_t step = n == smallest_lattice ? 1 : 2;
         samples.resize(n);
         for (std::size_t k = n / 2; step == 2 && k-- > 0;) {
@@ -144,7 +153,7 @@ Exposure lattice_mean(const Sampling& sampling, const Centre& centre, const Samp
         result.add(sum, (left - handed_on) / total);
         left = handed_on;
     }
-    return result;
+    return {result, left};
 }
 
 /// Maps the unit square to a slice: to a shift from the light's centre, and its solid angle. Rows
@@ -200,8 +209,13 @@ public:
         if (disc.step) {
             const bool on_horizon = std::abs(disc.rise) < disc.sine;
             const double before = share_before(*disc.step, radius);
-            add_slice(part, disc, {{-radius, *disc.step}, before, on_horizon ? -1 : side}, sum);
-            add_slice(part, disc, {{*disc.step, radius}, 1.0 - before, on_horizon ? 1 : side}, sum);
+            const auto short_of = [&](double rim) {
+                return *disc.step + horizon_inset * tolerance_ * (rim - *disc.step);
+            };
+            add_slice(part, disc, {{-radius, short_of(-radius)}, before, on_horizon ? -1 : side},
+                      sum);
+            add_slice(part, disc, {{short_of(radius), radius}, 1.0 - before, on_horizon ? 1 : side},
+                      sum);
         } else {
             add_slice(part, disc, {{-radius, radius}, 1.0, side}, sum);
         }
@@ -233,36 +247,39 @@ private:
         // has its lattice shifted at random.
         const double tolerance =
             tolerance_ / (std::sqrt(std::max(slice.share, tolerance_)) * std::abs(part.scale));
-        const bool suits_shares = disc.distance == 0.0 && shadows.over_disc().total > 0.0 &&
-                                  disc.slope() > share_slopes[0] && disc.slope() < share_slopes[1];
-        const double by_shares =
-            suits_shares
-                ? fade(shadows.over_face().total / (share_cost * shadows.over_disc().total))
-                : 0.0;
-        if (by_shares > 0.0) {
-            sum.add(mean_of_shares(tolerance), by_shares * slice.share);
+        double gain = 0.0;
+        if (disc.slope() > share_slopes[0] && disc.slope() < share_slopes[1]) {
+            // A surface through the lamp is a step on the disc, and none on the face.
+            const double over_face =
+                shadows.over_face().total + (disc.steps_elsewhere ? 1.0 / tolerance_ : 0.0);
+            gain = over_face / std::max(shadows.over_disc().total, tolerance_);
         }
+        double by_shares = fade(gain / (disc.step ? setting_share_cost : share_cost));
         if (by_shares < 1.0) {
-            sum.add(mean_of_areas(part, disc, slice, tolerance), (1.0 - by_shares) * slice.share);
+            const auto [mean, missing] = mean_of_areas(part, disc, slice, tolerance, gain > 1.0);
+            sum.add(mean, (1.0 - by_shares) * slice.share);
+            by_shares += (1.0 - by_shares) * missing;
+        }
+        if (by_shares > 0.0) {
+            sum.add(mean_of_shares(part, tolerance), by_shares * slice.share);
         }
     }
 
     /// The mean, over points of a slice, of the exact areas that each lights.
-    [[nodiscard]] Exposure mean_of_areas(const Subtriangle& part, const DiscView& disc,
-                                         const DiscSlice& slice, double tolerance) const {
+    [[nodiscard]] std::pair<Exposure, double>
+    mean_of_areas(const Subtriangle& part, const DiscView& disc, const DiscSlice& slice,
+                  double tolerance, bool may_give_up) const {
         SideShadows& shadows = scratch_.shadows;
         const auto centre = [&] {
             if (disc.distance == 0.0) { // The vector's length makes the mean cosine exact.
                 return shadows.under(disc.mean_direction(slice) - disc.toward, scratch_.cells);
             }
             Exposure lit = shadows.under(Vec3::Zero(), scratch_.cells);
-            const double dimming = 0.5 * disc.fall; // One less the disc's mean cosine.
-            add_to(lit.projected, Moments(lit.projected), -dimming);
-            lit.projected_behind *= 1.0 - dimming;
+            lit.dim(1.0 - 0.5 * disc.fall); // The disc's mean cosine.
             return lit;
         };
         if (disc.sine <= no_disc) {
-            return shadows.under(Vec3::Zero(), scratch_.cells);
+            return {shadows.under(Vec3::Zero(), scratch_.cells), 0.0};
         }
         constexpr double unbounded = std::numeric_limits<double>::infinity();
         Sampling sampling = sampling_for(
@@ -271,16 +288,17 @@ private:
         sampling.single = disc.distance > 0.0 && (disc.step || disc.steps_elsewhere)
                               ? unbounded
                               : sampling.single * tolerance / tolerance_;
+        if (may_give_up) {
+            sampling.give_up = static_cast<std::size_t>(areas_before_shares / tolerance);
+        }
         sampling.symmetric = !disc.step;
         sampling.cosine_varies = disc.fall > 0.1 * tolerance;
-        if (part.scale == 1.0) {
-            sampling.least = std::max(sampling.least, disc.steps_elsewhere ? 1.0 / tolerance
-                                                      : disc.step          ? least_on_step
-                                                                           : 0.0);
-        } else {
-            // Stopping by what the samples show is biased, and over many subtriangles that adds up.
-            sampling.least = sampling.most;
-            sampling.shift = scrambled_shift(part);
+        if (part.scale != 1.0) {
+            adapt_to_part(sampling, shadows.over_face(), part);
+            sampling.least = disc.steps_elsewhere ? sampling.most : sampling.least;
+        } else if (disc.step || disc.steps_elsewhere) {
+            sampling.least =
+                std::max(sampling.least, disc.steps_elsewhere ? 1.0 / tolerance : least_on_step);
         }
         const auto sample = [&](const Point2& at) {
             const auto [shift, weight] = place_in_slice(disc, slice, at);
@@ -290,32 +308,43 @@ private:
         return lattice_mean(sampling, centre, sample, scratch_);
     }
 
-    /// The mean, over points of the face, of the exact shares of a slice that each sees.
-    [[nodiscard]] Exposure mean_of_shares(double tolerance) const {
+    /// The mean, over points of a subtriangle, of the exact shares of a slice that each sees.
+    [[nodiscard]] Exposure mean_of_shares(const Subtriangle& part, double tolerance) const {
         SideShadows& shadows = scratch_.shadows;
         Sampling sampling = sampling_for(shadows.over_disc(), 0.0, tolerance);
         sampling.single *= tolerance / tolerance_;
         sampling.shift = inner_sample;
-        // The centre's shares are a control variate, which keeps the lattice's own lopsidedness
-        // out of the centroids.
-        const Eigen::Array2d central = shadows.seen_from(near_centre, scratch_.cells);
-        const auto exposure = [&](const Point2& p, const Eigen::Array2d& shares) {
-            const auto moments = [&](int i) {
-                const double more = shares[i] - central[i];
-                return Moments{shares[i], central[i] * face_centre.x + more * p.x,
-                               central[i] * face_centre.y + more * p.y};
-            };
-            const double behind = shadows.side() < 0 ? 1.0 : 0.0;
-            return Exposure{moments(0), moments(1), behind * shares[0], behind * shares[1]};
-        };
+        if (part.scale != 1.0) {
+            adapt_to_part(sampling, shadows.over_disc(), part);
+        }
+        const Exposure central = shadows.seen_from(near_centre, scratch_.cells);
         const auto sample = [&](const Point2& at) {
             const double out = std::abs(2.0 * at.x - 1.0);
             const double turn = std::abs(2.0 * at.y - 1.0);
             const Point2 p{out * (1.0 - turn), out * turn};
-            return std::pair(exposure(p, shadows.seen_from(p, scratch_.cells)), out);
+            Exposure seen = shadows.seen_from(p, scratch_.cells);
+            // Only what it sees more than the centre is moved to it. That keeps the lattice's own
+            // lopsidedness out of the centroids.
+            const Moments arm{0.0, part.scale * (p.x - face_centre.x),
+                              part.scale * (p.y - face_centre.y)};
+            add_to(seen.lit, arm, seen.lit.sum - central.lit.sum);
+            add_to(seen.projected, arm, seen.projected.sum - central.projected.sum);
+            return std::pair(seen, out);
         };
         return lattice_mean(
-            sampling, [&] { return exposure(face_centre, central); }, sample, scratch_);
+                   sampling, [&] { return central; }, sample, scratch_)
+            .first;
+    }
+
+    /// Stopping by what the samples show is biased, and over many subtriangles that adds up. So the
+    /// whole face's tolerance decides how soon one may, and it aims lower.
+    void adapt_to_part(Sampling& sampling, const Travel& travel, const Subtriangle& part) const {
+        const double least = sampling_for(travel, 0.0, tolerance_).least;
+        sampling.least = std::min(std::max(least, least_on_step), sampling.most);
+        // Its samples are shares of the whole face.
+        sampling.tolerance *= part.scale * part.scale * std::sqrt(std::abs(part.scale));
+        sampling.shift = scrambled_shift(part);
+        sampling.symmetric = false;
     }
 
     const Receiver& receiver_;

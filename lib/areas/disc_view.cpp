@@ -1,7 +1,5 @@
 #include "areas/disc_view.hpp"
 
-#include "support/assert.hpp"
-
 #include <numbers>
 
 namespace shadowvol::detail::areas {
@@ -13,9 +11,6 @@ constexpr double flat_angle = 1e-3;
 constexpr double same_circle = 1e-3;
 /// A light nearer than this angle to a face's normal gives its disc no direction to be sliced in.
 constexpr double overhead = 1e-6;
-/// A rectangle stops this share of its width short of a slice's ends, so that a face in the plane
-/// of an end faces all of it alike.
-constexpr double slice_inset = 1e-7;
 
 } // namespace
 
@@ -62,8 +57,7 @@ LightRectangle DiscView::rectangle(const DiscSlice& slice) const {
         const Vec3 tangent = (ends[0] + x * (ends[1] - ends[0])) * across + y * up;
         return distance > 0.0 ? on_plane(tangent) : tangent;
     };
-    return {at(slice_inset, -half), at(slice_inset, half), at(1.0 - slice_inset, -half),
-            at(1.0 - slice_inset, half), at(0.5, 0.0)};
+    return {at(0.0, -half), at(0.0, half), at(1.0, -half), at(1.0, half), at(0.5, 0.0)};
 }
 
 // The integral of a unit vector over a region of the sphere is half that of v x dv round its border
@@ -72,7 +66,7 @@ Vec3 DiscView::mean_direction(const DiscSlice& slice) const {
     if (!step) {
         return (1.0 - 0.5 * fall) * toward;
     }
-    const double outward = slice.angles[0] == *step ? 1.0 : -1.0;
+    const double outward = slice.angles[0] + slice.angles[1] > 2.0 * *step ? 1.0 : -1.0;
     const double start = outward * *step;
     const double radius = std::asin(sine);
     const double x = (1.0 - fall) * std::tan(start);
@@ -89,17 +83,16 @@ Vec3 DiscView::mean_direction(const DiscSlice& slice) const {
 }
 
 // The same, round the polygon. What is outside the rim is pressed onto it.
-Eigen::Array2d DiscView::share_in(std::span<const Point2> polygon) const {
-    SHADOWVOL_ASSERT(distance == 0.0); // So the normal is square to `up`.
+Eigen::Array4d DiscView::integral_over(std::span<const Point2> polygon) const {
     double solid_angle = 0.0;
-    double sideways = 0.0;
-    double ahead = 0.0;
+    Vec3 border = Vec3::Zero();
     const auto add_rim = [&](const Point2& a, const Point2& b) {
         const double angle = std::atan2(a.x * b.y - a.y * b.x, a.x * b.x + a.y * b.y);
-        const auto height = [](const Point2& p) { return p.y / std::sqrt(p.x * p.x + p.y * p.y); };
+        const auto turned = [&](const Point2& p) -> Vec3 {
+            return Vec3(-p.y, p.x, 0.0) * (sine * (1.0 - fall) / std::sqrt(p.x * p.x + p.y * p.y));
+        };
         solid_angle += fall * angle;
-        sideways -= sine * (1.0 - fall) * (height(b) - height(a));
-        ahead += sine * sine * angle;
+        border += turned(b) - turned(a) + Vec3(0.0, 0.0, sine * sine * angle);
     };
     const auto add_chord = [&](const Point2& from, const Point2& to) {
         const auto unit = [&](const Point2& p) -> Vec3 {
@@ -114,8 +107,7 @@ Eigen::Array2d DiscView::share_in(std::span<const Point2> polygon) const {
                                  ? 1.0 + size * size / 6.0
                                  : std::atan2(size, dot(a, b)) / size;
         solid_angle += 2.0 * std::atan2(pole.z(), 1.0 + a.z() + b.z() + dot(a, b));
-        sideways += scale * pole.x();
-        ahead += scale * pole.z();
+        border += scale * pole;
     };
     Point2 a = polygon.back();
     for (const Point2& b : polygon) {
@@ -132,8 +124,7 @@ Eigen::Array2d DiscView::share_in(std::span<const Point2> polygon) const {
         }
         a = b;
     }
-    const double lean = std::sqrt(std::max(1.0 - rise * rise, 0.0));
-    return Eigen::Array2d(solid_angle, 0.5 * std::abs(lean * sideways + rise * ahead)) /
+    return Eigen::Array4d(0.5 * border.x(), 0.5 * border.y(), 0.5 * border.z(), solid_angle) /
            (2.0 * std::numbers::pi * fall);
 }
 

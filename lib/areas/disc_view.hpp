@@ -28,16 +28,22 @@ struct DiscView {
                               : Vec3(sideways + (ahead - 1.0) * toward);
     }
 
-    /// Bounds a slice. It stops just short of its ends.
+    /// Bounds a slice.
     [[nodiscard]] LightRectangle rectangle(const DiscSlice& slice) const;
 
     /// The mean of the unit vectors toward a slice.
     [[nodiscard]] Vec3 mean_direction(const DiscSlice& slice) const;
 
-    /// The share of the disc that is in a polygon, and the same weighted by the cosine with the
-    /// face's normal. The polygon is on the plane that touches the disc's centre, with x along
-    /// `across`, and scaled so that the rim is the unit circle.
-    [[nodiscard]] Eigen::Array2d share_in(std::span<const Point2> polygon) const;
+    /// The integral of the unit direction over a polygon, along `across`, `up` and `toward`, and
+    /// then that of 1. The whole disc has 1 for the last. The polygon is on the plane that touches
+    /// the disc's centre, and scaled so that the rim is the unit circle.
+    [[nodiscard]] Eigen::Array4d integral_over(std::span<const Point2> polygon) const;
+
+    /// From the light's centre to a point of that plane.
+    [[nodiscard]] Vec3 shift_on_plane(const Point2& at) const {
+        const Vec3 tangent = slope() * (at.x * across + at.y * up);
+        return distance > 0.0 ? on_plane(tangent) : tangent;
+    }
 
     /// The tangent of the angular radius.
     [[nodiscard]] double slope() const { return sine / std::max(1.0 - fall, least_cosine); }

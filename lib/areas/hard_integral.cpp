@@ -12,7 +12,7 @@ namespace {
 /// proportion to the faces, however many shadows cross.
 constexpr std::size_t most_kept = 48;
 /// A beam is tried on a face that at least this many edges may shade. It is given a test for each,
-constexpr std::size_t crowd_of_edges = 1024;
+constexpr std::size_t crowd_of_edges = 2048;
 /// or on one that this many do shade, with some for each. That is about what counting would cost.
 constexpr std::size_t crowd_of_segments = 96;
 constexpr std::size_t tests_for_segment = 3;

@@ -24,6 +24,12 @@ struct Exposure {
         projected_behind += weight * other.projected_behind;
     }
 
+    /// Multiplies every cosine.
+    void dim(double factor) {
+        projected = {factor * projected.sum, factor * projected.x, factor * projected.y};
+        projected_behind *= factor;
+    }
+
     Moments lit;
     Moments projected; ///< Weighted by the cosine of incidence.
     // The parts of the two sums that fall on the side that the face's normal points away from.

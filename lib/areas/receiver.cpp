@@ -56,9 +56,9 @@ void outline_together(const LitInstances& all, std::span<const Blocker> blockers
 }
 
 /// The faces whose planes pass through a lamp's ball, and whose bounds meet its own.
-LampCut find_lamp_cut(const Receiver& receiver, std::vector<std::uint32_t>& faces) {
+void find_lamp_cut(Receiver& receiver, std::vector<std::uint32_t>& faces) {
     constexpr double same_plane = 1e-3; // As an angle, and as a share of the ball's radius.
-    LampCut cut;
+    LampCut& cut = receiver.lamp_cut;
     for (const Blocker& blocker : receiver.blockers) {
         const LitInstance& other = *blocker.instance;
         faces.clear();
@@ -72,17 +72,18 @@ LampCut find_lamp_cut(const Receiver& receiver, std::vector<std::uint32_t>& face
             const Vec3 normal = times(other.inverse().transpose(), plane.normal);
             const double height = plane.height(other.light) / length(normal);
             const double sign = dot(normal, cut.normal) < 0.0 ? -1.0 : 1.0;
+            cut.faces.emplace_back(&blocker, face);
             if (cut.planes == 0) {
-                cut = {1, normal / length(normal), height};
+                cut.planes = 1;
+                cut.normal = normal / length(normal);
+                cut.height = height;
             } else if (length(sign * normal / length(normal) - cut.normal) +
                            std::abs(sign * height - cut.height) / receiver.lighting->light.radius >
                        same_plane) {
                 cut.planes = 2;
-                return cut;
             }
         }
     }
-    return cut;
 }
 
 /// Lists the silhouette edges of every blocker, in the receiver's space.
@@ -192,8 +193,11 @@ const Receiver& ReceiverBuilder::build(const KernelTables& kernels, const LitIns
 
     find_umbras(receiver, umbras_);
     drop_dark_faces(receiver, umbras_, team);
-    receiver.lamp_cut =
-        own.light.w != 0.0 && own.blur > 0.0 ? find_lamp_cut(receiver, numbers_) : LampCut{};
+    receiver.lamp_cut.planes = 0;
+    receiver.lamp_cut.faces.clear();
+    if (own.light.w != 0.0 && own.blur > 0.0) {
+        find_lamp_cut(receiver, numbers_);
+    }
     numbers_.clear();
     if (own.casts && receiver.shades_itself) {
         find_silhouette(mesh, receiver.facing.data(), numbers_);

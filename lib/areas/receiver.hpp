@@ -27,6 +27,7 @@ struct LampCut {
     int planes = 0;             ///< That they lie in: 0, 1, or 2 for any more.
     Vec3 normal = Vec3::Zero(); ///< Of the first, in the world.
     double height = 0.0;        ///< Of the ball's centre over it.
+    std::vector<std::pair<const Blocker*, std::uint32_t>> faces;
 };
 
 /// The instance that is being measured, and all that may shade it. Jobs only read it.

@@ -1,12 +1,14 @@
 #include "areas/side_shadows.hpp"
 
-#include "support/assert.hpp"
-
 namespace shadowvol::detail::areas {
 namespace {
 
 /// A shadow that sweeps this many faces is as good as a step.
 constexpr double endless_travel = 1e6;
+/// The share of a slice's width at the horizon, in which a shadow is marginal.
+constexpr double margin_width = 0.02;
+/// A smaller share of a disc is the rounding of its cells, and has no mean direction.
+constexpr double least_seen = 1e-9;
 
 /// A point with weight `w`, from a face's coordinates to a subtriangle's.
 FacePoint in_part(const Subtriangle& part, const FacePoint& p, double w) {
@@ -70,8 +72,9 @@ std::optional<Sweep> sweep_of(const std::array<FacePoint, 2>& ends,
 }
 
 /// Adds the line between two directions to the segments over a disc, if it crosses that. They are
-/// homogeneous, on the plane of DiscView::share_in(). Only the edges that cross the disc are known,
-/// so one that leaves it, or that is `loose` at an end, is drawn out until it leaves the square.
+/// homogeneous, on the plane of DiscView::integral_over(). Only the edges that cross the disc are
+/// known, so one that leaves it, or that is `loose` at an end, is drawn out until it leaves the
+/// square.
 void add_over_disc(const std::array<Vec3, 2>& ends, const std::array<bool, 2>& loose, int weight,
                    std::vector<Segment>& segments) {
     // A triangle round the disc brings ends that are beside or behind the eye onto the plane.
@@ -112,6 +115,7 @@ void SideShadows::rebuild(const Receiver& receiver, const ShadedFace& target,
     over_face_ = over_disc_ = {};
     lines_.clear();
     first_count_.reset();
+    counts_by_steps_ = receiver.lamp_cut.planes == 0;
 
     if (edges.empty() && target.contacts == nullptr) {
         return;
@@ -125,6 +129,15 @@ void SideShadows::rebuild(const Receiver& receiver, const ShadedFace& target,
                             receiver.receiving->maps[target.face].locate(
                                 receiver.instance->light_at(bounds[i]), side),
                             w);
+    }
+    std::array<FacePoint, 5> higher = lights;
+    for (std::size_t i = 0; i < 4 && disc.step; ++i) {
+        const FacePoint& opposite = lights[i ^ 2U];
+        if (lights[i].height < opposite.height) {
+            const Vec3 p =
+                vector_of(lights[i]) + margin_width * (vector_of(opposite) - vector_of(lights[i]));
+            higher[i] = {p.x(), p.y(), p.z()};
+        }
     }
     for (const std::uint32_t index : edges) {
         const SilhouetteEdge& edge = receiver.edges[index];
@@ -141,27 +154,39 @@ void SideShadows::rebuild(const Receiver& receiver, const ShadedFace& target,
             }
             lines_.emplace_back(line).ends = ends;
             const double across_disc = sweep->distance > 1.0 ? diameters(edge) : 1.0;
-            over_face_.add(sweep->span * sweep->distance, across_disc);
+            counts_by_steps_ = counts_by_steps_ && (w == 0.0 || is_before_lamp(edge));
+            over_face_.add(sweep->span * sweep->distance, across_disc,
+                           disc.step && sweep->distance > 1.0 && !sweep_of(ends, higher, w));
             over_disc_.add(across_disc / std::max(sweep->distance, 1.0 / endless_travel),
                            sweep->span);
         }
     }
 
-    const std::size_t moving = lines_.size();
     for (const ContactLink* link = target.contacts; link != nullptr; link = link->next) {
         const Contact& contact = *link->contact;
         const std::array ends{in_part(part, {contact.a.x, contact.a.y, 0.0}, 1.0),
                               in_part(part, {contact.b.x, contact.b.y, 0.0}, 1.0)};
-        if (contact.kind == Contact::Kind::cover) {
-            lines_.push_back({ends, 1, 0, nullptr, {}});
-        } else if (contact.kind == Contact::Kind::cut && shows_on(*link, side)) {
-            lines_.emplace_back(line_of(*link->blocker, {contact.other, contact.other}, 0, bounds))
+        const Homogeneous a{ends[0].x, ends[0].y, 1.0};
+        const Homogeneous b{ends[1].x, ends[1].y, 1.0};
+        const bool is_cover = contact.kind == Contact::Kind::cover;
+        if ((is_cover || (contact.kind == Contact::Kind::cut && shows_on(*link, side))) &&
+            overlap(a, b) > 0.0 && overlap(thick_line_through(a, b)) > 0.0) {
+            lines_
+                .emplace_back(
+                    is_cover ? ShadowLine{{}, 1, 0, nullptr, {}}
+                             : line_of(*link->blocker, {contact.other, contact.other}, 0, bounds))
                 .ends = ends;
+            over_disc_.add(endless_travel, 1.0);
         }
     }
-    if (lines_.size() > moving) {
-        over_disc_.add(endless_travel, 1.0);
-    }
+}
+
+bool SideShadows::is_before_lamp(const SilhouetteEdge& edge) const {
+    const auto depth = [&](const double* end) {
+        return dot(disc_->toward,
+                   times(receiver_->instance->linear(), Vec3(end) - disc_->viewpoint));
+    };
+    return std::max(depth(edge.a), depth(edge.b)) < disc_->distance * (1.0 - disc_->sine);
 }
 
 /// About how many of the disc's diameters an edge spans, and at most 1.
@@ -236,13 +261,13 @@ void SideShadows::find_steps(const Vec3& first_light) {
     }
 }
 
-/// The count at the inner sample. A lamp's ball may be cut by a face, so there each takes a ray.
+/// The count at the inner sample.
 int SideShadows::count_under(const Vec3& shift, const Homogeneous& shear) {
-    const Vec3 light(shear.x, shear.y, 1.0);
+    const Vec3 light(shear.x - shear.w * inner_sample.x, shear.y - shear.w * inner_sample.y, 1.0);
     if (!first_count_) {
         const int count =
             count_by_ray(*receiver_, *target_, part_(inner_sample), slice_.side, shift);
-        if (receiver_->lighting->space.directional()) {
+        if (counts_by_steps_) {
             find_steps(light);
             first_count_ = count;
         }
@@ -289,51 +314,111 @@ Exposure SideShadows::under(const Vec3& shift, CellScratch& cells) {
                               count - count_at(segments_, inner_sample), cells);
 }
 
-Eigen::Array2d SideShadows::seen_from(const Point2& point, CellScratch& cells) {
-    SHADOWVOL_ASSERT(disc_->distance == 0.0 && part_.scale == 1.0);
-    ++evaluations_;
-    const double slope = disc_->slope();
-    const auto over_face = [&](const Vec3& direction) {
-        return vector_of(receiver_->receiving->maps[target_->face].locate(
-            LocalLight{times(receiver_->instance->inverse(), direction), 0.0}, slice_.side));
+/// Lists the segments over the disc, as a point of the subtriangle sees it.
+void SideShadows::project_onto_disc(const Point2& point) {
+    const BarycentricMap& map = receiver_->receiving->maps[target_->face];
+    const Vec3 foot(point.x, point.y, 0.0);
+    const bool is_lamp = disc_->distance > 0.0;
+    const auto located = [&](const LocalLight& light) -> Vec3 {
+        return vector_of(in_part(part_, map.locate(light, slice_.side), light.w)) - light.w * foot;
     };
-    // The inverse of the matrix of these three, but for a positive factor.
-    const std::array axes{over_face(slope * disc_->across), over_face(slope * disc_->up),
-                          over_face(disc_->toward)};
-    const int handedness = dot(axes[0].cross(axes[1]), axes[2]) > 0.0 ? 1 : -1;
+    const Vec3 centre = disc_->shift_on_plane({0.0, 0.0});
+    const auto axis = [&](const Point2& along) {
+        return located(
+            {times(receiver_->instance->inverse(), disc_->shift_on_plane(along) - centre), 0.0});
+    };
+    // The inverse of the matrix of these three takes a lamp's circle to z = 1.
+    const std::array axes{axis({1.0, 0.0}), axis({0.0, 1.0}),
+                          located(receiver_->instance->light_at(centre))};
+    const double volume = dot(axes[0].cross(axes[1]), axes[2]);
     Mat3 to_disc;
     for (int i = 0; i < 3; ++i) {
-        to_disc.row(i) =
-            static_cast<double>(handedness) * axes[(i + 1) % 3].cross(axes[(i + 2) % 3]);
+        to_disc.row(i) = axes[(i + 1) % 3].cross(axes[(i + 2) % 3]) / volume;
     }
+    const auto at_lamp = [](const Vec3& before, const Vec3& beyond) -> Vec3 {
+        return before + (beyond - before) * ((1.0 - before.z()) / (beyond.z() - before.z()));
+    };
 
-    const Vec3 eye = receiver_->mesh->point_at(target_->face, point);
-    const Vec3 foot(point.x, point.y, 0.0);
+    const Vec3 eye = receiver_->mesh->point_at(target_->face, part_(point));
     segments_.clear();
     for (const ShadowLine& line : lines_) {
-        const auto& [a, b] = line.ends;
-        if (const int found = weight_from(line, eye); found != 0 && a.height + b.height > 0.0) {
-            add_over_disc(
-                {times(to_disc, vector_of(a) - foot), times(to_disc, vector_of(b) - foot)},
-                {a.height == 0.0, b.height == 0.0}, handedness * found, segments_);
+        const auto& [from, to] = line.ends;
+        const int found = weight_from(line, eye);
+        if (found == 0 || from.height + to.height <= 0.0) {
+            continue;
+        }
+        const Vec3 a = times(to_disc, vector_of(from) - foot);
+        const Vec3 b = times(to_disc, vector_of(to) - foot);
+        const bool a_hides = !is_lamp || a.z() < 1.0;
+        const bool b_hides = !is_lamp || b.z() < 1.0;
+        if (a_hides || b_hides) {
+            add_over_disc({a_hides ? a : at_lamp(b, a), b_hides ? b : at_lamp(a, b)},
+                          {a_hides && from.height == 0.0, b_hides && to.height == 0.0},
+                          volume > 0.0 ? found : -found, segments_);
         }
     }
+    // A face that passes through a lamp's circle stops hiding it there.
+    for (const auto& [blocker, face] : receiver_->lamp_cut.faces) {
+        std::array<Vec3, 3> corners;
+        for (std::size_t i = 0; i < 3; ++i) {
+            const Vec3 corner =
+                blocker->relation.to_receiver(blocker->instance->mesh->corner(face, i));
+            corners[i] = times(to_disc, located({corner, 1.0}));
+        }
+        std::array<Vec3, 2> ends;
+        bool crosses = false;
+        for (std::size_t i = 0; i < 3; ++i) {
+            const Vec3& a = corners[i];
+            const Vec3& b = corners[(i + 1) % 3];
+            if ((a.z() < 1.0) != (b.z() < 1.0)) {
+                ends[a.z() < 1.0 ? 0 : 1] = a.z() < 1.0 ? at_lamp(a, b) : at_lamp(b, a);
+                crosses = true;
+            }
+        }
+        if (crosses) {
+            add_over_disc(ends, {false, false},
+                          dot(corners[0].cross(corners[1]), corners[2]) > 0.0 ? 1 : -1, segments_);
+        }
+    }
+}
 
+Exposure SideShadows::seen_from(const Point2& point, CellScratch& cells) {
+    ++evaluations_;
+    project_onto_disc(point);
     const auto end = [&](int i) {
-        return disc_->step ? std::tan(slice_.angles[i]) / slope : 2.0 * i - 1.0;
+        return disc_->step ? std::tan(slice_.angles[i]) / disc_->slope() : 2.0 * i - 1.0;
     };
     const double left = end(0);
     const double right = end(1);
     const std::array<Point2, 4> corners{{{left, -1.0}, {right, -1.0}, {right, 1.0}, {left, 1.0}}};
     const double x = left + inner_sample.x * (right - left);
-    const double y = inner_sample.y * std::sqrt(std::max(1.0 - x * x, 0.0));
-    const int count = count_by_ray(*receiver_, *target_, point, slice_.side,
-                                   slope * (x * disc_->across + y * disc_->up));
-    Eigen::Array2d shares = Eigen::Array2d::Zero();
-    for_each_lit_cell(segments_, {corners, {x, y}, count}, cells, [&](const Polygon2& cell) {
-        shares += disc_->share_in(cells.polygons[cell]);
+    const Point2 sample{x, inner_sample.y * std::sqrt(std::max(1.0 - x * x, 0.0))};
+    const int count = count_by_ray(*receiver_, *target_, part_(point), slice_.side,
+                                   disc_->shift_on_plane(sample));
+    Eigen::Array4d seen = Eigen::Array4d::Zero();
+    for_each_lit_cell(segments_, {corners, sample, count}, cells, [&](const Polygon2& cell) {
+        seen += disc_->integral_over(cells.polygons[cell]);
     });
-    return shares / slice_.share;
+    if (!(seen[3] > least_seen)) {
+        return {};
+    }
+
+    // All that it sees shines as its mean direction does, dimmed by that vector's length.
+    const Vec3 mean = seen.head<3>() / seen[3];
+    Exposure exposure;
+    if (disc_->distance > 0.0) {
+        const Vec3 unit = mean / length(mean);
+        exposure = expose(*receiver_, target_->face, part_, disc_->shift(unit.x(), unit.y()), {}, 0,
+                          cells);
+        exposure.dim(length(mean));
+    } else {
+        const Vec3 shift =
+            mean.x() * disc_->across + mean.y() * disc_->up + (mean.z() - 1.0) * disc_->toward;
+        exposure = expose(*receiver_, target_->face, part_, shift, {}, 0, cells);
+    }
+    Exposure scaled;
+    scaled.add(exposure, seen[3] / slice_.share);
+    return scaled;
 }
 
 } // namespace shadowvol::detail::areas

@@ -8,15 +8,16 @@ namespace shadowvol::detail::areas {
 /// How far shadows move over a face as the light crosses its disc, in areas of the face. Or how far
 /// edges move over the disc as the eye crosses the face, in areas of the disc.
 struct Travel {
-    /// `length` is how much of the other of the two an edge spans.
-    void add(double travel, double length) {
+    /// `length` is how much of the other of the two an edge spans. One that is `marginal` shows
+    /// only at the end of a slice, where a lattice's points crowd.
+    void add(double travel, double length, bool marginal = false) {
         total += travel;
-        most = std::max(most, travel);
+        most = std::max(most, marginal ? 0.0 : travel);
         outline += travel > 1.0 ? length : 0.0;
     }
 
     double total = 0.0;
-    double most = 0.0;    ///< Of any one edge.
+    double most = 0.0;    ///< Of any one edge that is not marginal.
     double outline = 1.0; ///< One more than the length of those that sweep it all.
 };
 
@@ -32,13 +33,11 @@ public:
 
     /// What the point of the light that is `shift` from its centre reaches of this side.
     Exposure under(const Vec3& shift, CellScratch& cells);
-    /// The share of the slice that a point of the face sees, and the same weighted by the cosine of
-    /// incidence. The light must be directional.
-    Eigen::Array2d seen_from(const Point2& point, CellScratch& cells);
+    /// The subtriangle's exposure to the slice, if all of it saw what one of its points does.
+    Exposure seen_from(const Point2& point, CellScratch& cells);
 
     [[nodiscard]] const Travel& over_face() const { return over_face_; }
     [[nodiscard]] const Travel& over_disc() const { return over_disc_; }
-    [[nodiscard]] int side() const { return slice_.side; }
     /// How many areas and shares it has ever found.
     [[nodiscard]] std::size_t evaluations() const { return evaluations_; }
 
@@ -66,7 +65,9 @@ private:
     template <class Facing>
     [[nodiscard]] int weight(const ShadowLine& line, const Facing& facing) const;
     [[nodiscard]] int weight_from(const ShadowLine& line, const Vec3& eye) const;
+    [[nodiscard]] bool is_before_lamp(const SilhouetteEdge& edge) const;
     [[nodiscard]] double diameters(const SilhouetteEdge& edge) const;
+    void project_onto_disc(const Point2& point);
     void find_steps(const Vec3& first_light);
     [[nodiscard]] int count_under(const Vec3& shift, const Homogeneous& shear);
 
@@ -79,7 +80,10 @@ private:
     Travel over_disc_;
     std::size_t evaluations_ = 0;
     std::vector<ShadowLine> lines_;
-    std::optional<int> first_count_; ///< Under a directional light, from the first point asked for.
+    /// Whether the count changes only where the light passes behind one of the lines. It does not
+    /// if a surface cuts a lamp's ball, or an edge is as far off as the ball.
+    bool counts_by_steps_ = false;
+    std::optional<int> first_count_; ///< If so, from the first point asked for.
     std::vector<CountStep> steps_;
     std::vector<Segment> segments_;
 };

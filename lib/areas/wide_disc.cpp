@@ -7,9 +7,12 @@
 namespace shadowvol::detail::areas {
 namespace {
 
-/// Passes pay under a disc whose radius has at least this tangent, among at least this many edges.
-constexpr double least_slope = 0.1;
-constexpr std::size_t least_edges = 64;
+/// Face by face, the cost grows with the edges that may shade a face, and with the tangent of the
+/// disc's radius while that is in this range. Passes pay once the two have this product.
+constexpr std::array costly_slopes{0.03, 4.0};
+constexpr double least_crowding = 250.0;
+/// That is judged on this many faces. Fewer would have too little work to share.
+constexpr std::size_t judged_faces = 32;
 
 /// The lit share behind a face, the same in front, and whether the light is in front.
 using PassValues = Eigen::Array3d;
@@ -70,8 +73,21 @@ Vec3 in_disc(const Point2& at, double radius) {
 } // namespace
 
 bool suits_passes(const Receiver& receiver) {
-    return receiver.lighting->space.slope() >= least_slope &&
-           receiver.lighting->space.directional() && receiver.edges.size() >= least_edges;
+    const CullSpace& space = receiver.lighting->space;
+    const double slope = std::min(space.slope(), costly_slopes[1]);
+    const std::size_t faces = receiver.facing.size();
+    if (!space.directional() || slope < costly_slopes[0] || faces < judged_faces) {
+        return false;
+    }
+    std::vector<std::uint32_t> numbers(receiver.edges.size() + list_slack);
+    std::size_t edges = 0;
+    for (std::size_t i = 0; i < judged_faces; ++i) {
+        if (const std::size_t face = i * faces / judged_faces; receiver.facing[face] != 0) {
+            const auto box = std::bit_cast<Extent>(receiver.face_boxes[face]);
+            edges += receiver.kernels.areas->pick(receiver.shadows.list, &box, 1, numbers.data());
+        }
+    }
+    return slope * static_cast<double>(edges) >= least_crowding * judged_faces;
 }
 
 std::vector<Exposure> measure_by_passes(const Receiver& receiver, double tolerance,

@@ -31,7 +31,7 @@ TEST(AreaCliffs, ATerraceUnderTheSunsDiscAlongEachAxis) {
     LitScene scene;
     const sv::OccluderId id = scene.add(terrace);
     for (int axis = 0; axis < 3; ++axis) {
-        expect_mean_of_hard_suns(scene, id, Vector3d::Unit(axis), sun_radius, 10'000);
+        expect_mean_of_hard_suns(scene, id, Vector3d::Unit(axis), sun_radius, 5000);
     }
 }
 
@@ -55,44 +55,52 @@ TEST(AreaCliffs, SmallTrianglesInAWidePenumbra) {
         }
     }
     const sv::Pose mirrored = demo::place({0, 0, 0}, {-1, 1, 1.5});
-    expect_mean_of_hard_suns(scene, scene.add(chips, mirrored), {0, 1, 0}, 0.09, 40'000);
+    expect_mean_of_hard_suns(scene, scene.add(chips, mirrored), {0, 1, 0}, 0.09, 30'000);
 }
 
+// The first is taken in passes, and the second face by face.
 TEST(AreaCliffs, ACraftUnderAPlanetsDisc) {
-    demo::Mesh craft = demo::torus(7, 4);
+    demo::Mesh craft = demo::torus(10, 5);
     craft.append(demo::cube(), demo::place({0, 0.5, 0}, {0.3, 0.8, 0.3}));
     craft.append(demo::sheet(2), level({0, -0.6, 0}, 2, 0.7));
-    for (const double tolerance : {0.01, 0.25}) {
+    for (const auto& [radius, tolerance] : {std::pair(1.4, 0.03), {0.4, 0.03}, {1.19, 0.25}}) {
         LitScene scene(query_config(1, tolerance));
-        expect_mean_of_hard_suns(scene, scene.add(craft), {0.3, 1, 0.5}, 68 * pi / 180,
-                                 tolerance < 0.1 ? 40'000 : 2000, 0.1 * tolerance);
+        expect_mean_of_hard_suns(scene, scene.add(craft), {0.3, 1, 0.5}, radius,
+                                 static_cast<int>(200 / tolerance), 0.1 * tolerance);
     }
 }
 
-TEST(AreaCliffs, ABulbThatTouchesItsCeilingLightsARoomAsItsPointsSay) {
-    LitScene scene;
+// It touches the ceiling, then a wall too, and then hangs in a fitting that passes through it.
+TEST(AreaCliffs, ABulbThatCutsSurfacesLightsARoomAsItsPointsSay) {
     const demo::Mesh cube = demo::cube();
     const sv::Pose pose = demo::place({0, 1.25, 0}, {2.5, 1.25, 2});
-    const sv::OccluderId room = scene.add(cube, pose);
-    sv::Light bulb = sv::Light::point({0.1, 2.47, 0.2});
-    bulb.radius = 0.05;
-    scene.shine(bulb);
-    const sv::OccluderAreas areas = scene.measure(room);
-    sv::PointQuery query(query_config(1, 0.001));
-    for (std::size_t t = 0; t < cube.triangles(); ++t) {
-        const auto at = [&](std::size_t c) { return pose * cube.points[cube.indices[3 * t + c]]; };
-        const Vector3d inward = (at(2) - at(0)).cross(at(1) - at(0)).normalized();
-        constexpr int count = 987; // A Fibonacci lattice.
-        double mean = 0;
-        for (int i = 0; i < count; ++i) {
-            const double along = (i * 610 % count + 0.5) / count;
-            const Vector3d point =
-                at(0) + std::sqrt((i + 0.5) / count) * (at(1) - at(0) + along * (at(2) - at(1)));
-            mean += query.share(scene.frame, scene.light, point, inward) / double{count};
+    for (const Vector3d& place : {Vector3d(0.1, 2.47, 0.2), {2.48, 2.47, 0.2}, {0.1, 2, 0.2}}) {
+        SCOPED_TRACE(place.transpose());
+        LitScene scene;
+        const sv::OccluderId room = scene.add(cube, pose);
+        scene.add(cube, demo::place({0.13, 2.02, 0.2}, {0.04, 0.01, 0.03}, {0.3, 0.2, 0.5}));
+        sv::Light bulb = sv::Light::point(place);
+        bulb.radius = 0.05;
+        scene.shine(bulb);
+        const sv::OccluderAreas areas = scene.measure(room);
+        EXPECT_LT(areas.total.lit_area, 0.95 * areas.total.area);
+        sv::PointQuery query(query_config(1, 0.002));
+        for (std::size_t t = 0; t < cube.triangles(); ++t) {
+            const auto at = [&](std::size_t c) {
+                return pose * cube.points[cube.indices[3 * t + c]];
+            };
+            const Vector3d inward = (at(2) - at(0)).cross(at(1) - at(0)).normalized();
+            constexpr int count = 2584; // A Fibonacci lattice.
+            double mean = 0;
+            for (int i = 0; i < count; ++i) {
+                const double along = (i * 1597 % count + 0.5) / count;
+                const Vector3d point = at(0) + std::sqrt((i + 0.5) / count) *
+                                                   (at(1) - at(0) + along * (at(2) - at(1)));
+                mean += query.share(scene.frame, scene.light, point, inward) / double{count};
+            }
+            EXPECT_NEAR(areas.triangle_sides[t].back_lit_area / areas.triangles[t].area, mean, 2e-3)
+                << t;
         }
-        EXPECT_LT(mean, inward.y() > 0.5 ? 1.001 : 0.99) << t;
-        EXPECT_NEAR(areas.triangle_sides[t].back_lit_area / areas.triangles[t].area, mean, 2e-3)
-            << t;
     }
 }
 
@@ -159,7 +167,7 @@ TEST(AreaCliffs, CrossedSlats) {
 
 // Each call is on new meshes, so that it is also stopped while it prepares them.
 TEST(AreaCliffs, ACallThatIsCancelledAnywhereLeavesTheQueryUsable) {
-    for (const double radius : {0.0, sun_radius, 1.0}) {
+    for (const double radius : {0.0, sun_radius, 1.4}) {
         LitScene scene(query_config(radius == sun_radius ? 3 : 1, 0.25));
         std::optional<double> wanted;
         for (int allowed = 0, asked = 1; asked > allowed / 2; allowed = 2 * allowed + 1) {

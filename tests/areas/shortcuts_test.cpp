@@ -134,8 +134,8 @@ TEST_F(AreaShortcuts, ThinAndWidePenumbrasTakeFewSamples) {
 }
 
 TEST_F(AreaShortcuts, AWideDiscOverManyEdgesIsTakenInPasses) {
-    const sv::OccluderId ring = add(demo::torus(20, 6));
-    sun({0.1, 1, 0.2}, 1.0);
+    const sv::OccluderId ring = add(demo::torus(10, 5));
+    sun({0.1, 1, 0.2}, 1.4);
     EXPECT_TRUE(suits_passes(receive(ring)));
     sun({0.1, 1, 0.2}, sun_radius);
     EXPECT_FALSE(suits_passes(receive(ring)));
