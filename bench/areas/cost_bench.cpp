@@ -124,10 +124,10 @@ Job over_floor(const demo::Mesh& mesh, double half, const sv::Light& light) {
     return {{{mesh, {still}}, {demo::sheet(), {demo::place({0, 0, 0}, {half, 1, half})}}}, light};
 }
 
-Job stack(int plates) {
+Job stack(int plates, const sv::Pose& pose) {
     demo::Mesh mesh;
     for (int i = 0; i < plates; ++i) {
-        mesh.append(demo::sheet(), demo::place({0, 0.1 + 1.0 * i / plates, 0}));
+        mesh.append(demo::sheet(), pose * demo::place({0, 0.1 + 1.0 * i / plates, 0}));
     }
     return over_floor(mesh, 4, sun({0.5, 0.7, 0.3}));
 }
@@ -154,11 +154,9 @@ Job boxes(int count, double angular_radius) {
     return over_floor(mesh, half + 3, sun({0.5, 0.7, 0.3}, angular_radius));
 }
 
-/// A lamp 3 cm under a room's ceiling.
-Job room(double radius) {
-    sv::Light lamp = sv::Light::point({0.1, 2.47, 0.2});
-    lamp.radius = radius;
-    return {{{demo::cube(), {demo::place({0, 1.25, 0}, {2.5, 1.25, 2})}}}, lamp};
+/// A lamp in an empty room that is 5 wide and 2.5 high.
+Job room(const Vector3d& lamp) {
+    return {{{demo::cube(), {demo::place({0, 1.25, 0}, {2.5, 1.25, 2})}}}, sv::Light::point(lamp)};
 }
 
 struct CostBound {
@@ -173,7 +171,9 @@ std::vector<CostBound> cost_bounds() {
                                const std::function<Job()>& hard, double tolerance = 0.01) {
         return CostBound{name, at_most, Cost::next_light, [=](bool costly) {
                              Job job = hard();
-                             job.light.angular_radius = costly ? radius : 0.0;
+                             const bool is_sun = job.light.position.w() == 0;
+                             (is_sun ? job.light.angular_radius : job.light.radius) =
+                                 costly ? radius : 0.0;
                              job.disc_tolerance = tolerance;
                              return job;
                          }};
@@ -211,10 +211,24 @@ std::vector<CostBound> cost_bounds() {
                        return alone(sample("IFC/AC14-FZK-Haus.ifc"), sun({0.5, 0.7, 0.3}));
                    }),
         under_disc("sun-disc/boxes", 60, sun_radius, [] { return boxes(1000, 0); }),
+        under_disc("3-degree-disc/craft", 1000, 3 * pi / 180, some_craft),
+        under_disc("10-degree-disc/craft", 1000, 10 * pi / 180, some_craft),
+        under_disc("30-degree-disc/craft", 1000, 30 * pi / 180, some_craft),
+        under_disc("89-degree-disc/boxes", 1000, 89 * pi / 180, [] { return boxes(30, 0); }),
         under_disc("earth-disc/craft", 1000, earth, some_craft),
         under_disc("earth-disc/craft-loosest", 1000, earth, some_craft, 0.25),
-        {"bulb-in-ceiling", 1000, Cost::next_light,
-         [](bool costly) { return room(costly ? 0.05 : 0.0); }},
+        under_disc("bulb/in-ceiling", 1000, 0.05,
+                   [] {
+                       return room({0.1, 2.47, 0.2});
+                   }),
+        under_disc("bulb/in-corner", 1000, 0.05,
+                   [] {
+                       return room({2.48, 2.47, 0.2});
+                   }),
+        under_disc("bulb/beside-craft", 1000, 0.05,
+                   [] {
+                       return alone(craft(), sv::Light::point({2, 3, 1}));
+                   }),
         rim("spot-on-cylinder", sv::Light::spot({3, 1, 0}, {-3, -1, 0}, 0.2, 9)),
         rim("range-on-cylinder", sv::Light::point({3, 1, 0}, 3.1)),
         {"tenfold/cylinder", 20, Cost::first_call,
@@ -222,7 +236,13 @@ std::vector<CostBound> cost_bounds() {
              return alone(cylinder(costly ? 10'000 : 1000), sun({0.5, 0.7, 0.3}));
          }},
         {"tenfold/stack", 20, Cost::first_call,
-         [](bool costly) { return stack(costly ? 800 : 80); }},
+         [](bool costly) { return stack(costly ? 800 : 80, still); }},
+        {"tenfold/turned-stack", 20, Cost::first_call,
+         [](bool costly) { return stack(costly ? 4000 : 400, askew); }},
+        {"tenfold/larger-cylinder", 20, Cost::first_call,
+         [](bool costly) {
+             return alone(cylinder(costly ? 50'000 : 5000), sun({0.5, 0.7, 0.3}));
+         }},
         {"tenfold/boxes", 20, Cost::first_call,
          [](bool costly) { return boxes(costly ? 10'000 : 1000, 0); }},
         {"tenfold/boxes-under-disc", 20, Cost::first_call,
