@@ -56,3 +56,5 @@ executable(
   dependencies: bench_deps,
   build_by_default: extras['benchmarks'].enabled(),
 )
+
+subdir('sweep')
