@@ -200,6 +200,10 @@ void RayCaster::any_hits(const CastRays& rays, std::uint8_t* out) const {
     });
 }
 
+void RayCaster::first_hits(const CastTerms& terms, RayPacket& packet) const {
+    kernels_->first_hits(scene_->view, terms, packet);
+}
+
 void RayCaster::any_hits(const CastTerms& terms, RayPacket& packet) const {
     kernels_->any_hits(scene_->view, terms, packet);
 }

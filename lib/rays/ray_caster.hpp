@@ -30,6 +30,7 @@ public:
     void first_hits(const CastRays& rays, RayHit* out) const;
     void any_hits(const CastRays& rays, std::uint8_t* out) const;
     /// For a packet that the caller has filled.
+    void first_hits(const CastTerms& terms, RayPacket& packet) const;
     void any_hits(const CastTerms& terms, RayPacket& packet) const;
 
 private:

@@ -2,6 +2,7 @@ core_sources += files(
   'area_sums.cpp',
   'covers.cpp',
   'receivers.cpp',
+  'shadow_cache.cpp',
   'sky_lattice.cpp',
   'sky_rays.cpp',
   'sun_cells.cpp',

@@ -67,6 +67,18 @@ void sort_into_fans(std::span<SkySample> samples) {
     sort_into_fans(samples.subspan(half));
 }
 
+void enclose(std::span<const SkySample> samples, Fan& fan) {
+    Eigen::AlignedBox3f box;
+    for (const SkySample& sample : samples) {
+        box.extend(sample.direction);
+    }
+    fan.centre = box.center();
+    fan.radius = 0.0F;
+    for (const SkySample& sample : samples) {
+        fan.radius = std::max(fan.radius, (sample.direction - fan.centre).norm());
+    }
+}
+
 const Sky& checked_sky(const Sky& sky) {
     require_finite("Sky.axis", sky.axis);
     if (sky.axis.isZero(0.0)) {
@@ -134,6 +146,9 @@ std::vector<Fan> SkyLattice::make_fans(std::size_t round) const {
             fan.starts[edge][lane] = static_cast<float>(at[edge] - 0.5 * at.minCoeff());
         }
         fan.blocks[lane] = static_cast<std::uint8_t>(number / (end / BlockSums::blocks));
+    }
+    for (std::size_t i = 0; i < made.size(); ++i) {
+        enclose(std::span(samples).subspan(i * RayPacket::most, RayPacket::most), made[i]);
     }
     return made;
 }

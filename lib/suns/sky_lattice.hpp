@@ -22,6 +22,8 @@ struct Fan {
     std::array<Floats, 2> starts;     ///< On a triangle, as shares of two of its edges.
     /// Which of BlockSums::blocks each is in, among the samples of its round and of those before.
     std::array<std::uint8_t, RayPacket::most> blocks;
+    Eigen::Vector3f centre; ///< Of a ball that holds the directions.
+    float radius;
 };
 
 /// Sums of cosines, over each of sixteen equal blocks of the samples that have been taken.

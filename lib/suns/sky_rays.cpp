@@ -1,6 +1,9 @@
 #include "suns/sky_rays.hpp"
 
+#include "suns/shadow_cache.hpp"
 #include "support/cancel.hpp"
+
+#include <bit>
 
 namespace shadowvol::detail::suns {
 namespace {
@@ -16,6 +19,13 @@ std::uint32_t positive_lanes(const Fan::Floats& values) {
     return flags;
 }
 
+void aim(RayPacket& packet, const Fan& fan, std::uint32_t rays) {
+    packet.rays = rays;
+    for (int axis = 0; axis < 3; ++axis) {
+        PacketRow::Map(packet.directions[axis]) = fan.directions[axis].cast<double>();
+    }
+}
+
 } // namespace
 
 SkyRays::SkyRays(const Frame& frame, const SkyLattice& lattice, const QueryConfig& config)
@@ -24,24 +34,20 @@ SkyRays::SkyRays(const Frame& frame, const SkyLattice& lattice, const QueryConfi
       caster_(frame, SHADOWVOL_SELECT_KERNELS(config.instruction_set, cast_kernels), 0.0) {}
 
 template <class Cast>
-double SkyRays::converge(const Eigen::Vector3d& normal, RayPacket& packet, const Cast& cast) const {
-    PacketRow::Map(packet.lengths).fill(std::numeric_limits<double>::infinity());
+double SkyRays::converge(const Eigen::Vector3d& normal, const Cast& cast) const {
     const Eigen::Vector3f up = normal.cast<float>();
     BlockSums found;
     for (std::size_t round = 0;; ++round, found.halve()) {
         for (const Fan& fan : lattice_->fans(round)) {
             const Fan::Floats cosines = up.x() * fan.directions[0] + up.y() * fan.directions[1] +
                                         up.z() * fan.directions[2];
-            packet.rays = positive_lanes(cosines);
-            if (packet.rays == 0) {
+            const std::uint32_t rays = positive_lanes(cosines);
+            if (rays == 0) {
                 continue;
             }
             check_cancelled();
-            for (int axis = 0; axis < 3; ++axis) {
-                PacketRow::Map(packet.directions[axis]) = fan.directions[axis].cast<double>();
-            }
-            const std::uint32_t hidden = cast(fan);
-            for (std::uint32_t left = packet.rays; left != 0;) {
+            const std::uint32_t hidden = cast(fan, rays);
+            for (std::uint32_t left = rays; left != 0;) {
                 const std::uint32_t ray = wide::pop(left);
                 found.sums[hidden >> ray & 1U][fan.blocks[ray]] += cosines[ray];
             }
@@ -57,6 +63,7 @@ double SkyRays::view_at(const Eigen::Vector3d& point, const Eigen::Vector3d& nor
     const std::optional<Standing> standing = surfaces_.under(point, normal);
     const Eigen::Vector3d origin = standing ? Eigen::Vector3d(point + standing->rise) : point;
     RayPacket packet; // NOLINT(*-member-init)
+    PacketRow::Map(packet.lengths).fill(std::numeric_limits<double>::infinity());
     for (int axis = 0; axis < 3; ++axis) {
         PacketRow::Map(packet.origins[axis]).fill(origin[axis]);
         PacketRow::Map(packet.ups[axis]).fill(normal[axis]);
@@ -65,9 +72,25 @@ double SkyRays::view_at(const Eigen::Vector3d& point, const Eigen::Vector3d& nor
     // sensor, as it would not from rays that started in its plane.
     const CastTerms terms{.layers = lattice_->sky().layers,
                           .nearby = std::numeric_limits<float>::min()};
-    return converge(normal, packet, [&](const Fan&) {
+    ShadowCache cache(origin);
+    return converge(normal, [&](const Fan& fan, std::uint32_t rays) {
+        const std::uint32_t known = cache.hidden(fan, rays);
+        if (known == rays) {
+            return known;
+        }
+        aim(packet, fan, rays & ~known);
         caster_.any_hits(terms, packet);
-        return packet.hit | packet.hit_nearby;
+        const std::uint32_t hidden = packet.hit | packet.hit_nearby;
+        if (cache.wants_blocker_of(hidden)) {
+            const int ray = std::countr_zero(hidden);
+            packet.rays = 1U << ray;
+            caster_.first_hits(terms, packet);
+            if (packet.hit != 0) {
+                const auto [instance, place] = packet.hits.faces[ray];
+                cache.offer(instances_->all()[instance], place, fan, hidden);
+            }
+        }
+        return known | hidden;
     });
 }
 
@@ -75,8 +98,10 @@ double SkyRays::view_from_side(const WorldTriangle& face, const Covers& covers,
                                const Eigen::Vector3d& normal) const {
     const Eigen::Vector3d corner = face.corner + covers.ray_offset() * normal;
     RayPacket packet; // NOLINT(*-member-init)
+    PacketRow::Map(packet.lengths).fill(std::numeric_limits<double>::infinity());
     // Each ray has a start of its own. A fan's then fill a beam as wide as the triangle.
-    return converge(normal, packet, [&](const Fan& fan) {
+    return converge(normal, [&](const Fan& fan, std::uint32_t rays) {
+        aim(packet, fan, rays);
         for (int axis = 0; axis < 3; ++axis) {
             PacketRow::Map(packet.origins[axis]) =
                 corner[axis] + (face.edges[0][axis] * fan.starts[0].cast<double>() +

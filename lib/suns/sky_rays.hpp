@@ -20,10 +20,9 @@ public:
 
 private:
     /// Takes round after round of the lattice, until the error is small enough.
-    /// cast(fan) casts `packet`, which has the fan's directions, and flags the rays that are
-    /// hidden.
+    /// cast(fan, rays) flags those of a fan's rays that are hidden.
     template <class Cast>
-    double converge(const Eigen::Vector3d& normal, RayPacket& packet, const Cast& cast) const;
+    double converge(const Eigen::Vector3d& normal, const Cast& cast) const;
     [[nodiscard]] double view_from_side(const WorldTriangle& face, const Covers& covers,
                                         const Eigen::Vector3d& normal) const;
 
