@@ -17,9 +17,9 @@ constexpr double first_width = 0.11;
 constexpr double first_width_tolerance = 0.001;
 /// However loose the tolerance, a cell is no wider.
 constexpr double most_width = 0.35;
-/// A level is tried only if it has this many suns to a cell. All the levels together then cost
-/// less than every sun does.
-constexpr std::size_t least_merged = 3;
+/// A level is tried only if it has this many suns to a cell. All the levels together then cost no
+/// more than every sun does.
+constexpr std::size_t least_merged = 2;
 
 /// Halving the cells leaves a third of the change in a smooth sum. This allows for kinks too.
 constexpr double bias_factor = 0.5;
@@ -146,15 +146,19 @@ private:
         }
         progress_.begin(0.7, coarsest.size() + tree.cells().size());
         sum_over(tree.order(), coarsest);
-        std::vector<std::uint32_t> dim;
+        std::vector<std::uint32_t> given_up;
         while (true) {
             std::swap(coarse_, fine_);
             sum_over(tree.order(), tree.cells());
+            // At best, the error falls as the square of the number of cells.
+            const double growth = static_cast<double>(tree.order().size()) /
+                                  static_cast<double>(least_merged * tree.cells().size());
             std::vector<std::uint32_t> unsettled;
             for (const std::uint32_t receiver : pending_) {
-                if (is_dim(receiver)) {
-                    dim.push_back(receiver);
-                } else if (!is_settled(receiver)) {
+                const double error = error_of(receiver);
+                if (is_dim(receiver) || !(error <= growth * growth * config_.tolerance)) {
+                    given_up.push_back(receiver);
+                } else if (error > config_.tolerance) {
                     unsettled.push_back(receiver);
                 }
             }
@@ -169,7 +173,7 @@ private:
             }
             progress_.begin(0.4, tree.cells().size());
         }
-        pending_.insert(pending_.end(), dim.begin(), dim.end());
+        pending_.insert(pending_.end(), given_up.begin(), given_up.end());
     }
 
     /// Replaces the pending receivers' sums. With cells, it notes each group's in `fine_`.
@@ -202,16 +206,15 @@ private:
     void measure(const Shot& shot) {
         AreaSums& partial = partial_[shot.worker];
         make_room(partial);
-        AreaQuery& query = team_.areas(shot.worker);
-        for (const std::uint32_t receiver : pending_) {
-            const OccluderAreas found =
-                query.measure(shot.frame, shot.light, receivers_.id(receiver));
-            add_scaled(partial, total_place(receiver), found.total, found.total_sides, shot.sun);
-            for (std::size_t i = 0; i < found.triangles.size(); ++i) {
-                add_scaled(partial, receivers_.starts()[receiver] + i, found.triangles[i],
-                           found.triangle_sides[i], shot.sun);
-            }
-        }
+        team_.measure(shot, receivers_, pending_,
+                      [&](std::size_t receiver, const OccluderAreas& found) {
+                          add_scaled(partial, total_place(receiver), found.total, found.total_sides,
+                                     shot.sun);
+                          for (std::size_t i = 0; i < found.triangles.size(); ++i) {
+                              add_scaled(partial, receivers_.starts()[receiver] + i,
+                                         found.triangles[i], found.triangle_sides[i], shot.sun);
+                          }
+                      });
     }
 
     [[nodiscard]] bool is_dim(std::size_t receiver) const {
@@ -219,7 +222,8 @@ private:
         return sum.projected_area < least_exposure * weight_ * sum.area;
     }
 
-    [[nodiscard]] bool is_settled(std::size_t receiver) const {
+    /// The estimated error of a receiver's sums, as a share of them. It is NaN if they are zero.
+    [[nodiscard]] double error_of(std::size_t receiver) const {
         Watched change = Watched::Zero();
         Watched squares = Watched::Zero();
         for (std::size_t group = 0; group < SunCells::groups; ++group) {
@@ -230,8 +234,8 @@ private:
         const Watched error =
             weight_ * (bias_factor * change.abs() + scatter_factor * squares.sqrt());
         const LitArea& sum = sums_.areas[total_place(receiver)];
-        return error[0] + error[1] <= config_.tolerance * sum.projected_area &&
-               (!config_.lit_areas || error[2] + error[3] <= config_.tolerance * sum.lit_area);
+        return std::max((error[0] + error[1]) / sum.projected_area,
+                        config_.lit_areas ? (error[2] + error[3]) / sum.lit_area : 0.0);
     }
 
     void finish(LitArea& sum, LitSides& sides) const {

@@ -26,6 +26,9 @@ public:
 
     [[nodiscard]] std::size_t size() const { return occluders_.size(); }
     [[nodiscard]] OccluderId id(std::size_t receiver) const { return occluders_[receiver]->id; }
+    [[nodiscard]] std::size_t place_in_frame(std::size_t receiver) const {
+        return static_cast<std::size_t>(occluders_[receiver] - frame_->occluders().data());
+    }
     /// The numbers of them all.
     [[nodiscard]] std::vector<std::uint32_t> all() const;
     /// As SceneAreas::starts.

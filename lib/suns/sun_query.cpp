@@ -38,16 +38,15 @@ Eigen::Vector3d unit_normal(VectorSpan normals, std::size_t i) {
 void fill_table(SunTeam& team, const SunSet& set, const Receivers& receivers,
                 std::span<LitArea> totals, std::span<LitSides> sides, Progress& progress) {
     const std::vector<std::uint32_t> order = set.all();
+    const std::vector<std::uint32_t> all = receivers.all();
     progress.begin(1.0, order.size());
     team.run(set, SunPass(order), progress, [&](const Shot& shot) {
-        AreaQuery& query = team.areas(shot.worker);
-        for (std::size_t i = 0; i < receivers.size(); ++i) {
-            const OccluderAreas found = query.measure(shot.frame, shot.light, receivers.id(i));
+        team.measure(shot, receivers, all, [&](std::size_t i, const OccluderAreas& found) {
             totals[shot.number * receivers.size() + i] = found.total;
             if (!sides.empty()) {
                 sides[shot.number * receivers.size() + i] = found.total_sides;
             }
-        }
+        });
     });
 }
 

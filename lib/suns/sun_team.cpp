@@ -149,7 +149,7 @@ PointQuery& SunTeam::points(std::size_t worker) {
 }
 
 void SunTeam::run(const SunSet& set, const SunPass& pass, Progress& progress,
-                  const Measure& measure, const Commit& commit) {
+                  const Measure& measure_light, const Commit& commit) {
     refit_large_meshes(set.frame(), team_);
     std::vector<std::optional<SunlitScene>> scenes(workers());
     Turnstile turnstile;
@@ -161,7 +161,7 @@ void SunTeam::run(const SunSet& set, const SunPass& pass, Progress& progress,
         scene->shine(pass, job,
                      [&](const Frame& frame, LightId light, const MergedSun& sun, std::size_t i) {
                          check_cancelled();
-                         measure({frame, light, sun, i, worker});
+                         measure_light({frame, light, sun, i, worker});
                          progress.step();
                      });
         if (commit) {

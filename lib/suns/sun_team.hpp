@@ -2,6 +2,7 @@
 
 #include "jobs/team.hpp"
 #include "suns/progress.hpp"
+#include "suns/receivers.hpp"
 #include "suns/sun_cells.hpp"
 
 #include <optional>
@@ -50,13 +51,31 @@ public:
     [[nodiscard]] const QueryConfig& config() const { return config_; }
     /// For loops that are not over suns.
     [[nodiscard]] Team& team() { return team_; }
-    [[nodiscard]] AreaQuery& areas(std::size_t worker);
     [[nodiscard]] PointQuery& points(std::size_t worker);
 
-    /// Calls `measure` for each light, and steps `progress`. After each job's lights, its worker
-    /// calls `commit`, if there is one. Commits come one at a time, in the order of the jobs.
-    void run(const SunSet& set, const SunPass& pass, Progress& progress, const Measure& measure,
-             const Commit& commit = {});
+    /// Calls `measure_light` for each light, and steps `progress`. After each job's lights, its
+    /// worker calls `commit`, if there is one. Commits come one at a time, in the order of the
+    /// jobs.
+    void run(const SunSet& set, const SunPass& pass, Progress& progress,
+             const Measure& measure_light, const Commit& commit = {});
+
+    /// Calls take(receiver, areas) for each of `which`, under one light.
+    template <class Take>
+    void measure(const Shot& shot, const Receivers& receivers, std::span<const std::uint32_t> which,
+                 const Take& take) {
+        AreaQuery& query = areas(shot.worker);
+        // Only measure_all() spreads small occluders over the threads.
+        if (shot.worker == team_.size() && which.size() >= shot.frame.occluders().size()) {
+            const SceneAreas all = query.measure_all(shot.frame, shot.light);
+            for (const std::uint32_t receiver : which) {
+                take(receiver, all[receivers.place_in_frame(receiver)]);
+            }
+            return;
+        }
+        for (const std::uint32_t receiver : which) {
+            take(receiver, query.measure(shot.frame, shot.light, receivers.id(receiver)));
+        }
+    }
 
 private:
     struct Queries {
@@ -64,6 +83,7 @@ private:
         std::optional<PointQuery> points;
     };
 
+    [[nodiscard]] AreaQuery& areas(std::size_t worker);
     [[nodiscard]] QueryConfig config_for(std::size_t worker) const;
 
     QueryConfig config_; ///< With the executor that they all share.
