@@ -19,8 +19,12 @@ struct Triangle {
     /// Point i of `count` that cover it evenly.
     [[nodiscard]] sv::Vector3d point(std::size_t i, std::size_t count) const {
         const double along = std::sqrt((static_cast<double>(i) + 0.5) / static_cast<double>(count));
-        const double across = std::fmod(0.5 + static_cast<double>(i) * std::numbers::phi, 1.0);
-        return corner + along * ((1 - across) * first + across * second);
+        return corner + along * ((1 - across(i)) * first + across(i) * second);
+    }
+
+    /// How far point i is from the first edge to the second.
+    static double across(std::size_t i) {
+        return std::fmod(0.5 + static_cast<double>(i) * std::numbers::phi, 1.0);
     }
 
     sv::Vector3d corner, first, second, normal;

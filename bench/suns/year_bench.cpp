@@ -1,6 +1,6 @@
-// A year of hourly suns, beside Embree's rays. Ours is timed whole. Embree's would take minutes, so
-// it is timed on a sample of the suns. Errors are over the whole year, on a sample of the
-// occluders.
+// A year of hourly suns, beside Embree's rays. Whole years would take many minutes, so Embree is
+// timed on a sample of the suns, and our town on a sample of its houses, with all of them casting.
+// Errors are over the whole year, on a smaller sample of the occluders.
 
 #include "common/year.hpp"
 #include "race.hpp"
@@ -12,17 +12,26 @@
 namespace bench::suns {
 namespace {
 
-/// Neither divides the hours of a day, nor a row of occluders.
+/// None of these divides the hours of a day, or a row of occluders.
 constexpr std::size_t sun_stride = 211;
+constexpr std::size_t timed_house_stride = 13;
 constexpr std::size_t occluder_stride = 53;
 
 template <class Item>
-std::vector<Item> sample_of(const std::vector<Item>& items) {
+std::vector<Item> sample_of(const std::vector<Item>& items, std::size_t stride = occluder_stride) {
     std::vector<Item> sample;
-    for (std::size_t i = 0; i < items.size(); i += occluder_stride) {
+    for (std::size_t i = 0; i < items.size(); i += stride) {
         sample.push_back(items[i]);
     }
     return sample;
+}
+
+double worst_error(const std::vector<double>& found, const std::vector<double>& exact) {
+    double worst = 0;
+    for (std::size_t i = 0; i < exact.size(); ++i) {
+        worst = std::max(worst, std::abs(found[i] / exact[i] - 1));
+    }
+    return worst;
 }
 
 /// The time for all the suns, from that of cast(sun) for some.
@@ -38,23 +47,26 @@ double seconds_for_year(const demo::Year& year, EmbreeRays& rays, const Cast& ca
     return seconds * static_cast<double>(year.directions.size()) / taken;
 }
 
-/// Times our sums. Returns the exact sums of a sample of the occluders.
+/// Times our sums of every `stride`th occluder. Returns the exact sums on the fronts of a sample.
 std::vector<double> run_ours(benchmark::State& state, sv::SunQuery& query, const sv::Frame& frame,
-                             const sv::Suns& suns, const std::vector<sv::OccluderId>& ids) {
-    std::vector<double> exact;
-    for (const sv::LitArea& sum : query.sum(frame, suns, {.tolerance = 0}, sample_of(ids)).totals) {
-        exact.push_back(sum.projected_area);
-    }
-    sv::SceneAreas sums;
+                             const sv::Suns& suns, const std::vector<sv::OccluderId>& ids,
+                             std::size_t stride) {
+    const auto fronts = [&](double tolerance) {
+        std::vector<double> sums;
+        for (const sv::LitSides& sum :
+             query.sum(frame, suns, {.tolerance = tolerance}, sample_of(ids)).total_sides) {
+            sums.push_back(sum.front_projected_area);
+        }
+        return sums;
+    };
+    std::vector<double> exact = fronts(0);
+    state.counters["ours_worst"] = worst_error(fronts(sv::SumConfig{}.tolerance), exact);
+    const std::vector<sv::OccluderId> timed = sample_of(ids, stride);
     for ([[maybe_unused]] auto iteration : state) {
-        time_manually(state, [&] { sums = query.sum(frame, suns, {}, ids); });
+        state.SetIterationTime(
+            seconds_of([&] { std::ignore = query.sum(frame, suns, {}, timed); }) *
+            static_cast<double>(ids.size()) / static_cast<double>(timed.size()));
     }
-    double worst = 0;
-    for (std::size_t i = 0; i < exact.size(); ++i) {
-        worst = std::max(worst,
-                         std::abs(sums.totals[i * occluder_stride].projected_area / exact[i] - 1));
-    }
-    state.counters["ours_worst"] = worst;
     return exact;
 }
 
@@ -68,27 +80,32 @@ public:
                 const auto count = static_cast<std::size_t>(std::ceil(density * triangle.area));
                 faces_.push_back(
                     {house, points_.size(), count, triangle.normal * triangle.area / count});
-                for (std::size_t i = 0; i < count; ++i) {
+                for (const std::size_t i : in_patches(count)) {
                     points_.emplace_back(
                         (triangle.point(i, count) + ray_offset * triangle.normal).cast<float>());
                 }
             }
         }
         sums_.resize(points_.size());
+        facing_.resize(points_.size());
     }
 
     void shine(EmbreeRays& rays, const sv::Vector3d& toward, double weight) {
-        facing_.clear();
+        starts_.assign(1, 0);
         for (const Face& face : faces_) {
-            if (const auto power = static_cast<float>(weight * face.share.dot(toward)); power > 0) {
-                for (std::size_t i = 0; i < face.count; ++i) {
-                    facing_.emplace_back(face.first + i, power);
-                }
-            }
+            starts_.push_back(starts_.back() + (face.share.dot(toward) > 0 ? face.count : 0));
         }
+        arena_.execute([&] {
+            tbb::parallel_for(std::size_t{0}, faces_.size(), [&](std::size_t f) {
+                const auto power = static_cast<float>(weight * faces_[f].share.dot(toward));
+                for (std::size_t i = starts_[f]; i < starts_[f + 1]; ++i) {
+                    facing_[i] = {faces_[f].first + i - starts_[f], power};
+                }
+            });
+        });
         const sv::Vector3f way = toward.cast<float>();
         rays.find_blocked(
-            facing_.size(),
+            starts_.back(),
             [&](std::size_t i) {
                 return EmbreeRays::Ray{points_[facing_[i].first], way};
             },
@@ -97,17 +114,13 @@ public:
             });
     }
 
-    [[nodiscard]] double worst_error(const std::vector<double>& exact) const {
-        std::vector<double> totals(exact.size());
+    [[nodiscard]] std::vector<double> totals() const {
+        std::vector<double> totals(faces_.back().house + 1);
         for (const Face& face : faces_) {
             totals[face.house] +=
                 std::accumulate(&sums_[face.first], &sums_[face.first] + face.count, 0.0);
         }
-        double worst = 0;
-        for (std::size_t i = 0; i < exact.size(); ++i) {
-            worst = std::max(worst, std::abs(totals[i] / exact[i] - 1));
-        }
-        return worst;
+        return totals;
     }
 
 private:
@@ -116,7 +129,19 @@ private:
         sv::Vector3d share; ///< Its normal, times the area that a point stands for.
     };
 
+    /// The numbers of a Triangle's points, in an order that makes packets compact.
+    static std::vector<std::size_t> in_patches(std::size_t count) {
+        const auto band = static_cast<std::size_t>(std::sqrt(16 * count));
+        std::vector<std::size_t> order(count);
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::sort(order, {},
+                          [&](std::size_t i) { return std::pair(i / band, Triangle::across(i)); });
+        return order;
+    }
+
+    tbb::task_arena arena_{threads};
     std::vector<Face> faces_;
+    std::vector<std::size_t> starts_; ///< Of each face's points in `facing_`.
     std::vector<sv::Vector3f> points_;
     std::vector<float> sums_;
     std::vector<std::pair<std::uint32_t, float>> facing_;
@@ -129,22 +154,19 @@ const std::map<std::string, double> densities{{"dense", 4}, {"sparse", 0.25}};
 void run_town(benchmark::State& state, bool disturbed) {
     const demo::Year year;
     District district(disturbed);
-    const std::vector<double> exact =
-        run_ours(state, district.query, district.service.snapshot(),
-                 {.directions = year.directions, .weights = year.weights}, district.ids);
+    const std::vector<double> exact = run_ours(
+        state, district.query, district.service.snapshot(),
+        {.directions = year.directions, .weights = year.weights}, district.ids, timed_house_stride);
     for (const auto& [name, density] : densities) {
         Sensors all(district.houses, density);
         state.counters[name + "_s"] = seconds_for_year(year, district.rays, [&](std::size_t sun) {
             all.shine(district.rays, year.directions[sun], year.weights[sun]);
         });
-        // Sensors face outward, so a house with a hole would lose the light on its inside.
-        if (!disturbed) {
-            Sensors some(sample_of(district.houses), density);
-            for (std::size_t sun = 0; sun < year.directions.size(); ++sun) {
-                some.shine(district.rays, year.directions[sun], year.weights[sun]);
-            }
-            state.counters[name + "_worst"] = some.worst_error(exact);
+        Sensors some(sample_of(district.houses), density);
+        for (std::size_t sun = 0; sun < year.directions.size(); ++sun) {
+            some.shine(district.rays, year.directions[sun], year.weights[sun]);
         }
+        state.counters[name + "_worst"] = worst_error(some.totals(), exact);
     }
 }
 
@@ -175,7 +197,7 @@ void run_trackers(benchmark::State& state, bool disturbed) {
     const std::vector<double> exact = run_ours(
         state, query, service.snapshot(),
         {.directions = year.directions, .weights = year.weights, .moved = ids, .motions = motions},
-        ids);
+        ids, 1);
 
     // One mesh that is refit is quicker for Embree than instances are.
     Subject flat(field);
@@ -206,10 +228,9 @@ void run_trackers(benchmark::State& state, bool disturbed) {
         traced.deform(0, flat.points);
         std::array<sv::Vector3f, rays_each> offsets;
         for (std::size_t i = 0; i < rays_each; ++i) {
-            offsets[i] = turn * places[i] +
-                         std::copysign(static_cast<float>(ray_offset), cosine) * turn.col(1);
+            offsets[i] = turn * places[i] + static_cast<float>(ray_offset) * turn.col(1);
         }
-        const double power = year.weights[sun] * std::abs(cosine) * 2 / rays_each;
+        const double power = year.weights[sun] * std::max(cosine, 0.0F) * 2 / rays_each;
         rays.find_blocked(
             (ids.size() + stride - 1) / stride * rays_each,
             [&](std::size_t i) {
@@ -225,18 +246,14 @@ void run_trackers(benchmark::State& state, bool disturbed) {
     for (std::size_t sun = 0; sun < year.directions.size(); ++sun) {
         shine(sun, occluder_stride);
     }
-    double worst = 0;
-    for (std::size_t i = 0; i < exact.size(); ++i) {
-        worst = std::max(worst, std::abs(sums[i] / exact[i] - 1));
-    }
-    state.counters["embree_worst"] = worst;
+    state.counters["embree_worst"] = worst_error(sums, exact);
 }
 
 void run_table(benchmark::State& state) {
     const demo::Year year;
-    District district(true);
-    const sv::Suns suns{.directions = std::span(year.directions).subspan(1000, 64)};
-    std::vector<sv::LitArea> totals(64 * district.ids.size());
+    District district(false);
+    const sv::Suns suns{.directions = std::span(year.directions).subspan(1000, 48)};
+    std::vector<sv::LitArea> totals(suns.directions.size() * district.ids.size());
     sv::SunQuery alone({.max_threads = 1, .instruction_set = query_set});
     const auto table_on = [&](sv::SunQuery& query) {
         return [&](std::size_t) {
@@ -249,7 +266,7 @@ void run_table(benchmark::State& state) {
 /// The most heap that a sum over some houses takes, for a year of hours and for ten times the suns.
 void run_memory(benchmark::State& state) {
     District district(false);
-    const std::vector<sv::OccluderId> ids = sample_of(district.ids);
+    const std::vector<sv::OccluderId> ids = sample_of(district.ids, 4 * occluder_stride);
     double most = 0;
     district.query.on_progress([&](double) { most = std::max(most, heap_bytes()); });
     const auto peak_for = [&](int steps) {
