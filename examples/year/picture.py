@@ -4,31 +4,32 @@ import sys
 
 import matplotlib.pyplot as plt
 import numpy as np
-import trimesh
-from energy import STREET, WEATHER, read_surfaces, yearly_kwh
+from energy import STREET, WEATHER, read_surfaces, read_weather
 
 import shadowvol as sv
 
 
 def tiles_of(mesh, size):
-    """Cuts a surface into triangles of about that size, and gives each as a surface."""
+    """Cuts a surface into triangles of about that size."""
     for a, b, c in mesh.triangles:
         cuts = int(np.ceil(np.median(np.linalg.norm([b - a, c - b, a - c], axis=1)) / size))
         for i in range(cuts):
             for j in range(cuts - i):
                 for steps in [[(0, 0), (1, 0), (0, 1)], [(1, 0), (1, 1), (0, 1)]][:cuts - i - j]:
-                    corners = a + (np.array(steps) + (i, j)) @ [b - a, c - a] / cuts
-                    yield trimesh.Trimesh(corners, [[0, 1, 2]], process=False)
+                    yield a + (np.array(steps) + (i, j)) @ [b - a, c - a] / cuts
 
 
-def draw(path, tile_size=0.8):
+def draw(path, tile_size=0.35):
     tiles = [tile for mesh in read_surfaces(STREET).values() for tile in tiles_of(mesh, tile_size)]
-    per_square_metre = sum(yearly_kwh(tiles, WEATHER)) / [tile.area for tile in tiles]
+    scene, query = sv.Scene(), sv.SunQuery()
+    scene.add_occluder(scene.add_mesh(tiles))
+    suns, diffuse = read_weather(WEATHER)
+    direct = query.sum(scene, suns).triangles
+    sky = query.sky(scene, sv.Sky([0, 0, 1], tolerance=0.01)).triangles
+    per_square_metre = direct.front_projected_area / direct.area + diffuse * sky.front
 
-    scene = sv.Scene()
-    scene.add_occluder(scene.add_mesh([tile.vertices for tile in tiles]))
-    view = scene.add_view(sv.View(sv.look_at([52, -72, 52], [1, -1.5, 2], [0, 0, 1]),
-                                  sv.perspective(0.315, 1.6)))
+    view = scene.add_view(sv.View(sv.look_at([52, -72, 52], [1, -1.5, 1.5], [0, 0, 1]),
+                                  sv.perspective(0.325, 1.6)))
     sensor = sv.Sensor(1920, 1200)
     sensor.render(scene, view)
     image = np.where(np.isfinite(sensor.depth()), per_square_metre[sensor.triangles()], np.nan)

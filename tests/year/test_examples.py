@@ -34,14 +34,14 @@ def test_an_open_panel_gets_what_pvlib_says(tilt: float, azimuth: float) -> None
     plane = pvlib.irradiance.get_total_irradiance(
         tilt, azimuth, sun.apparent_zenith, sun.azimuth, hours.dni * (sun.apparent_zenith < 90),
         hours.ghi, hours.dhi).sum() / 1000
-    direct, diffuse = energy.yearly_kwh([panel], energy.WEATHER)
+    direct, diffuse = energy.yearly_kwh([panel], *energy.read_weather(energy.WEATHER))
     assert direct[0] == pytest.approx(plane.poa_direct, rel=0.001)
     assert diffuse[0] == pytest.approx(plane.poa_sky_diffuse, rel=1e-5)
 
 
 def test_the_manual_has_the_example_and_what_it_prints() -> None:
     manual = (ROOT / "docs" / "suns.md").read_text()
-    assert inspect.getsource(energy.yearly_kwh) in manual
+    assert all(inspect.getsource(f) in manual for f in (energy.read_weather, energy.yearly_kwh))
     printed = subprocess.run([sys.executable, EXAMPLES / "energy.py"], check=True, text=True,
                              capture_output=True).stdout.splitlines()[1:]
     assert len(printed) == 7
