@@ -12,6 +12,7 @@ namespace {
 
 /// The RunGroup::slot of the sky.
 constexpr std::uint32_t sky_slot = ~0U;
+constexpr std::uint32_t every_lane = (1U << width) - 1;
 
 inline Triple colour_at(const ColourBlock& block, std::size_t at) {
     return {load(block.channel[0] + at), load(block.channel[1] + at), load(block.channel[2] + at)};
@@ -36,9 +37,8 @@ public:
         const Triple steps[2] = {step(0), step(1)};
         each([&](std::size_t i, Fragments& at) {
             const Triple direction = view_.perspective ? run(i).rays(view_) : triple(view_.forward);
-            at.own = mask_of(group_.own[i]);
-            at.place =
-                place_in(*view_.sky, {turned(view_.sky_matrix, direction), {steps[0], steps[1]}});
+            at.place = place_in_cube(*view_.sky,
+                                     {turned(view_.sky_matrix, direction), {steps[0], steps[1]}});
         });
         fetch_texels(*view_.sky);
         each([&](std::size_t i, const Fragments& at) { put(i, at.texel.rgb, block); });
@@ -46,15 +46,13 @@ public:
 
     /// A `translucent` occluder is blended over the block, and takes no shadows.
     [[gnu::flatten]] void draw(const ColourItem& item, bool translucent, ColourBlock& block) {
-        find_hits();
+        find_hits(item);
         if (item.corners != nullptr) {
             interpolate(item);
         }
         if (item.texture != nullptr) {
             if (item.corners == nullptr || item.texcoords == nullptr) {
-                each([&](std::size_t, Fragments& at) {
-                    at.place = place_of(item, at.footprint(view_));
-                });
+                project_texture(item);
             }
             fetch_texels(*item.texture);
         }
@@ -82,17 +80,30 @@ private:
 
     void put(std::size_t i, const Triple& colour, ColourBlock& block) const {
         const std::size_t at = group_.in_block[i];
-        put_colour(choose(fragments_[i].own, colour, colour_at(block, at)), at, block);
+        if (group_.own[i] == every_lane) {
+            put_colour(colour, at, block);
+        } else {
+            put_colour(choose(mask_of(group_.own[i]), colour, colour_at(block, at)), at, block);
+        }
     }
 
-    static TexturePlace place_of(const ColourItem& item, const Footprint& where) {
-        const auto& matrix = item.texture_matrix;
-        return place_in(*item.texture,
-                        {moved(matrix, where.at),
-                         {turned(matrix, where.step[0]), turned(matrix, where.step[1])}});
+    /// Lays a texture on by the mesh's positions.
+    void project_texture(const ColourItem& item) {
+        const auto& map = item.texture_matrix;
+        const Triple aside[2] = {turned(map, ray_step(view_, 0)), turned(map, ray_step(view_, 1))};
+        const MipmapView texture = *item.texture;
+        if (texture.cube) {
+            each([&](std::size_t, Fragments& at) {
+                at.place = place_in_cube(texture, at.footprint(view_, map, aside));
+            });
+        } else { // A loop of its own, since it needs no third coordinate.
+            each([&](std::size_t, Fragments& at) {
+                at.place = place_in_image(texture, at.footprint(view_, map, aside));
+            });
+        }
     }
 
-    void find_hits() {
+    void find_hits(const ColourItem& item) {
         each([&](std::size_t i, Fragments& at) {
             const Run pixels = run(i);
             const Triple rays = pixels.rays(view_);
@@ -102,22 +113,32 @@ private:
             at.position = position_of(view_, rays, at.depth);
             at.normal = at.face = pixels.normals(group_.own[i]);
         });
-        each([&](std::size_t, Fragments& at) {
-            at.to_eye = at.direction * -inverse_root(inner(at.direction, at.direction));
-        });
+        if (item.specular > 0.0F) {
+            each([&](std::size_t, Fragments& at) {
+                at.to_eye = at.direction * -inverse_root(inner(at.direction, at.direction));
+            });
+        }
     }
 
     void interpolate(const ColourItem& item) {
+        const Triple aside[2] = {turned(item.to_mesh, ray_step(view_, 0)),
+                                 turned(item.to_mesh, ray_step(view_, 1))};
         each([&](std::size_t i, Fragments& at) {
             const Barycentric triangle(item, at, at.own & run(i).read(surfaces_.triangles));
             if (item.smooth) {
                 triangle.smooth(at);
             }
             if (item.colours != nullptr) {
-                at.tint = triangle.interpolate(item.colours, 4);
+                const auto [rgb, alpha] = triangle.interpolate(item.colours, 4);
+                at.tint = {{max(rgb.x, Floats{}), max(rgb.y, Floats{}), max(rgb.z, Floats{})},
+                           alpha};
             }
             if (item.texcoords != nullptr) {
-                at.place = place_of(item, triangle.texcoords(at.footprint(view_)));
+                const Footprint uv = triangle.texcoords(at.footprint(view_, item.to_mesh, aside));
+                const auto& map = item.texture_matrix;
+                at.place = place_in_image(
+                    *item.texture,
+                    {moved(map, uv.at), {turned(map, uv.step[0]), turned(map, uv.step[1])}});
             }
         });
     }
@@ -160,22 +181,45 @@ private:
     group.count = 0;
 }
 
+/// No surface of a block is beyond the sky unless its depth is beyond this.
+inline float depth_within_sky(const ColourView& view, const BlockSurfaces& surfaces) {
+    constexpr float margin = 0.999F; // Far more than any rounding.
+    if (!(view.sky_distance < __builtin_inff())) {
+        return view.sky_distance;
+    }
+    // A length is greatest at one of the corners.
+    float longest = 0.0F;
+    for (std::size_t corner = 0; corner < 4; ++corner) {
+        const float x = surfaces.x + static_cast<float>(block_size * (corner & 1U));
+        const float y = surfaces.y + static_cast<float>(block_size * (corner >> 1U));
+        float square = 0.0F;
+        for (const float* form : view.ray) {
+            const float along = x * form[0] + y * form[1] + form[2];
+            square += along * along;
+        }
+        longest = max(longest, __builtin_sqrtf(square));
+    }
+    return view.perspective ? margin * view.sky_distance / longest : 0.0F;
+}
+
 /// The lanes of a run whose surfaces are to be drawn: those in front of the sky, or else of the
 /// opaque ones that are `behind`.
-inline Ints shown_lanes(const ColourView& view, const Run& run, const BlockSurfaces* behind) {
+inline std::uint32_t shown_lanes(const ColourView& view, const Run& run, float within_sky,
+                                 const BlockSurfaces* behind) {
     // A translucent face in an opaque one's plane is shown, whichever way their depths round.
     constexpr float coincident = 0x1p-18F;
     const Floats depth = run.read(run.surfaces.depth);
-    const Ints present = run.in_window() & (depth < __builtin_inff());
+    const Ints present = depth < __builtin_inff();
     if (behind != nullptr) {
         const Run opaque(*behind, run.row * block_size + run.column);
-        return present & (depth - wide::abs(depth) * coincident <= opaque.read(behind->depth));
+        return bits(present &
+                    (depth - wide::abs(depth) * coincident <= opaque.read(behind->depth)));
     }
-    if (view.sky_distance < __builtin_inff() && bits(present) != 0) {
+    if (bits(present & (wide::abs(depth) >= within_sky)) != 0) {
         const Triple position = position_of(view, run.rays(view), present ? depth : all(1.0F));
-        return present & (inner(position, position) <= view.sky_distance * view.sky_distance);
+        return bits(present & (inner(position, position) <= view.sky_distance * view.sky_distance));
     }
-    return present;
+    return bits(present);
 }
 
 /// A block's rows are too short and too many for the CPU to fetch them ahead by itself.
@@ -218,6 +262,7 @@ inline Ints shown_lanes(const ColourView& view, const Run& run, const BlockSurfa
         group.in_block[group.count] = static_cast<std::uint16_t>(at);
         group.own[group.count++] = static_cast<std::uint16_t>(own);
     };
+    const float within_sky = depth_within_sky(view, surfaces);
     const Triple plain_sky = saturate(triple(view.sky_colour));
     for (std::size_t row = 0; row < surfaces.window.rows; ++row) {
         constexpr std::size_t lead = 3;
@@ -227,12 +272,12 @@ inline Ints shown_lanes(const ColourView& view, const Run& run, const BlockSurfa
         for (std::size_t column = 0; column < surfaces.window.columns; column += width) {
             const std::size_t at = row * block_size + column;
             const Run run(surfaces, at);
-            std::uint32_t left = bits(shown_lanes(view, run, behind));
-            if (behind == nullptr) {
+            const std::uint32_t in_window = first_flags(surfaces.window.columns - column);
+            std::uint32_t left = in_window & shown_lanes(view, run, within_sky, behind);
+            if (behind == nullptr && left != every_lane) {
                 put_colour(plain_sky, at, block);
-                if (const std::uint32_t open = bits(run.in_window()) & ~left;
-                    open != 0 && view.sky != nullptr) {
-                    list(sky_slot, at, open);
+                if (left != in_window && view.sky != nullptr) {
+                    list(sky_slot, at, in_window & ~left);
                 }
             }
             while (left != 0) {

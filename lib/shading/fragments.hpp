@@ -44,10 +44,6 @@ struct Run {
         return records_at(from, Indices(lane_numbers()), 3).first_three();
     }
 
-    [[nodiscard]] Ints in_window() const {
-        return lane_numbers() < static_cast<std::int32_t>(surfaces.window.columns - column);
-    }
-
     [[nodiscard]] Triple rays(const ColourView& view) const {
         const Floats x = surfaces.x + to_floats(lane_numbers() + static_cast<std::int32_t>(column));
         const float y = surfaces.y + static_cast<float>(row);
@@ -72,15 +68,17 @@ inline Triple position_of(const ColourView& view, const Triple& rays, Floats dep
 
 /// The lanes of a run that show one occluder, or the sky. The other lanes hold any number.
 struct Fragments {
-    /// Ray differentials (Igehy, 1999), on each face's plane.
-    [[nodiscard]] Footprint footprint(const ColourView& view) const {
+    /// Ray differentials (Igehy, 1999) on each face's plane, under an affine map. `aside` has its
+    /// two ray_step(), already mapped.
+    [[nodiscard]] Footprint footprint(const ColourView& view, const float (&map)[3][4],
+                                      const Triple (&aside)[2]) const {
         const Floats slant = 1.0F / inner(face, direction);
+        const Triple along = turned(map, direction);
+        const Floats scale = view.perspective ? depth : all(1.0F);
         const auto step = [&](int axis) {
-            const Triple aside = ray_step(view, axis);
-            const Triple on_plane = aside - direction * (inner(face, aside) * slant);
-            return view.perspective ? on_plane * depth : on_plane;
+            return (aside[axis] - along * (inner(face, ray_step(view, axis)) * slant)) * scale;
         };
-        return {position, {step(0), step(1)}};
+        return {moved(map, position), {step(0), step(1)}};
     }
 
     Ints own;
@@ -89,7 +87,7 @@ struct Fragments {
     Floats depth;
     Triple direction;
     Triple position;
-    Triple to_eye; ///< Of unit length.
+    Triple to_eye; ///< Of unit length. Only on a material with highlights.
     Triple face;   ///< The unit normal, on the eye's side.
 
     // What the mesh and the texture have there.
@@ -102,7 +100,7 @@ struct Fragments {
     // The current light.
     Ints reached;
     Floats share;
-    Triple toward;
+    Triple toward; ///< Only for a lamp, as is the next.
     Floats strength;
     Floats cosine;    ///< n.l
     Floats alignment; ///< (n.h)^2

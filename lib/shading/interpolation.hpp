@@ -49,12 +49,13 @@ public:
         hits.bend = given ? bend : Floats{};
     }
 
+    /// `positions` are in the mesh's space.
     [[nodiscard]] Footprint texcoords(const Footprint& positions) const {
         const Records a = at(item_.texcoords, 2, 0);
         const Records b = at(item_.texcoords, 2, 1);
         const Records c = at(item_.texcoords, 2, 2);
         const auto step = [&](int axis) {
-            const Triple local = turned(item_.to_mesh, positions.step[axis]);
+            const Triple& local = positions.step[axis];
             const Floats of_b = inner(gradient_[0], local);
             const Floats of_c = inner(gradient_[1], local);
             const auto word = [&](int i) {

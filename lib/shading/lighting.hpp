@@ -29,6 +29,17 @@ public:
           spot_(light.spot_exponent) {}
 
     void add(const BlockSurfaces& surfaces, const RunGroup& group, Fragments* fragments) const {
+        if (light_.directional) {
+            add_from<false>(surfaces, group, fragments);
+        } else {
+            add_from<true>(surfaces, group, fragments);
+        }
+    }
+
+private:
+    template <bool lamp>
+    void add_from(const BlockSurfaces& surfaces, const RunGroup& group,
+                  Fragments* fragments) const {
         Fragments* lit[RunGroup::most]; // Those of which it reaches any lane.
         std::size_t count = 0;
         const auto keep_if_reached = [&](Fragments& at) {
@@ -39,11 +50,9 @@ public:
             Fragments& at = fragments[i];
             at.share = shadowed_ ? share_of(Run(surfaces, group.in_block[i])) : all(1.0F);
             at.reached = at.own & (at.share > 0.0F);
-            at.toward = triple(light_.position);
-            at.strength = all(1.0F);
             keep_if_reached(at);
         }
-        if (!light_.directional) {
+        if constexpr (lamp) {
             const std::size_t unshadowed = count;
             for (std::size_t i = 0; i < unshadowed; ++i) {
                 fade_with_distance(*lit[i]);
@@ -55,14 +64,13 @@ public:
             }
         }
         for (std::size_t i = 0; i < count; ++i) {
-            find_angles(*lit[i]);
+            find_angles(lamp ? lit[i]->toward : triple(light_.position), *lit[i]);
         }
         for (std::size_t i = 0; i < count; ++i) {
-            reflect(*lit[i]);
+            reflect<lamp>(*lit[i]);
         }
     }
 
-private:
     [[nodiscard]] Floats share_of(const Run& run) const {
         if (light_.shares != nullptr) {
             return run.read(light_.shares);
@@ -77,6 +85,7 @@ private:
         const Floats square = inner(offset, offset);
         const Floats inverse = inverse_root(square);
         at.toward = offset * inverse;
+        at.strength = all(1.0F);
         if (light_.fades) {
             const Floats distance = square * inverse;
             const Floats reach = min(distance * light_.inverse_range, all(1.0F));
@@ -98,16 +107,17 @@ private:
         }
     }
 
-    void find_angles(Fragments& at) const {
-        at.cosine = max(inner(at.normal, at.toward), Floats{});
+    void find_angles(const Triple& toward, Fragments& at) const {
+        at.cosine = max(inner(at.normal, toward), Floats{});
         if (glossy_) {
-            const Triple halfway = at.toward + at.to_eye;
+            const Triple halfway = toward + at.to_eye;
             const Floats aligned = max(inner(at.normal, halfway), Floats{});
             at.alignment = aligned * aligned / max(inner(halfway, halfway), all(1e-36F));
         }
     }
 
     /// Each light with shadows saturates alone, as in a renderer that gives it a pass of its own.
+    template <bool lamp>
     void reflect(Fragments& at) const {
         // Past this, (1 - base) times the exponent leaves a highlight under 1/4000 of its peak.
         constexpr float faint = 8.3F;
@@ -122,16 +132,20 @@ private:
                 added = added + specular_ * only(shines, highlight_.raise(at.alignment));
             }
         }
-        Floats strength = at.strength;
+        if constexpr (lamp) {
+            added = added * at.strength;
+        }
         if (shadowed_ && item_.smooth) {
-            strength *= at.bend > 0.0F ? terminator_fade(at.cosine, at.bend) : all(1.0F);
+            added = added * (at.bend > 0.0F ? terminator_fade(at.cosine, at.bend) : all(1.0F));
         }
         if (shadowed_) {
-            at.shadowed = at.shadowed + saturate(added * strength) * only(at.reached, at.share);
+            at.shadowed = at.shadowed + saturate(added) * only(at.reached, at.share);
+        } else if constexpr (lamp) {
+            at.unshadowed =
+                at.unshadowed + Triple(only(at.reached, added.x), only(at.reached, added.y),
+                                       only(at.reached, added.z));
         } else {
-            const Triple kept{only(at.reached, added.x), only(at.reached, added.y),
-                              only(at.reached, added.z)};
-            at.unshadowed = at.unshadowed + kept * strength;
+            at.unshadowed = at.unshadowed + added;
         }
     }
 

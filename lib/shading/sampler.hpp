@@ -30,18 +30,19 @@ struct TexturePlace {
 
 inline Floats fraction(Floats values) {
     const Floats near = clamp(values, -0x1p23F, 0x1p23F);
+#if defined(EIGEN_VECTORIZE_AVX) && !defined(EIGEN_VECTORIZE_AVX512)
+    return near - _mm256_floor_ps(near); // NOLINT(portability-simd-intrinsics)
+#else
     const Floats rest = near - to_floats(to_ints(near));
     return rest < 0.0F ? rest + 1.0F : rest;
+#endif
 }
 
-/// `spread` is the square of a pixel's width, in texels of the first level.
+/// `spread` is the square of a pixel's width, in texels of the first level. A float's bits are its
+/// logarithm to within 0.09, which is half as much of a level.
 inline Ints detail_of(const MipmapView& texture, Floats spread) {
-    const Ints minified = spread > 1.0F;
-    if (bits(minified) == 0) {
-        return Ints{};
-    }
-    return minified & to_ints(clamp(128.0F * logarithm2(spread), 0.0F,
-                                    256.0F * static_cast<float>(texture.last_level)));
+    const Ints above_one = as_ints(max(spread, all(1.0F))) - as_ints(all(1.0F));
+    return min(above_one >> 16, all(256 * texture.last_level));
 }
 
 inline TexturePlace place_in_image(const MipmapView& texture, const Footprint& where) {
@@ -80,10 +81,6 @@ inline TexturePlace place_in_cube(const MipmapView& texture, const Footprint& wh
     }
     return {clamp(0.5F * u + 0.5F, 0.0F, 1.0F), clamp(0.5F * v + 0.5F, 0.0F, 1.0F),
             (on_x ? all(0) : (on_y ? all(2) : all(4))) - negative, detail_of(texture, spread)};
-}
-
-inline TexturePlace place_in(const MipmapView& texture, const Footprint& where) {
-    return texture.cube ? place_in_cube(texture, where) : place_in_image(texture, where);
 }
 
 using Halves = std::uint16_t __attribute__((vector_size(sizeof(Floats))));

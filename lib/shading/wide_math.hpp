@@ -99,8 +99,9 @@ inline Floats clamp(Floats values, float low, float high) {
     return min(max(values, all(low)), all(high));
 }
 
+/// For a colour that is not negative. NaN becomes 1.
 inline Triple saturate(const Triple& colour) {
-    return {clamp(colour.x, 0.0F, 1.0F), clamp(colour.y, 0.0F, 1.0F), clamp(colour.z, 0.0F, 1.0F)};
+    return {min(colour.x, all(1.0F)), min(colour.y, all(1.0F)), min(colour.z, all(1.0F))};
 }
 
 /// One over the length of a vector whose square this is. It is finite for a zero vector.

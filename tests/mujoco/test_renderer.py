@@ -109,6 +109,21 @@ def test_every_camera(name: str) -> None:
                 assert_alike(*pair, error=5)
 
 
+@pytest.mark.parametrize("name", ["humanoid_CMU", "fish", "dog", "finger", "ball_in_cup"])
+def test_the_scene_has_head_cameras_sites_skins_and_tendons(name: str) -> None:
+    model = models.load(name)
+    data = models.posed(model, 0)
+    scene = MujocoScene(model, data, segments=28)
+    data.qpos = models.posed(model, 1).qpos
+    mujoco.mj_forward(model, data)
+    with mujoco.Renderer(model, HEIGHT, WIDTH) as theirs:
+        theirs.enable_segmentation_rendering()
+        for camera in range(model.ncam):
+            for _ in range(2):
+                theirs.update_scene(data, camera)
+            assert_scene_alike(scene, scene.add_camera(camera, WIDTH / HEIGHT), theirs.render())
+
+
 PAINTED = "".join(
     f'<geom type="{kind}" size=".25 .2 .3" pos="{x} {y} .4" euler="20 30 0" material="{material}"/>'
     for x, kind in zip((-1.5, -0.8, 0.8, 1.5), ("capsule", "ellipsoid", "cylinder", "box"))
@@ -286,6 +301,18 @@ def test_what_is_left_out_is_named_once() -> None:
     assert "type image" in messages
     sensor.render(scene, scene.add_camera("eye", 1))
     assert not sensor.lit(scene.lights[0]).any()
+
+
+def test_a_model_with_nothing_to_draw() -> None:
+    model = mujoco.MjModel.from_xml_string("<mujoco/>")
+    data = models.posed(model, 0)
+    with Renderer(model, 4, 6) as renderer:
+        batch = renderer.render_batch([data] * 2)
+        assert not batch.rgb.any() and (batch.segmentation == -1).all()
+        renderer.scene.ngeom = renderer.scene.maxgeom + 1
+        with pytest.raises(ValueError, match="room for"):
+            renderer.render()
+    assert not MujocoScene(model, data).geoms
 
 
 def test_antialiasing_follows_the_model() -> None:

@@ -76,15 +76,15 @@ def yard() -> tuple[sv.Scene, list[sv.OccluderId], sv.LightId, sv.View]:
     return scene, balls, lamp, camera([1, -6, 2], sky=cube)
 
 
-@pytest.mark.parametrize("srgb", [False, True])
-def test_colour_follows_its_formula(srgb: bool) -> None:
+@pytest.mark.parametrize("srgb, shininess, spot", [(False, 20, 4), (True, 33.3, 2.5), (False, 400, 1)])
+def test_colour_follows_its_formula(srgb: bool, shininess: float, spot: float) -> None:
     scene, view = sv.Scene(), camera([1, -5, 3], ambient=(0.1, 0.05, 0), sky_colour=(0.2, 0.4, 0.6))
-    paint = sv.Material((0.9, 0.6, 0.3), emission=0.05, specular=0.7, shininess=20)
+    paint = sv.Material((0.9, 0.6, 0.3), emission=0.05, specular=0.7, shininess=shininess)
     material = scene.add_material(paint)
     scene.add_occluder(scene.add_mesh(SQUARE, HALVES), sv.pose(scale=3), material=material)
     scene.add_occluder(scene.add_mesh(*ball(5)), sv.pose([0, 0, 1.2]), material=material)
     lamp = replace(sv.Light.spot([-2, 1, 4], [0.4, -0.2, -1], 0.6, range=9, colour=(1.5, 2, 3)),
-                   ambient=(0.1, 0.1, 0.2), attenuation=(1, 0.1, 0.05), spot_exponent=4)
+                   ambient=(0.1, 0.1, 0.2), attenuation=(1, 0.1, 0.05), spot_exponent=spot)
     lights = [lamp, sv.Light.directional([2, 1, 3], angular_radius=0.1, colour=(0.5, 0.4, 0.3)),
               sv.Light.directional([-1, -1, 0.5], layers=0, colour=(0.2, 0.2, 0.2))]
     ids = [scene.add_light(light) for light in lights]
@@ -98,9 +98,9 @@ def test_colour_follows_its_formula(srgb: bool) -> None:
         if light is lamp:
             d = np.linalg.norm(offset, axis=-1, keepdims=True)
             strength = strength * (1 - (d / 9) ** 2) ** 2 / (1 + 0.1 * d + 0.05 * d * d)
-            strength = strength * dot(-toward, unit(np.array(lamp.axis))) ** 4
+            strength = strength * dot(-toward, unit(np.array(lamp.axis))).clip(0) ** spot
         facing = dot(normals, toward).clip(0)
-        shine = dot(normals, unit(toward - unit(rays(view)))).clip(0) ** 20 * (facing > 0)
+        shine = dot(normals, unit(toward - unit(rays(view)))).clip(0) ** shininess * (facing > 0)
         expected = expected + strength * (
             paint.colour * (light.ambient + light.colour * facing) + 0.7 * shine * light.specular)
     expected = expected.clip(0, 1)
@@ -238,6 +238,31 @@ def test_translucent_things_blend_from_far_to_near_and_cast() -> None:
     expected = 0.5 * (0.75 * 0.2 + 0.25 * np.array([0, 0, 0.8])) + 0.5 * np.array([0.8, 0, 0])
     assert_allclose(sensor.colour() - 255 * expected, 0, atol=0.6)
     assert (sensor.occluders() == 0).all()
+
+
+def test_each_of_many_small_occluders_has_its_own_colour() -> None:
+    scene, random = sv.Scene(), np.random.default_rng(5)
+    square, colours = scene.add_mesh(SQUARE, HALVES), random.random((300, 3))
+    for colour in colours:
+        scene.add_occluder(square, sv.pose(random.uniform(-1, 1, 3), scale=0.05),
+                           material=scene.add_material(replace(GLOW, colour=colour)))
+    sensor = render(scene, FROM_ABOVE)
+    assert_allclose(sensor.colour(), 255 * np.vstack([colours, [0, 0, 0]])[sensor.occluders()],
+                    atol=0.51)
+
+
+@pytest.mark.parametrize("flat", [False, True])
+def test_the_sky_hides_what_is_beyond_its_distance(flat: bool) -> None:
+    scene = sv.Scene()
+    scene.add_occluder(scene.add_mesh(SQUARE, HALVES), sv.pose(scale=50),
+                       material=scene.add_material(GLOW))
+    view = replace(FROM_ABOVE if flat else camera([0, -1, 4.6]), sky_distance=5.07)
+    sensor = render(scene, view)
+    y, x = (np.mgrid[:HEIGHT, :WIDTH] + 0.5) / [[[HEIGHT]], [[WIDTH]]] * 2 - 1
+    distance = (np.sqrt(x * x + y * y + 25) if flat else
+                np.linalg.norm(points_of(sensor, view) - view.pose[:3, 3], axis=-1))
+    assert 0.2 < np.mean(distance < 5.07) < 0.8
+    assert np.count_nonzero((sensor.colour()[..., 0] == 255) != (distance < 5.07)) <= 2
 
 
 def test_barycentrics_give_back_each_point() -> None:
