@@ -10,8 +10,10 @@ namespace shadowvol {
 namespace detail {
 namespace {
 
-/// Points are sorted this many at a time, which bounds the memory that a call takes.
-constexpr std::size_t points_per_round = std::size_t{1} << 18U;
+/// Each thread sorts up to this many points at a time, which bounds the memory that a call takes,
+constexpr std::size_t most_sorted = std::size_t{1} << 18U;
+/// and no fewer than this, or scattered points would have no neighbours.
+constexpr std::size_t least_sorted = std::size_t{1} << 15U;
 constexpr std::size_t points_per_job = 128;
 /// Under a light with no disc.
 constexpr std::size_t hard_points_per_job = 1024;
@@ -21,13 +23,9 @@ struct PointArrays {
     [[nodiscard]] Eigen::Vector3d position(std::size_t i) const {
         return Eigen::Vector3d(points + 3 * i);
     }
-    [[nodiscard]] const double* normal(std::size_t i) const {
-        return normals == nullptr ? nullptr : normals + 3 * i;
-    }
-    [[gnu::always_inline]] void fetch(std::size_t i) const {
-        __builtin_prefetch(points + 3 * i + 1);
-        __builtin_prefetch(normal(i));
-        __builtin_prefetch(&shares[i]);
+    [[nodiscard]] PointArrays run(std::size_t first, std::size_t most) const {
+        return {points + 3 * first, normals == nullptr ? nullptr : normals + 3 * first,
+                shares.subspan(first, std::min(most, shares.size() - first))};
     }
     /// Whether most points are far nearer to the next than to one from elsewhere, in a sample.
     [[nodiscard]] bool are_in_order() const {
@@ -48,6 +46,31 @@ struct PointArrays {
     const double* points;
     const double* normals; ///< Null if there are none.
     std::span<float> shares;
+};
+
+/// Puts neighbours together. They meet the same boxes and triangles, which are then in cache.
+class PointSorter {
+public:
+    void sort(const LightSpace& space, const PointArrays& arrays) {
+        resize_spare(positions_, arrays.shares.size());
+        Eigen::Array4f low = Eigen::Array4f::Constant(std::numeric_limits<float>::max());
+        Eigen::Array4f high = -low;
+        for (std::size_t i = 0; i < positions_.size(); ++i) {
+            const Eigen::Array4f position =
+                padded(space.from_world(arrays.position(i)).cast<float>());
+            positions_[i] = position;
+            low = low.min(position);
+            high = high.max(position);
+        }
+        order_.sort(positions_.size(), {low.head<3>().matrix(), high.head<3>().matrix()}, 1.0F,
+                    [&](std::size_t i) { return positions_[i]; });
+    }
+
+    [[nodiscard]] const MortonOrder& order() const { return order_; }
+
+private:
+    std::vector<Eigen::Array4f> positions_;
+    MortonOrder order_;
 };
 
 /// The side of its surface from which a point with no normal sees a disc that is setting on it: a
@@ -107,7 +130,7 @@ struct PointQuery::State {
           team("QueryConfig.max_threads", config.max_threads, config.executor),
           kernels(&SHADOWVOL_SELECT_KERNELS(config.instruction_set, cast_kernels)),
           visibilities(team.size(), {config.instruction_set, config.disc_tolerance}),
-          builder(config.instruction_set, &team) {}
+          builder(config.instruction_set, &team), sorters(team.size()) {}
 
     const SurfaceFinder& surfaces_of(const Frame& frame) {
         if (frame_key != frame.key()) {
@@ -118,16 +141,26 @@ struct PointQuery::State {
         return *surfaces;
     }
 
-    /// Neighbours meet the same boxes and triangles, which are then in cache.
-    void sort(const LightSpace& space, const PointArrays& arrays) {
-        resize_spare(positions, arrays.shares.size());
-        Eigen::AlignedBox3f box;
-        for (std::size_t i = 0; i < positions.size(); ++i) {
-            positions[i] = space.from_world(arrays.position(i)).cast<float>();
-            box.extend(positions[i]);
-        }
-        order.sort(positions.size(), box, 1.0F,
-                   [&](std::size_t i) { return padded(positions[i]); });
+    /// Sorts a stretch of the points on each thread, and then calls visit(stretch, its order, first
+    /// place, count, worker) for runs of that order.
+    template <class Visit>
+    void for_each_sorted(const LightSpace& space, const PointArrays& arrays, std::size_t per_job,
+                         const Visit& visit) {
+        const std::size_t count = arrays.shares.size();
+        const std::size_t jobs = divide_up(count, per_job);
+        const std::size_t jobs_per_stretch =
+            std::max(divide_up(jobs, sorters.size()), least_sorted / per_job);
+        const std::size_t length = jobs_per_stretch * per_job;
+        team.run(divide_up(count, length), [&](std::size_t i, std::size_t /*worker*/) {
+            sorters[i].sort(space, arrays.run(i * length, length));
+        });
+        team.run_apart(jobs, [&](std::size_t job, std::size_t worker) {
+            const std::size_t i = job / jobs_per_stretch;
+            const std::size_t first = job % jobs_per_stretch * per_job;
+            const PointArrays stretch = arrays.run(i * length, length);
+            visit(stretch, sorters[i].order(), first,
+                  std::min(per_job, stretch.shares.size() - first), worker);
+        });
     }
 
     void shade_hard(const Frame& frame, const Light& light, const PointArrays& arrays) {
@@ -136,26 +169,23 @@ struct PointQuery::State {
         const RayCaster caster(frame, *kernels, 0.0);
         const SurfaceFinder& finder = surfaces_of(frame);
         const std::size_t count = arrays.shares.size();
-        const bool sorted = count > hard_points_per_job && !arrays.are_in_order();
-        if (sorted) {
-            sort(space, arrays);
+        if (count <= hard_points_per_job || arrays.are_in_order()) {
+            team.run_apart(divide_up(count, hard_points_per_job), [&](std::size_t job,
+                                                                      std::size_t) {
+                const PointArrays own = arrays.run(job * hard_points_per_job, hard_points_per_job);
+                HardPoints(caster, finder, light, space)
+                    .shade(own.points, own.normals, own.shares.data(), own.shares.size(),
+                           std::identity());
+            });
+            return;
         }
-        team.run_apart(divide_up(count, hard_points_per_job), [&](std::size_t job, std::size_t) {
-            HardPoints hard(caster, finder, light, space);
-            const std::size_t end = std::min(count, (job + 1) * hard_points_per_job);
-            const PointArrays own = arrays;
-            const auto add = [&](std::size_t i) {
-                hard.add(own.points + 3 * i, own.normal(i), own.shares[i]);
-            };
-            for (std::size_t k = job * hard_points_per_job; k < end && sorted; ++k) {
-                own.fetch(order[std::min(k + RayPacket::most, count - 1)]);
-                add(order[k]);
-            }
-            for (std::size_t i = job * hard_points_per_job; i < end && !sorted; ++i) {
-                add(i);
-            }
-            hard.finish();
-        });
+        for_each_sorted(space, arrays, hard_points_per_job,
+                        [&](const PointArrays& own, const MortonOrder& order, std::size_t first,
+                            std::size_t size, std::size_t /*worker*/) {
+                            HardPoints(caster, finder, light, space)
+                                .shade(own.points, own.normals, own.shares.data(), size,
+                                       [&](std::size_t k) { return order[first + k]; });
+                        });
     }
 
     void shade_soft(const Frame& frame, const FrameLight& light, const PointArrays& arrays) {
@@ -166,23 +196,22 @@ struct PointQuery::State {
             arrays.shares[0] = disc_share(visibilities.front(), casters, finder, arrays[0]);
             return;
         }
-        sort(casters.space(), arrays);
         if (count > points_per_job) {
             casters.prepare_largest(builder, all_layers);
         }
-        team.run(divide_up(count, points_per_job), [&](std::size_t job, std::size_t worker) {
-            const std::size_t first = job * points_per_job;
-            const std::size_t size = std::min(count - first, points_per_job);
-            // Fetched in a loop of their own, so that the cache misses overlap.
-            std::array<SurfacePoint, points_per_job> fetched;
-            for (std::size_t k = 0; k < size; ++k) {
-                fetched[k] = arrays[order[first + k]];
-            }
-            for (std::size_t k = 0; k < size; ++k) {
-                arrays.shares[order[first + k]] =
-                    disc_share(visibilities[worker], casters, finder, fetched[k]);
-            }
-        });
+        for_each_sorted(casters.space(), arrays, points_per_job,
+                        [&](const PointArrays& own, const MortonOrder& order, std::size_t first,
+                            std::size_t size, std::size_t worker) {
+                            // Fetched in a loop of their own, so that the cache misses overlap.
+                            std::array<SurfacePoint, points_per_job> fetched;
+                            for (std::size_t k = 0; k < size; ++k) {
+                                fetched[k] = own[order[first + k]];
+                            }
+                            for (std::size_t k = 0; k < size; ++k) {
+                                own.shares[order[first + k]] =
+                                    disc_share(visibilities[worker], casters, finder, fetched[k]);
+                            }
+                        });
     }
 
     void shade(const Frame& frame, const FrameLight& light, const PointArrays& arrays) {
@@ -200,8 +229,7 @@ struct PointQuery::State {
     penumbra::DiscSilhouetteBuilder builder;
     std::uint64_t frame_key = 0;
     std::optional<SurfaceFinder> surfaces; ///< Of that frame.
-    std::vector<Eigen::Vector3f> positions;
-    MortonOrder order;
+    std::vector<PointSorter> sorters;      ///< One for each thread.
 };
 
 PointQuery::PointQuery(const QueryConfig& config)
@@ -228,12 +256,11 @@ void PointQuery::shares(const Frame& frame, LightId light, VectorSpan points,
     check_vectors("normals", normals, &state.team);
     const FrameLight& source = frame.light(light);
     allocating("finding the shares of points", [&] {
-        for (std::size_t first = 0; first < points.size(); first += points_per_round) {
-            const std::size_t count = std::min(points_per_round, points.size() - first);
-            state.shade(frame, source,
-                        {points.data() + 3 * first,
-                         normals.size() == 0 ? nullptr : normals.data() + 3 * first,
-                         shares.subspan(first, count)});
+        const PointArrays all{points.data(), normals.size() == 0 ? nullptr : normals.data(),
+                              shares};
+        const std::size_t per_round = most_sorted * state.sorters.size();
+        for (std::size_t first = 0; first < points.size(); first += per_round) {
+            state.shade(frame, source, all.run(first, per_round));
         }
     });
 }

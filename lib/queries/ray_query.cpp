@@ -2,6 +2,7 @@
 #include "jobs/team.hpp"
 #include "queries/checks.hpp"
 #include "rays/ray_caster.hpp"
+#include "support/sizes.hpp"
 
 #include <shadowvol/ray_query.hpp>
 
@@ -33,22 +34,22 @@ struct RayQuery::State {
         check_lengths(field, vectors, least, longest_ray, &team);
     }
 
-    /// Calls cast(caster, some rays, the number of their first) for all of them.
+    /// Calls cast(caster, some rays) for all of them.
     template <class Cast>
-    void run(const Frame& frame, const CastRays& rays, const Cast& cast) {
+    void run(const Frame& frame, CastRays rays, bool to_ends, const Cast& cast) {
         allocating("casting rays", [&] {
             if (frame_key != frame.key()) {
                 refit_large_meshes(frame, team);
                 frame_key = frame.key();
             }
             const RayCaster caster(frame, *kernels, reach);
+            rays.order = caster.order_for(rays, to_ends);
             constexpr std::size_t each = RayCaster::most_rays;
             team.run_apart(divide_up(rays.count, each), [&](std::size_t job, std::size_t) {
                 CastRays some = rays;
-                some.origins += job * each * rays.origin_stride;
-                some.vectors += job * each * 3;
+                some.first = job * each;
                 some.count = std::min(each, rays.count - job * each);
-                cast(caster, some, job * each);
+                cast(caster, some);
             });
         });
     }
@@ -64,8 +65,8 @@ struct RayQuery::State {
         run(frame,
             {origins, stride, directions.data(), hits.size(), filter.min_distance,
              filter.max_distance, filter.layers},
-            [&](const RayCaster& with, const CastRays& some, std::size_t first) {
-                with.first_hits(some, &hits[first]);
+            false, [&](const RayCaster& with, const CastRays& some) {
+                with.first_hits(some, hits.data());
             });
     }
 
@@ -73,10 +74,8 @@ struct RayQuery::State {
                  std::span<std::uint8_t> out, std::uint32_t layers) {
         check_one_each("blocked", out.size(), "ends", ends.size());
         check("ends", ends);
-        run(frame, {starts, stride, ends.data(), out.size(), 0.0, 1.0, layers},
-            [&](const RayCaster& with, const CastRays& some, std::size_t first) {
-                with.any_hits(some, &out[first]);
-            });
+        run(frame, {starts, stride, ends.data(), out.size(), 0.0, 1.0, layers}, true,
+            [&](const RayCaster& with, const CastRays& some) { with.any_hits(some, out.data()); });
     }
 
     double reach;

@@ -84,7 +84,9 @@ struct alignas(64) RayPacket {
 
     std::uint32_t hit;        ///< A bit for each ray that hit something,
     std::uint32_t hit_nearby; ///< or something nearby, which does not count in `hit`.
-    CastHits hits;            ///< Only first_hits() writes these.
+    /// Whether every lane has the same direction, and no end. It changes no result.
+    bool parallel = false;
+    CastHits hits; ///< Only first_hits() writes these.
 };
 
 /// A plane that holds a ray's start does not stop it. For any_hits(), nor does one that holds its

@@ -30,6 +30,7 @@ HardPoints::HardPoints(const RayCaster& caster, const SurfaceFinder& surfaces, c
         Lanes::Map(packet_.directions[axis]).fill(light.position[axis]);
     }
     Lanes::Map(packet_.lengths).fill(std::numeric_limits<double>::infinity());
+    packet_.parallel = directional_;
 }
 
 bool HardPoints::aim_at_lamp(std::size_t ray, const Eigen::Vector3d& position) {
@@ -43,13 +44,13 @@ bool HardPoints::aim_at_lamp(std::size_t ray, const Eigen::Vector3d& position) {
     return space_->reaches(space_->from_world(position));
 }
 
-void HardPoints::normalise_ups() {
+void HardPoints::normalise_ups(std::size_t count) {
     const auto row = [&](int axis) { return Lanes::Map(packet_.ups[axis]); };
     const Lanes squares = row(0).square() + row(1).square() + row(2).square();
     // Most are of unit length already, as nearly as a lift needs.
     constexpr double enough = 0.01;
     if ((squares - 1.0).abs().maxCoeff() > enough) {
-        for (std::size_t ray = 0; ray < count_; ++ray) {
+        for (std::size_t ray = 0; ray < count; ++ray) {
             if (std::abs(squares[static_cast<Eigen::Index>(ray)] - 1.0) > enough) {
                 set_column(packet_.ups, ray, unit_or_zero(column_of(packet_.ups, ray)));
             }
@@ -67,13 +68,13 @@ void HardPoints::cast(std::uint32_t rays) {
     }
 }
 
-void HardPoints::finish() {
-    if (count_ == 0) {
+void HardPoints::finish(std::size_t count) {
+    if (count == 0) {
         return;
     }
     check_cancelled();
-    normalise_ups();
-    cast(~0U >> (RayPacket::most - std::exchange(count_, 0)));
+    normalise_ups(count);
+    cast(~0U >> (RayPacket::most - count));
     std::uint32_t raised = 0;
     for (std::uint32_t left = packet_.hit_nearby & ~packet_.hit; left != 0;) {
         const std::uint32_t ray = wide::pop(left);

@@ -22,22 +22,34 @@ public:
     HardPoints(const RayCaster& caster, const SurfaceFinder& surfaces, const Light& light,
                const LightSpace& space);
 
-    /// Sets `share` to 0 or 1, now or by the end of finish(). `normal` may be null. Points are
-    /// quickest when neighbours follow each other.
-    void add(const double* position, const double* normal, float& share) {
+    /// Sets the shares of the points number_of(0) to number_of(count - 1), to 0 or 1. `normals` may
+    /// be null. Points are quickest when neighbours follow each other.
+    template <class NumberOf>
+    void shade(const double* points, const double* normals, float* shares, std::size_t count,
+               const NumberOf& number_of) {
         static constexpr std::array<double, 3> none{};
-        share = 0.0F;
-        if (aim(count_, position, normal != nullptr ? normal : none.data())) {
-            shares_[count_] = &share;
-            if (++count_ == RayPacket::most) {
-                finish();
+        for (std::size_t k = 0; k < count;) {
+            std::size_t rays = 0;
+            for (; k < count && rays < RayPacket::most; ++k) {
+                const std::size_t ahead = number_of(std::min(k + fetch_ahead, count - 1));
+                __builtin_prefetch(points + 3 * ahead + 1);
+                __builtin_prefetch(normals != nullptr ? normals + 3 * ahead + 1 : nullptr);
+                __builtin_prefetch(shares + ahead);
+                const std::size_t i = number_of(k);
+                *(shares_[rays] = shares + i) = 0.0F;
+                rays +=
+                    aim(rays, points + 3 * i, normals != nullptr ? normals + 3 * i : none.data())
+                        ? 1
+                        : 0;
             }
+            finish(rays);
         }
     }
 
-    void finish();
-
 private:
+    /// A packet's work pushes the arrays out of the CPU's own guesses, so they are asked for.
+    static constexpr std::size_t fetch_ahead = 2 * RayPacket::most;
+
     /// Returns false if no ray could bring the point any light.
     bool aim(std::size_t ray, const double* position, const double* normal) {
         if (!directional_ && !aim_at_lamp(ray, Eigen::Vector3d(position))) {
@@ -54,7 +66,9 @@ private:
     }
 
     bool aim_at_lamp(std::size_t ray, const Eigen::Vector3d& position);
-    void normalise_ups();
+    /// Casts the first so many rays, and again from any point that was under its surface.
+    void finish(std::size_t count);
+    void normalise_ups(std::size_t count);
     void cast(std::uint32_t rays);
 
     const RayCaster* caster_;
@@ -62,7 +76,6 @@ private:
     const Light* light_;
     const LightSpace* space_;
     bool directional_;
-    std::size_t count_ = 0;
     std::array<float*, RayPacket::most> shares_{};
     RayPacket packet_{};
 };

@@ -3,6 +3,7 @@
 #include "bvh/coincidence.hpp"
 #include "bvh/mesh_bvh.hpp"
 #include "frame/frame_data.hpp"
+#include "support/assert.hpp"
 #include "support/cancel.hpp"
 #include "support/float_mode.hpp"
 
@@ -37,34 +38,42 @@ CastInstance cast_instance(const Instance& instance) {
     return result;
 }
 
-/// Calls cast(packet, the number of its first ray, how many it has) for all the rays.
+/// Calls cast(packet, the numbers of its rays) for all the rays.
 template <bool to_ends, class Cast>
 void for_each_packet(const CastRays& rays, const Cast& cast) {
     RayPacket packet; // NOLINT(*-member-init)
     std::ranges::fill(packet.lengths, rays.max_distance);
+    SHADOWVOL_ASSERT(rays.count <= RayCaster::most_rays);
+    std::array<std::size_t, RayCaster::most_rays> all; // NOLINT(*-member-init)
+    rays.order.list(rays.first, std::span(all).first(rays.count));
+    // The CPU cannot guess a tile's rays.
+    for (const std::size_t number : std::span(all).first(rays.count)) {
+        __builtin_prefetch(rays.vectors + 3 * number + 2);
+    }
     for (std::size_t first = 0; first < rays.count; first += RayPacket::most) {
         const std::size_t count = std::min(RayPacket::most, rays.count - first);
+        const std::span<const std::size_t> numbers = std::span(all).subspan(first, count);
         packet.rays = ~0U >> (RayPacket::most - count);
         // The last packet's other lanes keep the rays of the one before.
         const std::size_t filled = first == 0 ? RayPacket::most : count;
         for (std::size_t i = 0; i < filled && (first == 0 || rays.origin_stride != 0); ++i) {
             const double* origin =
-                rays.origins + (first + std::min(i, count - 1)) * rays.origin_stride;
+                rays.origins + numbers[std::min(i, count - 1)] * rays.origin_stride;
             for (int axis = 0; axis < 3; ++axis) {
                 packet.origins[axis][i] = origin[axis];
             }
         }
         for (std::size_t i = 0; i < count; ++i) {
             for (int axis = 0; axis < 3; ++axis) {
-                packet.directions[axis][i] = rays.vectors[3 * (first + i) + axis] -
-                                             (to_ends ? packet.origins[axis][i] : 0.0);
+                packet.directions[axis][i] =
+                    rays.vectors[3 * numbers[i] + axis] - (to_ends ? packet.origins[axis][i] : 0.0);
             }
         }
         for (int axis = 0; axis < 3; ++axis) {
             std::fill(packet.directions[axis] + count, packet.directions[axis] + filled, 1.0);
         }
         check_cancelled();
-        cast(packet, first, count);
+        cast(packet, numbers);
     }
 }
 
@@ -101,25 +110,35 @@ public:
 
     /// What all hits on one triangle share.
     struct Face {
-        std::uint32_t instance = no_item;
-        std::uint32_t place = 0;
-        RayHit hit{};
-        std::array<std::uint8_t, 3> corners{}; ///< Which of the source triangle's each is.
+        std::uint32_t instance, place;
+        std::uint32_t triangle, source_triangle;
+        std::array<std::uint8_t, 3> corners; ///< Which of the source triangle's each is.
+        bool reversed;
+        OccluderId occluder;
+        std::array<float, 3> normal;
     };
 
-    [[nodiscard]] Face face_of(const CastHit& hit) const {
-        const Instance& instance = instances_[hit.instance];
-        const MeshData& mesh = Access::data(instance.mesh->edge_set);
-        const std::uint32_t triangle = tree_of(hit).triangles[hit.place];
-        const Eigen::Vector3d normal = normal_of(hit);
-        Face face{hit.instance, hit.place};
-        face.hit.occluder = instance.occluder->id;
-        face.hit.triangle = tree_of(hit).source_triangles[hit.place];
-        face.hit.normal = (mesh.is_reversed(triangle) ? -normal : normal).cast<float>();
-        for (std::size_t c = 0; c < 3; ++c) {
-            face.corners[c] = static_cast<std::uint8_t>(mesh.source_corner(triangle, c));
+    /// Fills in faces whose instance and place are set. Each step has a loop of its own, so that
+    /// its cache misses overlap.
+    void describe(std::span<Face> faces) const {
+        for (Face& face : faces) {
+            const MeshBvh& tree = tree_of({0.0, face.instance, face.place});
+            face.triangle = tree.triangles[face.place];
+            face.source_triangle = tree.source_triangles[face.place];
         }
-        return face;
+        for (Face& face : faces) {
+            const MeshData& mesh = Access::data(instances_[face.instance].mesh->edge_set);
+            face.reversed = mesh.is_reversed(face.triangle);
+            for (std::size_t c = 0; c < 3; ++c) {
+                face.corners[c] = static_cast<std::uint8_t>(mesh.source_corner(face.triangle, c));
+            }
+        }
+        for (Face& face : faces) {
+            face.occluder = instances_[face.instance].occluder->id;
+            Eigen::Vector3f::Map(face.normal.data()) =
+                (normal_of({0.0, face.instance, face.place}) * (face.reversed ? -1.0 : 1.0))
+                    .cast<float>();
+        }
     }
 
     CastScene view{};
@@ -162,22 +181,50 @@ RayCaster::RayCaster(const Frame& frame, const CastKernels& kernels, double reac
     : scene_(&FrameAccess::data(frame).cache.get<Scene>(&frame)), kernels_(&kernels),
       reach_(reach) {}
 
+TileOrder RayCaster::order_for(const CastRays& rays, bool to_ends) const {
+    // A guess at how far a ray goes, which weighs its origin against its direction.
+    const double length = scene_->view.instance_count > 0 ? scene_->view.space.radius / 8.0 : 0.0;
+    return {rays.count, RayPacket::most, [&](std::size_t i) {
+                const Eigen::Vector3d origin(rays.origins + i * rays.origin_stride);
+                const Eigen::Vector3d vector(rays.vectors + 3 * i);
+                const Eigen::Vector3d way = to_ends ? Eigen::Vector3d(vector - origin) : vector;
+                TileOrder::Key key;
+                key << origin, way.normalized() * length;
+                return key;
+            }};
+}
+
 [[gnu::flatten]] void RayCaster::first_hits(const CastRays& rays, RayHit* out) const {
-    Scene::Face face;
-    for_each_packet<false>(rays, [&](RayPacket& packet, std::size_t first, std::size_t count) {
+    std::array<Scene::Face, RayPacket::most + 1> faces; // NOLINT(*-member-init)
+    for_each_packet<false>(rays, [&](RayPacket& packet, std::span<const std::size_t> numbers) {
+        for (const std::size_t number : numbers) {
+            __builtin_prefetch(&out[number].normal, 1);
+        }
         kernels_->first_hits(scene_->view, {rays.layers, rays.min_distance, reach_}, packet);
-        for (std::size_t i = 0; i < count; ++i) {
-            RayHit& result = out[first + i];
-            if ((packet.hit >> i & 1U) == 0) {
-                result = {};
-                continue;
-            }
-            const auto [instance, place] = packet.hits.faces[i];
-            if (instance != face.instance || place != face.place) {
-                face = scene_->face_of({0.0, instance, place});
-            }
-            result = face.hit;
+        // Neighbours that hit one triangle share a face. The first is no ray's.
+        std::array<std::uint8_t, RayPacket::most> face_of{};
+        std::size_t last = 0;
+        std::uint64_t before = ~std::uint64_t{0};
+        for (std::uint32_t left = packet.hit; left != 0;) {
+            const std::uint32_t i = wide::pop(left);
+            const auto both = std::bit_cast<std::uint64_t>(packet.hits.faces[i]);
+            last += static_cast<std::size_t>(both != std::exchange(before, both));
+            faces[last].instance = packet.hits.faces[i].instance;
+            faces[last].place = packet.hits.faces[i].place;
+            face_of[i] = static_cast<std::uint8_t>(last);
+        }
+        scene_->describe(std::span(faces).subspan(1, last));
+        for (std::uint32_t left = packet.rays & ~packet.hit; left != 0;) {
+            out[numbers[wide::pop(left)]] = {};
+        }
+        for (std::uint32_t left = packet.hit; left != 0;) {
+            const std::uint32_t i = wide::pop(left);
+            const Scene::Face& face = faces[face_of[i]];
+            RayHit& result = out[numbers[i]];
             result.distance = packet.hits.distances[i];
+            result.occluder = face.occluder;
+            result.triangle = face.source_triangle;
+            result.normal = Vector3f(face.normal.data());
             const auto weight = [&](int k, float most) {
                 return wide::min(wide::max(static_cast<float>(packet.hits.weights[k][i]), 0.0F),
                                  most);
@@ -192,10 +239,10 @@ RayCaster::RayCaster(const Frame& frame, const CastKernels& kernels, double reac
 }
 
 void RayCaster::any_hits(const CastRays& rays, std::uint8_t* out) const {
-    for_each_packet<true>(rays, [&](RayPacket& packet, std::size_t first, std::size_t count) {
+    for_each_packet<true>(rays, [&](RayPacket& packet, std::span<const std::size_t> numbers) {
         any_hits({rays.layers, 0.0, reach_}, packet);
-        for (std::size_t i = 0; i < count; ++i) {
-            out[first + i] = packet.hit >> i & 1U;
+        for (std::size_t i = 0; i < numbers.size(); ++i) {
+            out[numbers[i]] = packet.hit >> i & 1U;
         }
     });
 }

@@ -42,9 +42,15 @@ struct TreeRays {
             space_ = &space;
             entered_ = 0;
         }
+        Heading shared; // NOLINT(*-member-init)
+        if (packet.parallel) {
+            shared = heading_of<turned>({load(packet.directions[0]), load(packet.directions[1]),
+                                         load(packet.directions[2])});
+        }
         for_each_register<double_width>(rays, [&](std::size_t first) {
             if ((entered_ >> first & 1U) == 0) {
-                enter_register<turned>(packet, lifter, first);
+                packet.parallel ? enter_register<turned>(packet, lifter, first, &shared)
+                                : enter_register<turned>(packet, lifter, first, nullptr);
                 entered_ |= 1U << first;
             }
             set_limits(world_limits, first);
@@ -103,8 +109,34 @@ struct TreeRays {
     alignas(64) float pads[most_rays]; ///< How far floats may misplace a ray against a corner.
 
 private:
+    /// A register of directions in the space.
+    struct Heading {
+        Doubles way[3];
+        Doubles longest, shrink; ///< Each one's longest component, and one over that.
+        HalfFloats slopes[3], rates[3];
+    };
+
     template <bool turned>
-    void enter_register(const RayPacket& packet, const CastInstance* lifter, std::size_t first) {
+    [[gnu::always_inline]] Heading heading_of(const Doubles (&way)[3]) const {
+        Heading result; // NOLINT(*-member-init)
+        result.longest = Doubles{};
+        for (int axis = 0; axis < 3; ++axis) {
+            result.way[axis] = turned ? dot(space_->to_tree[axis], way) : way[axis];
+            result.longest = max(result.longest, abs(result.way[axis]));
+        }
+        result.shrink = 1.0 / result.longest;
+        for (int axis = 0; axis < 3; ++axis) {
+            const Doubles slope = result.way[axis] * result.shrink;
+            result.slopes[axis] =
+                narrow(abs(slope) > double{least_slope} ? slope : all(double{least_slope}));
+            result.rates[axis] = 1.0F / result.slopes[axis];
+        }
+        return result;
+    }
+
+    template <bool turned>
+    [[gnu::always_inline]] void enter_register(const RayPacket& packet, const CastInstance* lifter,
+                                               std::size_t first, const Heading* shared) {
         const CastSpace& space = *space_;
         Doubles from[3];
         Doubles way[3];
@@ -115,27 +147,23 @@ private:
         if (lifter != nullptr) {
             lift(packet, *lifter, first, from, way);
         }
+        const Heading heading = shared != nullptr ? *shared : heading_of<turned>(way);
         Doubles offset[3];
-        Doubles slope[3];
-        Doubles longest{};
         Doubles distance{};
         for (int axis = 0; axis < 3; ++axis) {
             offset[axis] = turned ? dot(space.to_tree[axis], from) : from[axis];
-            slope[axis] = turned ? dot(space.to_tree[axis], way) : way[axis];
             if constexpr (turned) {
                 store(origins[axis] + first, offset[axis] + space.tree_centre[axis]);
-                store(directions[axis] + first, slope[axis]);
+                store(directions[axis] + first, heading.way[axis]);
             }
-            longest = max(longest, abs(slope[axis]));
             distance += abs(offset[axis]);
         }
         store(reaches + first, distance + 4.0 * space.radius);
-        const Doubles shrink = 1.0 / longest;
-        for (Doubles& part : slope) {
-            part *= shrink;
-        }
         Doubles skipped{};
         if (const Doubles beyond = distance - far_radii * space.radius; positive(beyond) != 0) {
+            const Doubles slope[3] = {heading.way[0] * heading.shrink,
+                                      heading.way[1] * heading.shrink,
+                                      heading.way[2] * heading.shrink};
             skipped = -dot(offset, slope) / dot(slope, slope) - 2.0 * space.radius;
             skipped = beyond > 0.0 ? max(skipped, Doubles{}) : Doubles{};
             distance = Doubles{};
@@ -146,19 +174,18 @@ private:
         }
         for (int axis = 0; axis < 3; ++axis) {
             store(starts[axis] + first, offset[axis] + space.tree_centre[axis]);
-            const HalfFloats some = narrow(
-                abs(slope[axis]) > double{least_slope} ? slope[axis] : all(double{least_slope}));
-            store(slopes[axis] + first, some);
-            store(rates[axis] + first, 1.0F / some);
+            store(slopes[axis] + first, heading.slopes[axis]);
+            store(rates[axis] + first, heading.rates[axis]);
         }
         store(pads + first, (distance + space.extent) * double{float_error});
-        store(skipped_ + first, skipped * shrink);
-        store(scales + first, longest);
+        store(skipped_ + first, skipped * heading.shrink);
+        store(scales + first, heading.longest);
     }
 
     /// A point and its surface may each be out by the instance's rounding. The ray's end stays.
-    static void lift(const RayPacket& packet, const CastInstance& instance, std::size_t first,
-                     Doubles (&from)[3], Doubles (&way)[3]) {
+    [[gnu::always_inline]] static void lift(const RayPacket& packet, const CastInstance& instance,
+                                            std::size_t first, Doubles (&from)[3],
+                                            Doubles (&way)[3]) {
         const Doubles up[3] = {load(packet.ups[0] + first), load(packet.ups[1] + first),
                                load(packet.ups[2] + first)};
         Doubles height{};

@@ -1,4 +1,5 @@
 #include "penumbra/sampler.hpp"
+#include "rays/tile_order.hpp"
 
 #include <cstring>
 
@@ -175,6 +176,62 @@ TEST(Rays, AreTheSameBitsAnywhereAndInAnyCompany) {
         alone.cast(frame, origin, {ways[i].data(), 1}, {&hits[i], 1});
     }
     EXPECT_TRUE(same());
+}
+
+/// A scan whose rows and columns fill no whole number of tiles.
+Vectors scan(int rows, int columns) {
+    Vectors ways;
+    for (int row = 0; row < rows; ++row) {
+        for (int column = 0; column < columns; ++column) {
+            ways.emplace_back(0.01 * column - 0.5, -1, 0.01 * row - 0.4);
+        }
+    }
+    return ways;
+}
+
+TEST(Rays, AScanIsTakenInTilesAndOtherRaysAsTheyCome) {
+    const auto order_of = [](const Vectors& ways) {
+        const sv::detail::TileOrder order(ways.size(), 32, [&](std::size_t i) {
+            return (sv::detail::TileOrder::Key() << 0, 0, 0, ways[i]).finished();
+        });
+        std::vector<std::size_t> numbers(ways.size());
+        order.list(0, std::span(numbers).first(100));
+        order.list(100, std::span(numbers).subspan(100));
+        return numbers;
+    };
+    Vectors ways = scan(43, 101);
+    std::vector<std::size_t> own(ways.size());
+    std::iota(own.begin(), own.end(), 0);
+    std::vector<std::size_t> numbers = order_of(ways);
+    EXPECT_LT((ways[numbers[31]] - ways[numbers[0]]).norm(), 0.1);
+    std::ranges::sort(numbers);
+    EXPECT_EQ(numbers, own);
+    Random random(1);
+    std::ranges::generate(ways, [&] { return random.vector(1); });
+    EXPECT_EQ(order_of(ways), own);
+}
+
+TEST(Rays, EachRayOfAScanKeepsItsOwnResult) {
+    SampledScene scene;
+    scene.add(demo::knot(60, 8));
+    const sv::Frame frame = scene.service.snapshot();
+    const sv::Vector3d origin(0, 5, 0);
+    const Vectors ways = scan(43, 101);
+    const std::vector<sv::RayHit> hits = cast(scene.service, origin, ways);
+    Vectors ends;
+    for (const sv::Vector3d& way : ways) {
+        ends.emplace_back(origin + 10 * way);
+    }
+    sv::RayQuery rays = query();
+    std::vector<std::uint8_t> blocked(ways.size(), 2);
+    rays.blocked(frame, origin, ends, blocked);
+    for (std::size_t i = 0; i < ways.size(); ++i) {
+        sv::RayHit alone;
+        rays.cast(frame, origin, {ways[i].data(), 1}, {&alone, 1});
+        ASSERT_EQ(hits[i].distance, alone.distance) << i;
+        ASSERT_EQ(blocked[i], alone.occluder ? 1 : 0) << i;
+    }
+    EXPECT_GT(std::ranges::count(blocked, 1), 100);
 }
 
 TEST(Rays, TakeARangeAndLayersAndFollowEdits) {
