@@ -13,6 +13,9 @@
 namespace shadowvol::detail::penumbra {
 namespace {
 
+/// Stands for `touching` where a triangle is wholly inside the ball, and so no point is near it.
+constexpr std::uint8_t enclosed = 4;
+
 /// 1 if an edge between two triangles needs a FacePair.
 std::uint32_t is_paired(std::uint8_t own, std::uint8_t other) {
     return static_cast<std::uint32_t>(own == unsure) | static_cast<std::uint32_t>(other == unsure);
@@ -130,6 +133,7 @@ void DiscSilhouetteBuilder::build(const LightSpace& space, const Caster& caster,
     find_umbras(space, caster, silhouette.umbras);
     classify(space, caster);
     find_touching(space, caster, corners, silhouette);
+    is_ball_cut_ = silhouette.touching.size() > 0;
 
     list_edges(mesh);
     std::size_t pairs = 0;
@@ -197,7 +201,10 @@ void DiscSilhouetteBuilder::find_touching(const LightSpace& space, const Caster&
         const std::array triangle = corners.of(t);
         const auto box = Eigen::AlignedBox3f(triangle[0]).extend(triangle[1]).extend(triangle[2]);
         if (box.cast<double>().exteriorDistance(light) <= reach) {
-            facing_[t] = touching;
+            const auto is_inside = [&](const Eigen::Vector3f& corner) {
+                return (corner.cast<double>() - light).norm() < space.radius();
+            };
+            facing_[t] = std::ranges::all_of(triangle, is_inside) ? enclosed : touching;
             silhouette.touching.add(space, caster, static_cast<std::uint32_t>(t));
         }
     }
@@ -240,6 +247,17 @@ void DiscSilhouetteBuilder::find_edges(const MeshData& mesh, const Section& sect
             kernels_->select({&mesh.link_sides[section.first], &mesh.link_others[section.first],
                               section.count, section.kind == EdgeKind::twisted},
                              facing, out);
+    }
+    if (is_ball_cut_) {
+        std::size_t kept = 0;
+        for (std::size_t i = 0; i < part.count; ++i) {
+            const std::uint32_t side = out.sides[kept] = out.sides[i];
+            const std::uint32_t other = out.others[kept] = out.others[i];
+            kept += facing[side >> side_triangle_shift] != enclosed || facing[other] != enclosed
+                        ? 1
+                        : 0;
+        }
+        part.count = kept;
     }
     std::size_t pairs = 0;
     for (std::size_t i = 0; i < part.count; ++i) {

@@ -71,6 +71,7 @@ private:
     Team* team_;
     std::vector<std::uint8_t> facing_;
     std::vector<Part> parts_;
+    bool is_ball_cut_ = false;
 
     // These arrays never shrink.
     std::size_t count_ = 0;

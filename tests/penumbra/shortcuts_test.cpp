@@ -52,9 +52,10 @@ TEST(PenumbraShortcuts, OnlyTheSilhouetteOfAFittingInsideALampIsClipped) {
     const demo::Mesh ring = demo::torus(100, 50);
     SampledScene scene;
     scene.add(ring, demo::place({0, 0, 0}, {0.05, 0.05, 0.05}));
-    const std::size_t touching = work_for(scene, ball({0, 0, 0}, 0.1), {2, -1, 1}).touching;
-    EXPECT_GT(touching, 0U);
-    EXPECT_LT(touching, ring.triangles() / 10);
+    const Work work = work_for(scene, ball({0, 0, 0}, 0.1), {2, -1, 1});
+    EXPECT_EQ(work.edges, 0U);
+    EXPECT_GT(work.touching, 0U);
+    EXPECT_LT(work.touching, ring.triangles() / 10);
 }
 
 } // namespace
