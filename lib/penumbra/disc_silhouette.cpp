@@ -204,7 +204,8 @@ void DiscSilhouetteBuilder::find_touching(const LightSpace& space, const Caster&
             const auto is_inside = [&](const Eigen::Vector3f& corner) {
                 return (corner.cast<double>() - light).norm() < space.radius();
             };
-            facing_[t] = std::ranges::all_of(triangle, is_inside) ? enclosed : touching;
+            facing_[t] =
+                std::ranges::all_of(triangle, is_inside) ? enclosed : std::uint8_t{touching};
             silhouette.touching.add(space, caster, static_cast<std::uint32_t>(t));
         }
     }
