@@ -22,7 +22,7 @@ ShadowKernels::ShadowKernels(InstructionSet set)
     : sides(&SHADOWVOL_SELECT_KERNELS(set, side_kernels)),
       counts(&SHADOWVOL_SELECT_KERNELS(set, count_kernels)),
       triangles(&SHADOWVOL_SELECT_KERNELS(set, triangle_kernels)),
-      rays(&SHADOWVOL_SELECT_KERNELS(set, ray_kernels)) {}
+      rays(&SHADOWVOL_SELECT_KERNELS(set, batch_kernels)) {}
 
 std::size_t ShadowCaster::count_rays(const Hull& hull, std::span<const BlockTiles> blocks,
                                      std::size_t enough) const {
@@ -37,14 +37,14 @@ std::size_t ShadowCaster::count_rays(const Hull& hull, std::span<const BlockTile
     return rays;
 }
 
-void ShadowCaster::cast_rays(const Casting& casting, std::span<const BlockTiles> blocks) const {
+void ShadowCaster::cast_rays(const Casting& casting, std::span<const BlockTiles> blocks,
+                             RayQueue& rays) const {
     for (const BlockTiles& part : blocks) {
         for_each_bit(part.tiles, [&](std::size_t tile) {
             if (std::uint64_t lit = lit_->lit(casting.light, part.block, tile); lit != 0) {
                 lit &= surfaces_->pixels_in(casting.hull, error_in_pixels_, part.block, tile);
                 if (lit != 0) {
-                    lit_->darken(casting.light, part.block, tile,
-                                 casting.rays.blocked(*surfaces_, part.block, tile, lit));
+                    rays.add(casting.rays, casting.light, part.block, tile, lit);
                 }
             }
         });
@@ -52,9 +52,9 @@ void ShadowCaster::cast_rays(const Casting& casting, std::span<const BlockTiles>
 }
 
 void ShadowCaster::cast(const Casting& casting, std::span<const BlockTiles> blocks, bool one_cell,
-                        CastingScratch& scratch) const {
+                        CastingScratch& scratch, RayQueue& rays) const {
     if (!casting.counted && !casting.projection) {
-        cast_rays(casting, blocks);
+        cast_rays(casting, blocks, rays);
         return;
     }
     // The tiles that are counted for are listed from the front, and the others from the back.
@@ -98,18 +98,17 @@ void ShadowCaster::cast(const Casting& casting, std::span<const BlockTiles> bloc
     if (const std::span rest = std::span(scratch.tiles).subspan(others);
         casting.projection && !rest.empty()) {
         kernels_->triangles->shade(
-            {&*casting.projection, &casting.rays.tree(), rest.data(), rest.size()}, scratch.grid);
+            {&*casting.projection, casting.rays.tree, rest.data(), rest.size()}, scratch.grid);
     }
     for (const auto& [first, end] :
          {std::pair(std::size_t{0}, counted), {others, scratch.tiles.size()}}) {
         for (std::size_t i = first; i < end; ++i) {
             const CountTile& found = scratch.tiles[i];
             const auto [block, tile] = scratch.places[i];
-            std::uint64_t dark = found.dark & ~found.unsure;
+            lit_->darken(casting.light, block, tile, found.dark & ~found.unsure);
             if (found.unsure != 0) {
-                dark |= casting.rays.blocked(*surfaces_, block, tile, found.unsure);
+                rays.add(casting.rays, casting.light, block, tile, found.unsure);
             }
-            lit_->darken(casting.light, block, tile, dark);
         }
     }
 }

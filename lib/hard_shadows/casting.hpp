@@ -48,7 +48,7 @@ struct ShadowKernels {
     const SideKernels* sides;
     const CountKernels* counts;
     const TriangleKernels* triangles;
-    const RayKernels* rays;
+    const BatchKernels* rays;
 };
 
 /// Clears the bits of the pixels that shadows cover. Any number of threads may call it.
@@ -58,17 +58,20 @@ public:
     ShadowCaster(const ShadowKernels& kernels, const Camera& camera, const Surfaces& surfaces,
                  LitPixels& lit)
         : kernels_(&kernels), surfaces_(&surfaces), lit_(&lit),
-          error_in_pixels_(static_cast<float>(PixelRays::error_in_pixels(camera))) {}
+          error_in_pixels_(static_cast<float>(camera.surface_error)) {}
 
     /// How many rays some tiles would need for the shadow in a hull, or any number over `enough`.
     [[nodiscard]] std::size_t count_rays(const Hull& hull, std::span<const BlockTiles> blocks,
                                          std::size_t enough) const;
+    /// For one job's rays.
+    [[nodiscard]] RayQueue ray_queue() const { return {*kernels_->rays, *surfaces_, *lit_}; }
     /// `one_cell` says that sides are too dense for culling them against parts of the tiles to pay.
     void cast(const Casting& casting, std::span<const BlockTiles> blocks, bool one_cell,
-              CastingScratch& scratch) const;
+              CastingScratch& scratch, RayQueue& rays) const;
 
 private:
-    void cast_rays(const Casting& casting, std::span<const BlockTiles> blocks) const;
+    void cast_rays(const Casting& casting, std::span<const BlockTiles> blocks,
+                   RayQueue& rays) const;
 
     const ShadowKernels* kernels_;
     const Surfaces* surfaces_;

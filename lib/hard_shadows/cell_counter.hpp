@@ -45,9 +45,8 @@ public:
     }
 
     /// Tests sides on the pixels within their angles. Most span only a register or two of pixels,
-    /// and a
-    /// loop for each would be mispredicted. So all pairs of a side and a register go through one
-    /// loop.
+    /// and a loop for each would be mispredicted. So all pairs of a side and a register go through
+    /// one loop.
     [[gnu::noinline, gnu::flatten]] void add(const SideLines& lines) {
         PixelRuns short_runs; // NOLINT(*-member-init)
         PixelRuns long_runs;  // NOLINT(*-member-init)
@@ -151,8 +150,7 @@ private:
     }
 
     /// Marks the `candidates` that pass within rounding of a side. The test reads only the pixel
-    /// and the
-    /// side, so that no result depends on how pixels were grouped into cells.
+    /// and the side, so that no result depends on how pixels were grouped into cells.
     [[gnu::noinline]] void mark_unsure(const SideLines& lines, std::size_t side, std::size_t first,
                                        std::uint32_t candidates) {
         const SideLine line(lines, side);

@@ -5,13 +5,10 @@
 namespace shadowvol::detail::sensing {
 namespace {
 
-/// A rasteriser that rounds to the nearest step moves a surface by half of Camera::edge_pixels.
-constexpr double snapping_share = 0.6;
 /// The bounds may reach this share of the way from their centre to the light. Any nearer, and the
 /// division by w would magnify rounding more than tenfold.
 constexpr double most_nearness = 0.9;
-/// Rounding of a surface's z in the light's space: 32 of a float's on the offset that is added to
-/// it,
+/// Rounding of a surface's z in the light's space: 32 of a float's on its offset,
 constexpr double offset_error = 0x1p-19;
 /// and 64 on the mesh's radius, which is its unit.
 constexpr double corner_error = 0x1p-18;
@@ -21,7 +18,6 @@ constexpr double corner_error = 0x1p-18;
 std::optional<LightProjection> light_projection(const Camera& camera,
                                                 const ScreenPlacement& placement,
                                                 const Eigen::Vector4d& light) {
-    const double error_in_pixels = snapping_share * camera.edge_pixels;
     const Eigen::Vector3d centre = placement.bounds.center();
     const Eigen::Vector3d half = 0.5 * placement.bounds.sizes();
     const Eigen::Vector3d away = centre * light.w() - light.head<3>();
@@ -44,7 +40,7 @@ std::optional<LightProjection> light_projection(const Camera& camera,
     copy_rows(light, space.light);
     copy_rows(from_anchor, space.mesh.rows[0]);
     copy_rows(placement.anchor_from_screen, space.anchor_from_screen[0]);
-    space.pixels = static_cast<float>(error_in_pixels);
+    space.pixels = static_cast<float>(camera.surface_error);
 
     Eigen::AlignedBox3d outline;
     for (int i = 0; i < 8; ++i) {
@@ -58,7 +54,7 @@ std::optional<LightProjection> light_projection(const Camera& camera,
 
     // A surface gets the greatest z that rounding allows, so that no triangle over it is culled.
     Eigen::Matrix4d from_screen = from_anchor * placement.anchor_from_screen;
-    from_screen(2, 3) += error_in_pixels * from_screen.row(2).head<2>().lpNorm<1>() +
+    from_screen(2, 3) += camera.surface_error * from_screen.row(2).head<2>().lpNorm<1>() +
                          offset_error * std::abs(from_screen(2, 3));
     from_screen.row(2) += corner_error * placement.anchor_from_screen.row(3);
     copy_rows(from_screen, space.from_screen[0]);

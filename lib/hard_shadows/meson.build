@@ -10,4 +10,9 @@ core_sources += files(
   'shadow_method.cpp',
   'view_volumes.cpp',
 )
-kernel_sources += files('count_kernels.cpp', 'side_kernels.cpp', 'triangle_kernels.cpp')
+kernel_sources += files(
+  'count_kernels.cpp',
+  'side_kernels.cpp',
+  'triangle_kernels.cpp',
+  'batch_kernels.cpp',
+)

@@ -90,13 +90,16 @@ public:
                                          : std::clamp(all_tiles / (2 * team_->size()),
                                                       least_split_tiles, CountJob::most_tiles);
         team_->run(divide_up(volumes.size(), each), [&](std::size_t job, std::size_t worker) {
+            RayQueue rays = caster_.ray_queue();
             std::optional<PlacedOccluder> placed;
             for (std::size_t i = job * each; i < std::min((job + 1) * each, volumes.size()); ++i) {
                 if (!placed || placed->occluder != volumes[i].occluder) {
+                    check_cancelled();
                     placed.emplace(*camera_, volumes[i]);
                 }
-                start(*placed, volumes[i], *scratch_->workers[worker]);
+                start(*placed, volumes[i], *scratch_->workers[worker], rays);
             }
+            rays.flush();
         });
         for (std::span<Casting> rest = scratch_->large; !rest.empty();) {
             std::size_t round = 0;
@@ -118,7 +121,8 @@ private:
               tiles(*pass.surfaces_, bounds.hull, placed.costs.least_counted_tiles()) {
             const std::size_t most_rays = placed.costs.most_rays(tiles.count());
             if (tiles.are_few() &&
-                pass.caster_.count_rays(bounds.hull, tiles.blocks(), most_rays) <= most_rays) {
+                (tiles.count() * parts <= most_rays ||
+                 pass.caster_.count_rays(bounds.hull, tiles.blocks(), most_rays) <= most_rays)) {
                 method = ShadowMethod::rays;
             } else if (tiles.count() < placed.costs.least_counted_tiles()) {
                 projection = light_projection(*pass.camera_, placed.placement, bounds.light);
@@ -150,27 +154,28 @@ private:
     }
 
     /// Casts a small shadow, or puts a large one off.
-    void start(const PlacedOccluder& placed, const ViewVolume& volume, ShadowWorker& worker) {
+    void start(const PlacedOccluder& placed, const ViewVolume& volume, ShadowWorker& worker,
+               RayQueue& rays) {
         const Plan plan(*this, placed, volume);
         if (plan.tiles.count() == 0) {
             return;
         }
         const FrameMesh& mesh = *volume.mesh;
         Casting casting{volume.light_index, plan.bounds.hull,
-                        PixelRays(*kernels_->rays, *camera_, *volume.occluder, placed.placement,
-                                  plan.bounds.light, bvh_of(mesh)),
+                        PixelRays(*camera_, *volume.occluder, placed.placement, plan.bounds.light,
+                                  bvh_of(mesh)),
                         plan.projection};
         if (plan.method != ShadowMethod::sides ||
-            !start_counting(plan, placed, volume, casting, worker)) {
+            !start_counting(plan, placed, volume, casting, worker, rays)) {
             ++(casting.projection ? worker.tally.by_triangles : worker.tally.by_rays);
-            cast_or_put_off(casting, plan.tiles, worker);
+            cast_or_put_off(casting, plan.tiles, worker, rays);
         }
     }
 
     /// Returns false, with the casting ready for another method, if the silhouette turns out to be
     /// too long to count, or cannot be counted.
     bool start_counting(const Plan& plan, const PlacedOccluder& placed, const ViewVolume& volume,
-                        Casting& casting, ShadowWorker& worker) {
+                        Casting& casting, ShadowWorker& worker, RayQueue& rays) {
         const FrameMesh& mesh = *volume.mesh;
         const auto can_use_triangles = [&] {
             casting.projection = light_projection(*camera_, placed.placement, plan.bounds.light);
@@ -197,18 +202,19 @@ private:
         for (std::size_t number = 0; number < cast.wedge_count(); ++number) {
             casting.counted = {cast, cast.wedge(number)};
             if (cast.wedge_count() == 1) {
-                cast_or_put_off(casting, plan.tiles, worker);
+                cast_or_put_off(casting, plan.tiles, worker, rays);
             } else {
                 casting.hull = plan.bounds.hull;
                 cast.clip(casting.counted->wedge, cast.shadow_box(nullptr), casting.hull);
-                cast_or_put_off(casting, TouchedTiles(*surfaces_, casting.hull), worker);
+                cast_or_put_off(casting, TouchedTiles(*surfaces_, casting.hull), worker, rays);
             }
         }
         worker.tally.by_sides += cast.wedge_count() > 0 ? 1 : 0;
         return cast.wedge_count() > 0;
     }
 
-    void cast_or_put_off(Casting& casting, const TouchedTiles& tiles, ShadowWorker& worker) {
+    void cast_or_put_off(Casting& casting, const TouchedTiles& tiles, ShadowWorker& worker,
+                         RayQueue& rays) {
         if (tiles.count() == 0) {
             return;
         }
@@ -220,7 +226,7 @@ private:
             return;
         }
         if (!casting.counted) {
-            caster_.cast(casting, tiles.blocks(), false, worker.casting);
+            caster_.cast(casting, tiles.blocks(), false, worker.casting, rays);
             return;
         }
         Casting::Counted& counted = *casting.counted;
@@ -235,7 +241,8 @@ private:
             return BlockTiles{part.block, surfaces_->tiles_in(casting.hull, part.block)};
         });
         caster_.cast(casting, std::span(fitted).first(tiles.blocks().size()),
-                     counted.volume.side_count() > dense_sides * tiles.count(), worker.casting);
+                     counted.volume.side_count() > dense_sides * tiles.count(), worker.casting,
+                     rays);
     }
 
     void project_large(std::span<Casting> castings) {
@@ -335,8 +342,10 @@ private:
                     }
                 }
             }
+            RayQueue rays = caster_.ray_queue();
             caster_.cast(casting, std::span(blocks).first(count), false,
-                         scratch_->workers[worker]->casting);
+                         scratch_->workers[worker]->casting, rays);
+            rays.flush();
         });
     }
 

@@ -7,17 +7,19 @@
 namespace shadowvol::detail::sensing {
 namespace {
 
-// These were fitted to the time of each method on single shadows, of meshes from 4,000 to a million
-// triangles. Near a threshold the methods take about as long, so none needs to be exact.
+// These were fitted to the time of each method, on meshes from 4,000 to a million triangles.
+// Near a threshold the methods take about as long, so none needs to be exact.
 
 /// Setting up a volume or a grid takes as long as this many rays.
-constexpr std::size_t rays_per_set_up = 32;
+constexpr std::size_t rays_per_set_up = 48;
 /// Finding and counting this many sides takes as long as one ray.
-constexpr std::size_t sides_per_ray = 15;
+constexpr std::size_t sides_per_ray = 5;
 /// The same in a mesh of more than `cached_triangles`, where each side is a cache miss.
-constexpr std::size_t uncached_sides_per_ray = 6;
+constexpr std::size_t uncached_sides_per_ray = 3;
 constexpr std::size_t cached_triangles = 200'000;
-constexpr std::size_t rays_per_root = 4;
+/// Passing a mesh over a grid takes as long as this many rays, times the root of its triangles.
+constexpr std::size_t rays_per_root = 6;
+/// Triangles and counting break even at sides^2 / triangles tiles, divided by this.
 constexpr std::size_t overdraw_scale = 32;
 
 /// The number of sides in a mesh's silhouette, averaged over all directions. An edge between two

@@ -2,6 +2,7 @@
 
 #include "raster/grid.hpp"
 #include "rays/triangle_pass.hpp"
+#include "support/cancel.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shadowvol::detail::sensing {
@@ -63,6 +64,9 @@ public:
         : space_(*job.space), blocks_(job.tree->blocks), grid_(grid) {}
 
     void begin(std::size_t leaf) {
+        if (++leaves_ % leaves_per_check == 0) {
+            check_cancelled();
+        }
         block_ = blocks_ + leaf;
         planes_ = 0;
     }
@@ -150,6 +154,7 @@ private:
     const LightProjection space_;
     const TriangleBlock* blocks_;
     const SurfaceGrid& grid_;
+    std::uint32_t leaves_ = 0;
 
     // The current leaf.
     const TriangleBlock* block_ = nullptr;

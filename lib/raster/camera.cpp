@@ -12,6 +12,11 @@ namespace {
 constexpr double subpixel_step = 1.0 / 256;
 /// Ours only rounds them to floats: eight roundings, as a share of the largest coordinate.
 constexpr double corner_rounding = 0x1p-21;
+/// Snapping to the nearest step moves a surface by half of one. This leaves little to spare, since
+/// a lit pixel that is as near a crease is taken for the face that is turned away.
+constexpr double snapping_share = 0.6;
+/// Our own error is so much smaller that a wide margin costs no pixel.
+constexpr double own_error_share = 4.0;
 /// Planes and boxes are moved out by this share of their coordinates, which is over a hundred
 /// roundings of a float. It covers every path by which a kernel may compute a point.
 constexpr double float_margin = 1e-5;
@@ -44,6 +49,7 @@ Camera::Camera(const FrameView& given, int width, int height, bool hosts_surface
     ray_from_screen(3, 2) = 1.0;
     pixel_angle = std::max(ray_from_screen.col(0).norm(), ray_from_screen.col(1).norm());
     edge_pixels = hosts_surfaces ? subpixel_step : corner_rounding * half_size.maxCoeff();
+    surface_error = (hosts_surfaces ? snapping_share : own_error_share) * edge_pixels;
 }
 
 void Camera::add_plane(const Eigen::RowVector4d& plane, Hull& hull) const {
@@ -120,8 +126,7 @@ Eigen::AlignedBox2d ScreenPlacement::screen_rectangle() const {
     }
     if (corners.row(3).minCoeff() <= 0.0) {
         // Bounds that cross the eye's plane project to infinity. The corners behind it tell on
-        // which
-        // sides of the screen.
+        // which sides of the screen.
         constexpr double endless = std::numeric_limits<double>::infinity();
         for (int axis = 0; axis < 2; ++axis) {
             const auto beyond = [&](double edge) -> Eigen::Matrix<double, 1, 8> {

@@ -30,13 +30,15 @@ struct Camera {
     Eigen::Matrix4d screen_from_eye;
     Eigen::Matrix4d eye_from_screen;
     /// To *ray space*, whose coordinates are a vector along the pixel's ray, and then q. Angles
-    /// between
-    /// such vectors are those between the rays. In an orthographic view, the image spans about a
-    /// radian.
+    /// between such vectors are those between the rays. In an orthographic view, the image spans
+    /// about a radian.
     Eigen::Matrix4d ray_from_screen;
     double pixel_angle; ///< Between neighbouring rays, in ray space.
-    /// The depth image may show a surface this many pixels from where it is.
+    /// A pixel this near a triangle's edge, in pixels, may show what is on either side of it.
     double edge_pixels;
+    /// A surface within this many pixels of a triangle's plane, along each axis of the screen, may
+    /// be on it. Shadows then take it to be on the eye's side.
+    double surface_error;
 };
 
 /// A mesh's place before a camera.

@@ -11,6 +11,7 @@
 
 #include "raster/grid.hpp"
 #include "raster/raster_kernels.hpp"
+#include "support/cancel.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shadowvol::detail::sensing {
@@ -121,7 +122,10 @@ public:
     }
 
     /// Makes room for a leaf's faces, by forgetting those that others have since covered.
-    void make_room() {
+    void begin_leaf() {
+        if (++leaves_ % leaves_per_check == 0) {
+            check_cancelled();
+        }
         if (faces_ + 2 * lanes < 2 * RasterScratch::pixels) {
             return;
         }
@@ -444,6 +448,7 @@ private:
     float x_;
     float y_;
     std::uint32_t faces_ = 1;
+    std::uint32_t leaves_ = 0;
 };
 
 } // namespace

@@ -62,7 +62,9 @@ public:
     /// Finds those that may cover a pixel.
     [[gnu::flatten]] std::uint32_t test(const BvhNode& node, std::size_t lane, Boxes& boxes,
                                         Floats& distance) const {
-
+        if (node.child[lane] == 0) {
+            return 0; // Unused lanes come last.
+        }
         const float error = view_.box_error;
         Floats centres[2];
         const FormRange weight = range_of(matrix_[3], node, lane);
@@ -334,7 +336,7 @@ private:
                     triangles[i],
                     {item_.instance, static_cast<std::uint32_t>(index * lanes + i)}};
         };
-        canvas_.make_room();
+        canvas_.begin_leaf();
         const std::uint32_t tied = canvas_.fill_tiny(projected_, sizes.tiny, face_of);
         const auto& [x, y, q, margin, spans] = projected_;
         for (std::uint32_t rest = (sizes.any & ~sizes.tiny) | tied; rest != 0;) {
