@@ -157,6 +157,9 @@ TEST_F(TbbC, TheSensorAndTheQueriesGiveTheSameNumbers) {
     config.height = 30;
     config.disc_tolerance = 0.1;
     ASSERT_OK(sv_sensor_create(&config, &sensor));
+    ASSERT_OK(sv_cancel_when([](void*) { return true; }, nullptr));
+    EXPECT_EQ(sv_sensor_render(sensor, frame, view), SV_CANCELLED);
+    ASSERT_OK(sv_cancel_when(nullptr, nullptr));
     ASSERT_OK(sv_sensor_render(sensor, frame, view));
     const auto gives = [&]<class Number>(sv_status (*get)(sv_sensor, const Number**, size_t*),
                                          auto image) {

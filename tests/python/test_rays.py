@@ -69,3 +69,22 @@ def test_ctrl_c_ends_a_call_and_leaves_the_query_usable(scene):
     timer.join()
     assert any("_raise_signal_error" in str(entry.statement) for entry in caught.traceback)
     assert rays.cast(scene, (0, 0, 5), (0, 0, -1)).distance == 3
+
+
+def test_ctrl_c_ends_a_render_and_leaves_the_sensor_usable(scene):
+    # The box of each slat covers the image, and none hides another, which takes many seconds.
+    slat = np.array([[-9, -9, 0], [9, 9, 0], [9, 8.9999, 0]])
+    slats = slat + np.linspace(2.1, 2.9, 100_000)[:, None, None] * [0, 0, 1]
+    occluder = scene.add_occluder(scene.add_mesh(slats))
+    view = scene.add_view(sv.View(sv.look_at((0, 0, 5), (0, 0, 0)), sv.perspective()))
+    sv.Sensor(1, 1).render(scene, view)  # This builds the BVH.
+    sensor = sv.Sensor(1601, 1601)
+    timer = threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt) as caught:
+        timer.start()
+        sensor.render(scene, view)
+    timer.join()
+    assert any("_raise_signal_error" in str(entry.statement) for entry in caught.traceback)
+    scene.remove(occluder)
+    sensor.render(scene, view)
+    assert sensor.depth()[800, 800] == pytest.approx(3)

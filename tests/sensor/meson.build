@@ -1,6 +1,12 @@
 sensor_tests = executable(
   'sensor-tests',
-  files('methods_test.cpp', 'sensor_test.cpp', 'ties_test.cpp'),
+  files(
+    'methods_test.cpp',
+    'refusals_test.cpp',
+    'sensor_test.cpp',
+    'shortcuts_test.cpp',
+    'ties_test.cpp',
+  ),
   allocations,
   include_directories: private_include,
   dependencies: [helpers_dep, shadowvol_dep],

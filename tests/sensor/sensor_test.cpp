@@ -407,18 +407,6 @@ TEST(Sensor, RendersAnEmptySceneAndOnePixel) {
     EXPECT_EQ(copy_of(sensor.mask()), std::vector{1U});
 }
 
-TEST(Sensor, RefusesABadConfig) {
-    const auto making = [](const sv::SensorConfig& config) {
-        return [config] { const sv::Sensor sensor(config); };
-    };
-    EXPECT_TRUE(throws(invalid_argument, {"width", "0"}, making({.width = 0})));
-    EXPECT_TRUE(throws(limit_exceeded, {"height", "16385", "16384"},
-                       making({.height = sv::max_sensor_size + 1})));
-    EXPECT_TRUE(
-        throws(invalid_argument, {"SensorConfig.max_threads", "-1"}, making({.max_threads = -1})));
-    EXPECT_TRUE(throws(invalid_argument, {"depth_bias", "nan"}, making({.depth_bias = NAN})));
-}
-
 TEST(Sensor, RefusesBadDepthAndKeepsItsImages) {
     Yard yard;
     const sv::Frame frame = yard.step();
@@ -442,16 +430,6 @@ TEST(Sensor, RefusesBadDepthAndKeepsItsImages) {
     EXPECT_TRUE(throws(invalid_handle, {"view"}, [&] { sensor.render(frame, {}); }));
     EXPECT_TRUE(throws(invalid_handle, {"frame"}, [&] { sensor.render({}, yard.view); }));
     EXPECT_EQ(hash_of_images(sensor), before);
-}
-
-TEST(Sensor, RefusesAMaskPastItsLimit) {
-    SmallWorld world;
-    for (std::size_t i = 1; i < sv::max_lights; ++i) {
-        world.service.add_light(sv::Light::point({1e3, 0, 0}, 1));
-    }
-    sv::Sensor sensor({.width = 1024, .height = 513, .executor = thread_executor(1)});
-    EXPECT_TRUE(throws(limit_exceeded, {"2048 layers", "fewer lights"},
-                       [&] { sensor.render(next_frame(world.service), world.view); }));
 }
 
 // So many sides to a pixel make the sensor use their triangles.
