@@ -81,13 +81,14 @@ void run_beside_embree(benchmark::State& state, const Trial& trial) {
             }
             return staged.snapshot(poses, lights);
         };
+        // This comes first, so that it finds the CPU's caches as cold as Embree did.
+        const double time =
+            seconds_of([&] { whole.sensor.render(frame_of(whole.staged), whole.staged.view); });
+        figures["whole_ms"].push_back(1e3 * time);
         figures["shadows_ms"].push_back(1e3 * seconds_of([&] {
                                             given.sensor.render(frame_of(given.staged),
                                                                 given.staged.view, embree.depth);
                                         }));
-        const double time =
-            seconds_of([&] { whole.sensor.render(frame_of(whole.staged), whole.staged.view); });
-        figures["whole_ms"].push_back(1e3 * time);
         return time;
     };
     run_step(0); // Our trees are built here, as Embree's were beforehand.
@@ -179,14 +180,16 @@ void run_pair(benchmark::State& state, const std::array<Trial, 2>& trials) {
     state.counters["memory"] = bytes[1] / bytes[0];
 }
 
-/// The heap that 100 small sensors take on one frame, over what one takes. Their images and threads
-/// are left out: those are what as many take on an empty frame.
+/// The heap that 100 small sensors take on one frame under the Sun's disc, over what one takes.
+/// Their images and threads are left out: those are what as many take on an empty frame.
 void run_many(benchmark::State& state) {
     constexpr int size = 16;
     const Scene scene = make_field(10'000);
     const auto bytes = [&](const Scene& seen, int count) {
         StagedScene staged(seen, size, size);
-        const sv::Frame frame = staged.snapshot(seen.poses(0), seen.lights(0));
+        std::vector<sv::Light> lights = seen.lights(0);
+        lights[0].angular_radius = 0.00465;
+        const sv::Frame frame = staged.snapshot(seen.poses(0), lights);
         const double before = heap_bytes();
         std::deque<sv::Sensor> sensors;
         for (int i = 0; i < count; ++i) {
@@ -278,7 +281,7 @@ void add_sensor_benchmarks() {
     for (const auto& [name, trial] : thread_trials()) {
         add(name, [trial = trial](benchmark::State& state) { run_threads(state, trial); })
             ->UseManualTime()
-            ->Iterations(101);
+            ->Iterations(21);
     }
 }
 
