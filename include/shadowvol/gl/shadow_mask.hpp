@@ -32,15 +32,15 @@ struct DepthTexture {
 
 /// Where a ShadowMask finds its shadows. The two ways agree but for pixels on a shadow's very edge.
 enum class MaskCounting {
-    /// On the CPU if the renderer is a software one and StencilConfig::time_lights is off, or if
-    /// the
-    /// frame is a snapshot. Otherwise in GL.
+    /// On the CPU if the renderer is a software one, unless StencilConfig::time_lights asks for
+    /// GL's times. Also on the CPU if the frame is a snapshot, which holds no volume for GL to
+    /// draw. Otherwise in GL.
     automatic,
     /// GL draws the frame's volumes.
     gl,
     /// The Sensor's code finds the mask, which is then uploaded. A host's depth is read back first,
-    /// so
-    /// draw() waits for the GL work that fills it.
+    /// so draw() waits for the GL work that fills it. View::method has no effect, and the pass's
+    /// StencilPass::stats() count nothing.
     cpu,
 };
 

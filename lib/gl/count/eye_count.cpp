@@ -11,6 +11,9 @@ using namespace shadowvol::detail;
 
 namespace {
 
+/// The GPU's floats may move a side by this share of its distance: about sixteen roundings.
+constexpr double side_error = 2e-6;
+
 /// Whether a side may pass within `radius` of a point. All is in the mesh's space.
 bool side_passes(const FrameMesh& mesh, const FrameVolume& volume, const Eigen::Vector3d& point,
                  double radius) {
@@ -19,8 +22,7 @@ bool side_passes(const FrameMesh& mesh, const FrameVolume& volume, const Eigen::
     for_each_side(mesh, volume, [&](const Eigen::Vector3d& a, const Eigen::Vector3d& b, int) {
         const Eigen::Vector3d ray = a * light.w() - light.head<3>();
         const Eigen::Vector3d normal = (b - a).cross(ray);
-        // The GPU's floats add to the radius.
-        const double reach = radius + 2e-6 * (point - a).lpNorm<1>();
+        const double reach = radius + side_error * (point - a).lpNorm<1>();
         const auto beyond = [&](const Eigen::Vector3d& from, const Eigen::Vector3d& outward) {
             const double distance = (point - from).dot(outward);
             return distance >= 0.0 && distance * distance >= reach * reach * outward.squaredNorm();

@@ -109,7 +109,8 @@ std::array<float, 2> Target::bias(float steps) const {
         // The library's own surfaces are rounded just as their volumes are, and need far less.
         return {-std::ldexp(steps, own_depth ? -25 : -21), 0.0F};
     }
-    const double range = std::max(std::abs(window_depth(1.0) - window_depth(0.0)), 1e-6);
+    constexpr double least_range = 1e-6; // Keeps the bias finite.
+    const double range = std::max(std::abs(window_depth(1.0) - window_depth(0.0)), least_range);
     const double step = std::ldexp(1.0, -std::min(depth_bits, 24)) / range;
     return {0.0F, static_cast<float>(is_reversed(depth) ? -steps * step : steps * step)};
 }

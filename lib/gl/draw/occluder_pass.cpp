@@ -11,8 +11,12 @@ using namespace shadowvol::detail;
 namespace {
 
 constexpr std::size_t least_indexed_triangles = 256;
-/// The triangles under one box, two levels above the clusters.
+/// The triangles under one box, two levels above the leaves of a BVH.
 constexpr std::size_t run_indices = std::size_t{3} * lanes * lanes * lanes;
+/// A box is culled only if it is outside by this share of its coordinates, which is over a hundred
+/// roundings of a float, and by this share of its size.
+constexpr float centre_error = 1e-5F;
+constexpr float size_error = 1e-3F;
 
 /// Whether a box may show, by the four sides of the view.
 bool may_show(const Record& record, const Eigen::AlignedBox3f& box) {
@@ -21,8 +25,8 @@ bool may_show(const Record& record, const Eigen::AlignedBox3f& box) {
         Eigen::Matrix4f::Map(record.clip_from_points.data());
     const Eigen::Vector4f centre = box.center().homogeneous();
     const Eigen::Vector4f reach = sides.leftCols<3>().cwiseAbs() * (0.5F * box.sizes()) +
-                                  1e-5F * (sides.cwiseAbs() * centre.cwiseAbs());
-    return !((sides * centre + 1.001F * reach).minCoeff() < 0.0F);
+                                  centre_error * (sides.cwiseAbs() * centre.cwiseAbs());
+    return !((sides * centre + (1.0F + size_error) * reach).minCoeff() < 0.0F);
 }
 
 } // namespace

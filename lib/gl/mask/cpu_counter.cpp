@@ -1,5 +1,6 @@
 #include "gl/mask/cpu_counter.hpp"
 
+#include "support/assert.hpp"
 #include "support/depth_convention.hpp"
 
 namespace shadowvol::gl::detail {
@@ -104,6 +105,7 @@ void CpuCounter::draw(const PassCore& core, const Frame& frame, const FrameView&
     const Reading reading = given != nullptr
                                 ? read_depth(core, view, *given, host)
                                 : Reading{DepthEncoding::linear, core.config.depth_bias};
+    SHADOWVOL_ASSERT(layers > 0);
     words_.resize(layers * width_ * height_);
     profiled(core.config.profiler, Stage::stencil, frame.number(), [&] {
         counter_.render(frame, view, given != nullptr ? depth_ : std::span<const float>(),

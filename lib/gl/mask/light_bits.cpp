@@ -111,8 +111,9 @@ GLuint LightBits::use_program(std::size_t variant, const View& view, const Frame
     }
     glUseProgram(slot->program);
     // Fixed-point depth holds only 0 and 1 exactly.
+    constexpr double two_steps = 0x1p-23; // Of a 24-bit depth.
     const double far_depth = target.window_depth(far_z(target.depth));
-    const double error = far_depth == 0.0 || far_depth == 1.0 ? 0.0 : 0x1p-23;
+    const double error = far_depth == 0.0 || far_depth == 1.0 ? 0.0 : two_steps;
     glUniform2f(slot->sky, target.away(), static_cast<float>(target.away() * far_depth - error));
     glUniform1ui(slot->bit, 1U << light.id.slot % lights_per_layer);
     if ((variant & bounded) != 0) {

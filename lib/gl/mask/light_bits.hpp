@@ -10,8 +10,7 @@ public:
     LightBits(int width, int height) : width_(width), height_(height) {}
 
     /// Makes room for a frame's lights and, if GL is `counting`, for its buffers. Throws Error if
-    /// there
-    /// is too little memory.
+    /// there is too little memory.
     void allocate(const Capabilities& gl, std::span<const FrameLight> lights, bool counting);
     /// Binds the depth buffer, and the counters beside it.
     void bind_depth() const { glBindFramebuffer(GL_DRAW_FRAMEBUFFER, counting_); }

@@ -86,8 +86,8 @@ struct ShadowMask::State {
     void count_on_cpu(const PassCore& core, const Frame& frame, const FrameView& view,
                       const DepthTexture* given, const Target& blank) {
         if (given != nullptr) {
-            DepthPass::bind_checked(gl, *given,
-                                    blank.viewport); // Before the last mask can be lost.
+            // A bad texture must be refused before the last mask is lost.
+            DepthPass::bind_checked(gl, *given, blank.viewport);
         }
         bits.allocate(gl, frame.lights(), false);
         if (!cpu) {

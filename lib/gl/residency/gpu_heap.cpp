@@ -1,5 +1,6 @@
 #include "gl/residency/gpu_heap.hpp"
 
+#include "support/assert.hpp"
 #include "support/fail.hpp"
 
 namespace shadowvol::gl::detail {
@@ -101,6 +102,7 @@ void GpuHeap::keep(std::uint64_t key) {
 }
 
 std::uint32_t GpuHeap::add(std::uint64_t key, std::size_t bytes) {
+    SHADOWVOL_ASSERT(!entries_.contains(key));
     const Range range = allocate(bytes);
     entries_.emplace(key, Entry{range, false});
     return range.texel;
@@ -113,6 +115,7 @@ std::uint32_t GpuHeap::add_transient(std::size_t bytes) {
 
 void GpuHeap::write(std::uint32_t texel, std::span<const std::byte> data, std::size_t offset) {
     offset += texel * texel_bytes;
+    SHADOWVOL_ASSERT(offset + data.size() <= used_ * texel_bytes);
     if (mapped_) {
         std::copy(data.begin(), data.end(), mapping_ + offset);
     } else {

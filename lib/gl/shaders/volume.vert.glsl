@@ -67,7 +67,10 @@ float crease_bias(vec4 position, vec4 other, bool is_b) {
     vec3 outward = cross(is_b ? -along : along, normalize(position.xyz * light.w - light.xyz));
     vec3 to_eye = eye.xyz - position.xyz * eye.w;
     float cosine = dot(normalize(outward), normalize(to_eye));
-    float steepness = 1.0 / max(abs(cosine), 1e-3) - (cosine > 0.0 ? 8.0 : 0.0);
+    const float least_cosine = 1e-3; // Bounds the bias of a side that is exactly edge-on.
+    const float edge_on_steepness = 8.0;
+    float steepness =
+        1.0 / max(abs(cosine), least_cosine) - (cosine > 0.0 ? edge_on_steepness : 0.0);
     return abs(cosine) <= 1.0 && steepness > 0.0 ? onward * steepness / length(to_eye) : 0.0;
 }
 
@@ -94,7 +97,8 @@ void emit_extruded(vec4 position, bool extruded, float more_depth) {
     if (has(cut_short)) {
         vec4 plane = FLOATS(7);
         float height = max(dot(plane, position), 0.0);
-        float rate = max(-dot(plane, ray), 1e-30);
+        const float least_rate = 1e-30; // A ray that never meets the plane ends at infinity.
+        float rate = max(-dot(plane, ray), least_rate);
         end = height > 0.0 ? (position * rate + ray * height) / (rate + height) : position;
     }
     emit(extruded ? end : position, extruded && !has(cut_short) ? extrusion.y - of_light : 0.0,

@@ -9,6 +9,10 @@ namespace {
 
 /// Too few to be worth a pass over the sides.
 constexpr std::size_t few_layers = 8;
+/// Two directions with a smaller cross product are too near parallel to define an axis.
+constexpr double least_sine = 1e-6;
+/// Keeps a divisor from being zero, and a quotient of counts finite.
+constexpr double least_divisor = 1e-300;
 
 /// Then the ray directly away from the mesh has no layers.
 bool lit_from_outside(const FrameMesh& mesh, const FrameVolume& volume) {
@@ -32,7 +36,7 @@ public:
         Eigen::Index widest = 0;
         (bounds.sizes().array().square() * (1.0 - ahead_.array().square())).maxCoeff(&widest);
         axis = ahead_.cross(Eigen::Vector3d::Unit(widest) + Eigen::Vector3d(0.03, 0.05, 0.07));
-        axis = axis.norm() > 1e-6 ? axis.normalized() : ahead_.unitOrthogonal();
+        axis = axis.norm() > least_sine ? axis.normalized() : ahead_.unitOrthogonal();
         across_ = axis.cross(ahead_);
     }
 
@@ -43,7 +47,7 @@ public:
             return x;
         }
         const double y = ahead_.dot(point - origin_);
-        const double share = x / (std::abs(x) + std::abs(y) + 1e-300);
+        const double share = x / (std::abs(x) + std::abs(y) + least_divisor);
         return y >= 0.0 ? share : std::copysign(2.0, x) - share;
     }
 
@@ -97,7 +101,7 @@ std::size_t LayerBounds::measure(const Frame& frame, const FrameVolume& volume) 
 
     // Each side is added to every bin of fans that it touches, as a step up and a step down.
     const std::size_t bins = std::clamp<std::size_t>(2 * side_count(volume), 16, 65'536);
-    const double scale = static_cast<double>(bins) / std::max(high - low, 1e-300);
+    const double scale = static_cast<double>(bins) / std::max(high - low, least_divisor);
     const auto bin_of = [&](const Eigen::Vector3d& point) {
         return static_cast<std::size_t>(
             std::clamp((fans.of(point) - low) * scale, 0.0, static_cast<double>(bins - 1)));

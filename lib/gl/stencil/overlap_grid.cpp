@@ -19,15 +19,17 @@ void OverlapGrid::lay_out(const Frame& frame, std::span<const LightPlan::Member>
     for (const LightPlan::Member& member : members.first(parallel ? 0 : members.size())) {
         ahead += (centre_of(occluder_of(member)) - light.head<3>()).normalized();
     }
-    ahead = ahead.norm() > 1e-6 ? ahead.normalized() : Eigen::Vector3d::UnitY();
+    constexpr double least_length = 1e-6; // Directions that cancel to less have no useful mean.
+    ahead = ahead.norm() > least_length ? ahead.normalized() : Eigen::Vector3d::UnitY();
     Eigen::Matrix<double, 2, 3> across;
     across << ahead.unitOrthogonal().transpose(), ahead.cross(ahead.unitOrthogonal()).transpose();
 
     boxes_.clear();
     for (const LightPlan::Member& member : members) {
         const FrameOccluder& occluder = occluder_of(member);
+        constexpr double padded_half = 0.501; // Boxes that touch must overlap, despite rounding.
         const Eigen::Vector3d half =
-            0.501 * frame.mesh(occluder.mesh).bounds.sizes().cast<double>();
+            padded_half * frame.mesh(occluder.mesh).bounds.sizes().cast<double>();
         Eigen::Vector3d centre = centre_of(occluder);
         Eigen::Vector2d reach = (across * occluder.pose.linear()).cwiseAbs() * half;
         if (!parallel) {
