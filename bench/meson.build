@@ -39,7 +39,7 @@ if ogre.found()
   bench_args += '-DWITH_OGRE'
   bench_deps += ogre
 endif
-foreach folder : ['service', 'sensor', 'points', 'rays', 'areas', 'suns']
+foreach folder : ['service', 'sensor', 'points', 'rays', 'areas', 'suns', 'report']
   subdir(folder)
 endforeach
 if not is_disabler(painter_dep)

@@ -1,4 +1,5 @@
 #include "bench.hpp"
+#include "common/samples.hpp"
 
 #include <filesystem>
 #include <random>
@@ -13,18 +14,18 @@ std::map<std::string, Subject>& loaded() {
 
 const std::map<std::string, std::string>& model_paths() {
     static const std::map<std::string, std::string> paths{
-        {"horse", "/usr/share/glmark2/models/horse.3ds"},
-        {"cat", "/usr/share/glmark2/models/cat.3ds"},
-        {"asteroid-high", "/usr/share/glmark2/models/asteroid-high.3ds"},
-        {"duck", "/usr/share/assimp/models/Collada/duck.dae"},
-        {"Wuson", "/usr/share/assimp/models/OBJ/WusonOBJ.obj"},
-        {"AC14-FZK-Haus", "/usr/share/assimp/models/IFC/AC14-FZK-Haus.ifc"}};
+        {"horse", "glmark2/models/horse.3ds"},
+        {"cat", "glmark2/models/cat.3ds"},
+        {"asteroid-high", "glmark2/models/asteroid-high.3ds"},
+        {"duck", "assimp/models/Collada/duck.dae"},
+        {"Wuson", "assimp/models/OBJ/WusonOBJ.obj"},
+        {"AC14-FZK-Haus", "assimp/models/IFC/AC14-FZK-Haus.ifc"}};
     return paths;
 }
 
 demo::Mesh load(const std::string& name) {
     if (const auto path = model_paths().find(name); path != model_paths().end()) {
-        return demo::load_model(path->second).flattened();
+        return demo::load_model(demo::sample_path(path->second)).flattened();
     }
     const int triangles = std::stoi(name.substr(name.find('-') + 1));
     int rows = static_cast<int>(std::sqrt(triangles / 5.0));

@@ -2,6 +2,7 @@
 
 #include "cases/cases.hpp"
 #include "common/model.hpp"
+#include "common/samples.hpp"
 
 namespace test {
 namespace {
@@ -173,7 +174,7 @@ TEST_F(MeshCases, RandomDirtyScenes) {
 class RealFiles : public CaseTest, public ::testing::WithParamInterface<const char*> {};
 
 TEST_P(RealFiles, MatchRayCasting) {
-    const demo::Model model = demo::load_model(std::string("/usr/share/") + GetParam());
+    const demo::Model model = demo::load_model(demo::sample_path(GetParam()));
     const Mesh whole = model.flattened();
     const Eigen::AlignedBox3d box = demo::bounds_of(whole);
     const double scale = 3.6 / box.sizes().maxCoeff();

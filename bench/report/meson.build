@@ -1,0 +1,1 @@
+bench_sources += files('query_threads_bench.cpp')
