@@ -68,8 +68,8 @@ struct BatchImages {
 
 /// What the numbers in a depth image mean.
 enum class DepthEncoding {
-    /// The distance along the view's axis, in the units of its eye space. Zero or infinity means
-    /// that there is no surface.
+    /// The distance along the view's axis, in the units of its eye space. Zero, infinity, or the
+    /// far plane's distance or more means that there is no surface.
     linear,
     /// What glReadPixels gives under View::projection and View::depth, with the default depth
     /// range. The far plane's value means that there is no surface.

@@ -102,7 +102,8 @@ class Sensor:
         """Finds the shadows on the occluders that `view` sees, or on the surfaces in `depth`.
 
         `depth` is (height, width), top row first. Linear depth is the distance along the view's
-        axis, with 0 or infinity for no surface. Window depth is what an OpenGL depth buffer holds.
+        axis, with 0, infinity or the far plane's distance for no surface. Window depth is what an
+        OpenGL depth buffer holds.
         """
         frame = frame_of(scene)
         arguments = (self._sensor.handle, frame.handle, c_id(ViewId, view))
