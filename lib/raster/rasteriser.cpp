@@ -7,6 +7,8 @@
 #include "support/large_arrays.hpp"
 #include "support/sizes.hpp"
 
+#include <optional>
+
 namespace shadowvol::detail::sensing {
 
 /// All the memory that drawing takes.
