@@ -19,7 +19,7 @@ from shadowvol.mujoco import MujocoScene, Renderer
 
 HEIGHT, WIDTH = 120, 160
 FLAGS, GEOM = mujoco.mjtRndFlag, int(mujoco.mjtObj.mjOBJ_GEOM)
-SUN = '<light type="directional" pos="0 0 4" dir=".4 .3 -1" {}/>'
+SUN = '<light directional="true" pos="0 0 4" dir=".4 .3 -1" {}/>'
 LAMP = '<light pos="0 0 2.5" dir="0 0 -1" cutoff="60" exponent="2" {}/>'
 FLOOR = '<geom name="floor" type="plane" size="4 4 .05"/>'
 ASSETS = """
