@@ -115,8 +115,8 @@ def batches(name: str) -> None:
             grown = resident_peak() - before - sum(each.nbytes for each in images)
             seconds = timeit.repeat(lambda: renderer.render_batch(datas, 0), number=1, repeat=2)
         rates[threads] = len(datas) / min(seconds)
-        print(f"  {threads} thread(s): {rates[threads]:.0f} a second, and {grown / 1e6:.0f} MB more "
-              "than one state, besides the images")
+        print(f"  {threads} thread(s): {rates[threads]:.0f} a second, and {grown / 1e6:.0f} MB "
+              "more than one state, besides the images")
     print(f"  two threads give {rates[2] / rates[1]:.2f} times one")
 
 
@@ -144,7 +144,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=[*models.SUITE_NAMES, *models.ROBOTS])
     parser.add_argument("--seconds", type=float, default=0.2, help="the least for each figure")
     parser.add_argument("--only", choices=["errors", "race", "batches"])
-    parser.add_argument("--samples", type=int, choices=[1, 4], default=1, help="for both, in the race")
+    parser.add_argument("--samples", type=int, choices=[1, 4], default=1, help="for the race")
     parser.add_argument("--picture", help="write a pair of pictures there, and time nothing")
     options = parser.parse_args()
     if options.picture:

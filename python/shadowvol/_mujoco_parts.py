@@ -100,7 +100,7 @@ class Parts:
         if geom["label"]:
             self.leave_out("labels")
         pieces = self._pieces(geom, whole, below, endless)
-        stretch = (1.0, 1.0, 1.0)
+        stretch: Sequence[float] = (1.0, 1.0, 1.0)
         if kind == mj.PLANE and geom["dataid"] >= 0:  # Its texture is laid in the world's units.
             stretch = tuple(np.dot(pieces[0][1][:3], [*geom["size"], 1]))
         elif kind == mj.CAPSULE and len(pieces) == 1 and geom["size"][2] > 0:
@@ -254,14 +254,15 @@ class Parts:
         if model.tex_type[number] != mujoco.mjtTexture.mjTEXTURE_2D:
             return self.texture(number), pose(scale=np.multiply(stretch, size if uniform else 1.0))
         bends = kind in (mj.SKIN, mj.FLEX)
-        has_own = (kind in (mj.MESH, mj.SDF) and data >= 0 and model.mesh_texcoordadr[data // 2] >= 0
+        is_mesh = kind in (mj.MESH, mj.SDF) and data >= 0
+        has_own = (is_mesh and model.mesh_texcoordadr[data // 2] >= 0
                    or kind == mj.SKIN and model.skin_texcoordadr[geom["objid"]] >= 0
                    or kind == mj.FLEX and model.flex_texcoordadr[geom["objid"]] >= 0)
         if _WRAPS_SHAPES and (has_own or kind not in (mj.MESH, mj.SDF, mj.HEIGHT_FIELD)):
             scales = np.where(np.greater(repeats, 0), repeats, 1.0)
             scales *= np.where(size[:2] > 0, size[:2], 1.0) if uniform and not bends else 1.0
             matrix = pose(scale=[*scales, 0.0])
-            if kind == mj.PLANE:  # From a corner; or if it has none, every two units from its centre.
+            if kind == mj.PLANE:  # From a corner; or without one, every two units from its centre.
                 sized = size[:2] > 0
                 slopes = np.where(sized, 1.0, stretch[:2]) * [0.5, -0.5]
                 matrix = matrix @ pose([*(0.5 * sized), 0.0], scale=[*slopes, 0.0])

@@ -110,7 +110,8 @@ def _layout(structs: Sequence[Any], fields: dict[str, str]) -> tuple[np.dtype[An
 
 
 def _offsets(dtype: np.dtype[Any], *names: str) -> list[int]:
-    return [(dtype.fields or {})[name][1] for name in names]
+    fields: Any = dtype.fields
+    return [fields[name][1] for name in names]
 
 
 def _words_but(dtype: np.dtype[Any], *left_out: str) -> bytes:
@@ -170,7 +171,7 @@ class Listing:
         return geoms, out.raw
 
     def rows(self, look: tuple[int, bytes]) -> NDArray[np.uint32]:
-        """A look's row for each geom. Two geoms have the same parts if all but the last words agree.
+        """A look's row for each geom. Two have the same parts if all but their last words agree.
 
         The last has a bit for each light that lets the geom by. The one before is 1 for a plane
         that is seen from below.

@@ -118,7 +118,7 @@ class MujocoScene(Scene):
             after = self._view(camera, aspect)
             lens = {} if np.array_equal(after.projection, before.projection) else {
                 "projection": after.projection}
-            self.set_view(view, replace(self.view(view), pose=after.pose, **lens))  # type: ignore
+            self.set_view(view, replace(self.view(view), pose=after.pose, **lens))
             self._cameras[view] = camera, aspect, after
 
     def remove(self, thing: MeshId | OccluderId | LightId | ViewId | MaterialId | TextureId

@@ -87,7 +87,8 @@ def cylinder(slices: int) -> Mesh:
 def cone(side: int, slices: int) -> Mesh:
     """From a base of radius 1 about the origin, to a tip at (0, 0, side)."""
     base = _end_profile(-side, 0)[::side]
-    return _lathe([*base, [1, 0, 1, side, 1], [0, side, 1, side, 0]][::side], slices)
+    rows: list[list[float]] = [*base, [1, 0, 1, side, 1], [0, side, 1, side, 0]]
+    return _lathe(rows[::side], slices)
 
 
 def box() -> Mesh:

@@ -210,7 +210,7 @@ class Stage:
     def _render(self, states: Sequence[State], numbers: list[int], images: Images) -> None:
         """Fills some of the images, for states that the scene is dressed for."""
         in_place = numbers[-1] - numbers[0] + 1 == len(numbers)
-        where = slice(numbers[0], numbers[-1] + 1) if in_place else numbers
+        where: Any = slice(numbers[0], numbers[-1] + 1) if in_place else numbers
         rgb, depth, segmentation = [None if each is None else each[where] for each in images]
         packed = self._pack(states)
         slots = None if segmentation is None else np.empty(segmentation.shape[:-1], np.int32)

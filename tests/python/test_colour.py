@@ -76,7 +76,8 @@ def yard() -> tuple[sv.Scene, list[sv.OccluderId], sv.LightId, sv.View]:
     return scene, balls, lamp, camera([1, -6, 2], sky=cube)
 
 
-@pytest.mark.parametrize("srgb, shininess, spot", [(False, 20, 4), (True, 33.3, 2.5), (False, 400, 1)])
+@pytest.mark.parametrize("srgb, shininess, spot",
+                         [(False, 20, 4), (True, 33.3, 2.5), (False, 400, 1)])
 def test_colour_follows_its_formula(srgb: bool, shininess: float, spot: float) -> None:
     scene, view = sv.Scene(), camera([1, -5, 3], ambient=(0.1, 0.05, 0), sky_colour=(0.2, 0.4, 0.6))
     paint = sv.Material((0.9, 0.6, 0.3), emission=0.05, specular=0.7, shininess=shininess)

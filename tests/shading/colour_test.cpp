@@ -100,6 +100,7 @@ TEST_F(Colour, ABatchTakesNoMemoryForEachState) {
     const auto peak_for = [&](std::size_t states) {
         const std::vector<sv::View> views(states, view);
         std::vector<sv::Pose> all;
+        all.reserve(3 * states);
         for (std::size_t i = 0; i < 3 * states; ++i) {
             all.push_back(place({0, 1, 0}, {1, 1, 1}, {0.1 * static_cast<double>(i), 0, 0}));
         }
