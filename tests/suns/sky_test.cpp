@@ -57,6 +57,13 @@ TEST_F(SkyView, APointThatIsALittleInsideItsWallStandsOnIt) {
     EXPECT_NEAR(view_at({-1, 1, 0}, {-1, 0, 0}), 0.5, 1e-12);
 }
 
+TEST_F(SkyView, APointOnASlopeHasTheSlopeInItsView) {
+    add(demo::sheet(), place({0, 0, 0}, {-endless, 1, endless}, {0, 0, 0.6}));
+    EXPECT_NEAR(view_at({0, 0, 0}, {-std::sin(0.6), std::cos(0.6), 0}), (1 + std::cos(0.6)) / 2,
+                view_error);
+    EXPECT_NEAR(view_at({0, 0, 0}, {0, 1, 0}), (1 + std::cos(0.6)) / 2, view_error);
+}
+
 TEST_F(SkyView, RowsOfPanels) {
     constexpr double tilt = 0.5;
     constexpr double pitch = 3;

@@ -1,6 +1,7 @@
 // Tables and sums over many suns.
 
 #include "suns/site.hpp"
+#include "support/allocations.hpp"
 
 namespace test::suns {
 namespace {
@@ -182,6 +183,54 @@ TEST_F(ManySuns, LouvresAndShaftsOfLightAreWithinItToo) {
     add(demo::sheet(), well * place({0, -1.9, 0}, {0.01, 1, 0.01}));
     expect_within(hours);
     EXPECT_GT(query.sum(service.snapshot(), hours, {}, {&ids[4], 1}).totals[0].projected_area, 0);
+}
+
+TEST_F(ManySuns, WindowsBehindLouvresOfAnyPitchAreWithinItToo) {
+    for (const int count : {2, 5, 9}) {
+        const sv::Pose facade =
+            place({0, -50.0 * count, -1e3 * count}, {1, 1, 1}, {0, 0.2 * count, 0});
+        demo::Mesh slats;
+        for (int i = 0; i <= count; ++i) {
+            slats.append(demo::sheet(), place({0, 2.0 * i / count - 1, 0.3}, {1, 1, 1.0 / count}));
+        }
+        add(slats, facade);
+        add(demo::sheet(), facade * place({0, 0, 0}, {0.5, 1, 0.3}, {std::numbers::pi / 2, 0, 0}));
+    }
+    EXPECT_GE(expect_within(hours), 4U);
+}
+
+TEST_F(ManySuns, TenTimesTheSunsTakeAFewBytesEach) {
+    add(demo::sheet());
+    add(demo::sheet(), place({0, 1, 0}));
+    query = query_on(1);
+    const sv::Frame frame = service.snapshot();
+    const auto peak_for = [&](const demo::Year& given) {
+        const sv::Suns suns{.directions = given.directions, .weights = given.weights};
+        std::vector<sv::LitArea> totals(given.weights.size());
+        std::vector<sv::PointSum> sums(1);
+        take_peak_bytes();
+        const std::size_t before = live_bytes();
+        query.table(frame, suns, totals, {}, {ids.data(), 1});
+        std::ignore = query.sum(frame, suns);
+        query.sum_at(frame, suns, std::span(given.directions).first(1), sums);
+        return take_peak_bytes() - before;
+    };
+    const std::size_t usual = peak_for(demo::Year(3));
+    const demo::Year tenfold(30);
+    EXPECT_LT(peak_for(tenfold), usual + 16 * tenfold.weights.size());
+}
+
+TEST_F(ManySuns, OneSunOnManyThreadsKeepsTheOrderAskedFor) {
+    add_town(4);
+    std::ranges::reverse(ids);
+    const auto row_on = [&](int threads) {
+        std::vector<sv::LitArea> totals(ids.size());
+        query_on(threads).table(service.snapshot(), {std::span(year.directions).subspan(3, 1)},
+                                totals, {}, ids);
+        return totals;
+    };
+    EXPECT_EQ(row_on(4).back().area, 1600);
+    EXPECT_EQ(bytes_of(row_on(4)), bytes_of(row_on(1)));
 }
 
 TEST_F(ManySuns, SunsAreMergedOnlyWithThoseOfLikePoses) {
