@@ -38,6 +38,7 @@ Vec3 careful_cross(const Vec3& a, const Vec3& b) {
 void join_faces(const MeshData& data, AreaMesh& mesh) {
     mesh.neighbours.resize(mesh.face_of.size());
     for (std::size_t link = 0; link < data.link_sides.size(); ++link) {
+        check_cancelled_at(link);
         const std::uint32_t face = mesh.face_of[data.link_sides[link] >> side_triangle_shift];
         const auto corner =
             static_cast<std::uint8_t>(data.link_sides[link] >> side_corner_shift & 3U);
@@ -72,6 +73,7 @@ std::vector<std::uint32_t> in_tree_order(const MeshBvh& tree) {
     std::vector<std::uint32_t> order;
     order.reserve(tree.block_count * lanes);
     for (std::size_t first = 0; first < tree.block_count * lanes; first += lanes) {
+        check_cancelled_at(first);
         std::array<Vec3, lanes> centres;
         Eigen::AlignedBox3d box;
         std::size_t count = 0;

@@ -11,7 +11,9 @@ namespace {
 /// Each job culls all the silhouette edges, so there must not be many. Under a hard light, counts
 /// are handed on only within one, so none may be short.
 std::size_t jobs_for(std::size_t faces, const Lighting& lighting) {
-    return std::clamp<std::size_t>(faces / (lighting.soft ? 16 : 512), 1, 128);
+    constexpr std::size_t most_jobs = 128;
+    const std::size_t least_faces = lighting.soft ? 16 : 512;
+    return std::clamp<std::size_t>(faces / least_faces, 1, most_jobs);
 }
 
 const LitInstances& start_over(std::optional<LitInstances>& lit, const Lighting& lighting) {
@@ -152,6 +154,7 @@ void AreaMeter::measure(const Frame& frame, const FrameLight& light,
         const OccluderResults out = results(i);
         const std::size_t faces =
             instance != nullptr ? Access::data(instance->mesh->edge_set).triangle_count() : 0;
+        SHADOWVOL_ASSERT(faces <= out.triangles.areas.size());
         if (faces < out.triangles.areas.size()) { // The jobs will not write them all.
             std::ranges::fill(out.triangles.areas, LitArea{});
             std::ranges::fill(out.triangles.sides, LitSides{});
@@ -167,12 +170,20 @@ void AreaMeter::measure(const Frame& frame, const FrameLight& light,
     }
     // Jobs are of several, if that still leaves plenty to share.
     const std::size_t run = std::clamp<std::size_t>(small_.size() / (64 * team_.size()), 1, 32);
-    team_.run_apart(divide_up(small_.size(), run), [&](std::size_t job, std::size_t worker) {
-        for (std::size_t i = job * run; i < std::min(small_.size(), (job + 1) * run); ++i) {
-            const Instance& instance = instances.all()[small_[i]];
-            measure_one(lit, instance, results(instance.occluder - occluders.data()),
-                        {workers_[worker], nullptr});
-        }
+    const auto for_each_small = [&](const auto& work) {
+        team_.run_apart(divide_up(small_.size(), run), [&](std::size_t job, std::size_t worker) {
+            for (std::size_t i = job * run; i < std::min(small_.size(), (job + 1) * run); ++i) {
+                work(instances.all()[small_[i]], worker);
+            }
+        });
+    };
+    // In the order of their memory, which is quicker than as their neighbours ask for them.
+    for_each_small([&](const Instance& instance, std::size_t) {
+        static_cast<void>(lit.get(instance, LitInstances::Detail::facing));
+    });
+    for_each_small([&](const Instance& instance, std::size_t worker) {
+        measure_one(lit, instance, results(instance.occluder - occluders.data()),
+                    {workers_[worker], nullptr});
     });
 }
 

@@ -1,6 +1,7 @@
 #include "areas/beam_tracer.hpp"
 
 #include "areas/lamp_integral.hpp"
+#include "support/assert.hpp"
 
 namespace shadowvol::detail::areas {
 namespace {
@@ -25,6 +26,7 @@ std::optional<Exposure> BeamTracer::measure(const Receiver& receiver, const Shad
     const LocalLight& light = receiver.instance->light;
     const BarycentricMap& map = receiver.receiving->maps[target.face];
     const int side = receiver.facing[target.face];
+    SHADOWVOL_ASSERT(side == 1 || side == -1);
     const Homogeneous shear = shear_of(map.locate(light, side), light.w);
     lit_.assign(1, {{{{0.0, 0.0, 0.0}, {1.0, 0.0, 0.0}, {0.0, 1.0, 0.0}}}, 3});
     tests_ = 0;

@@ -11,8 +11,7 @@ constexpr std::uint64_t meeting_lifetime = 16;
 /// From one instance's space to another's. Positions are subtracted first, and parts that share a
 /// pose get a map that does not depend on it.
 AffineMap map_between(const LitInstance& from, const LitInstance& to, bool turned_alike) {
-    const Vec3 apart =
-        from.placed->occluder->pose.translation() - to.placed->occluder->pose.translation();
+    const Vec3 apart = from.position - to.position;
     if (turned_alike) {
         return {Mat3::Identity(), times(to.inverse(), apart) + (from.origin - to.origin)};
     }
@@ -49,9 +48,8 @@ bool may_shade(const Eigen::AlignedBox3d& blocker, const Eigen::AlignedBox3d& ow
 
 /// How far the rounding of two poses may have moved one against the other, on the world's axes.
 Vec3 error_between(const LitInstance& a, const LitInstance& b) {
-    return a.placed->occluder->pose.matrix() == b.placed->occluder->pose.matrix()
-               ? Vec3::Zero()
-               : Vec3(a.pose_error + b.pose_error);
+    return a.position == b.position && a.linear() == b.linear() ? Vec3::Zero()
+                                                                : Vec3(a.pose_error + b.pose_error);
 }
 
 } // namespace

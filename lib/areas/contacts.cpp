@@ -17,6 +17,8 @@ constexpr std::size_t most_in_box = 128;
 constexpr double parallel = 0.999;
 /// and they overlap by at least this share of the smaller.
 constexpr double least_overlap = 1e-7;
+/// A cover is cut off this far outside its face. Any margin keeps the new edges off that.
+constexpr double cover_margin = 0.25;
 
 using FaceCorners = std::array<FacePoint, 3>;
 
@@ -31,9 +33,10 @@ public:
     void search(std::uint32_t face, const BarycentricMap& map) {
         list_near(face, map);
         // For the side behind, and the side in front.
-        std::array<Contact, 2> rises{{{{}, {}, face, 0, Contact::Kind::rise, -1, 7},
-                                      {{}, {}, face, 0, Contact::Kind::rise, 1, 7}}};
+        std::array<Contact, 2> rises{{{{}, {}, face, 0, Contact::Kind::rise, -1, all_samples},
+                                      {{}, {}, face, 0, Contact::Kind::rise, 1, all_samples}}};
         for (const auto& [other, corners] : near_) {
+            check_cancelled_at(++steps_);
             coincide(face, other, corners, rises);
         }
         for (const Contact& rise : rises) {
@@ -137,14 +140,15 @@ private:
         if (!precedence(blocker_, other).is_above(precedence(receiver_, face))) {
             return;
         }
-        outline.clip_to_face(0.25); // Any margin keeps the new edges off the face.
+        outline.clip_to_face(cover_margin);
         if (overlap.area() < 0.0) {
             std::reverse(outline.corners.begin(), outline.corners.begin() + outline.size);
         }
         for (std::size_t i = 0; i < outline.size; ++i) {
             const FacePoint& a = outline.corners[i];
             const FacePoint& b = outline.corners[(i + 1) % outline.size];
-            found_.push_back({{a.x, a.y}, {b.x, b.y}, face, other, Contact::Kind::cover, 0, 7});
+            found_.push_back(
+                {{a.x, a.y}, {b.x, b.y}, face, other, Contact::Kind::cover, 0, all_samples});
         }
     }
 
@@ -191,6 +195,7 @@ private:
     const Mat3& pose_error_;
     std::vector<Contact>& found_;
     bool itself_;
+    std::size_t steps_ = 0;
     bool crowded_ = false; ///< Once one face is, its neighbours likely are too.
     std::vector<std::uint32_t> candidates_;
     std::vector<std::pair<std::uint32_t, FaceCorners>> near_;

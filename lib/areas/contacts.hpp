@@ -17,13 +17,14 @@ constexpr double relative_offset = 0x1p-46;
 /// What another face does to a receiving face, whatever the light.
 struct Contact {
     enum class Kind : std::uint8_t {
-        cut,    ///< From `a` to `b` it passes through the offset plane, as its upper part's border
-                ///< runs.
-        sample, ///< Such a cut misses the face, but spoils an edge sample.
-        cover,  ///< From `a` to `b` runs an edge, anticlockwise, of where it lies on top of the
-                ///< face.
-        rise,   ///< It is the highest that coincides with the face, by `a.x`. That adds to the
-                ///< offset.
+        /// It passes through the offset plane from `a` to `b`, as its upper part's border runs.
+        cut,
+        /// Such a cut misses the face, but spoils an edge sample.
+        sample,
+        /// It lies on top of the face. One edge of that runs anticlockwise from `a` to `b`.
+        cover,
+        /// It is the highest that coincides with the face, by `a.x`. That adds to the offset.
+        rise,
     };
 
     Point2 a;
@@ -43,7 +44,10 @@ struct Relation {
     }
 
     /// Faces that are further apart than this have no contact.
-    [[nodiscard]] double reach() const { return 16.0 * offset + tolerance; }
+    [[nodiscard]] double reach() const {
+        constexpr double offsets = 16.0; // Room to spare, for the rounding of boxes.
+        return offsets * offset + tolerance;
+    }
 
     AffineMap to_receiver;
     AffineMap to_blocker;

@@ -1,6 +1,7 @@
 #include "areas/disc_integral.hpp"
 
 #include "areas/lattice.hpp"
+#include "support/assert.hpp"
 
 #include <numeric>
 
@@ -17,6 +18,12 @@ constexpr double least_slice = 1e-7;
 constexpr double horizon_inset = 0.05;
 /// A face under a ball is not divided into smaller subtriangles than this.
 constexpr double least_scale = 0x1p-6;
+/// A ball's circle is foreshortened by half the square of the angle from which it is seen, and
+/// about a fifth of that shows in a share. So a subtriangle may span this times the tolerance's
+/// root.
+constexpr double widest_angle = 3.0;
+/// The cosine varies over a disc as much as if shadows travelled this many times its `fall`.
+constexpr double cosine_travel = 10.0;
 /// A disc with a smaller sine is a point.
 constexpr double no_disc = 1e-100;
 /// An exact share costs more than an exact area. Shares are taken at once if shadows then travel
@@ -72,6 +79,7 @@ double fade(double shortfall) {
 /// it have a sum of squares of 20 h^2. Smoother terms are overestimated.
 double variance_of(std::span<const double> terms) {
     const std::size_t n = terms.size();
+    SHADOWVOL_ASSERT(std::has_single_bit(n));
     const auto along = [&](std::size_t step) {
         double sum = 0.0;
         for (std::size_t k = 0; k < n; ++k) {
@@ -126,7 +134,7 @@ std::pair<Exposure, double> lattice_mean(const Sampling& sampling, const Centre&
             samples[2 * k] = samples[k];
         }
         for (std::size_t k = step - 1; k < n; k += step) {
-            if (k % 32 == 31) {
+            if (k % 8 == 7) {
                 check_cancelled();
             }
             const auto [lit, weight] = sample(lattice_point(k, n, sampling.shift));
@@ -232,7 +240,7 @@ private:
                               length(times(receiver_.instance->linear(), point - disc.viewpoint)));
         }
         return std::abs(part.scale) > least_scale &&
-               widest > 3.0 * std::sqrt(tolerance_) * disc.distance;
+               widest > widest_angle * std::sqrt(tolerance_) * disc.distance;
     }
 
     /// Adds what a slice of the disc lights.
@@ -282,8 +290,9 @@ private:
             return {shadows.under(Vec3::Zero(), scratch_.cells), 0.0};
         }
         constexpr double unbounded = std::numeric_limits<double>::infinity();
-        Sampling sampling = sampling_for(
-            shadows.over_face(), disc.steps_elsewhere ? unbounded : 10.0 * disc.fall, tolerance);
+        Sampling sampling =
+            sampling_for(shadows.over_face(),
+                         disc.steps_elsewhere ? unbounded : cosine_travel * disc.fall, tolerance);
         // One point's error is a bias, so those of slices and subtriangles add up in full.
         sampling.single = disc.distance > 0.0 && (disc.step || disc.steps_elsewhere)
                               ? unbounded
@@ -292,7 +301,7 @@ private:
             sampling.give_up = static_cast<std::size_t>(areas_before_shares / tolerance);
         }
         sampling.symmetric = !disc.step;
-        sampling.cosine_varies = disc.fall > 0.1 * tolerance;
+        sampling.cosine_varies = cosine_travel * disc.fall > tolerance;
         if (part.scale != 1.0) {
             adapt_to_part(sampling, shadows.over_face(), part);
             sampling.least = disc.steps_elsewhere ? sampling.most : sampling.least;
@@ -360,6 +369,7 @@ private:
 Exposure measure_under_disc(const Receiver& receiver, const ShadedFace& target,
                             std::span<const std::uint32_t> edges, double tolerance,
                             DiscScratch& scratch) {
+    SHADOWVOL_ASSERT(receiver.lighting->soft && tolerance > 0.0);
     return DiscIntegral(receiver, target, edges, tolerance, scratch).over({});
 }
 

@@ -2,6 +2,7 @@
 
 #include "areas/geometry.hpp"
 #include "areas/kernels.hpp"
+#include "support/assert.hpp"
 
 #include <vector>
 
@@ -22,10 +23,33 @@ public:
     }
 
     void add(std::uint32_t number, const CullBox& box) {
+        SHADOWVOL_ASSERT(list.count + list_slack <= list.stride);
         for (std::size_t row = 0; row < list_rows; ++row) {
             list.rows[row * list.stride + list.count] = row < 3 ? box.low[row] : box.high[row - 3];
         }
         list.numbers[list.count++] = number;
+    }
+
+    /// Keeps the edges whose boxes have a point from `low` to `high` along `normal`, in their first
+    /// two coordinates.
+    void keep_in_slab(const std::array<float, 2>& normal, float low, float high) {
+        const auto at = [&](std::size_t i, bool highest) {
+            const auto term = [&](std::size_t axis) {
+                const std::size_t row = axis + ((normal[axis] > 0.0F) == highest ? 3 : 0);
+                return normal[axis] * list.rows[row * list.stride + i];
+            };
+            return term(0) + term(1);
+        };
+        std::size_t kept = 0;
+        for (std::size_t i = 0; i < list.count; ++i) {
+            if (!(at(i, true) < low || at(i, false) > high)) {
+                for (std::size_t row = 0; row < list_rows; ++row) {
+                    list.rows[row * list.stride + kept] = list.rows[row * list.stride + i];
+                }
+                list.numbers[kept++] = list.numbers[i];
+            }
+        }
+        list.count = kept;
     }
 
     EdgeBoxes list{}; ///< It lasts until the next reset().

@@ -1,14 +1,18 @@
 #include "areas/exposed_faces.hpp"
 
 #include "bvh/coincidence.hpp"
+#include "support/assert.hpp"
 #include "support/sizes.hpp"
 
 namespace shadowvol::detail::areas {
-
 namespace {
 
 /// No face is taken to be edge on at a greater angle than this, however narrow it is.
 constexpr double most_tilt = 1e-3;
+/// A list of more edges than this is also culled by a slab along its faces,
+constexpr std::size_t most_by_box = 64;
+/// if their box is at least this many times as wide.
+constexpr float least_slab_gain = 3.0F;
 
 /// Whether a hard light, `height` over a face's plane, could be in it but for the rounding of the
 /// input.
@@ -51,6 +55,8 @@ ShadedFace ExposedFaces::shaded(std::size_t index) {
 
 void ExposedFaces::rebuild(const Receiver& receiver, FaceRange range,
                            std::span<const std::uint8_t> wanted) {
+    SHADOWVOL_ASSERT(range.first <= range.end && range.end <= receiver.facing.size());
+    SHADOWVOL_ASSERT(wanted.empty() || wanted.size() == receiver.facing.size());
     receiver_ = &receiver;
     range_ = range;
     find_faces(wanted);
@@ -155,7 +161,50 @@ const EdgeBoxes& ExposedFaces::cull(std::size_t level, std::size_t index, const 
     lists_[level].reset(above.count);
     receiver_->kernels.areas->cull(above, std::bit_cast<Extent>(boxes_[levels_[level] + index]),
                                    lists_[level].list);
+    if (lists_[level].list.count > most_by_box && receiver_->lighting->space.directional()) {
+        cull_by_slab(level, index);
+    }
     return lists_[level].list;
+}
+
+/// The box round long, slanted faces is mostly empty, and meets every edge at their ends.
+void ExposedFaces::cull_by_slab(std::size_t level, std::size_t index) {
+    std::size_t size = 1;
+    for (std::size_t i = 0; i < level; ++i) {
+        size *= group_size;
+    }
+    const auto corner = [&](std::size_t i, std::size_t c) {
+        return receiver_->cull_points[receiver_->mesh->faces[faces_[i]].corners[c % 3]];
+    };
+    std::array<float, 2> normal{};
+    for (std::size_t c = 0; c < 3; ++c) {
+        const Float4 edge = corner(index * size, c + 1) - corner(index * size, c);
+        if (std::abs(edge[0]) + std::abs(edge[1]) > std::abs(normal[0]) + std::abs(normal[1])) {
+            normal = {edge[1], -edge[0]};
+        }
+    }
+    const float scale = std::abs(normal[0]) + std::abs(normal[1]);
+    if (!(scale > 0.0F)) {
+        return;
+    }
+    normal = {normal[0] / scale, normal[1] / scale};
+    float low = endless;
+    float high = -endless;
+    for (std::size_t i = index * size; i < std::min(faces_.size(), (index + 1) * size); ++i) {
+        // Its box allows for its rise, and for rounding. The products below round again.
+        const float margin = boxes_[i].high[0] - receiver_->face_boxes[faces_[i]].high[0] +
+                             2.0F * receiver_->instance->rounding[0];
+        for (std::size_t c = 0; c < 3; ++c) {
+            const float across = normal[0] * corner(i, c)[0] + normal[1] * corner(i, c)[1];
+            low = std::min(low, across - margin);
+            high = std::max(high, across + margin);
+        }
+    }
+    const Float4 sides = boxes_[levels_[level] + index].high - boxes_[levels_[level] + index].low;
+    if (least_slab_gain * (high - low) <
+        std::abs(normal[0]) * sides[0] + std::abs(normal[1]) * sides[1]) {
+        lists_[level].keep_in_slab(normal, low, high);
+    }
 }
 
 std::span<const std::uint32_t> ExposedFaces::pick(const EdgeBoxes& list, std::size_t first,

@@ -54,6 +54,7 @@ private:
     void list_contacts();
     void group_boxes();
     const EdgeBoxes& cull(std::size_t level, std::size_t index, const EdgeBoxes& above);
+    void cull_by_slab(std::size_t level, std::size_t index);
     std::span<const std::uint32_t> pick(const EdgeBoxes& list, std::size_t first,
                                         std::size_t count);
 

@@ -17,7 +17,6 @@ constexpr std::size_t crowd_of_edges = 2048;
 constexpr std::size_t crowd_of_segments = 96;
 constexpr std::size_t tests_for_segment = 3;
 
-constexpr unsigned all_samples = 7;
 constexpr FaceCount finished_face{.spoiled = all_samples, .finished = true, .base = 1};
 
 /// Whether the receiver's offset moves shadows on a face by so much that an edge sample could be on

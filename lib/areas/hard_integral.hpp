@@ -21,8 +21,8 @@ struct HardScratch {
     std::vector<FaceCount> counts;
     std::vector<Segment> group_segments;
     std::vector<Segment> segments;
-    std::vector<std::uint32_t>
-        uncounted; ///< Like ExposedFaces::indices(), until a face is counted.
+    /// Like ExposedFaces::indices(), until a face is counted.
+    std::vector<std::uint32_t> uncounted;
     std::vector<std::uint32_t> queue;
     std::vector<std::uint32_t> sorted;
     CellScratch cells;

@@ -1,5 +1,7 @@
 #include "areas/lamp_integral.hpp"
 
+#include "support/assert.hpp"
+
 #include <numbers>
 
 namespace shadowvol::detail::areas {
@@ -14,6 +16,9 @@ constexpr double least_share = 1e-8;
 constexpr double arc_error = 2e-8;
 /// A rim is found to within this share of the line on which it is sought.
 constexpr double root_error = 1e-9;
+constexpr int most_root_steps = 40;
+/// No arc is halved more often. Each time divides its error by 16.
+constexpr int most_arc_halvings = 8;
 
 } // namespace
 
@@ -90,7 +95,8 @@ Point2 LampIntegral::find_rim(Rim rim, const Point2& a, const Point2& b) const {
     if ((depths[0] > 0.0) == (depths[1] > 0.0)) {
         return mix(a, b, 0.5);
     }
-    for (int step = 0; step < 40 && std::abs(places[1] - places[0]) > root_error; ++step) {
+    for (int step = 0; step < most_root_steps && std::abs(places[1] - places[0]) > root_error;
+         ++step) {
         const double change = (places[0] - places[1]) * depths[1] / (depths[1] - depths[0]);
         if (step > 0 && std::abs(change) < root_error) {
             break;
@@ -155,6 +161,7 @@ void LampIntegral::add_within(Rim rim, std::span<const Point2> corners) {
     const auto inside = [&](std::size_t i) { return depth(rim, corner(i)) > 0.0; };
     std::size_t i = 0;
     while (inside(i) || !inside(i + 1)) {
+        SHADOWVOL_ASSERT(i < corners.size());
         ++i;
     }
     const Point2 entry = find_rim(rim, corner(i), corner(i + 1));
@@ -163,7 +170,7 @@ void LampIntegral::add_within(Rim rim, std::span<const Point2> corners) {
     }
     const Point2 exit = find_rim(rim, corner(i), corner(i + 1));
     add_triangle(entry, corner(i), exit);
-    add_arc(rim, exit, entry, 8);
+    add_arc(rim, exit, entry, most_arc_halvings);
 }
 
 /// Adds what lies between a chord and its arc, as Archimedes squared the parabola: that is four

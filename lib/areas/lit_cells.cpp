@@ -2,6 +2,7 @@
 
 #include "support/cancel.hpp"
 
+#include <limits>
 #include <random>
 
 namespace shadowvol::detail::areas {
@@ -13,6 +14,8 @@ constexpr double on_line = 1e-13;
 constexpr std::size_t few_segments = 6;
 /// Splits are judged on at most about this many segments.
 constexpr std::size_t judged_segments = 16;
+/// One with more may take long enough to ask whether the call is cancelled.
+constexpr std::size_t many_segments = 256;
 
 /// A polygon, the segments in it, and the count at a point of it.
 struct BspCell {
@@ -49,7 +52,7 @@ public:
             visit_(cell.polygon);
             return;
         }
-        if (cell.end - cell.first > 256) {
+        if (cell.end - cell.first > many_segments) {
             check_cancelled();
         }
         const Line2 line = choose_split(cell);

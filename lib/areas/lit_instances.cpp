@@ -48,6 +48,7 @@ CullBox box_of(const LitInstance& lit, const CullSpace& space) {
 /// Fills what no light changes.
 void place(const Instance& instance, LitInstance& lit) {
     lit.placed = &instance;
+    lit.position = instance.occluder->pose.translation();
     lit.origin = instance.mesh->edge_set.origin();
     lit.volume = std::abs(instance.from_mesh.determinant());
     lit.even_stretch = even_stretch(instance.to_mesh);
@@ -66,8 +67,8 @@ void find_box(const Lighting& lighting, LitInstance& lit) {
     const Light& light = lighting.light;
     const CullSpace& space = lighting.space;
     lit.casts = (instance.occluder->layers & light.layers) != 0;
-    const Vec3 position = instance.occluder->pose.translation() -
-                          light.position.w() * light.position.head<3>() - lighting.nudge;
+    const Vec3 position =
+        lit.position - light.position.w() * light.position.head<3>() - lighting.nudge;
     const Vec3 arm = times(instance.from_mesh, lit.origin + instance.mesh_centre);
     lit.anchor = position + arm;
     lit.light = space.directional()

@@ -17,7 +17,7 @@ struct LitInstance {
     [[nodiscard]] const Mat3& inverse() const { return placed->to_mesh; }
 
     [[nodiscard]] Vec3 to_world(const Vec3& point) const {
-        return placed->occluder->pose.translation() + times(linear(), origin + point);
+        return position + times(linear(), origin + point);
     }
 
     /// Where one of its points is in the cull space, measured from `base`.
@@ -49,8 +49,9 @@ struct LitInstance {
     std::array<CullPoint, 3> axes; ///< Its own, under a directional light.
 
     const Instance* placed = nullptr;
-    Vec3 origin; ///< The EdgeSet's.
-    Vec3 anchor; ///< Its centre in the world: from the light, if that has a position.
+    Vec3 position; ///< Its pose's.
+    Vec3 origin;   ///< The EdgeSet's.
+    Vec3 anchor;   ///< Its centre in the world: from the light, if that has a position.
     LocalLight light;
     double blur = 0.0;         ///< No point of the light's disc is further than this from `light`.
     double volume = 1.0;       ///< What its pose multiplies volumes by.

@@ -8,6 +8,10 @@ namespace {
 
 using Detail = LitInstances::Detail;
 
+/// The caller prepares a mesh of more triangles itself. While it waited for another thread to, it
+/// could not ask whether the call is cancelled.
+constexpr std::size_t slow_to_prepare = 100'000;
+
 /// Adds the other instances that may shade the receiver to its blockers. Each has only its box.
 void find_blockers(const LitInstances& all, Receiver& receiver) {
     const Lighting& lighting = all.lighting();
@@ -43,9 +47,11 @@ void outline_together(const LitInstances& all, std::span<const Blocker> blockers
     std::size_t triangles = 0;
     for (const Blocker& blocker : blockers) {
         const Instance& instance = *blocker.instance->placed;
-        triangles += all.has(instance, Detail::silhouette)
-                         ? 0
-                         : instance.mesh->edge_set.triangles().size() / 3;
+        const std::size_t size = instance.mesh->edge_set.triangles().size() / 3;
+        triangles += all.has(instance, Detail::silhouette) ? 0 : size;
+        if (size > slow_to_prepare) {
+            static_cast<void>(AreaMesh::of(*instance.mesh));
+        }
     }
     const std::size_t jobs = std::min(blockers.size(), triangles / least_shared_faces);
     team.run(jobs, [&](std::size_t job, std::size_t) {

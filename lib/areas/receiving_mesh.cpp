@@ -26,6 +26,7 @@ std::vector<std::uint32_t> components(const AreaMesh& mesh, const Member& member
         for (stack.push_back(first); !stack.empty();) {
             const std::uint32_t face = stack.back();
             stack.pop_back();
+            check_cancelled_at(face);
             for (const Neighbour& next : mesh.neighbours[face]) {
                 if (labels[next.face] == none && member(next.face) && join(face, next.face)) {
                     labels[next.face] = first;
@@ -116,6 +117,7 @@ ReceivingMesh::ReceivingMesh(const FrameMesh* source, const RayKernels* kernels,
     maps.reserve(mesh.faces.size());
     steepness.reserve(mesh.faces.size());
     for (std::uint32_t face = 0; face < mesh.faces.size(); ++face) {
+        check_cancelled_at(face);
         const BarycentricMap& map = maps.emplace_back(mesh, face);
         steepness.push_back(length(map.along_x) + length(map.along_y));
     }

@@ -47,6 +47,8 @@ inline Homogeneous shear_of(const FacePoint& light, double w) {
 
 /// A point on each edge of a triangle, at which it hands its count to its neighbour.
 using EdgeSamples = std::array<Point2, 3>;
+/// A bit for each.
+constexpr std::uint8_t all_samples = 7;
 
 /// How far along one of a face's edges its sample is. Both faces measure from the edge's lower
 /// point.

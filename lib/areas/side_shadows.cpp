@@ -31,7 +31,7 @@ struct Sweep {
 /// is linear in the light, so the corners decide.
 std::optional<Sweep> sweep_of(const std::array<FacePoint, 2>& ends,
                               const std::array<FacePoint, 5>& lights, double w) {
-    std::array<Vec3, 2> shadow;
+    std::array<Vec3, 2> shadow{Vec3::Zero(), Vec3::Zero()};
     Eigen::Array3d inside = Eigen::Array3d::Constant(-1.0);
     for (const FacePoint& light : lights) {
         for (std::size_t end = 0; end < 2; ++end) {

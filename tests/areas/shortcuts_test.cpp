@@ -44,6 +44,7 @@ protected:
         return sv::detail::Access::shape(mesh).cache.find<inner::OrientedBounds>() != nullptr;
     }
 
+    inner::ExposedFaces exposed_;
     inner::HardScratch hard_;
     inner::DiscScratch disc_;
 
@@ -51,7 +52,6 @@ private:
     std::optional<inner::LitInstances> lit_;
     inner::ContactCache contacts_;
     inner::ReceiverBuilder builder_;
-    inner::ExposedFaces exposed_;
 };
 
 TEST_F(AreaShortcuts, EnclosedFacesAndThoseInAnUmbraAreDropped) {
@@ -109,6 +109,15 @@ TEST_F(AreaShortcuts, OnlyLongSlantedTrianglesNeedOrientedBounds) {
     receive(cylinder);
     EXPECT_FALSE(has_oriented_bounds(ball));
     EXPECT_TRUE(has_oriented_bounds(cylinder));
+}
+
+TEST_F(AreaShortcuts, LongSlantedFacesMeetOnlyTheEdgesInLineWithThem) {
+    const sv::OccluderId cylinder = add(areas::turned_cylinder(4000));
+    sun({0.5, 0.7, 0.3});
+    const std::size_t faces = integrate(cylinder);
+    std::size_t pairs = 0;
+    exposed_.for_each_run(1, [&](std::size_t, std::size_t, auto edges) { pairs += edges.size(); });
+    EXPECT_LT(pairs, 100 * faces); // Their boxes meet over a thousand each.
 }
 
 TEST_F(AreaShortcuts, BeamsMeasureAStackAtAnySlant) {
