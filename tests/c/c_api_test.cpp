@@ -415,4 +415,42 @@ TEST_F(TbbC, RaysThroughASnapshotAreTheSameAndCanBeCancelled) {
     ASSERT_OK(sv_ray_query_destroy(query));
 }
 
+TEST_F(TbbC, AnotherThreadCancelsAreasAndPoints) {
+    start();
+    sv_area_query areas;
+    sv_point_query points;
+    ASSERT_OK(sv_area_query_create(nullptr, &areas));
+    ASSERT_OK(sv_point_query_create(nullptr, &points));
+    const std::vector<double> places(3000, -1.0);
+    std::vector<float> shares(places.size() / 3);
+    sv_lit_area total{};
+    const std::array<std::function<sv_status()>, 2> calls{
+        [&] {
+            return sv_area_query_measure(areas, frame, light, occluder, &total, nullptr, nullptr);
+        },
+        [&] {
+            return sv_point_query_shares(points, frame, light, places.data(), nullptr,
+                                         shares.size(), shares.data());
+        }};
+    const auto is_set = [](void* flag) { return static_cast<std::atomic<bool>*>(flag)->load(); };
+    for (const auto& call : calls) {
+        std::atomic<bool> stop = false;
+        ASSERT_OK(sv_cancel_when(is_set, &stop));
+        std::thread other([&] { stop = true; });
+        sv_status status = SV_OK;
+        while (status == SV_OK) {
+            status = call();
+        }
+        other.join();
+        EXPECT_TRUE(fails(status, SV_CANCELLED, "cancelled"));
+        ASSERT_OK(sv_cancel_when(nullptr, nullptr));
+        ASSERT_OK(call());
+    }
+    EXPECT_EQ(total.lit_area,
+              sv::AreaQuery().measure(twin_frame, twin_light, twin_occluder).total.lit_area);
+    EXPECT_EQ(shares.back(), sv::PointQuery().share(twin_frame, twin_light, {-1, -1, -1}));
+    ASSERT_OK(sv_area_query_destroy(areas));
+    ASSERT_OK(sv_point_query_destroy(points));
+}
+
 } // namespace test::c_api

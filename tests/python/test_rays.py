@@ -88,3 +88,27 @@ def test_ctrl_c_ends_a_render_and_leaves_the_sensor_usable(scene):
     scene.remove(occluder)
     sensor.render(scene, view)
     assert sensor.depth()[800, 800] == pytest.approx(3)
+
+
+@pytest.mark.parametrize("kind", [sv.AreaQuery, sv.PointQuery])
+def test_ctrl_c_ends_areas_and_points(scene, kind):
+    # A thicket under a wide disc, at the finest tolerance, takes minutes.
+    random = np.random.default_rng(1)
+    leaves = random.uniform(-1, 1, (20_000, 1, 3)) + random.uniform(-0.02, 0.02, (20_000, 3, 3))
+    thicket = scene.add_occluder(scene.add_mesh(leaves), sv.pose((9, 0, 0)))
+    wide = scene.add_light(sv.Light.directional((0, 0, 1), angular_radius=1))
+    query = kind(disc_tolerance=1e-4)
+    timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt) as caught:
+        timer.start()
+        if kind is sv.AreaQuery:
+            query.measure(scene, wide, thicket)
+        else:
+            query.shares(scene, wide, random.uniform(-1, 1, (200_000, 3)) + (9, 0, 0))
+    timer.join()
+    assert any("_raise_signal_error" in str(entry.statement) for entry in caught.traceback)
+    sun = scene.add_light(sv.Light.directional((0, 0, 1)))
+    if kind is sv.AreaQuery:
+        assert_allclose(query.measure_all(scene, sun).totals.lit_area[:2], [0, 4])
+    else:
+        assert_array_equal(query.shares(scene, sun, [(0, 0, 1), (0, 0, 3)]), [0, 1])
