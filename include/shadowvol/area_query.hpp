@@ -81,7 +81,7 @@ public:
     ~AreaQuery();
 
     /// What `light` reaches of `occluder`, past every occluder that shares a layer with the light.
-    /// Where faces coincide, only the first is lit: by Frame::occluders(), then by source triangle.
+    /// Where faces coincide, the smaller flat patch is lit; of equal ones, the first to be added.
     ///
     /// Work is kept until the frame or the light changes, so ask for all of one light's occluders
     /// together. The frame may be released on return. Throws Error on a null frame, or a handle
