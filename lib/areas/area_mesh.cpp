@@ -71,8 +71,8 @@ void join_faces(const MeshData& data, AreaMesh& mesh) {
 /// culled in groups of half a leaf.
 std::vector<std::uint32_t> in_tree_order(const MeshBvh& tree) {
     std::vector<std::uint32_t> order;
-    order.reserve(tree.block_count * lanes);
-    for (std::size_t first = 0; first < tree.block_count * lanes; first += lanes) {
+    order.reserve(std::size_t{tree.block_count} * lanes);
+    for (std::size_t first = 0; first < std::size_t{tree.block_count} * lanes; first += lanes) {
         check_cancelled_at(first);
         std::array<Vec3, lanes> centres;
         Eigen::AlignedBox3d box;

@@ -25,8 +25,8 @@ std::optional<Exposure> BeamTracer::measure(const Receiver& receiver, const Shad
     }
     const LocalLight& light = receiver.instance->light;
     const BarycentricMap& map = receiver.receiving->maps[target.face];
-    const int side = receiver.facing[target.face];
-    SHADOWVOL_ASSERT(side == 1 || side == -1);
+    SHADOWVOL_ASSERT(std::abs(receiver.facing[target.face]) == 1);
+    const int side = receiver.facing[target.face] > 0 ? 1 : -1;
     const Homogeneous shear = shear_of(map.locate(light, side), light.w);
     lit_.assign(1, {{{{0.0, 0.0, 0.0}, {1.0, 0.0, 0.0}, {0.0, 1.0, 0.0}}}, 3});
     tests_ = 0;
@@ -145,8 +145,8 @@ void BeamTracer::open(const Candidate& candidate) {
         child = nodes[candidate.number / lanes].child[candidate.number % lanes];
     }
     if (child >= 0) {
-        for (std::size_t lane = 0; lane < lanes && nodes[child].child[lane] != 0; ++lane) {
-            const auto number = static_cast<std::uint32_t>(child * lanes + lane);
+        for (std::uint32_t lane = 0; lane < lanes && nodes[child].child[lane] != 0; ++lane) {
+            const std::uint32_t number = static_cast<std::uint32_t>(child) * lanes + lane;
             if (const auto height = reach(projection, bounds[number])) {
                 push({*height, Candidate::Kind::child, candidate.blocker, number});
             }

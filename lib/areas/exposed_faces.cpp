@@ -154,7 +154,7 @@ void ExposedFaces::group_boxes() {
     }
 }
 
-const EdgeBoxes& ExposedFaces::cull(std::size_t level, std::size_t index, const EdgeBoxes& above) {
+EdgeBoxes ExposedFaces::cull(std::size_t level, std::size_t index, const EdgeBoxes& above) {
     if (above.count <= list_slack) { // One register's worth is picked as soon as it is culled.
         return above;
     }

@@ -36,7 +36,7 @@ private:
     template <class Visit>
     void descend(std::size_t level, std::size_t index, const EdgeBoxes& above, std::size_t run,
                  const Visit& visit) {
-        const EdgeBoxes& list = cull(level, index, above);
+        const EdgeBoxes list = cull(level, index, above);
         const std::size_t end =
             std::min(group_size * (index + 1), levels_[level] - levels_[level - 1]);
         const std::size_t step = level == 1 ? run : 1;
@@ -53,7 +53,7 @@ private:
     void find_faces(std::span<const std::uint8_t> wanted);
     void list_contacts();
     void group_boxes();
-    const EdgeBoxes& cull(std::size_t level, std::size_t index, const EdgeBoxes& above);
+    EdgeBoxes cull(std::size_t level, std::size_t index, const EdgeBoxes& above);
     void cull_by_slab(std::size_t level, std::size_t index);
     std::span<const std::uint32_t> pick(const EdgeBoxes& list, std::size_t first,
                                         std::size_t count);

@@ -47,7 +47,7 @@ const OrientedBounds& OrientedBounds::of(const FrameMesh& mesh) {
 }
 
 OrientedBounds::OrientedBounds(const AreaMesh* mesh)
-    : mesh_(mesh), boxes_(mesh->tree->node_count * lanes) {
+    : mesh_(mesh), boxes_(std::size_t{mesh->tree->node_count} * lanes) {
     std::vector<std::uint32_t> faces;
     fit(0, faces);
 }
