@@ -13,10 +13,10 @@ namespace {
 
 /// The first level's widest cell at a tolerance of 0.001, in radians. The error of the midpoint
 /// rule goes as the square of the width.
-constexpr double first_width = 0.11;
+constexpr double first_width = 0.22;
 constexpr double first_width_tolerance = 0.001;
 /// However loose the tolerance, a cell is no wider.
-constexpr double most_width = 0.35;
+constexpr double most_width = 0.7;
 /// A level is tried only if it has this many suns to a cell. All the levels together then cost no
 /// more than every sun does.
 constexpr std::size_t least_merged = 2;
@@ -26,6 +26,9 @@ constexpr double bias_factor = 0.5;
 /// Where shadows come and go within a cell, the error's standard deviation is from 0.25 to 0.6 of
 /// the root of the summed squares of the groups' changes.
 constexpr double scatter_factor = 1.5;
+/// Halving the cells leaves this share of an error, at least. Two levels can agree by chance, so an
+/// estimate that falls faster is not believed.
+constexpr double least_error_left = 0.25;
 /// An occluder that gets less than this share of what its area could may owe much of it to shafts
 /// that every cell has missed. So it takes every sun.
 constexpr double least_exposure = 0.01;
@@ -82,7 +85,7 @@ public:
     Summation(SunTeam& team, const SunSet& set, const Receivers& receivers, const SumConfig& config,
               Progress& progress)
         : team_(team), set_(set), receivers_(receivers), config_(config), progress_(progress),
-          pending_(receivers.all()), partial_(team.workers()) {
+          pending_(receivers.all()), partial_(team.slots()) {
         make_room(sums_);
         for (const std::uint32_t receiver : pending_) {
             for (std::size_t i = 0, count = receivers.faces(receiver); i < count; ++i) {
@@ -135,6 +138,8 @@ private:
         SunCells tree(set_, std::min(width, most_width));
         const std::vector<Cell> coarsest(tree.cells().begin(), tree.cells().end());
         tree.refine();
+        const std::vector<Cell> coarser(tree.cells().begin(), tree.cells().end());
+        tree.refine();
         const auto is_worth_it = [&] {
             return least_merged * tree.cells().size() <= tree.order().size();
         };
@@ -144,8 +149,14 @@ private:
         for (const std::uint32_t sun : tree.order()) {
             weight_ += set_.weight(sun);
         }
-        progress_.begin(0.7, coarsest.size() + tree.cells().size());
+        progress_.begin(0.7, coarsest.size() + coarser.size() + tree.cells().size());
         sum_over(tree.order(), coarsest);
+        std::swap(coarse_, fine_);
+        sum_over(tree.order(), coarser);
+        std::vector<double> last_errors(receivers_.size());
+        for (const std::uint32_t receiver : pending_) {
+            last_errors[receiver] = error_of(receiver);
+        }
         std::vector<std::uint32_t> given_up;
         while (true) {
             std::swap(coarse_, fine_);
@@ -155,7 +166,8 @@ private:
                                   static_cast<double>(least_merged * tree.cells().size());
             std::vector<std::uint32_t> unsettled;
             for (const std::uint32_t receiver : pending_) {
-                const double error = error_of(receiver);
+                const double before = std::exchange(last_errors[receiver], error_of(receiver));
+                const double error = std::max(last_errors[receiver], least_error_left * before);
                 if (is_dim(receiver) || !(error <= growth * growth * config_.tolerance)) {
                     given_up.push_back(receiver);
                 } else if (error > config_.tolerance) {
@@ -189,8 +201,8 @@ private:
             }
         }
         const SunPass pass(order, cells);
-        const auto commit = [&](std::size_t job, std::size_t worker) {
-            AreaSums& partial = partial_[worker];
+        const auto commit = [&](std::size_t job, std::size_t slot) {
+            AreaSums& partial = partial_[slot];
             for (const std::uint32_t receiver : pending_) {
                 if (!cells.empty()) {
                     fine_[receiver][cells[pass.start(job)].group] +=
@@ -204,7 +216,7 @@ private:
     }
 
     void measure(const Shot& shot) {
-        AreaSums& partial = partial_[shot.worker];
+        AreaSums& partial = partial_[shot.slot];
         make_room(partial);
         team_.measure(shot, receivers_, pending_,
                       [&](std::size_t receiver, const OccluderAreas& found) {
@@ -259,7 +271,7 @@ private:
 
     std::vector<std::uint32_t> pending_; ///< The receivers whose sums are not good enough yet.
     AreaSums sums_;
-    std::vector<AreaSums> partial_; ///< For each worker, the sums of its present job.
+    std::vector<AreaSums> partial_; ///< For each slot, the sums of the job that has it.
     double weight_ = 0.0;           ///< Of all the suns.
     /// For each receiver, its sums by group at the last two levels, divided by `weight_`.
     std::vector<Groups> coarse_, fine_;

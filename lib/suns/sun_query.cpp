@@ -57,13 +57,13 @@ void sum_points(SunTeam& team, const SunSet& set, VectorSpan points, VectorSpan 
         std::vector<float> shares;
         std::vector<PointSum> sums;
     };
-    std::vector<Partial> partials(team.workers());
+    std::vector<Partial> partials(team.slots());
     std::vector<Eigen::Vector3d> units(normals.size());
     for (std::size_t i = 0; i < units.size(); ++i) {
         units[i] = unit_normal(normals, i);
     }
     const auto measure = [&](const Shot& shot) {
-        Partial& partial = partials[shot.worker];
+        Partial& partial = partials[shot.slot];
         partial.shares.resize(sums.size());
         partial.sums.resize(sums.size());
         team.points(shot.worker).shares(shot.frame, shot.light, points, partial.shares, normals);
@@ -76,9 +76,9 @@ void sum_points(SunTeam& team, const SunSet& set, VectorSpan points, VectorSpan 
                 visible * (has_normal ? std::max(units[i].dot(toward), 0.0) : 1.0);
         }
     };
-    const auto commit = [&](std::size_t, std::size_t worker) {
+    const auto commit = [&](std::size_t, std::size_t slot) {
         for (std::size_t i = 0; i < sums.size(); ++i) {
-            const PointSum part = std::exchange(partials[worker].sums[i], {});
+            const PointSum part = std::exchange(partials[slot].sums[i], {});
             sums[i].visible += part.visible;
             sums[i].projected += part.projected;
         }

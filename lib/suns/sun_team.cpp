@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <condition_variable>
+#include <numeric>
 
 namespace shadowvol::detail::suns {
 namespace {
@@ -15,31 +16,52 @@ constexpr std::size_t most_job_lights = 16;
 /// Jobs are shortened until there are this many, so that threads finish together.
 constexpr std::size_t least_jobs = 64;
 
-/// Lets jobs through one at a time, in order. A team starts them in order too, so each that is
+/// A job of low suns can take ten times as long as the next. Other threads go on meanwhile, by up
+/// to this many jobs. Each holds a set of sums.
+constexpr std::size_t spare_slots = 4;
+
+/// Commits jobs in order, whatever order they end in. A team starts them in order, so each that is
 /// waited for is already running.
-class Turnstile {
+class ReorderBuffer {
 public:
-    /// Throws if the call is cancelled or another job fails, as its turn may then never come.
-    void wait_for(std::size_t job) {
+    explicit ReorderBuffer(std::size_t slots) : free_(slots), ended_(slots) {
+        std::iota(free_.rbegin(), free_.rend(), std::size_t{0});
+    }
+
+    /// Waits for a slot. Throws if the call is cancelled or another job fails, as none may then
+    /// ever be freed.
+    std::size_t begin(std::size_t job) {
         constexpr std::chrono::milliseconds between_checks{5};
         std::unique_lock lock(mutex_);
-        while (!turned_.wait_for(lock, between_checks, [&] { return next_ == job; })) {
+        while (
+            !freed_.wait_for(lock, between_checks, [&] { return job < next_ + ended_.size(); })) {
             lock.unlock();
             check_cancelled();
             lock.lock();
         }
+        const std::size_t slot = free_.back();
+        free_.pop_back();
+        return slot;
     }
 
-    void pass() {
+    /// Commits this job and those that have waited for it, unless it must wait too.
+    void end(std::size_t job, std::size_t slot, const SunTeam::Commit& commit) {
         const std::lock_guard lock(mutex_);
-        ++next_;
-        turned_.notify_all();
+        ended_[job % ended_.size()] = slot;
+        while (const auto ready = std::exchange(ended_[next_ % ended_.size()], std::nullopt)) {
+            commit(next_++, *ready);
+            free_.push_back(*ready);
+        }
+        freed_.notify_all();
     }
 
 private:
     std::mutex mutex_;
-    std::condition_variable turned_;
-    std::size_t next_ = 0;
+    std::condition_variable freed_;
+    std::size_t next_ = 0;          ///< The first job that has not been committed.
+    std::vector<std::size_t> free_; ///< The last that was freed is used first.
+    /// A ring, by job: the slots of those that have ended.
+    std::vector<std::optional<std::size_t>> ended_;
 };
 
 /// One worker's copy of the scene, with the suns in place of its lights.
@@ -132,6 +154,10 @@ SunTeam::SunTeam(const QueryConfig& config)
       team_("QueryConfig.max_threads", config_.max_threads, config_.executor),
       queries_(team_.size() + 1) {}
 
+std::size_t SunTeam::slots() const {
+    return team_.size() + spare_slots;
+}
+
 QueryConfig SunTeam::config_for(std::size_t worker) const {
     QueryConfig config = config_;
     config.max_threads = worker < team_.size() ? 1 : static_cast<int>(team_.size());
@@ -152,22 +178,21 @@ void SunTeam::run(const SunSet& set, const SunPass& pass, Progress& progress,
                   const Measure& measure_light, const Commit& commit) {
     refit_large_meshes(set.frame(), team_);
     std::vector<std::optional<SunlitScene>> scenes(workers());
-    Turnstile turnstile;
+    ReorderBuffer buffer(slots());
     const auto run_job = [&](std::size_t job, std::size_t worker) {
         std::optional<SunlitScene>& scene = scenes[worker];
         if (!scene) {
             scene.emplace(set, config_.instruction_set);
         }
+        const std::size_t slot = commit ? buffer.begin(job) : 0;
         scene->shine(pass, job,
                      [&](const Frame& frame, LightId light, const MergedSun& sun, std::size_t i) {
                          check_cancelled();
-                         measure_light({frame, light, sun, i, worker});
+                         measure_light({frame, light, sun, i, worker, slot});
                          progress.step();
                      });
         if (commit) {
-            turnstile.wait_for(job);
-            commit(job, worker);
-            turnstile.pass();
+            buffer.end(job, slot, commit);
         }
     };
     if (2 * pass.jobs() > team_.size()) {

@@ -36,26 +36,28 @@ struct Shot {
     const MergedSun& sun;
     std::size_t number; ///< In its pass.
     std::size_t worker;
+    std::size_t slot; ///< Where its job keeps what it will commit. Below SunTeam::slots().
 };
 
 /// Spreads suns over threads. Each worker has its own copy of the scene, and its own queries.
 class SunTeam {
 public:
     using Measure = std::function<void(const Shot& shot)>;
-    using Commit = std::function<void(std::size_t job, std::size_t worker)>;
+    using Commit = std::function<void(std::size_t job, std::size_t slot)>;
 
     explicit SunTeam(const QueryConfig& config);
 
     /// One more than the threads: the last does a pass of few jobs, on all the threads.
     [[nodiscard]] std::size_t workers() const { return queries_.size(); }
+    /// How many jobs may be running, or waiting for their commits.
+    [[nodiscard]] std::size_t slots() const;
     [[nodiscard]] const QueryConfig& config() const { return config_; }
     /// For loops that are not over suns.
     [[nodiscard]] Team& team() { return team_; }
     [[nodiscard]] PointQuery& points(std::size_t worker);
 
-    /// Calls `measure_light` for each light, and steps `progress`. After each job's lights, its
-    /// worker calls `commit`, if there is one. Commits come one at a time, in the order of the
-    /// jobs.
+    /// Calls `measure_light` for each light, and steps `progress`. If there is a `commit`, it is
+    /// called after each job's lights: one at a time, in the order of the jobs.
     void run(const SunSet& set, const SunPass& pass, Progress& progress,
              const Measure& measure_light, const Commit& commit = {});
 
