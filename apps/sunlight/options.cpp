@@ -5,7 +5,7 @@
 namespace sunlight {
 namespace {
 
-const std::array<double, 3>& not_zero(const std::array<double, 3>& direction) {
+std::array<double, 3> not_zero(const std::array<double, 3>& direction) {
     if (direction == std::array<double, 3>{}) {
         throw CLI::ValidationError("give a direction that is not zero");
     }

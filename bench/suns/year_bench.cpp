@@ -212,6 +212,7 @@ void run_trackers(benchmark::State& state, bool disturbed) {
     EmbreeRays rays(traced, threads);
     // A lattice, which gives every ray a distance of its own from the edge.
     std::vector<sv::Vector3f> places;
+    places.reserve(rays_each);
     for (std::size_t i = 0; i < rays_each; ++i) {
         places.emplace_back((i + 0.5) / 16 - 1, 0, (i * 7 % rays_each + 0.5) / rays_each - 0.5);
     }
@@ -303,7 +304,7 @@ void print_year(const Table& table) {
         const auto compare = [&](const std::string& job, const std::string& rival, double faster,
                                  double finer) {
             const std::string name = name_of(job, disturbed);
-            const std::string key = name + ":" + rival;
+            const std::string key = name_of(job, disturbed).append(":").append(rival);
             Table::row(key + " time / ours", table.ratio(key + "_s", name), faster);
             Table::row(key + " worst error / ours",
                        table.ratio(key + "_worst", name + ":ours_worst"), finer);
@@ -312,7 +313,7 @@ void print_year(const Table& table) {
         compare("town", "sparse", none, none);
         compare("trackers", "embree", 1, 1);
         for (const std::string job : {"town", "trackers"}) {
-            Table::row(name_of(job, disturbed) + ", our worst error, %",
+            Table::row(name_of(job, disturbed).append(", our worst error, %"),
                        100 * table.value(name_of(job, disturbed) + ":ours_worst"), none, 0.1);
         }
     }

@@ -79,7 +79,7 @@ void enclose(std::span<const SkySample> samples, Fan& fan) {
     }
 }
 
-const Sky& checked_sky(const Sky& sky) {
+Sky checked_sky(const Sky& sky) {
     require_finite("Sky.axis", sky.axis);
     if (sky.axis.isZero(0.0)) {
         reject("Sky.axis is (0, 0, 0): give the direction that is up, or that toward the planet");

@@ -52,10 +52,8 @@ TEST_F(ManySuns, TheTableHasAreaQuerysBitsUnderEachPose) {
     const std::vector chosen{ids[1], ids[0], ids[4]};
     const std::vector<sv::Vector3d> directions{
         {1, 2, 3}, {0, 1e-200, 0}, {-3, 1, 0}, {1, -1, 0}, {5, 1, 5}};
-    std::vector<sv::Pose> poses;
-    for (std::size_t i = 0; i < 2 * directions.size(); ++i) {
-        poses.push_back(random.pose(8));
-    }
+    std::vector<sv::Pose> poses(2 * directions.size());
+    std::ranges::generate(poses, [&] { return random.pose(8); });
     const sv::LightId light = service.add_light(sv::Light::point({0, 9, 0}));
     const sv::Frame start = service.snapshot();
     sv::AreaQuery single({.executor = thread_executor(1)});
