@@ -96,9 +96,14 @@ std::size_t report(const Results& results, std::size_t engine, std::size_t soft)
                 "triangle\n",
                 engine_names[engine], soft != 0 ? "soft" : "hard", sum.wrong, sum.checked,
                 timed_out, calls.size(), std::get<0>(calls[calls.size() / 2]));
-    calls.resize(std::min<std::size_t>(calls.size(), 6));
+    // A large model's call may be cut short before it ranks among the slowest.
+    constexpr std::size_t slowest = 6;
+    std::size_t rank = 0;
     for (const auto& [cost, result, light] : calls) {
         const std::array<Trial, 2>& pair = result->second.trials[engine][light];
+        if (rank++ >= slowest && !pair[soft].timed_out) {
+            continue;
+        }
         std::printf("  %c%9.2f us a triangle, %6.0f x hard, %7zu triangles, %-11s %s\n",
                     pair[soft].timed_out ? '>' : ' ', cost, pair[soft].seconds / pair[0].seconds,
                     result->second.triangles, light_names[light], result->first.c_str());
