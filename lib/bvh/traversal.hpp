@@ -122,7 +122,7 @@ template <class Tree>
 template <class Tree, class Meets, class StopAt>
 static void traverse_in_turns(const Tree& tree, std::int32_t start, std::uint32_t searches,
                               const Meets& meets, const StopAt& stop_at) {
-    constexpr std::size_t room = 5 * lanes;
+    constexpr std::size_t room = 5 * std::size_t{lanes};
     std::int32_t stacks[32][room];
     std::int32_t* tops[32];
     for (std::uint32_t left = searches; left != 0;) {
@@ -183,10 +183,10 @@ static void traverse_nearest(const BvhView& tree, std::int32_t child, const Test
         float distance;
         std::int32_t child;
     };
-    Entry stack[max_bvh_depth * lanes];
+    Entry stack[std::size_t{max_bvh_depth} * lanes];
     for (std::size_t size = 0;;) {
         if (child < 0) {
-            visit(static_cast<std::size_t>(~child));
+            visit(static_cast<std::uint32_t>(~child));
         } else {
             const BvhNode& node = tree.nodes[child];
             alignas(64) float distances[lanes];
@@ -263,7 +263,7 @@ template <class Tree, class Visitor>
         }
         const std::size_t i = order[rank];
         if (const std::int32_t child = node.child[i]; child < 0) {
-            visitor.visit(boxes, i, static_cast<std::size_t>(~child));
+            visitor.visit(boxes, i, static_cast<std::uint32_t>(~child));
         } else if (visitor.enters(boxes, i)) {
             traverse_near_first(tree, visitor, child);
         }

@@ -13,22 +13,6 @@ namespace { // NOLINT(cert-dcl59-cpp): each instruction set needs its own copy.
 
 using namespace wide;
 
-using wide::max;
-using wide::min;
-
-// The same as those, but GCC 12 makes a comparison and a blend of them if one side is a constant.
-// NOLINTBEGIN(portability-simd-intrinsics)
-#if defined(EIGEN_VECTORIZE_AVX) && !defined(EIGEN_VECTORIZE_AVX512)
-inline Floats min(Floats a, Floats b) {
-    return _mm256_min_ps(a, b);
-}
-
-inline Floats max(Floats a, Floats b) {
-    return _mm256_max_ps(a, b);
-}
-#endif
-// NOLINTEND(portability-simd-intrinsics)
-
 /// A vector or a colour. It is copied a register at a time: GCC would copy the whole in pieces of
 /// 16 bytes, and a wider load of those stalls.
 struct Triple {

@@ -158,6 +158,17 @@ static inline Values max(Values a, Values b) {
     return a > b ? a : b;
 }
 
+// The same, which GCC 12 would make a comparison and a blend if one side is a constant.
+#if defined(EIGEN_VECTORIZE_AVX) && !defined(EIGEN_VECTORIZE_AVX512)
+static inline Floats min(Floats a, Floats b) {
+    return _mm256_min_ps(a, b); // NOLINT(portability-simd-intrinsics)
+}
+
+static inline Floats max(Floats a, Floats b) {
+    return _mm256_max_ps(a, b); // NOLINT(portability-simd-intrinsics)
+}
+#endif
+
 static inline Floats abs(Floats values) {
     return as_floats(as_ints(values) & 0x7fffffff);
 }
