@@ -117,7 +117,7 @@ def one_row(kind: type[Record], arrays: Any, row: int) -> Record:
                   for column in _columns(arrays)))
 
 
-def area_arrays(kind: type[Record], areas: Doubles, sides: Doubles) -> Record:
+def area_arrays(kind: Callable[..., Record], areas: Doubles, sides: Doubles) -> Record:
     """Views of C's structs, which lie along the last axis."""
     return kind(*(areas[..., i] for i in range(3)), areas[..., 3:6], areas[..., 6:],
                 *(sides[..., i] for i in range(SIDE_DOUBLES)))

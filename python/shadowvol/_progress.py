@@ -63,7 +63,9 @@ def reporting(query: _c.Object, progress: Report | bool | None) -> Iterator[None
         return
     line = _Line()
     errors: list[BaseException] = []
-    report: Report = line if progress is None or isinstance(progress, bool) else progress
+    report: Report = line
+    if progress is not None and not isinstance(progress, bool):
+        report = progress
     relay = _relay(report, errors)
     next(relay)
     # The context is the generator, so C calls its send() with no function of ours in between.
