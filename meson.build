@@ -9,7 +9,7 @@ project(
     'warning_level=2',
     # Parsing Eigen takes as long as compiling a file does, so a few files share each parse.
     'unity=on',
-    'unity_size=6',
+    'unity_size=8',
   ],
 )
 

@@ -7,7 +7,7 @@ private_include = include_directories('.')
 # Stated here because a parent project's defaults would win over this project's.
 own_options = ['cpp_std=c++20']
 if meson.is_subproject()
-  own_options += ['unity=on', 'unity_size=6']
+  own_options += ['unity=on', 'unity_size=8']
 endif
 library_options = {
   'include_directories': [public_include, private_include],
