@@ -21,8 +21,8 @@ void check_weld(const MeshSource& source) {
 
 void build_edges(const MeshSource& source, MeshData& mesh) {
     std::vector<std::uint32_t> corners = read_corners(source);
-    mesh.rest.from_floats = !source.positions.is_double();
     weld(source, corners, mesh);
+    mesh.rest.from_floats = were_floats(source.positions, mesh.vertex_points);
     Topology topology = pair_edges(std::move(corners), mesh);
     if (source.weld) {
         drop_lone_needles(topology, mesh);

@@ -15,6 +15,10 @@ void check_positions(const Positions& positions);
 /// Checks the source's counts and indices, and returns the vertex at each triangle corner.
 std::vector<std::uint32_t> read_corners(const MeshSource& source);
 
+/// Whether positions were floats at some time: most of a sample are still within a file's six
+/// decimals of one. Readers of float formats often hand on doubles.
+bool were_floats(const Positions& positions, std::span<const std::uint32_t> vertex_points);
+
 [[noreturn]] void reject_position(std::size_t vertex, const Eigen::Vector3d& position);
 
 /// Calls visit(vertex, position) in order, for each vertex that has a point in `vertex_points`.

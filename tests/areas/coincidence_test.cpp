@@ -87,6 +87,28 @@ TEST(CoincidentAreas, AWindowLiesOnItsWallAtAnyHeadingAndSlant) {
     }
 }
 
+// As from a GLB or a binary STL, or from an OBJ that a modeller wrote.
+TEST(CoincidentAreas, AWindowLiesOnItsWallInDoublesThatOnceWereFloats) {
+    for (int turn = 0; turn < 60; ++turn) {
+        const sv::Pose pose =
+            demo::place(Vector3d(10, 6, 0) * turn, {1, 1, 1}, {0, 0, 0.1 * turn + 0.05});
+        LitScene scene;
+        for (const demo::Mesh& part : {upright({0, 12, 0, 6}), upright({8, 9.5, 3.8, 5})}) {
+            demo::Mesh stored;
+            stored.append(part, pose);
+            for (Vector3d& point : stored.points) {
+                for (double& coordinate : point) {
+                    const volatile auto rounded = static_cast<float>(coordinate);
+                    coordinate = rounded;
+                }
+            }
+            scene.add(turn % 2 == 0 ? stored : as_written(stored, sv::Pose::Identity()));
+        }
+        scene.sun(pose.linear() * Vector3d(0, -1, 0.2));
+        EXPECT_NEAR(lit_quads(scene)[1], 1.8, 1e-3) << turn;
+    }
+}
+
 TEST(CoincidentAreas, FacesAMillimetreApartStillShadeEachOther) {
     const sv::Pose pose = demo::place({20, 30, 0}, {1, 1, 1}, {0, 0, 0.3});
     LitScene scene;
