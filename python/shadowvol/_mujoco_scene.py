@@ -21,6 +21,8 @@ _Name = Tuple[int, int, int]
 """A part: its object's type and number, and its own number among that object's."""
 _GROUPED = ("geom", "site", "tendon", "flex", "skin")
 _SIZES = ("radius", "angular_radius")
+_SOLID = 1 << 15
+"""The layer that sites, tendons and skins lack, since MuJoCo's rays pass through them."""
 
 
 def require_poses(model: Any, data: Any) -> None:
@@ -53,6 +55,7 @@ class MujocoScene(Scene):
         if segments < 4:
             raise ValueError(f"segments is {segments}: give at least 4")
         super().__init__(max_threads=max_threads)
+        self.ray_layers = _SOLID
         self._model, self._data = model, data
         # A tendon has a geom for each stretch of its path, or for each slice of its catenary.
         tendons = 2 * model.nwrap + model.ntendon * model.vis.quality.numslices
@@ -80,7 +83,7 @@ class MujocoScene(Scene):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is a plain `Scene`, which no longer follows the model."""
-        return self._reduced_as(Scene)
+        return (*self._reduced_as(Scene), {"ray_layers": self.ray_layers})
 
     def add_camera(self, name: str | int, aspect: float) -> ViewId:
         """Adds a view that follows one of the model's cameras. `aspect` is width over height."""
@@ -104,6 +107,7 @@ class MujocoScene(Scene):
         placed = self._exactly(geoms)
         exempt = self._exemptions(state, placed)
         layers = ALL_LAYERS & ~np.bitwise_or.reduce(exempt, axis=0)
+        layers[~np.isin(geoms["objtype"], (mj.OF_GEOM, int(mujoco.mjtObj.mjOBJ_FLEX)))] &= ~_SOLID
         endless = self._endless(placed)
         look = (self._listing.look(state), layers.tobytes(), endless,
                 listed.flexfaceused.tobytes() if model.nflex else b"")
@@ -139,12 +143,16 @@ class MujocoScene(Scene):
 
     def geom_image(self, sensor: Sensor) -> NDArray[np.int32]:
         """(height, width): the number of the geom at each pixel of the last render, or -1."""
+        return self.geom_numbers(sensor.occluders())
+
+    def geom_numbers(self, occluders: NDArray[np.int32]) -> NDArray[np.int32]:
+        """The number of the geom, or -1, for each of some slots, such as `RayHits.occluder`."""
         slots = {each[0].slot: number for (kind, number, _), each in self._occluders.items()
                  if kind == mj.OF_GEOM}
         # Any other slot, -1 included, gets the last entry.
         numbers = np.full(max(slots, default=-1) + 2, -1, np.int32)
         numbers[list(slots)] = list(slots.values())
-        return numbers.take(np.minimum(sensor.occluders(), len(numbers) - 1))
+        return numbers.take(np.minimum(occluders, len(numbers) - 1))
 
     def _exactly(self, geoms: Records) -> dict[str, Any]:
         """The geoms' places, with the model's own in double precision, and planes not recentred."""

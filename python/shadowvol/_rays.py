@@ -49,7 +49,8 @@ def _pair(first_name: str, first: ArrayLike, second_name: str,
     return a if a.size == 3 else packed(wide_a), packed(wide_b)
 
 
-def _mask(layers: int) -> c_uint32:
+def _mask(scene: Scene, layers: int | None) -> c_uint32:
+    layers = scene.ray_layers if layers is None else layers
     if not 0 <= operator.index(layers) <= ALL_LAYERS:
         raise ValueError(f"layers is {layers}: give a mask of 32 bits")
     return c_uint32(layers)
@@ -62,10 +63,11 @@ class RayQuery(_Query):
 
     def cast(self, scene: Scene, origins: ArrayLike, directions: ArrayLike, *,
              min_distance: float = 0.0, max_distance: float = math.inf,
-             layers: int = ALL_LAYERS) -> RayHits:
+             layers: int | None = None) -> RayHits:
         """What each ray meets first. `origins` and `directions` are (..., 3), and broadcast.
 
-        The range is in lengths of each direction. Only occluders on one of `layers` are hit.
+        The range is in lengths of each direction. Only occluders on one of `layers` are hit,
+        which by default are the scene's `ray_layers`.
         """
         starts, ways = _pair("origins", origins, "directions", directions)
         hits = np.empty(ways.shape[:-1], _HIT)
@@ -73,15 +75,15 @@ class RayQuery(_Query):
         with self._query.lock:
             _c.call("ray_query_cast", self._query.handle, frame.handle, _c.address(starts),
                     c_size_t(starts.size // 3), _c.address(ways), c_size_t(hits.size),
-                    c_double(min_distance), c_double(max_distance), _mask(layers),
-                    _c.address(hits))
+                    c_double(min_distance), c_double(max_distance),
+                    _mask(scene, layers), _c.address(hits))
         missed = hits["generation"] == 0
         return RayHits(hits["distance"], np.where(missed, np.int32(-1), hits["slot"]),
                        np.where(missed, np.int32(-1), hits["triangle"]), hits["barycentrics"],
                        hits["normal"])
 
     def blocked(self, scene: Scene, starts: ArrayLike, ends: ArrayLike, *,
-                layers: int = ALL_LAYERS) -> NDArray[np.bool_]:
+                layers: int | None = None) -> NDArray[np.bool_]:
         """Whether an occluder lies between each start and end, which are (..., 3) and broadcast."""
         firsts, lasts = _pair("starts", starts, "ends", ends)
         result = np.empty(lasts.shape[:-1], np.bool_)
@@ -89,5 +91,5 @@ class RayQuery(_Query):
         with self._query.lock:
             _c.call("ray_query_blocked", self._query.handle, frame.handle, _c.address(firsts),
                     c_size_t(firsts.size // 3), _c.address(lasts), c_size_t(result.size),
-                    _mask(layers), _c.address(result))
+                    _mask(scene, layers), _c.address(result))
         return result

@@ -192,6 +192,9 @@ class Scene:
     A scene can be pickled or copied. The copy is independent, and takes the original's ids.
     """
 
+    ray_layers: int = ALL_LAYERS
+    """The layers that stop rays, unless a call names its own."""
+
     def __init__(self, *, max_threads: int = 0, budget_bytes: int | None = None,
                  instruction_set: InstructionSet = "automatic") -> None:
         # Ids travel between processes, where a count would mistake one scene's for another's.

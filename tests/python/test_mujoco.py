@@ -1,5 +1,6 @@
 """MujocoScene against MuJoCo's own rays and cameras. Run it by `./run mujoco`."""
 
+import copy
 import os
 import subprocess
 import sys
@@ -121,3 +122,22 @@ def test_the_example_without_gl(tmp_path: Path) -> None:
         reached = [cast(model, data, point, -data.light_xdir[0])[0] < 0 for point in points]
         assert share == pytest.approx(np.mean(reached), abs=0.03)
     assert shares[0] > 0.8 > 0.6 > shares[-1]
+
+
+def test_a_rangefinder_sees_geoms_but_no_site_or_tendon() -> None:
+    model, data = load("""
+        <mujoco>
+          <worldbody>
+            <site name="lidar" pos="0 0 2"/> <site pos="0 0 1" size=".2"/>
+            <site name="a" pos="-1 0 .5"/> <body pos="1 0 .5"><site name="b"/></body>
+            <geom type="box" size=".1 .1 .1" pos="3 0 0"/> <geom type="plane" size="5 5 1"/>
+          </worldbody>
+          <tendon><spatial width=".05"><site site="a"/><site site="b"/></spatial></tendon>
+        </mujoco>""")
+    scene, rays, down = MujocoScene(model, data), sv.RayQuery(), np.array([0.0, 0, -1])
+    hits = rays.cast(scene, data.site_xpos[0], [down])
+    geom, distance = cast(model, data, data.site_xpos[0], down)
+    assert (scene.geom_numbers(hits.occluder)[0], geom) == (1, 1)
+    assert hits.distance[0] == pytest.approx(distance)
+    assert not rays.blocked(copy.deepcopy(scene), data.site_xpos[0], [0, 0, 0])
+    assert rays.blocked(scene, data.site_xpos[0], [0, 0, 0], layers=sv.ALL_LAYERS)
