@@ -144,10 +144,17 @@ std::optional<Columns> find_columns(const Cells& row) {
 
 std::optional<std::size_t> find_weights(const Cells& row) {
     std::optional<std::size_t> found;
-    for (std::size_t column = 0; column < row.size(); ++column) {
-        if (is_among(Heading(row[column]).name, {"weight", "weights"}) &&
-            std::exchange(found, column)) {
-            throw std::runtime_error("two columns are named weight: rename one");
+    // A plain heading leaves no room for one such as weight_kwh.
+    for (const std::string_view word_ends : {"", "_/ "}) {
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            const std::string name = Heading(row[column]).name;
+            if (is_among(name.substr(0, name.find_first_of(word_ends)), {"weight", "weights"}) &&
+                std::exchange(found, column)) {
+                throw std::runtime_error("two columns are named weight: rename one");
+            }
+        }
+        if (found) {
+            break;
         }
     }
     return found;

@@ -110,6 +110,7 @@ TEST_F(Sunlight, SumsTheSunsByTheirWeights) {
     write("suns.csv", "x,y,z,Weight (kWh/m2)\n0,1,0,2\n0,-1,0,0.5\n1,1,0,0\n");
     expect_near(table("awning.obj --suns=suns.csv --sum", areas), {{20, 40, 40, 0, 0.2, 0, 8, 32}},
                 1e-5);
+    write("suns.csv", "x,y,z,weight_kwh\n0,1,0,2\n0,-1,0,0.5\n1,1,0,0\n");
     expect_near(table("awning.obj --suns=suns.csv --sum --per=part", "part," + areas),
                 {{0, 16, 32, 32, 0, 0, 0, 8, 24}, {0, 4, 8, 8, 0, 1, 0, 0, 8}}, 1e-5);
     const Numbers triangles =
