@@ -80,6 +80,7 @@ void run_points(benchmark::State& state, const std::string& kind) {
     const EmbreeScene traced(scene, threads, query_set);
     EmbreeRays rays(traced, threads);
     std::vector<std::pair<sv::Vector3f, sv::Vector3f>> lifted;
+    lifted.reserve(count);
     for (std::size_t i = 0; i < count; ++i) {
         lifted.emplace_back((survey.points[i] + 3e-4 * survey.normals[i]).cast<float>(),
                             survey.normals[i].cast<float>());

@@ -57,8 +57,8 @@ demo::Mesh surveyed(const Subject& ground, const std::string& kind) {
     const int cells = field.side - 1;
     std::vector<Eigen::Vector3i> gaps; // Column, row and radius.
     for (int i = 0; i < 60 && kind == "holed-terrain"; ++i) {
-        gaps.push_back(
-            {static_cast<int>(random() % cells), static_cast<int>(random() % cells), 1 + i % 12});
+        const auto column = static_cast<int>(random() % cells);
+        gaps.emplace_back(column, static_cast<int>(random() % cells), 1 + i % 12);
     }
     if (kind == "irregular-terrain") {
         field.jitter(random);

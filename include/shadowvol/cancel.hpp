@@ -10,8 +10,9 @@ namespace shadowvol {
 ///
 /// Sensors, queries and EdgeSet::build() ask `wanted` as they work, on this thread only. When it
 /// returns true, the call throws Error with ErrorCode::cancelled. Its object stays usable, but
-/// holds no result until its next call. To cancel from another thread, have `wanted` read a
-/// std::stop_token or an atomic flag. It is asked often, so it must be quick.
+/// holds no result until its next call, and arrays that it was filling are partly filled. To cancel
+/// from another thread, have `wanted` read a std::stop_token or an atomic flag. It is asked often,
+/// so it must be quick.
 class SHADOWVOL_API CancelWhen {
 public:
     /// Takes the place of any CancelWhen that this thread has.

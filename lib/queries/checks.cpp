@@ -25,7 +25,7 @@ bool are_all_good(const char* field, VectorSpan vectors, Team* team, const IsGoo
 
 } // namespace
 
-const QueryConfig& checked(const QueryConfig& config) {
+QueryConfig checked(const QueryConfig& config) {
     penumbra::check_tolerance("QueryConfig.disc_tolerance", config.disc_tolerance);
     if (!(config.surface_reach >= 0.0 && std::isfinite(config.surface_reach))) {
         reject("QueryConfig.surface_reach is ", config.surface_reach,

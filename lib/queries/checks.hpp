@@ -11,7 +11,7 @@ namespace shadowvol::detail {
 class Team;
 
 /// Returns the config, or throws Error on a value out of range.
-const QueryConfig& checked(const QueryConfig& config);
+QueryConfig checked(const QueryConfig& config);
 
 /// Rejects a null pointer, or a number that is not finite. A team shares the search.
 void check_vectors(const char* field, VectorSpan vectors, Team* team = nullptr);

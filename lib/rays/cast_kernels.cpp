@@ -286,7 +286,8 @@ private:
                 const Doubles most = load(limits_ + first) * (1.0 + float_error) * at.rate;
                 met &= ~below(most, at.distance - tolerance);
             }
-            if (met != 0 && (met &= at.pierce(triangle, mesh_, first)) != 0) {
+            met &= met != 0 ? at.pierce(triangle, mesh_, first) : 0;
+            if (met != 0) {
                 take(triangle, any ? triangle.tolerance(instance) : tolerance,
                      static_cast<std::uint32_t>(leaf * lanes + lane), at, met, first);
             }

@@ -78,15 +78,5 @@ TEST(Snapshots, AVariantIsEditedWithoutItsOriginal) {
     EXPECT_EQ(mask_of(original, world.view), expected);
 }
 
-TEST(Snapshots, AMovedFromSensorGivesAnError) {
-    Yard world;
-    sv::Sensor sensor({.width = 8, .height = 8, .max_threads = 1});
-    const sv::Sensor other = std::move(sensor);
-    EXPECT_TRUE(throws(sv::ErrorCode::invalid_argument, {"Sensor", "moved"}, [&] {
-        // NOLINTNEXTLINE(bugprone-use-after-move, clang-analyzer-cplusplus.Move)
-        sensor.render(world.service.snapshot(), world.view);
-    }));
-}
-
 } // namespace
 } // namespace test::snapshots

@@ -100,7 +100,7 @@ TEST(SurfacePoints, TheSensorsOwnDepthAndNormalsAreLitWhereItsPixelsAre) {
         const sv::Vector3d way((static_cast<double>(i % 40) - 19.5) / 20 / view.projection(0, 0),
                                (static_cast<double>(row) - 14.5) / 15 / view.projection(1, 1), -1);
         if (sensor.lit(light)[i] != 0) {
-            points.push_back(view.pose * (sensor.depth()[i] * way));
+            points.emplace_back(view.pose * (sensor.depth()[i] * way));
             normals.emplace_back(sensor.normals()[i].cast<double>());
         }
     }
