@@ -55,7 +55,7 @@ Scene make_town(bool irregular) {
     const Eigen::AlignedBox3d bounds = demo::bounds_of(mesh);
     const sv::Pose pose = demo::place(bounds.center(), sv::Vector3d::Constant(reach));
     return {.meshes = {&subjects.try_emplace(irregular, mesh).first->second},
-            .instances = {{0, [pose](std::size_t) { return pose; }}},
+            .instances = {{0, [pose](std::size_t) { return sv::Pose(pose); }}},
             .lights =
                 [](std::size_t step) {
                     const double round = 0.6 + 0.02 * static_cast<double>(step);

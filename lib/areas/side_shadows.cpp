@@ -275,9 +275,9 @@ int SideShadows::count_under(const Vec3& shift, const Homogeneous& shear) {
     }
     int count = *first_count_;
     for (const CountStep& step : steps_) {
-        const bool passed = (dot(step.edge, light) > 0.0) &
-                            ((dot(step.ends[0], light) > 0.0) != (dot(step.ends[1], light) > 0.0));
-        count += passed ? step.change : 0;
+        const bool faces = dot(step.edge, light) > 0.0;
+        const bool parts = (dot(step.ends[0], light) > 0.0) != (dot(step.ends[1], light) > 0.0);
+        count += faces && parts ? step.change : 0;
     }
     return count;
 }

@@ -69,8 +69,8 @@ void for_each_packet(const CastRays& rays, const Cast& cast) {
                     rays.vectors[3 * numbers[i] + axis] - (to_ends ? packet.origins[axis][i] : 0.0);
             }
         }
-        for (int axis = 0; axis < 3; ++axis) {
-            std::fill(packet.directions[axis] + count, packet.directions[axis] + filled, 1.0);
+        for (double* row : packet.directions) {
+            std::fill(row + count, row + filled, 1.0);
         }
         check_cancelled();
         cast(packet, numbers);

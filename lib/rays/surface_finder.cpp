@@ -95,9 +95,11 @@ void SurfaceFinder::for_each_face(const Eigen::Vector3d& point, double distance,
             face.normal = instance.mirrored ? -normal : normal;
             face.plane = face.normal.dot(around[0]);
             // A triangle with no area, as an unused lane has, fails these on its NaN.
-            if (std::abs(face.plane) <= distance &&
-                (face.distance = distance_to(around, normal)) <= distance) {
-                visit(face);
+            if (std::abs(face.plane) <= distance) {
+                face.distance = distance_to(around, normal);
+                if (face.distance <= distance) {
+                    visit(face);
+                }
             }
         };
         for_each_overlap(tree, low.data(), high.data(), [&](std::size_t leaf) {

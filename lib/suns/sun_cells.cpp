@@ -51,7 +51,8 @@ SunCells::SunCells(const SunSet& set, double width) : set_(&set), order_(set.wei
     for (std::uint32_t i = 0; i < cells_.size(); ++i) {
         cells_[i].group = i % groups;
     }
-    std::ranges::stable_sort(cells_, {}, &Cell::group);
+    std::ranges::sort(cells_, {},
+                      [](const Cell& cell) { return std::pair(cell.group, cell.first); });
 }
 
 void SunCells::refine() {
@@ -119,9 +120,12 @@ SunCells::Side SunCells::widest(const Cell& cell, double enough) {
 
 std::array<Cell, 2> SunCells::cut(const Cell& cell, const Side& side, double at) {
     const std::span<std::uint32_t> suns = members(cell);
-    const auto upper = std::stable_partition(suns.begin(), suns.end(), [&](std::uint32_t sun) {
+    const auto upper = std::partition(suns.begin(), suns.end(), [&](std::uint32_t sun) {
         return coordinate(sun, side.axis) <= at;
     });
+    // Their order decides a sum's rounding, so it must not be left to the standard library.
+    std::sort(suns.begin(), upper);
+    std::sort(upper, suns.end());
     auto lower = static_cast<std::size_t>(upper - suns.begin());
     if (lower == 0 || lower == suns.size()) { // `at` has rounded to an end, or overflowed.
         lower = suns.size() / 2;

@@ -167,7 +167,8 @@ TEST_F(Sunlight, ColoursThePictureAndThePlyFileByTheSum) {
         "awning.obj --sun=0,1,0 --sun=0,1,0 --sum --out=out.csv --picture=out.png ";
     const auto green = [&](std::size_t x) {
         const demo::Image picture = image("out.png");
-        return picture.pixels[3 * (picture.height / 2 * picture.width + x) + 1];
+        return picture
+            .pixels[3 * (static_cast<std::size_t>(picture.height / 2) * picture.width + x) + 1];
     };
     ASSERT_EQ(run(sum + "--seen-from=0,1,0.01 --ply=out.ply"), 0) << text("stderr");
     EXPECT_NEAR(green(456), 232, 1); // The roof has the top of the scale,

@@ -89,6 +89,7 @@ TEST_F(AxisCases, MoreSidesThanOneJobHolds) {
 TEST_F(AxisCases, FineMeshesThatAreSmallOnScreen) {
     Random random(9);
     std::vector<Object> rings;
+    rings.reserve(60);
     for (int i = 0; i < 60; ++i) {
         rings.push_back(
             {demo::torus(24, 10), place(random.vector(3).cwiseProduct(sv::Vector3d(1, 0.3, 1)),
