@@ -127,6 +127,7 @@ static void print_images(sv_frame frame, sv_view_id eye, const sv_light_id* lamp
     check(sv_sensor_config_defaults(&config, sizeof config));
     config.width = 120;
     config.height = 100;
+    config.colour = true;
     check(sv_sensor_create(&config, &sensor));
     check(sv_sensor_render(sensor, frame, eye));
     const uint32_t* words;
@@ -140,6 +141,9 @@ static void print_images(sv_frame frame, sv_view_id eye, const sv_light_id* lamp
     print("depth", 0, floats, 4 * count);
     check(sv_sensor_normals(sensor, &floats, &count));
     print("normals", 0, floats, 4 * count);
+    const uint8_t* bytes;
+    check(sv_sensor_colour(sensor, &bytes, &count));
+    print("colour", 0, bytes, count);
     for (size_t i = 0; i < lights; ++i) {
         check(sv_sensor_shares(sensor, lamps[i], &floats, &count));
         print("pixels' shares", i, floats, 4 * count);
@@ -152,6 +156,13 @@ static void print_queries(sv_frame frame, const sv_occluder_id* things, const sv
     for (int i = 0; i < 3 * points; ++i) {
         xyz[i] = 2 * next();
     }
+    static sv_ray_hit hits[points];
+    const double origin[] = {0.1, 0.2, 0.3};
+    sv_ray_query ray_query;
+    check(sv_ray_query_create(NULL, &ray_query));
+    check(sv_ray_query_cast(ray_query, frame, origin, 1, xyz, points, 0, 100, UINT32_MAX, hits));
+    print("hits", 0, hits, sizeof hits);
+
     sv_point_query point_query;
     sv_area_query area_query;
     check(sv_point_query_create(NULL, &point_query));
