@@ -17,8 +17,34 @@ using wide::Float4;
 using wide::Ints;
 using wide::width;
 
-/// A bit for each of sixteen lanes.
-using Mask = std::uint32_t;
+/// A comparison of sixteen lanes. It stays in registers, because most are added to other lanes.
+/// Its parts have names, since GCC would keep an array in memory. A wide register needs only some.
+struct Mask {
+    template <class Compare>
+    static Mask of(const Compare& compare) {
+        const auto part = [&](std::size_t lane) { return lane < lanes ? compare(lane) : Ints{}; };
+        return {part(0), part(width), part(2 * width), part(3 * width)};
+    }
+
+    Ints operator[](std::size_t lane) const {
+        return lane < width ? first : lane < 2 * width ? second : lane < 3 * width ? third : fourth;
+    }
+    Mask operator^(const Mask& other) const {
+        return {first ^ other.first, second ^ other.second, third ^ other.third,
+                fourth ^ other.fourth};
+    }
+    [[nodiscard]] std::uint32_t bits() const {
+        std::uint32_t result = 0;
+#pragma GCC unroll 4
+        for (std::size_t lane = 0; lane < lanes; lane += width) {
+            result |= wide::bits((*this)[lane]) << lane;
+        }
+        return result;
+    }
+
+    Ints first, second, third, fourth;
+};
+
 using Lanes = Eigen::Array<float, lanes, 1>;
 using Row = Eigen::Map<const Lanes, Eigen::Aligned64>;
 
@@ -35,26 +61,39 @@ static_assert(side_triangle_shift == 3);
 constexpr std::uint32_t lane_sides[lanes] = {0,  8,  16, 24, 32, 40,  48,  56,
                                              64, 72, 80, 88, 96, 104, 112, 120};
 
-/// words[i] + offset, plus one where bit i of `odd` is set, for the register from `lane` on.
-Ints words_from(const std::uint32_t* words, std::size_t lane, std::uint32_t offset, Mask odd) {
-    return wide::load(words + lane) + static_cast<std::int32_t>(offset) -
-           wide::mask_of(odd >> lane);
+/// words[i] + offset, plus one where `odd` is set, for the register from `lane` on.
+Ints words_from(const std::uint32_t* words, std::size_t lane, std::uint32_t offset,
+                const Mask& odd) {
+    return wide::load(words + lane) + static_cast<std::int32_t>(offset) - odd[lane];
 }
 
 /// Writes sixteen such sums.
-void store_words(std::uint32_t* out, const std::uint32_t* words, std::uint32_t offset, Mask odd) {
+void store_words(std::uint32_t* out, const std::uint32_t* words, std::uint32_t offset,
+                 const Mask& odd) {
+#pragma GCC unroll 4
     for (std::size_t lane = 0; lane < lanes; lane += width) {
         wide::store(out + lane, words_from(words, lane, offset, odd));
     }
 }
 
 /// Writes only those in `keep`, and returns their end.
-std::uint32_t* append(std::uint32_t* out, Mask keep, const std::uint32_t* words,
-                      std::uint32_t offset, Mask odd) {
-    for (std::size_t lane = 0; lane < lanes; lane += width) {
-        const std::uint32_t kept = wide::flags_from(keep, lane);
-        wide::store(out, wide::packed(kept, words_from(words, lane, offset, odd)));
-        out += wide::count(kept);
+std::uint32_t* append(std::uint32_t* out, const Mask& keep, const std::uint32_t* words,
+                      std::uint32_t offset, const Mask& odd) {
+    if constexpr (width > 4) {
+#pragma GCC unroll 4
+        for (std::size_t lane = 0; lane < lanes; lane += width) {
+            const std::uint32_t kept = wide::bits(keep[lane]);
+            wide::store(out, wide::packed(kept, words_from(words, lane, offset, odd)));
+            out += wide::count(kept);
+        }
+    } else { // The baseline packs and counts slowly.
+        std::uint32_t sums[lanes];
+        store_words(sums, words, offset, odd);
+#pragma GCC unroll 16
+        for (std::size_t i = 0; i < lanes; ++i) {
+            *out = sums[i];
+            out -= keep[i][i % width];
+        }
     }
     return out;
 }
@@ -63,12 +102,10 @@ std::uint32_t* append(std::uint32_t* out, Mask keep, const std::uint32_t* words,
 /// word of each in a register.
 template <class WordsAt>
 Mask facing_bits_of(const std::uint32_t* numbers, int shift, const WordsAt& words_at) {
-    Mask found = 0;
-    for (std::size_t lane = 0; lane < lanes; lane += width) {
+    return Mask::of([&](std::size_t lane) {
         const Ints to_sign = ~(wide::load(numbers + lane) >> shift) & 31;
-        found |= wide::bits((words_at(lane) << to_sign) < 0) << lane;
-    }
-    return found;
+        return (words_at(lane) << to_sign) >> 31;
+    });
 }
 
 Mask lit_triangles(const std::uint32_t* facing, const std::uint32_t* numbers, int shift) {
@@ -95,11 +132,8 @@ Mask lit_sides(const std::uint32_t* facing, const std::uint32_t* sides) {
 Mask dot_above(const float* a, const float* b, const float* c, const Lanes& dw,
                const KernelLight& light, float floor) {
     const Lanes dot = (Row(a) * light.x + Row(b) * light.y) + (Row(c) * light.z + dw);
-    Mask found = 0;
-    for (std::size_t lane = 0; lane < lanes; lane += width) {
-        found |= wide::below(wide::all(floor), wide::load(dot.data() + lane)) << lane;
-    }
-    return found;
+    return Mask::of(
+        [&](std::size_t lane) -> Ints { return wide::load(dot.data() + lane) > floor; });
 }
 
 Mask lit(const PlaneBlock& block, const KernelLight& light) {
@@ -139,7 +173,7 @@ struct BoxSides {
 };
 
 std::uint32_t facing_word(const PlaneBlock* planes, std::size_t word, const KernelLight& light) {
-    return lit(planes[2 * word], light) | lit(planes[2 * word + 1], light) << lanes;
+    return lit(planes[2 * word], light).bits() | lit(planes[2 * word + 1], light).bits() << lanes;
 }
 
 [[gnu::flatten]] void facing(const PlaneBlock* planes, std::size_t words, const KernelLight& given,
@@ -161,8 +195,8 @@ std::uint32_t facing_word(const PlaneBlock* planes, std::size_t word, const Kern
         std::uint32_t* end = mixed;
         for (std::uint32_t i = 0; i < count; i += lanes) {
             const BoxSides sides(boxes[(first + i) / lanes], light);
-            store_words(dark + i, no_words, ~0U,
-                        sides.all_lit); // Adding the flag wraps it to zero.
+            // Adding the flag wraps it to zero.
+            store_words(dark + i, no_words, ~0U, sides.all_lit);
             end = append(end, sides.both, lane_order, first + i, Mask{});
         }
         for (std::size_t i = 0; i < count; ++i) {
@@ -258,10 +292,11 @@ struct Hits {
                                      std::uint32_t count, bool twisted,
                                      const std::uint32_t* facing_bits, std::uint32_t* out) {
     const std::uint32_t twist = twisted ? ~0U : 0U;
+    const Mask twists = Mask::of([&](std::size_t) { return wide::all(twisted ? -1 : 0); });
     std::uint32_t i = 0;
     for (; wide::has_gather && i + lanes <= count; i += lanes) {
         const Mask first = lit_sides(facing_bits, sides + i);
-        out = append(out, first ^ lit_triangles(facing_bits, others + i, 0) ^ twist, sides + i, 0,
+        out = append(out, first ^ lit_triangles(facing_bits, others + i, 0) ^ twists, sides + i, 0,
                      first);
     }
     const auto is_lit = [&](std::uint32_t t) { return facing_bits[t / 32] >> (t % 32); };
