@@ -81,8 +81,8 @@ public:
     /// A triangle's hits, and the sum of their places.
     using Hits = Eigen::Array4f;
 
-    RayGrid(const Subject& mesh, int size, int threads, bool coherent)
-        : mesh_(mesh), size_(size), coherent_(coherent), arena_(threads),
+    RayGrid(const Subject& mesh, int size, int threads)
+        : mesh_(mesh), size_(size), arena_(threads),
           embree_({.meshes = {&mesh},
                    .instances = {{0, [](std::size_t) { return sv::Pose::Identity(); }}}},
                   threads, query_set),
@@ -105,7 +105,8 @@ public:
             tbb::parallel_for(0, size_ / tile, [&](int row) {
                 std::vector<Hits>& tally = tallies_.local();
                 for (int column = 0; column < size_; column += tile) {
-                    cast_tile(column, tile * row, -toward, tally);
+                    setting_.packet == 8 ? cast_tile<8>(column, tile * row, -toward, tally)
+                                         : cast_tile<16>(column, tile * row, -toward, tally);
                 }
             });
         });
@@ -117,22 +118,28 @@ public:
         }
     }
 
+    /// Keeps the quickest kind of packet.
+    void tune(const sv::Vector3d& sun) {
+        embree::choose(setting_, [&] { cast(sun); });
+    }
+
     [[nodiscard]] double projected_area(std::size_t triangle) const {
         return static_cast<double>(hits_[triangle][3]) * cell_area_;
     }
 
 private:
     static constexpr int tile = 8;
-    static constexpr int lanes = 16;
 
-    /// Casts packets of 4x4.
+    /// Casts packets that are four rays wide.
+    template <int lanes>
     void cast_tile(int x, int y, const Eigen::Vector3f& direction, std::vector<Hits>& tally) const {
         constexpr int across = tile / 4;
-        std::array<RTCRayHit16, std::size_t{across} * across> packets;
-        for (int p = 0; p < across * across; ++p) {
-            RTCRay16& ray = packets[p].ray;
+        constexpr int count = tile * tile / lanes;
+        std::array<embree::RayHits<lanes>, count> packets;
+        for (int p = 0; p < count; ++p) {
+            auto& ray = packets[p].ray;
             const int left = x + 4 * (p % across);
-            const int top = y + 4 * (p / across);
+            const int top = y + lanes / 4 * (p / across);
             for (int i = 0; i < lanes; ++i) {
                 const auto u = static_cast<float>(left + (i & 3));
                 const auto v = static_cast<float>(top + (i >> 2));
@@ -152,8 +159,8 @@ private:
         }
         alignas(64) std::array<int, lanes> valid;
         valid.fill(-1);
-        for (RTCRayHit16& packet : packets) {
-            embree::intersect(embree_.get(), packet, valid.data(), coherent_);
+        for (auto& packet : packets) {
+            embree::intersect(embree_.get(), packet, valid.data(), setting_.coherent);
         }
         for (const auto& [ray, hit] : packets) {
             for (int i = 0; i < lanes; ++i) {
@@ -168,7 +175,7 @@ private:
 
     const Subject& mesh_;
     int size_;
-    bool coherent_;
+    embree::Setting setting_;
     tbb::task_arena arena_;
     EmbreeScene embree_;
     tbb::enumerable_thread_specific<std::vector<Hits>> tallies_;
@@ -226,10 +233,10 @@ Step our_step(const std::vector<sv::EdgeSet>& meshes, int threads, double radius
             radius](const sv::Vector3d& sun) { simulator->measure(sun, radius); };
 }
 
-Step embree_step(const Contest& contest, int threads, bool coherent) {
-    return
-        [rays = std::make_shared<RayGrid>(model(contest.model), contest.rays, threads, coherent)](
-            const sv::Vector3d& sun) { rays->cast(sun); };
+Step embree_step(const Contest& contest, int threads) {
+    auto rays = std::make_shared<RayGrid>(model(contest.model), contest.rays, threads);
+    rays->tune({0.3, 0.8, 0.5});
+    return [rays](const sv::Vector3d& sun) { rays->cast(sun); };
 }
 
 std::string contest_name(const Contest& contest, int threads) {
@@ -271,7 +278,7 @@ void run_variants(benchmark::State& state) {
 /// Both engines' errors in projected area, as shares of each triangle's area, against Clipper.
 void measure_errors(benchmark::State& state, const Contest& contest) {
     Simulator simulator({model(contest.model).edge_set}, 0);
-    RayGrid rays(model(contest.model), contest.rays, thread_counts().back(), true);
+    RayGrid rays(model(contest.model), contest.rays, thread_counts().back());
     std::array<double, 2> worst{};
     std::array<double, 2> sum{};
     double count = 0;
@@ -324,8 +331,7 @@ void add_area_benchmarks() {
             add(contest_name(contest, threads),
                 [=](benchmark::State& state) {
                     take_turns(state, {{"ours", our_step({model(contest.model).edge_set}, threads)},
-                                       {"incoherent", embree_step(contest, threads, false)},
-                                       {"coherent", embree_step(contest, threads, true)}});
+                                       {"embree", embree_step(contest, threads)}});
                 })
                 ->UseManualTime()
                 ->Iterations(contest.rays > 512 ? 5 : 31);
@@ -347,12 +353,9 @@ void print_area_ratios(const Table& table) {
     for (const Contest& contest : contests) {
         const std::string label = "areas: " + contest.model + ", ";
         for (const int threads : thread_counts()) {
-            const auto ratio = [&](const std::string& calls) {
-                return table.value(contest_name(contest, threads) + ":" + calls);
-            };
             Table::row(label + "Embree " + std::to_string(contest.rays) + "^2 / ours, " +
                            std::to_string(threads) + "t",
-                       std::fmin(ratio("incoherent"), ratio("coherent")), contest.at_least);
+                       table.value(contest_name(contest, threads) + ":embree"), contest.at_least);
         }
         const std::string errors = "areas/errors/" + contest.model + ":";
         Table::row(label + "our worst error, ppm of a triangle",
