@@ -1,5 +1,5 @@
-// 3MF is XML in a zip archive. lib3mf 1.8 refuses a file for one degenerate triangle or a missing
-// thumbnail, and reads "1,5" as 1.
+// 3MF is XML in a zip archive. lib3mf 1.8 refuses a file for one triangle that repeats a corner, as
+// in Cura's cr-x.3mf, or for a missing thumbnail. Assimp 5.2 aborts on thumbnails.
 
 #include "common/readers/readers.hpp"
 #include "common/readers/statements.hpp"
@@ -20,6 +20,21 @@ std::string_view local_name(std::string_view name) {
 
 pugi::xml_node local_child(pugi::xml_node node, std::string_view name) {
     return node.find_child([&](pugi::xml_node child) { return local_name(child.name()) == name; });
+}
+
+pugi::xml_attribute local_attribute(pugi::xml_node node, std::string_view name) {
+    return node.find_attribute([&](auto found) { return local_name(found.name()) == name; });
+}
+
+/// The items of a list such as <vertices>, in which an extension may put elements of its own.
+auto items_of(pugi::xml_node parent, std::string_view list, std::string_view item) {
+    std::vector<pugi::xml_node> items;
+    for (const pugi::xml_node child : local_child(parent, list)) {
+        if (local_name(child.name()) == item) {
+            items.push_back(child);
+        }
+    }
+    return items;
 }
 
 double number_at(pugi::xml_node node, const char* name) {
@@ -64,10 +79,8 @@ public:
                 })
                 .attribute("Target")
                 .as_string("3D/3dmodel.model");
-        for (const pugi::xml_node item : local_child(file(root).xml.document_element(), "build")) {
-            if (local_name(item.name()) == "item") {
-                place(item, root, sv::Pose::Identity(), "");
-            }
+        for (const auto item : items_of(file(root).xml.document_element(), "build", "item")) {
+            place(item, root, sv::Pose::Identity(), "");
         }
     }
 
@@ -108,8 +121,10 @@ private:
              !left.empty();) {
             const std::string prefix(take_word(left));
             const std::string uri = model.attribute(("xmlns:" + prefix).c_str()).value();
-            if (uri.find("/production/") == std::string::npos &&
-                uri.find("/material/") == std::string::npos) {
+            // The last two are dealt with where an object depends on them.
+            if (std::ranges::none_of(
+                    std::array{"/production/", "/material/", "/beamlattice/", "/slice/"},
+                    [&](const char* known) { return uri.find(known) != std::string::npos; })) {
                 throw std::runtime_error("it requires the extension " +
                                          (uri.empty() ? prefix : uri) +
                                          ", which is not read: export it as a plain mesh");
@@ -123,8 +138,7 @@ private:
 
     /// `use` is an item of the build or a component. An object with no name takes its user's.
     void place(pugi::xml_node use, std::string path, sv::Pose pose, std::string name) {
-        path = use.find_attribute([](auto found) { return local_name(found.name()) == "path"; })
-                   .as_string(path.c_str());
+        path = local_attribute(use, "path").as_string(path.c_str());
         pose = pose * transform_at(use);
         const File& source = file(path);
         const std::string id = use.attribute("objectid").value();
@@ -148,7 +162,7 @@ private:
             meshes->second = builder_->add_meshes(polygons_at(source, object, part.name));
         }
         builder_->place(meshes->second, pose, part);
-        for (const pugi::xml_node component : local_child(object, "components")) {
+        for (const pugi::xml_node component : items_of(object, "components", "component")) {
             place(component, path, pose, name);
         }
         open_.erase(object);
@@ -161,14 +175,18 @@ private:
             throw std::runtime_error(name + " has a beam lattice, which is not read: export it as "
                                             "a plain mesh");
         }
+        if (std::string_view(local_attribute(object, "meshresolution").value()) == "lowres") {
+            builder_->model.warnings.push_back(
+                name + " is only a coarse stand-in for its slices, which are not read");
+        }
         Polygons result{.runs = {{.name = name}}};
-        for (const pugi::xml_node vertex : local_child(mesh, "vertices")) {
+        for (const pugi::xml_node vertex : items_of(mesh, "vertices", "vertex")) {
             result.points.emplace_back(number_at(vertex, "x"), number_at(vertex, "y"),
                                        number_at(vertex, "z"));
         }
         Polygons::Run& run = result.runs[0];
         std::map<std::string, std::int64_t> groups; // Where each one's colours begin.
-        for (const pugi::xml_node triangle : local_child(mesh, "triangles")) {
+        for (const pugi::xml_node triangle : items_of(mesh, "triangles", "triangle")) {
             run.sizes.push_back(3);
             for (const char* corner : {"v1", "v2", "v3"}) {
                 run.corners.push_back(to_whole(number_at(triangle, corner)).value_or(-1));
