@@ -11,6 +11,8 @@ foreach name : [
   'stb',
   'assimp',
   'draco',
+  'glib-2.0',
+  'glu',
   'jsoncpp',
   'libzip',
   'pugixml',

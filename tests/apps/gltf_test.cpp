@@ -142,6 +142,18 @@ TEST_F(Gltf, NamesTheFieldAtFault) {
     }
 }
 
+TEST_F(Gltf, FindsABufferByAnySpellingOfItsUri) {
+    const std::string plain = file(R"({"mesh": 0})");
+    for (const char* name : {"a b.bin", "a+b.bin", "100%.bin"}) {
+        write(name, text("a b.bin"));
+        EXPECT_EQ(area("a.gltf", replaced(plain, "a%20b.bin", name)), 1) << name;
+    }
+    const std::string inside = replaced(
+        plain, "a%20b.bin", "data:;base64,AAAAAAAAAAAAAAAAAAAAQAAAAAAAAAAAAAAAAAAAgD8AAAAA");
+    EXPECT_EQ(area("a.gltf", inside), 1);
+    expect_error("a.gltf", replaced(inside, "AQ", "A?"), "buffers[0] is cut short");
+}
+
 TEST_F(Gltf, StillReadsVersion1) {
     EXPECT_NEAR(area_of(read(samples + "glTF/TwoBoxes/TwoBoxes.gltf").flattened()), 7.5, 1e-6);
 }

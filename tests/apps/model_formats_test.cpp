@@ -31,6 +31,18 @@ TEST_F(ModelFiles, Reads3mfAsSlicersSaveIt) {
     EXPECT_EQ(demo::bounds_of(model.flattened()).max(), Corner(0, 2, 6));
 }
 
+TEST_F(ModelFiles, PassesOverWhatA3mfsExtensionsAddToAMesh) {
+    const std::string marked =
+        replaced(replaced(wedge, "<vertices>", "<vertices><e:note/>"), "<triangles>",
+                 R"(<triangles><e:seam v1="0" v2="1" v3="2"/>)");
+    const std::string model = R"(xmlns:b="x/beamlattice/2017/02" xmlns:s="x/slice/2015/07"
+        requiredextensions="b s"><resources><object id="1" s:meshresolution="lowres">)" +
+                              marked +
+                              R"(</object></resources><build><item objectid="1"/></build>)";
+    EXPECT_EQ(area("a.3mf", archive({{"3D/a.model", model}})), 1.0);
+    EXPECT_NE(read("a.3mf").warnings.at(0).find("coarse stand-in"), std::string::npos);
+}
+
 TEST_F(ModelFiles, NamesTheFaultInA3mf) {
     const std::string plain = R"(><resources><object id="1">)" + wedge +
                               R"(</object></resources><build><item objectid="1"/></build>)";
@@ -59,7 +71,7 @@ TEST_F(ModelFiles, ReadsColladasConcavePolygonsAndHoles) {
     twice = replaced(twice, "0 1 2 3</p><h>4 5 6 7</h></ph><p>8 9 10",
                      "1 0 1 1 1 2 1 3</p><h>1 7 1 6 1 5 1 4</h></ph><p>1 8 1 9 1 10");
     EXPECT_NEAR(area("a.dae", twice), 11.0, 1e-6);
-    expect_error("a.dae", replaced(text("hole.dae"), "6 7<", "6 11<"), "uses vertex \"11\"");
+    expect_error("a.dae", replaced(text("hole.dae"), "6 7<", "6 11<"), "index (11/11)");
 }
 
 TEST(Triangulate, LeavesOutEveryHoleOfAWall) {
@@ -67,7 +79,6 @@ TEST(Triangulate, LeavesOutEveryHoleOfAWall) {
     for (int trial = 0; trial < 200; ++trial) {
         // Windows on a grid, whose corners line up, or stars in their place.
         std::vector<Corner> corners{{0, 0, 0}, {0, 16, 0}, {0, 16, 12}, {0, 0, 12}};
-        std::vector<std::size_t> holes;
         double wanted = 16 * 12;
         for (int cell = 0; cell < 12; ++cell) {
             const auto count = trial % 2 == 0 ? 4 * (random() % 2) : 4 + random() % 6;
@@ -75,7 +86,6 @@ TEST(Triangulate, LeavesOutEveryHoleOfAWall) {
                                 static_cast<double>(std::max<std::size_t>(count, 1));
             const std::div_t place = std::div(cell, 4);
             const Corner centre(0, 2 + 4 * place.rem, 2 + 4 * place.quot);
-            holes.push_back(corners.size());
             for (std::size_t i = 0; i < count; ++i) {
                 const double angle = (static_cast<double>(i) + 0.5) * step;
                 const Corner out(0, std::cos(angle), std::sin(angle));
@@ -87,9 +97,14 @@ TEST(Triangulate, LeavesOutEveryHoleOfAWall) {
             for (std::size_t i = 0; i < count; ++i) {
                 wanted -= (hole[i] - centre).cross(hole[(i + 1) % count] - centre).norm() / 2;
             }
+            // The cuts, which may cross other holes.
+            if (count > 0) {
+                corners.push_back(hole[0]);
+                corners.insert(corners.end() - static_cast<int>(count) - 1, Corner::Zero());
+            }
         }
         std::vector<std::size_t> triangles;
-        demo::triangulate(corners, holes, triangles);
+        EXPECT_TRUE(demo::triangulate(corners, triangles)) << trial;
         EXPECT_NEAR(area_of({corners, {triangles.begin(), triangles.end()}}), wanted, 1e-9)
             << trial;
     }

@@ -169,6 +169,9 @@ TEST_F(ModelFiles, WarnsOfAFaceThatCrossesItself) {
     const std::string square = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n";
     EXPECT_TRUE(read("a.obj", square + "f 1 2 3 4").warnings.empty());
     EXPECT_NE(read("a.obj", square + "f 1 2 4 3").warnings.at(0).find("cross"), std::string::npos);
+    for (const char* face : {"v 2 .5 0\nf 1 3 5 2 4", "f 1 2 3 4 1 2 3 4"}) {
+        EXPECT_NE(read("a.obj", square + face).warnings.at(0).find("cross"), std::string::npos);
+    }
 }
 
 TEST_F(ModelFiles, KeepsColladasOwnAxesAndUnit) {

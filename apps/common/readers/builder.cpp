@@ -134,7 +134,7 @@ void ModelBuilder::add_mesh(const Polygons& polygons, const Polygons::Run& run,
         for (std::size_t i = first; i < first + size; ++i) {
             face.push_back(checked_point(polygons, run.corners[i]));
         }
-        tangled_faces_ += triangulate(face, {}, triangles) ? 0 : 1;
+        tangled_faces_ += triangulate(face, triangles) ? 0 : 1;
         for (const std::size_t corner : triangles) {
             add_corner(first + corner);
         }
@@ -242,7 +242,7 @@ Model ModelBuilder::finish() {
                                  std::to_string(short_faces_));
     }
     if (tangled_faces_ > 0) {
-        model.warnings.push_back("faces that cross themselves, whose triangles overlap: " +
+        model.warnings.push_back("faces that cross themselves, and are filled only roughly: " +
                                  std::to_string(tangled_faces_));
     }
     return std::move(model);

@@ -1,5 +1,5 @@
-// tinygltf 2.7 refuses meshopt's buffers, takes a field of the wrong type for its default, and is
-// packaged without Draco. So this reads the JSON itself, and calls the two decoders.
+// Debian's tinygltf 2.7 refuses Draco's and meshopt's files, and takes text for a translation as 0.
+// To check and rewrite the JSON for it takes more code than this does.
 
 #include "common/readers/gltf_file.hpp"
 
@@ -7,10 +7,10 @@
 #include "common/text.hpp"
 
 #include <draco/compression/decode.h>
+#include <glib.h>
 #include <json/reader.h>
 #include <meshoptimizer.h>
 
-#include <charconv>
 #include <utility>
 
 namespace demo {
@@ -22,41 +22,6 @@ std::size_t word_at(std::string_view bytes, std::size_t at) {
     }
     return static_cast<std::size_t>(
         Scalar::of<std::uint32_t>().read(&bytes[at], std::endian::little));
-}
-
-std::string from_base64(std::string_view text) {
-    constexpr std::string_view digits =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    std::array<int, 256> values{};
-    values.fill(-1);
-    for (std::size_t i = 0; i < digits.size(); ++i) {
-        values[static_cast<unsigned char>(digits[i])] = static_cast<int>(i);
-    }
-    std::string bytes;
-    unsigned held = 0;
-    unsigned bits = 0;
-    for (const unsigned char c : text.substr(0, text.find('='))) {
-        if (values[c] < 0) {
-            throw std::runtime_error("a data URI is not in base64");
-        }
-        held = held << 6U | static_cast<unsigned>(values[c]);
-        if (bits += 6; bits >= 8) {
-            bits -= 8;
-            bytes += static_cast<char>(held >> bits);
-        }
-    }
-    return bytes;
-}
-
-/// Undoes escapes such as %20.
-std::string unescaped(std::string uri) {
-    for (std::size_t at = 0; (at = uri.find('%', at)) < uri.size() && at + 2 < uri.size(); ++at) {
-        unsigned char code = 0;
-        if (std::from_chars(&uri[at + 1], &uri[at + 3], code, 16).ptr == &uri[at + 3]) {
-            uri.replace(at, 3, 1, static_cast<char>(code));
-        }
-    }
-    return uri;
 }
 
 Scalar component_type(const Field& field) {
@@ -168,11 +133,17 @@ GltfFile::GltfFile(std::string_view bytes, ModelBuilder& builder) : builder_(&bu
 }
 
 std::string GltfFile::fetch(const Field& uri) {
-    const std::string text = uri.text();
+    std::string text = uri.text();
     uri.require(!text.empty(), "a file's name or its data");
-    return text.starts_with("data:")
-               ? from_base64(std::string_view(text).substr(text.find(',') + 1))
-               : builder_->read_beside(unescaped(text));
+    if (text.starts_with("data:")) {
+        gsize size = 0;
+        g_base64_decode_inplace(text.erase(0, text.find(',') + 1).data(), &size);
+        return text.substr(0, size);
+    }
+    // It is null if a % begins no escape.
+    const std::unique_ptr<char, decltype(&g_free)> name(
+        g_uri_unescape_string(text.c_str(), nullptr), g_free);
+    return builder_->read_beside(name ? name.get() : text);
 }
 
 /// The bytes that an object with `buffer`, `byteOffset` and `byteLength` stands for.
@@ -184,8 +155,9 @@ std::string_view GltfFile::slice(const Field& range) {
     }
     const std::string_view bytes = in_chunk ? *chunk_ : fetched_.at(buffer.path());
     const std::size_t offset = range["byteOffset"].size(0);
-    if (offset + range["byteLength"].size() > bytes.size()) {
-        throw range.error("runs past the end of " + buffer.path() + ", which may be cut short");
+    if (std::max(offset + range["byteLength"].size(), buffer["byteLength"].size(0)) >
+        bytes.size()) {
+        throw buffer.error("is cut short, or shorter than " + range.path() + " says");
     }
     return bytes.substr(offset, range["byteLength"].size());
 }

@@ -7,8 +7,8 @@
 
 namespace demo {
 
-// Assimp would round the coordinates of these to floats, and read part of a damaged file in
-// silence.
+// Assimp and OpenMesh round the coordinates of these to floats, and read part of a cut file in
+// silence. tinyobjloader takes "0,5" and a mistyped number for 0.
 void read_obj(std::string bytes, ModelBuilder& builder);
 void read_off(std::string bytes, ModelBuilder& builder);
 void read_ply(std::string bytes, ModelBuilder& builder);
@@ -17,7 +17,7 @@ void read_stl(std::string bytes, ModelBuilder& builder);
 /// Takes the default scene in its default pose. Leaves version 1 to Assimp.
 void read_gltf(std::string bytes, ModelBuilder& builder);
 void read_3mf(std::string bytes, ModelBuilder& builder);
-/// Triangulates the polygons that have holes, and leaves the rest to Assimp.
+/// Joins holes to their polygons, and leaves the rest to Assimp.
 void read_collada(std::string bytes, ModelBuilder& builder);
 void read_with_assimp(std::string bytes, ModelBuilder& builder);
 
