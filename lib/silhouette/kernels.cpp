@@ -17,19 +17,19 @@ using wide::Float4;
 using wide::Ints;
 using wide::width;
 
-/// A comparison of sixteen lanes. It stays in registers, because most are added to other lanes.
-/// Its parts have names, since GCC would keep an array in memory. A wide register needs only some.
-struct Mask {
-    template <class Compare>
-    static Mask of(const Compare& compare) {
-        const auto part = [&](std::size_t lane) { return lane < lanes ? compare(lane) : Ints{}; };
+/// Sixteen words in registers. Its parts have names, since GCC would keep an array in memory. A
+/// wide register needs only some.
+struct Words {
+    template <class Compute>
+    static Words of(const Compute& compute) {
+        const auto part = [&](std::size_t lane) { return lane < lanes ? compute(lane) : Ints{}; };
         return {part(0), part(width), part(2 * width), part(3 * width)};
     }
 
     Ints operator[](std::size_t lane) const {
         return lane < width ? first : lane < 2 * width ? second : lane < 3 * width ? third : fourth;
     }
-    Mask operator^(const Mask& other) const {
+    Words operator^(const Words& other) const {
         return {first ^ other.first, second ^ other.second, third ^ other.third,
                 fourth ^ other.fourth};
     }
@@ -44,6 +44,9 @@ struct Mask {
 
     Ints first, second, third, fourth;
 };
+
+/// A comparison of sixteen lanes. It is kept as words, because most are added to other lanes.
+using Mask = Words;
 
 using Lanes = Eigen::Array<float, lanes, 1>;
 using Row = Eigen::Map<const Lanes, Eigen::Aligned64>;
@@ -76,24 +79,31 @@ void store_words(std::uint32_t* out, const std::uint32_t* words, std::uint32_t o
     }
 }
 
-/// Writes only those in `keep`, and returns their end.
+/// Writes the words of one register that are in `keep`, and returns their end.
+std::uint32_t* append(std::uint32_t* out, Ints keep, Ints words) {
+    const std::uint32_t kept = wide::bits(keep);
+    if constexpr (width > 4) {
+        wide::store(out, wide::packed(kept, words));
+        return out + wide::count(kept);
+    } else { // SSE2 can neither pack a register nor count bits, so each half is written alone.
+        static constexpr std::uint8_t counts[] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+        using Pairs = std::uint64_t __attribute__((vector_size(sizeof(Ints))));
+        const Ints seconds{words[1], words[1], words[3], words[3]};
+        const auto pairs = __builtin_bit_cast(Pairs, (words & keep) | (seconds & ~keep));
+        const std::uint64_t low = pairs[0];
+        const std::uint64_t high = pairs[1];
+        __builtin_memcpy(out, &low, sizeof low);
+        __builtin_memcpy(out + counts[kept & 3U], &high, sizeof high);
+        return out + counts[kept];
+    }
+}
+
+/// Writes only those of sixteen sums that are in `keep`, and returns their end.
 std::uint32_t* append(std::uint32_t* out, const Mask& keep, const std::uint32_t* words,
                       std::uint32_t offset, const Mask& odd) {
-    if constexpr (width > 4) {
 #pragma GCC unroll 4
-        for (std::size_t lane = 0; lane < lanes; lane += width) {
-            const std::uint32_t kept = wide::bits(keep[lane]);
-            wide::store(out, wide::packed(kept, words_from(words, lane, offset, odd)));
-            out += wide::count(kept);
-        }
-    } else { // The baseline packs and counts slowly.
-        std::uint32_t sums[lanes];
-        store_words(sums, words, offset, odd);
-#pragma GCC unroll 16
-        for (std::size_t i = 0; i < lanes; ++i) {
-            *out = sums[i];
-            out -= keep[i][i % width];
-        }
+    for (std::size_t lane = 0; lane < lanes; lane += width) {
+        out = append(out, keep[lane], words_from(words, lane, offset, odd));
     }
     return out;
 }
@@ -238,19 +248,24 @@ std::uint32_t* descend(const Node* nodes, const std::uint32_t* begin, const std:
 
 /// The edges of one leaf that are on the silhouette.
 struct Hits {
-    const Leaf* leaf;
-    Mask found;
-    Mask first_lit;
+    Hits() = default;
+    Hits(const Leaf& leaf, const Mask& first_lit, const Mask& second_lit)
+        : found(first_lit ^ second_lit), sides(Words::of([&](std::size_t lane) {
+              constexpr std::uint32_t signs = 1U << first_sign_bit | 1U << second_sign_bit;
+              return (wide::load(leaf.side + lane) & static_cast<std::int32_t>(~signs)) -
+                     first_lit[lane];
+          })) {}
 
     std::uint32_t* write(std::uint32_t* out) const {
-        std::uint32_t sides[lanes];
-
 #pragma GCC unroll 4
-        for (int i = 0; i < int{lanes}; ++i) {
-            sides[i] = leaf->side[i] & ~(1U << first_sign_bit | 1U << second_sign_bit);
+        for (std::size_t lane = 0; lane < lanes; lane += width) {
+            out = append(out, found[lane], sides[lane]);
         }
-        return append(out, found, sides, 0, first_lit);
+        return out;
     }
+
+    Mask found{};
+    Words sides{};
 };
 
 /// Walks a level at a time, so that no branch depends on a test's result.
@@ -272,7 +287,7 @@ struct Hits {
     const float dw = tree.offset * light.w;
     const Leaf* leaves = tree.leaves;
     // Each leaf's hits are written after the next is tested, which hides the latency of both.
-    Hits last{leaves, {}, {}};
+    Hits last;
     for (const std::uint32_t* index = begin; index != end; ++index) {
         const Leaf& leaf = leaves[*index];
         // The list is known, but its jumps defeat the hardware's own prefetching.
@@ -280,8 +295,7 @@ struct Hits {
         for (std::size_t line = 0; line < sizeof(Leaf); line += alignof(Leaf)) {
             __builtin_prefetch(ahead + line);
         }
-        const Mask first = lit(leaf, 0, dw, light, 0.0F);
-        const Hits hits{&leaf, first ^ lit(leaf, 1, dw, light, second_floor), first};
+        const Hits hits(leaf, lit(leaf, 0, dw, light, 0.0F), lit(leaf, 1, dw, light, second_floor));
         out = last.write(out);
         last = hits;
     }
