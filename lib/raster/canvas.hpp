@@ -178,6 +178,9 @@ public:
         __builtin_memcpy(next, spans.first, sizeof next);
         while (pending != 0) {
             for (std::size_t lane = 0; lane < lanes; lane += width) {
+                if (flags_from(pending, lane) == 0) {
+                    continue;
+                }
                 const Ints column = load(next[0] + lane);
                 const Ints row = load(next[1] + lane);
                 const auto from = [&](const float(&corner)[3][lanes], Floats origin) {

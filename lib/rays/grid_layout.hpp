@@ -12,7 +12,6 @@ namespace shadowvol::detail {
 struct GridProjection {
     float anchor[3];
     float rows[4][4];
-    float pad; ///< A triangle this far from a receiver, in a, b or z, may still shade it.
 };
 
 /// One worker's space for a grid of up to `most` receivers. The first three of their `field_count`

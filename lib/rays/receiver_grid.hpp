@@ -67,10 +67,11 @@ public:
         return bits(meets);
     }
 
-    /// Calls stop_at(first, hidden) for the registers of receivers that footprint i hides any of,
-    /// until it returns true. Returns whether it stopped. A receiver may come twice.
+    /// Calls stop_at(first, hidden) for the registers of receivers in the cells of footprint i,
+    /// with those that it hides, until that returns true. Returns whether it stopped. A receiver
+    /// may come twice.
     template <class StopAt>
-    bool search(const Footprints& boxes, std::size_t i, const StopAt& stop_at) {
+    bool search(const Footprints& boxes, std::size_t i, const StopAt& stop_at) const {
         using namespace wide;
         const Footprint box(boxes, [&](const float* values) { return all(values[i]); });
         const std::int32_t across = boxes.last[0][i] + 1 - boxes.first[0][i];
@@ -79,18 +80,15 @@ public:
         for (row += boxes.first[1][i] * columns_; row <= last; row += columns_) {
             const auto end = static_cast<std::size_t>(row[across]);
             for (std::size_t at = *row; at < end; at += width) {
-                ++tests;
                 const Ints hidden =
                     box.hides(load(field(0) + at), load(field(1) + at), load(field(2) + at));
-                if (bits(hidden) != 0 && stop_at(at, hidden)) {
+                if (stop_at(at, hidden)) {
                     return true;
                 }
             }
         }
         return false;
     }
-
-    std::size_t tests = 0; ///< How many registers search() has read.
 
 private:
     /// Makes a cell for every two receivers, and so few rows that a register of them is about

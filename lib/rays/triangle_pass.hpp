@@ -17,7 +17,7 @@ namespace { // NOLINT(cert-dcl59-cpp): each instruction set needs its own copy.
 
 /// A leaf's triangles in a grid's space.
 struct alignas(64) ProjectedBlock {
-    float corner[3][3][lanes]; ///< By corner, then a, b and z.
+    float corner[3][2][lanes]; ///< By corner, then a and b.
     Footprints footprints;
 };
 
@@ -29,8 +29,6 @@ struct ManyTriangles {
     [[nodiscard]] wide::Floats of_receivers(const float* row) const {
         return wide::all(row[receiver]);
     }
-    [[nodiscard]] std::size_t triangle_in(std::size_t lane) const { return triangle + lane; }
-    [[nodiscard]] std::size_t receiver_in(std::size_t /*lane*/) const { return receiver; }
 
     std::size_t triangle, receiver;
 };
@@ -43,8 +41,6 @@ struct ManyReceivers {
     [[nodiscard]] wide::Floats of_receivers(const float* row) const {
         return wide::load(row + receiver);
     }
-    [[nodiscard]] std::size_t triangle_in(std::size_t /*lane*/) const { return triangle; }
-    [[nodiscard]] std::size_t receiver_in(std::size_t lane) const { return receiver + lane; }
 
     std::size_t triangle, receiver;
 };
@@ -54,6 +50,8 @@ struct ManyReceivers {
 struct Barycentrics {
     template <class Pairs>
     Barycentrics(const ProjectedBlock& block, const Pairs& pairs, wide::Floats a, wide::Floats b) {
+        wide::Floats da[3]; // From the receiver to each corner.
+        wide::Floats db[3];
         for (int c = 0; c < 3; ++c) {
             da[c] = pairs.of_triangles(block.corner[c][0]) - a;
             db[c] = pairs.of_triangles(block.corner[c][1]) - b;
@@ -70,7 +68,6 @@ struct Barycentrics {
         return wide::max(wide::max(weight[0], weight[1]), weight[2]);
     }
 
-    wide::Floats da[3], db[3]; ///< From the receiver to each corner.
     wide::Floats weight[3];
 };
 
@@ -84,11 +81,8 @@ public:
     static constexpr std::size_t fetch_ahead = 1;
     using Boxes = Footprints;
 
-    /// It gives up, and visits nothing more, once Grid::tests is over `most_tests`.
-    TrianglePass(const GridProjection& projection, const MeshBvh& tree, Grid& grid, Judge& judge,
-                 std::size_t most_tests = ~std::size_t{0})
-        : projection_(projection), tree_(tree), grid_(grid), judge_(judge),
-          most_tests_(most_tests) {}
+    TrianglePass(const GridProjection& projection, const MeshBvh& tree, Grid& grid, Judge& judge)
+        : projection_(projection), tree_(tree), grid_(grid), judge_(judge) {}
 
     /// Finds the boxes that meet the grid.
     [[gnu::flatten]] std::uint32_t test(const BvhNode& node, std::size_t lane, Footprints& boxes,
@@ -105,8 +99,7 @@ public:
         Floats high[4];
         for (int k = 0; k < 4; ++k) {
             const float* row = projection_.rows[k];
-            Floats reach =
-                all(sum_rounding * __builtin_fabsf(row[3]) + (k < 3 ? projection_.pad : 0.0F));
+            Floats reach = all(sum_rounding * __builtin_fabsf(row[3]));
             for (int axis = 0; axis < 3; ++axis) {
                 reach += half[axis] * __builtin_fabsf(row[axis]);
             }
@@ -123,9 +116,9 @@ public:
         return grid_.place(boxes, lane);
     }
 
-    [[nodiscard]] bool enters(const Footprints& boxes, std::size_t i) {
-        return grid_.tests <= most_tests_ &&
-               grid_.search(boxes, i, [](std::size_t, wide::Ints) { return true; });
+    [[nodiscard]] bool enters(const Footprints& boxes, std::size_t i) const {
+        return grid_.search(boxes, i,
+                            [](std::size_t, wide::Ints hidden) { return wide::bits(hidden) != 0; });
     }
 
     /// With few receivers under a leaf's box, each is tested on all its triangles at once. With
@@ -151,9 +144,7 @@ public:
             project(tree_.blocks[leaf], lane);
             near_grid |= many ? grid_.place(block_.footprints, lane) << lane : 0;
         }
-        while (near_grid != 0) {
-            cast_triangle(pop(near_grid));
-        }
+        cast_triangles(near_grid);
         for (std::size_t k = 0; k < found && !many; ++k) {
             cast_on_receiver(static_cast<std::size_t>(receivers[k]));
         }
@@ -162,6 +153,8 @@ public:
 private:
     /// A box grows by this share of its coordinates: more than a corner's own sums can round.
     static constexpr float sum_rounding = 0x1p-19F;
+    /// A leaf of small triangles seldom lists more. Large ones are judged in several turns.
+    static constexpr std::size_t most_listed = 64;
 
     static wide::Floats times(const float* row, const wide::Floats (&point)[3]) {
         return (point[0] * row[0] + point[1] * row[1]) + (point[2] * row[2] + row[3]);
@@ -192,18 +185,18 @@ private:
                 point[axis] = load(block.corner[c][axis] + lane) - projection_.anchor[axis];
             }
             const Floats inverse = 1.0F / times(projection_.rows[3], point);
-            for (int k = 0; k < 3; ++k) {
-                const Floats value = times(projection_.rows[k], point);
-                at[k][c] = k < 2 ? value * inverse : value;
+            for (int k = 0; k < 2; ++k) {
+                at[k][c] = times(projection_.rows[k], point) * inverse;
                 store(block_.corner[c][k] + lane, at[k][c]);
             }
+            at[2][c] = times(projection_.rows[2], point);
         }
         Footprints& boxes = block_.footprints;
         for (int k = 0; k < 3; ++k) {
-            store(boxes.low[k] + lane, min(min(at[k][0], at[k][1]), at[k][2]) - projection_.pad);
+            store(boxes.low[k] + lane, min(min(at[k][0], at[k][1]), at[k][2]));
         }
         for (int k = 0; k < 2; ++k) {
-            store(boxes.high[k] + lane, max(max(at[k][0], at[k][1]), at[k][2]) + projection_.pad);
+            store(boxes.high[k] + lane, max(max(at[k][0], at[k][1]), at[k][2]));
         }
     }
 
@@ -220,25 +213,46 @@ private:
         }
     }
 
-    void cast_triangle(std::size_t i) {
+    /// Lists the registers of receivers that each triangle may shade, and only then judges them.
+    /// The CPU would guess wrong about many, but listing them takes no branch.
+    void cast_triangles(std::uint32_t triangles) {
+        std::size_t size = 0;
+        while (triangles != 0) {
+            const std::size_t i = wide::pop(triangles);
+            grid_.search(block_.footprints, i, [&](std::size_t first, wide::Ints near) {
+                listed_[size] = {i, first};
+                size += wide::bits(near) != 0 ? 1 : 0;
+                if (size == most_listed) [[unlikely]] {
+                    cast_listed(size);
+                    size = 0;
+                }
+                return false;
+            });
+        }
+        cast_listed(size);
+    }
+
+    [[gnu::noinline, gnu::flatten]] void cast_listed(std::size_t size) {
         using namespace wide;
-        grid_.search(block_.footprints, i, [&](std::size_t first, Ints near) {
-            if (const std::uint32_t dark = judge_.shades(block_, ManyReceivers{i, first}, near);
-                dark != 0) {
-                float* z = grid_.field(2) + first;
-                store(z, mask_of(dark) ? all(Grid::dark_z) : load(z));
+        for (std::size_t k = 0; k < size; ++k) {
+            const ManyReceivers pairs = listed_[k];
+            const auto own = [&](int field) { return pairs.of_receivers(grid_.field(field)); };
+            const auto read = [&](const float* values) { return pairs.of_triangles(values); };
+            const Ints near = Footprint(block_.footprints, read).hides(own(0), own(1), own(2));
+            const std::uint32_t dark = judge_.shades(block_, pairs, near);
+            if (dark != 0) {
+                store(grid_.field(2) + pairs.receiver, mask_of(dark) ? all(Grid::dark_z) : own(2));
             }
-            return false;
-        });
+        }
     }
 
     const GridProjection projection_;
     const MeshBvh& tree_;
     Grid& grid_;
     Judge& judge_;
-    std::size_t most_tests_;
     float nearest_ = nearest_z();
     ProjectedBlock block_; ///< Of the current leaf.
+    ManyReceivers listed_[most_listed];
 };
 
 } // namespace
