@@ -7,7 +7,7 @@ private_include = include_directories('.')
 # Stated here because a parent project's defaults would win over this project's.
 own_options = ['cpp_std=c++20']
 if meson.is_subproject()
-  own_options += ['unity=on', 'unity_size=8']
+  own_options += 'unity=on'
 endif
 library_options = {
   'include_directories': [public_include, private_include],
@@ -27,51 +27,55 @@ shared_options = {
 }
 
 # Each folder lists its own files. It may include only those before it.
-core_sources = []
-kernel_sources = []
-foreach folder : [
-  'support',
-  'simd',
-  'jobs',
-  'mesh',
-  'silhouette',
-  'volume',
-  'scene',
-  'cull',
-  'cache',
-  'frame',
-  'service',
-  'bvh',
-  'rays',
-  'penumbra',
-  'areas',
-  'raster',
-  'hard_shadows',
-  'shading',
-  'sensor',
-  'queries',
-  'suns',
-  'c',
+#
+# Most of the compiler's time goes on Eigen's templates, and is spent again in each translation
+# unit. So a group of folders shares one, or two if one would take over a tenth of the libraries'
+# time.
+groups = [
+  ['support', 'simd', 'jobs', 'mesh', 'silhouette', 'volume'],
+  ['scene', 'cull'],
+  ['cache', 'frame', 'service'],
+  ['bvh', 'rays'],
+  ['penumbra', 'areas'],
+  ['raster', 'hard_shadows', 'shading'],
+  ['sensor', 'queries'],
+  ['suns', 'c'],
 ]
-  subdir(folder)
+units_of_large_groups = {'penumbra': 2, 'raster': 2} # By their first folders.
+kernel_sources = []
+core_objects = []
+foreach folders : groups
+  core_sources = []
+  foreach folder : folders
+    subdir(folder)
+  endforeach
+  # Meson 1.0 cannot extract objects if the size divides the number of files.
+  unity_size = core_sources.length() / units_of_large_groups.get(folders[0], 1) + 1
+  core_objects += static_library(
+    'core-' + folders[0],
+    core_sources,
+    dependencies: [eigen, tbb, threads],
+    override_options: own_options + ['unity_size=@0@'.format(unity_size)],
+    pic: true,
+    kwargs: library_options,
+  ).extract_all_objects(recursive: false)
 endforeach
 
-kernels = []
 foreach name, flags : instruction_sets
   # Always optimised: every template must be inlined, or the linker might keep its wide copy.
-  kernels += static_library(
+  core_objects += static_library(
     'kernels-' + name,
     kernel_sources,
     cpp_args: flags + ['-DEigen=Eigen_' + name, '-DEIGEN_NO_DEBUG'],
     dependencies: eigen,
-    override_options: own_options + ['optimization=3'],
+    override_options: own_options + ['optimization=3', 'unity_size=100'],
     pic: true,
     kwargs: library_options,
   ).extract_all_objects(recursive: false)
 endforeach
 
 parts = {
-  'shadowvol': {'sources': core_sources, 'objects': kernels, 'dependencies': [eigen, tbb, threads]},
+  'shadowvol': {'objects': core_objects, 'dependencies': [eigen, tbb, threads]},
 }
 
 glew = dependency('glew', required: get_option('gl'))
@@ -97,7 +101,8 @@ libraries = {}
 foreach name, part : parts
   objects = static_library(
     name + '-objects',
-    override_options: own_options,
+    override_options: own_options + ['unity_size=16'],
+    link_language: 'cpp',
     pic: true,
     kwargs: part + library_options,
   )
