@@ -40,8 +40,10 @@ bool may_reach_near_plane(const View& view, const ScreenPlacement& placement,
          (onward * near_z(view.depth) + near_plane_margin) * view.projection.row(3)) *
         placement.eye_from_points;
     const Eigen::AlignedBox3d box = mesh.bounds.cast<double>();
-    return !(beyond.dot(box.center().homogeneous()) >
-             0.5 * beyond.head<3>().cwiseAbs().dot(box.sizes()));
+    const Eigen::Vector3d normal(beyond.data());
+    const Eigen::Vector3d centre = box.center();
+    const Eigen::Vector3d sizes = box.sizes();
+    return !(normal.dot(centre) + beyond[3] > 0.5 * normal.cwiseAbs().dot(sizes));
 }
 
 } // namespace
@@ -73,16 +75,29 @@ CastVolume::CastVolume(const Camera& camera, const ScreenPlacement& placement,
     const Eigen::Matrix<double, 4, 8> corners = placement.corners_in(ray_from_anchor_);
     const Eigen::Vector4d light = ray_from_anchor_ * bounds.light;
     const double apart = light.head<3>().norm();
-    const double furthest = std::sqrt(corners.topRows<3>().colwise().squaredNorm().maxCoeff());
+    const auto corner = [&](int i) { return Eigen::Vector3d(&corners(0, i)); };
+    Eigen::Vector3d sum = Eigen::Vector3d::Zero();
+    double furthest_square = 0.0;
+    double most_weight = 0.0;
+    for (int i = 0; i < 8; ++i) {
+        sum += corner(i);
+        furthest_square = std::max(furthest_square, corner(i).squaredNorm());
+        most_weight = std::max(most_weight, std::abs(corners(3, i)));
+    }
+    const double furthest = std::sqrt(furthest_square);
     // For a light at the eye, any axis will do.
     const Eigen::Vector3d axis =
         apart > 0.0 ? Eigen::Vector3d(light.head<3>() / apart) : Eigen::Vector3d::UnitX();
 
-    Eigen::Matrix3d axes = wedge_axes(axis, corners.topRows<3>().rowwise().sum());
-    const Eigen::Array<double, 2, 8> across = axes.topRows<2>().lazyProduct(corners.topRows<3>());
+    Eigen::Matrix3d axes = wedge_axes(axis, sum);
+    bool fits_one_wedge = true;
+    for (int i = 0; i < 8; ++i) {
+        const Eigen::Vector3d turned = axes * corner(i);
+        fits_one_wedge &=
+            single_wedge_angle * turned.x() - std::abs(turned.y()) > least_clearance * furthest;
+    }
     wedge_count_ = 1;
-    if (!((single_wedge_angle * across.row(0) - across.row(1).abs()).minCoeff() >
-          least_clearance * furthest)) {
+    if (!fits_one_wedge) {
         // The first of three is aimed at the image's centre, so that it often holds every pixel.
         axes = wedge_axes(axis, camera.ray_from_screen.col(3).head<3>());
         const std::optional<std::int32_t> count =
@@ -93,8 +108,7 @@ CastVolume::CastVolume(const Camera& camera, const ScreenPlacement& placement,
     epipolar_from_ray_.setZero();
     epipolar_from_ray_.topLeftCorner<3, 3>() = axes;
     epipolar_from_ray_.row(3) << light.w() * axis.transpose(), -apart;
-    epipolar_from_ray_.row(3) /=
-        std::abs(light.w()) + apart * corners.row(3).cwiseAbs().maxCoeff() / furthest;
+    epipolar_from_ray_.row(3) /= std::abs(light.w()) + apart * most_weight / furthest;
     vertex_scale_ = 1.0 / furthest;
 
     if (placement.is_seen_through(camera, occluder, mesh) ||
@@ -110,8 +124,12 @@ Wedge CastVolume::wedge(std::size_t number) const {
     Eigen::Matrix4d from_ray = epipolar_from_ray_;
     if (number > 0) {
         const double sine = (number == 1 ? 0.5 : -0.5) * std::numbers::sqrt3; // A third of a turn.
-        from_ray.topRows<2>() =
-            Eigen::Matrix2d{{-0.5, sine}, {-sine, -0.5}} * from_ray.topRows<2>();
+        for (int k = 0; k < 4; ++k) {
+            const double x = from_ray(0, k);
+            const double y = from_ray(1, k);
+            from_ray(0, k) = -0.5 * x + sine * y;
+            from_ray(1, k) = -sine * x - 0.5 * y;
+        }
     }
     Wedge wedge{};
     copy_rows(anchor_, wedge.anchor);

@@ -70,7 +70,7 @@ void TouchingTriangles::select(const LightSpace& space, const Eigen::Vector3d& m
                                double offset, std::vector<std::uint32_t>& out) const {
     const Eigen::Vector3d way = space.light_from(middle);
     const Eigen::Vector3d axis = way.stableNormalized();
-    const double nearest = way.stableNorm() - reach;
+    const double nearest = std::hypot(way.x(), way.y(), way.z()) - reach;
     const double square = space.radius() * space.radius();
     const double most_turn = reach / nearest;
     const auto sure_side = [&](const Triangle& triangle) {

@@ -64,7 +64,7 @@ void check_lengths(const char* field, VectorSpan vectors, double least, double m
     check_vectors(field, vectors);
     for (std::size_t i = 0; i < vectors.size(); ++i) {
         if (const double* xyz = vectors.data() + 3 * i; !is_good(xyz, 1)) {
-            reject(field, "[", i, "] has a length of ", Eigen::Vector3d(xyz).stableNorm(),
+            reject(field, "[", i, "] has a length of ", std::hypot(xyz[0], xyz[1], xyz[2]),
                    ": give one from ", least, " to ", most);
         }
     }

@@ -116,27 +116,27 @@ Eigen::Matrix<double, 4, 8> ScreenPlacement::corners_in(const Eigen::Matrix4d& f
 Eigen::AlignedBox2d ScreenPlacement::screen_rectangle() const {
     const Eigen::Matrix<double, 4, 8> corners = corners_in(screen_from_anchor);
     Eigen::AlignedBox2d rectangle;
-    if (corners.row(3).maxCoeff() <= 0.0) {
-        return rectangle;
-    }
-    for (const auto& corner : corners.colwise()) {
-        if (corner.w() > 0.0) {
-            rectangle.extend(corner.head<2>() / corner.w());
+    for (int i = 0; i < 8; ++i) {
+        if (const double w = corners(3, i); w > 0.0) {
+            rectangle.extend(Eigen::Vector2d(corners(0, i) / w, corners(1, i) / w));
         }
     }
-    if (corners.row(3).minCoeff() <= 0.0) {
-        // Bounds that cross the eye's plane project to infinity. The corners behind it tell on
-        // which sides of the screen.
-        constexpr double endless = std::numeric_limits<double>::infinity();
-        for (int axis = 0; axis < 2; ++axis) {
-            const auto beyond = [&](double edge) -> Eigen::Matrix<double, 1, 8> {
-                return corners.row(axis) - edge * corners.row(3).cwiseMin(0.0);
-            };
-            double& low = rectangle.min()[axis];
-            double& high = rectangle.max()[axis];
-            const Eigen::Array<bool, 1, 8> behind = corners.row(3).array() <= 0.0;
-            low = (behind && beyond(low).array() <= 0.0).any() ? -endless : low;
-            high = (behind && beyond(high).array() >= 0.0).any() ? endless : high;
+    if (rectangle.isEmpty()) {
+        return rectangle;
+    }
+    // Bounds that cross the eye's plane project to infinity. The corners behind it tell on which
+    // sides of the screen.
+    constexpr double endless = std::numeric_limits<double>::infinity();
+    const Eigen::AlignedBox2d ahead = rectangle;
+    for (int i = 0; i < 8; ++i) {
+        const double w = corners(3, i);
+        for (int axis = 0; axis < 2 && w <= 0.0; ++axis) {
+            if (corners(axis, i) - ahead.min()[axis] * w <= 0.0) {
+                rectangle.min()[axis] = -endless;
+            }
+            if (corners(axis, i) - ahead.max()[axis] * w >= 0.0) {
+                rectangle.max()[axis] = endless;
+            }
         }
     }
     return rectangle;

@@ -53,14 +53,17 @@ constexpr double culling_margin = 1e-4;
 
 /// Lists the view's instances whose balls are not wholly beside it.
 void cull_to_frustum(const Frame& frame, const View& view, std::vector<const Instance*>& found) {
-    Eigen::Matrix4d sides;
-    sides << view.projection.row(3) + view.projection.row(0),
-        view.projection.row(3) - view.projection.row(0),
-        view.projection.row(3) + view.projection.row(1),
-        view.projection.row(3) - view.projection.row(1);
-    sides.leftCols<3>() *= view.pose.linear().inverse();
-    for (auto side : sides.rowwise()) {
-        side /= side.head<3>().norm();
+    const Eigen::Matrix3d to_eye = view.pose.linear().inverse();
+    std::array<Eigen::Vector3d, 4> normals;
+    std::array<double, 4> offsets{};
+    for (int k = 0; k < 4; ++k) {
+        const auto side = [&](int i) {
+            return view.projection(3, i) + (k % 2 == 0 ? 1.0 : -1.0) * view.projection(k / 2, i);
+        };
+        const Eigen::Vector3d normal =
+            to_eye.transpose() * Eigen::Vector3d(side(0), side(1), side(2));
+        normals[k] = normal / normal.norm();
+        offsets[k] = side(3) / normal.norm();
     }
     const std::span instances = Instances::of(frame).all();
     found.clear();
@@ -69,8 +72,12 @@ void cull_to_frustum(const Frame& frame, const View& view, std::vector<const Ins
         const Eigen::Vector3d centre = instance.centre - view.pose.translation();
         const double reach = instance.radius + instance.rounding +
                              culling_margin * (centre.lpNorm<1>() + instance.radius);
-        if (!((sides * centre.homogeneous()).minCoeff() < -reach) &&
-            instance.occluder->in_depth_buffer && (instance.occluder->layers & view.layers) != 0) {
+        bool beside = false;
+        for (int k = 0; k < 4; ++k) {
+            beside |= normals[k].dot(centre) + offsets[k] < -reach;
+        }
+        if (!beside && instance.occluder->in_depth_buffer &&
+            (instance.occluder->layers & view.layers) != 0) {
             found.push_back(&instance);
         }
     }

@@ -22,11 +22,14 @@ void set_column(Rows& rows, std::size_t ray, const Eigen::Vector3d& value) {
 
 } // namespace
 
+// NOLINTNEXTLINE(*-member-init): clearing the results too would slow a call for one point.
 HardPoints::HardPoints(const RayCaster& caster, const SurfaceFinder& surfaces, const Light& light,
                        const LightSpace& space)
     : caster_(&caster), surfaces_(&surfaces), light_(&light), space_(&space),
       directional_(space.directional()) {
     for (int axis = 0; axis < 3; ++axis) {
+        Lanes::Map(packet_.origins[axis]).setZero();
+        Lanes::Map(packet_.ups[axis]).setZero();
         Lanes::Map(packet_.directions[axis]).fill(light.position[axis]);
     }
     Lanes::Map(packet_.lengths).fill(std::numeric_limits<double>::infinity());

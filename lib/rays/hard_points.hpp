@@ -76,8 +76,8 @@ private:
     const Light* light_;
     const LightSpace* space_;
     bool directional_;
-    std::array<float*, RayPacket::most> shares_{};
-    RayPacket packet_{};
+    std::array<float*, RayPacket::most> shares_;
+    RayPacket packet_;
 };
 
 } // namespace shadowvol::detail

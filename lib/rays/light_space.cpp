@@ -16,6 +16,8 @@ LightSpace::LightSpace(const Light& light, const Eigen::Vector3d& origin,
     position_ = axes_ * way;
     spot_axis_ = axes_ * light.axis;
     from_afar_ = find_cone(Eigen::Vector3d::Zero());
+    static const Eigen::Matrix3d about_z = basis_about(Eigen::Vector3d::UnitZ());
+    disc_axes_ = about_z;
 }
 
 Instance LightSpace::place(Instance instance) const {
@@ -35,7 +37,7 @@ LightCone LightSpace::find_cone(const Eigen::Vector3d& point) const {
     LightCone cone{Eigen::Vector3d::UnitZ(), radius_, 0.0, endless};
     if (!directional()) {
         const Eigen::Vector3d way = light_from(point);
-        cone.depth = way.norm() < endless ? way.norm() : way.stableNorm();
+        cone.depth = way.norm() < endless ? way.norm() : std::hypot(way.x(), way.y(), way.z());
         cone.axis = cone.depth > 0.0 ? Eigen::Vector3d(way / cone.depth) : cone.axis;
         cone.sine = cone.depth > inside * radius_ ? radius_ / cone.depth : 0.0;
         cone.depth *= 1.0 - cone.sine * cone.sine;

@@ -67,7 +67,7 @@ private:
     Eigen::Vector3d spot_axis_;
     // For a directional light.
     LightCone from_afar_;
-    Eigen::Matrix3d disc_axes_ = basis_about(Eigen::Vector3d::UnitZ());
+    Eigen::Matrix3d disc_axes_;
 };
 
 } // namespace shadowvol::detail
