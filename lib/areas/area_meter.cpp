@@ -1,6 +1,5 @@
 #include "areas/area_meter.hpp"
 
-#include "areas/wide_disc.hpp"
 #include "mesh/mesh_data.hpp"
 #include "support/assert.hpp"
 #include "support/sizes.hpp"
@@ -16,14 +15,6 @@ std::size_t jobs_for(std::size_t faces, const Lighting& lighting) {
     return std::clamp<std::size_t>(faces / least_faces, 1, most_jobs);
 }
 
-const LitInstances& start_over(std::optional<LitInstances>& lit, const Lighting& lighting) {
-    if (lit) {
-        lit->rebuild(lighting);
-        return *lit;
-    }
-    return lit.emplace(lighting);
-}
-
 bool is_out_of_range(const Instance& instance, const Light& light) {
     return light.position.w() != 0.0 && length(instance.centre - light.position.head<3>()) >
                                             light.range + instance.radius + instance.rounding;
@@ -32,8 +23,9 @@ bool is_out_of_range(const Instance& instance, const Light& light) {
 } // namespace
 
 KernelTables tables_for(InstructionSet set) {
-    return {&SHADOWVOL_SELECT_KERNELS(set, area_kernels),
-            &SHADOWVOL_SELECT_KERNELS(set, ray_kernels)};
+    return {
+        &SHADOWVOL_SELECT_KERNELS(set, area_kernels), &SHADOWVOL_SELECT_KERNELS(set, disc_kernels),
+        &SHADOWVOL_SELECT_KERNELS(set, fan_kernels), &SHADOWVOL_SELECT_KERNELS(set, ray_kernels)};
 }
 
 AreaMeter::AreaMeter(InstructionSet set, double tolerance, Team& team)
@@ -47,7 +39,11 @@ const LitInstances& AreaMeter::light_up(const Frame& frame, const FrameLight& li
         if (std::exchange(frame_key_, 0) != frame.key()) {
             contacts_.advance(frame);
         }
-        start_over(lit_, {light, instances, frame.key()});
+        if (const Lighting lighting(light, instances, frame.key()); lit_) {
+            lit_->rebuild(lighting);
+        } else {
+            lit_.emplace(lighting);
+        }
         frame_key_ = frame.key();
         light_id_ = light.id;
     }
@@ -72,28 +68,6 @@ void AreaMeter::for_each_job(const Receiver& receiver, const Crew& crew, const W
     crew.team->run(jobs, [&](std::size_t job, std::size_t worker) { run(job, workers_[worker]); });
 }
 
-std::vector<Exposure> AreaMeter::measure_wide(const Receiver& receiver, const Crew& crew) {
-    Light sun = receiver.lighting->light;
-    sun.angular_radius = 0.0;
-    sun.radius = 0.0;
-    return measure_by_passes(
-        receiver, tolerance_,
-        [&](const Vec3& toward, std::span<const std::uint8_t> wanted,
-            const RecordExposure& record) {
-            check_cancelled();
-            sun.position.head<3>() = toward;
-            const LitInstances& lit =
-                start_over(crew.own.pass_instances,
-                           {sun, *receiver.lighting->instances, receiver.lighting->frame_key});
-            const Receiver& hard = crew.own.pass_builder.build(
-                kernels_, lit, *receiver.instance->placed, contacts_, crew.team);
-            for_each_job(hard, crew, [&](std::size_t, FaceRange range, WorkerScratch& scratch) {
-                scratch.exposed.rebuild(hard, range, wanted);
-                measure_hard(scratch.exposed, scratch.hard, record);
-            });
-        });
-}
-
 void AreaMeter::measure_one(const LitInstances& lit, const Instance& instance,
                             const OccluderResults& out, const Crew& crew) {
     if (is_out_of_range(instance, lit.lighting().light)) {
@@ -107,18 +81,13 @@ void AreaMeter::measure_one(const LitInstances& lit, const Instance& instance,
     }
     const Receiver& receiver =
         crew.own.builder.build(kernels_, lit, instance, contacts_, crew.team);
-    const std::vector<Exposure> wide =
-        suits_passes(receiver) ? measure_wide(receiver, crew) : std::vector<Exposure>();
     std::vector<AreaSum>& sums = crew.own.sums;
     sums.resize(jobs_for(receiver.mesh->faces.size(), lit.lighting()));
     for_each_job(receiver, crew, [&](std::size_t job, FaceRange range, WorkerScratch& scratch) {
         AreaWriter writer(*receiver.instance, range, out.triangles);
         ExposedFaces& exposed = scratch.exposed;
-        if (!wide.empty()) {
-            for (std::uint32_t face = range.first; face < range.end; ++face) {
-                writer.record(face, wide[face]);
-            }
-        } else if (exposed.rebuild(receiver, range); lit.lighting().soft) {
+        exposed.rebuild(receiver, range);
+        if (lit.lighting().soft) {
             exposed.for_each_run(
                 1, [&](std::size_t index, std::size_t, std::span<const std::uint32_t> edges) {
                     check_cancelled();

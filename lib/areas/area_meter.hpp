@@ -36,9 +36,6 @@ private:
         DiscScratch disc;
         ReceiverBuilder builder;
         std::vector<AreaSum> sums; ///< One for each job.
-        // For the passes over a wide disc.
-        ReceiverBuilder pass_builder;
-        std::optional<LitInstances> pass_instances;
     };
 
     /// Who measures an occluder: one worker alone, or the whole team if that is not null.
@@ -51,7 +48,6 @@ private:
     const LitInstances& light_up(const Frame& frame, const FrameLight& light);
     void measure_one(const LitInstances& lit, const Instance& instance, const OccluderResults& out,
                      const Crew& crew);
-    std::vector<Exposure> measure_wide(const Receiver& receiver, const Crew& crew);
     /// Calls work(job, range, scratch) for each run of a receiver's faces.
     template <class Work>
     void for_each_job(const Receiver& receiver, const Crew& crew, const Work& work);

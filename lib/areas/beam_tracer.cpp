@@ -1,7 +1,6 @@
 #include "areas/beam_tracer.hpp"
 
 #include "areas/lamp_integral.hpp"
-#include "support/assert.hpp"
 
 namespace shadowvol::detail::areas {
 namespace {
@@ -14,7 +13,8 @@ constexpr double crack = 1e-13;
 } // namespace
 
 std::optional<Exposure> BeamTracer::measure(const Receiver& receiver, const ShadedFace& target,
-                                            std::size_t budget, PolygonStack& polygons) {
+                                            const Beam& beam, std::size_t budget,
+                                            PolygonStack& polygons) {
     for (const ContactLink* link = target.contacts; link != nullptr; link = link->next) {
         if (link->contact->kind == Contact::Kind::cover) {
             return std::nullopt;
@@ -23,12 +23,14 @@ std::optional<Exposure> BeamTracer::measure(const Receiver& receiver, const Shad
     if (target.blockers.size() > budget) {
         return std::nullopt;
     }
-    const LocalLight& light = receiver.instance->light;
+    const LocalLight light = receiver.instance->light_at(beam.shift);
     const BarycentricMap& map = receiver.receiving->maps[target.face];
-    SHADOWVOL_ASSERT(std::abs(receiver.facing[target.face]) == 1);
-    const int side = receiver.facing[target.face] > 0 ? 1 : -1;
+    const int side = beam.side;
     const Homogeneous shear = shear_of(map.locate(light, side), light.w);
-    lit_.assign(1, {{{{0.0, 0.0, 0.0}, {1.0, 0.0, 0.0}, {0.0, 1.0, 0.0}}}, 3});
+    lit_.assign(1, {{}, 3});
+    std::ranges::transform(face_corners, lit_[0].corners.begin(), [&](const Point2& corner) {
+        return FacePoint{beam.part(corner).x, beam.part(corner).y, 0.0};
+    });
     tests_ = 0;
     too_complex_ = false;
     heap_.clear();
@@ -70,7 +72,7 @@ std::optional<Exposure> BeamTracer::measure(const Receiver& receiver, const Shad
     Moments moments;
     std::optional<LampIntegral> lamp;
     if (light.w != 0.0) {
-        lamp.emplace(receiver, target.face, Vec3::Zero(), polygons);
+        lamp.emplace(receiver, target.face, beam.shift, polygons);
     }
     for (const SmallPolygon& piece : lit_) {
         std::array<Point2, SmallPolygon::room> flat;

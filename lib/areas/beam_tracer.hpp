@@ -10,13 +10,25 @@
 
 namespace shadowvol::detail::areas {
 
-/// Measures a face under a light with no disc. It is one worker's scratch space.
+/// A beam is tried on a face that this many shadows fall on. It is given some tests for each, which
+/// is about what counting would cost.
+constexpr std::size_t crowd_of_segments = 96;
+constexpr std::size_t tests_for_segment = 3;
+
+/// From one side of a subtriangle to one point of the light.
+struct Beam {
+    int side;
+    Subtriangle part{};
+    Vec3 shift = Vec3::Zero(); ///< From the light's centre, in the world.
+};
+
+/// Measures what a beam reaches of a face. It is one worker's scratch space.
 class BeamTracer {
 public:
     /// Gives up if another face lies on this one, if what is lit breaks into many pieces, or after
     /// `budget` tests of a box or a triangle.
     std::optional<Exposure> measure(const Receiver& receiver, const ShadedFace& target,
-                                    std::size_t budget, PolygonStack& polygons);
+                                    const Beam& beam, std::size_t budget, PolygonStack& polygons);
 
 private:
     /// Something of a blocker that the beam may meet.

@@ -3,12 +3,11 @@
 #include "areas/lattice.hpp"
 #include "support/assert.hpp"
 
-#include <numeric>
-
 namespace shadowvol::detail::areas {
 namespace {
 
-constexpr std::size_t smallest_lattice = 8;
+/// A tolerance is this many times the standard error that is aimed for.
+constexpr double standard_errors = 4.0;
 /// A slice has no symmetry to make its mean cosine exact, and needs at least this many points.
 constexpr double least_on_step = 12.0;
 /// A slice with a smaller share of its disc is left out: its mean direction is lost in rounding.
@@ -26,19 +25,54 @@ constexpr double widest_angle = 3.0;
 constexpr double cosine_travel = 10.0;
 /// A disc with a smaller sine is a point.
 constexpr double no_disc = 1e-100;
-/// An exact share costs more than an exact area. Shares are taken at once if shadows then travel
-/// this many times less,
-constexpr double share_cost = 16.0;
-/// or this many while the disc sets: areas then vary mostly with its height, which suits a lattice.
-constexpr double setting_share_cost = 128.0;
-/// For any smaller gain, they take over after this many areas, divided by the tolerance.
-constexpr double areas_before_shares = 1.1;
-/// The tangent of the disc's radius must be between these. Beyond, its plane loses precision.
-constexpr std::array share_slopes{1e-8, 100.0};
+/// Areas are given up for shares once they would take this many times as long.
+constexpr double patience = 1.5;
 
-/// Next to a face's centre, through which a modelled edge's plane may well pass.
-constexpr Point2 near_centre{face_centre.x + 1e-4 * inner_sample.x,
-                             face_centre.y - 1e-4 * inner_sample.y};
+constexpr double unbounded = std::numeric_limits<double>::infinity();
+
+/// How far shadows move over a face as the light crosses its disc, in areas of the face.
+struct Travel {
+    explicit Travel(std::span<const SweptEdge> edges) {
+        for (const SweptEdge& edge : edges) {
+            total += edge.span * edge.distance;
+            most = std::max(most, edge.span * edge.distance);
+            sideways = std::max(sideways, edge.span * edge.sideways);
+            outline += edge.distance > 1.0 ? 1.0 : 0.0;
+        }
+    }
+
+    /// Sets apart what shows only at the very horizon, where a lattice's points crowd.
+    void keep_only(const Travel& over_horizon) {
+        most = over_horizon.most;
+        sideways = over_horizon.sideways;
+        at_horizon = total - over_horizon.total;
+    }
+
+    double total = 0.0;
+    double at_horizon = 0.0; ///< The part of that which is set apart.
+    double most = 0.0;       ///< Of any one edge, as is the next.
+    double sideways = 0.0;   ///< Along DiscView::up.
+    double outline = 1.0;    ///< One more than the number that sweep it all.
+};
+
+/// About how many exact areas take as long as a ShareIntegral would. The times are in nanoseconds.
+double areas_as_slow_as_shares(const LitSlice& lit, std::span<const SweptEdge> edges,
+                               double tolerance) {
+    double falling = 0.0;
+    double steps = 0.0;
+    for (const SweptEdge& edge : edges) {
+        falling += edge.falls ? 1.0 : 0.0;
+        steps += edge.penumbra < sharp_penumbra ? 1.0 : 0.0;
+    }
+    for (const ContactLink* link = lit.target.contacts; link != nullptr; link = link->next) {
+        const double shows = shows_on(*link, lit.slice.side) ? 1.0 : 0.0;
+        falling += shows;
+        steps += shows;
+    }
+    const auto count = static_cast<double>(edges.size());
+    const double points = 0.06 / tolerance * std::sqrt(1.0 + steps) + 8.0 * steps;
+    return points * (600.0 + 6.0 * count) / (200.0 + 25.0 * count + 100.0 * falling);
+}
 
 /// How finely to sample one integral.
 struct Sampling {
@@ -46,9 +80,8 @@ struct Sampling {
     double single; ///< A bound on the error of one central point, as a share of what is allowed.
     double least;  ///< With fewer points, a shadow that matters might fall between them all.
     double most;   ///< With this many, the error is within the tolerance whatever the samples show.
-    Point2 shift{0.0, 0.0};                ///< Of the lattice.
-    bool symmetric = false;                ///< Whether points k and -k are opposite each other.
-    std::size_t give_up = largest_lattice; ///< No larger lattice is tried.
+    Point2 shift{0.0, 0.0};    ///< Of the lattice.
+    bool symmetric = false;    ///< Whether points k and -k are opposite each other.
     bool cosine_varies = true; ///< By enough that the projected area has an error of its own.
 };
 
@@ -56,8 +89,15 @@ struct Sampling {
 Sampling sampling_for(const Travel& travel, double smooth, double tolerance) {
     // A shadow that shows only in a strip of width w covers no more than w times its travel. So it
     // costs w^2 times that, and n points miss it if w < 1 / n.
-    const double least = std::min(
-        std::sqrt(std::min(travel.total, 1.0 + 2.0 * travel.most) / tolerance), 2.0 / tolerance);
+    const double for_strips =
+        std::sqrt(std::min(travel.total, 1.0 + 2.0 * travel.most) / tolerance);
+    // Points crowd at a slice's ends, but not at its sides. There they may miss a segment that is
+    // 2.5 / n of it, and so (1.5 / n)^(2/3) deep.
+    const double for_rim =
+        travel.sideways > tolerance ? std::pow(2.6 * travel.sideways / tolerance, 0.6) : 0.0;
+    // At an end they leave out 4 / n^2 of it.
+    const double for_horizon = std::sqrt(4.0 * std::clamp(travel.at_horizon, 0.0, 1.0) / tolerance);
+    const double least = std::min(std::max({for_strips, for_rim, for_horizon}), 2.0 / tolerance);
     // A lattice's error falls as 1 / n or faster where the integrand changes gradually. Where it
     // steps, the error falls as n^(-3/4), and grows with the steps' length.
     const double gradual = (0.5 * travel.total + smooth) / tolerance;
@@ -66,7 +106,7 @@ Sampling sampling_for(const Travel& travel, double smooth, double tolerance) {
 }
 
 /// The weight to give a finer method, when a coarser one's error is `shortfall` times what is
-/// allowed. It rises smoothly, so that a result never jumps as the light moves.
+/// allowed. It rises smoothly, so that a result does not jump as the light moves.
 constexpr std::array fade_range{0.85, 1.1};
 double fade(double shortfall) {
     const double t =
@@ -74,25 +114,11 @@ double fade(double shortfall) {
     return t * t * (3.0 - 2.0 * t);
 }
 
-/// The variance of a lattice's sum of `terms`, from their roughness. Where the terms step by h, the
-/// step's place between two points leaves a variance of h^2 / 12, and the fourth differences across
-/// it have a sum of squares of 20 h^2. Smoother terms are overestimated.
+/// The variance of a lattice's sum of `terms`.
 double variance_of(std::span<const double> terms) {
-    const std::size_t n = terms.size();
-    SHADOWVOL_ASSERT(std::has_single_bit(n));
-    const auto along = [&](std::size_t step) {
-        double sum = 0.0;
-        for (std::size_t k = 0; k < n; ++k) {
-            const auto pair = [&](std::size_t apart) {
-                return terms[(k + apart) & (n - 1)] + terms[(k - apart) & (n - 1)];
-            };
-            const double difference = pair(2 * step) - 4.0 * pair(step) + 6.0 * terms[k];
-            sum += difference * difference;
-        }
-        return sum / 240.0;
-    };
+    const auto along = [&](std::size_t step) { return roughness_along(terms, step); };
     // Each point has a row of its own, which suits terms that vary only with the light's height.
-    const auto [first, second] = lattice_steps(n);
+    const auto [first, second] = lattice_steps(terms.size());
     return std::min(along(1), 0.5 * (along(first) + along(second)));
 }
 
@@ -114,12 +140,15 @@ double standard_error(std::span<const DiscSample> samples, double DiscSample::*f
 }
 
 /// The weighted mean of sample(point of the unit square), which returns an exposure and a weight.
-/// The lattice is doubled until it is fine enough. If one point may do, that is centre(). If it
-/// gives up, the mean is short by the share that comes with it.
-template <class Centre, class Sample>
+/// The lattice is doubled until it is fine enough. If one point may do, that is centre(). It stops
+/// at a size for which give_up() is true, and then the mean is short by the share that comes with
+/// it.
+template <class Centre, class Sample, class GiveUp>
 std::pair<Exposure, double> lattice_mean(const Sampling& sampling, const Centre& centre,
-                                         const Sample& sample, DiscScratch& scratch) {
+                                         const Sample& sample, const GiveUp& give_up,
+                                         DiscScratch& scratch) {
     std::vector<DiscSample>& samples = scratch.samples;
+    samples.clear();
     Exposure sum;
     Exposure result;
     double total = 0.0;
@@ -127,21 +156,13 @@ std::pair<Exposure, double> lattice_mean(const Sampling& sampling, const Centre&
     if (left < 1.0) {
         result.add(centre(), 1.0 - left);
     }
-    for (std::size_t n = smallest_lattice; left > 0.0 && n <= sampling.give_up; n *= 2) {
-        const std::size_t step = n == smallest_lattice ? 1 : 2;
-        samples.resize(n);
-        for (std::size_t k = n / 2; step == 2 && k-- > 0;) {
-            samples[2 * k] = samples[k];
-        }
-        for (std::size_t k = step - 1; k < n; k += step) {
-            if (k % 8 == 7) {
-                check_cancelled();
-            }
+    for (std::size_t n = smallest_lattice; left > 0.0 && !give_up(n); n *= 2) {
+        refine_lattice(samples, n, [&](std::size_t k) {
             const auto [lit, weight] = sample(lattice_point(k, n, sampling.shift));
             sum.add(lit, weight);
-            samples[k] = {weight, lit.lit.sum, lit.projected.sum};
             total += weight;
-        }
+            return DiscSample{weight, lit.lit.sum, lit.projected.sum};
+        });
         if (!(total > 0.0)) {
             return {};
         }
@@ -173,23 +194,8 @@ std::pair<Vec3, double> place_in_slice(const DiscView& disc, const DiscSlice& sl
     const double along = at.y < 0.25   ? 4.0 * at.y
                          : at.y < 0.75 ? 2.0 - 4.0 * at.y
                                        : 4.0 * at.y - 4.0;
-    const double sine = std::sin(std::midpoint(slice.angles[0], slice.angles[1]) +
-                                 0.25 * (slice.angles[1] - slice.angles[0]) * t * (3.0 - t * t));
-    const double inside = disc.sine * disc.sine - sine * sine;
-    const double chord = inside > 0.0 ? std::sqrt(inside / (1.0 - sine * sine)) : 0.0;
-    const double y = chord * along;
-    return {disc.shift(sine * std::sqrt(1.0 - y * y), y), (1.0 - t * t) * chord};
-}
-
-/// A shift for a subtriangle's lattice that has nothing in common with its neighbours'.
-Point2 scrambled_shift(const Subtriangle& part) {
-    const auto scrambled = [&](double seed) {
-        const double value =
-            4096.0 * (seed * part.origin.x + seed * seed * part.origin.y) * (1.0 + part.origin.x) +
-            part.scale * 1000.0 * seed;
-        return value - std::floor(value);
-    };
-    return {scrambled(std::numbers::sqrt3), scrambled(std::numbers::e)};
+    const DiscRow row = disc.row_of(slice, 0.5 * t * (3.0 - t * t));
+    return {disc.shift_along(row, along), (1.0 - t * t) * row.half_chord};
 }
 
 /// Measures one face, whole or by subtriangles.
@@ -249,61 +255,72 @@ private:
         if ((slice.side < 0 && back_is_dark_) || !(slice.share > least_slice)) {
             return;
         }
-        SideShadows& shadows = scratch_.shadows;
-        shadows.rebuild(receiver_, target_, part, disc, slice, edges_);
+        const LitSlice lit{receiver_, target_, part, disc, slice};
+        scratch_.swept.rebuild(lit, edges_);
         // The errors of two slices add as their squares do. So do those of subtriangles, since each
         // has its lattice shifted at random.
         const double tolerance =
             tolerance_ / (std::sqrt(std::max(slice.share, tolerance_)) * std::abs(part.scale));
-        double gain = 0.0;
-        if (disc.slope() > share_slopes[0] && disc.slope() < share_slopes[1]) {
-            // A surface through the lamp is a step on the disc, and none on the face.
-            const double over_face =
-                shadows.over_face().total + (disc.steps_elsewhere ? 1.0 / tolerance_ : 0.0);
-            gain = over_face / std::max(shadows.over_disc().total, tolerance_);
+        const std::span edges = scratch_.swept.edges();
+        Travel travel(edges);
+        if (disc.step && travel.most > tolerance) {
+            travel.keep_only(Travel(scratch_.swept.over_horizon(lit)));
         }
-        double by_shares = fade(gain / (disc.step ? setting_share_cost : share_cost));
-        if (by_shares < 1.0) {
-            const auto [mean, missing] = mean_of_areas(part, disc, slice, tolerance, gain > 1.0);
-            sum.add(mean, (1.0 - by_shares) * slice.share);
-            by_shares += (1.0 - by_shares) * missing;
+        const double affordable = areas_as_slow_as_shares(lit, edges, tolerance);
+        const auto give_up = [&](double areas) {
+            return areas > affordable && (!edges.empty() || disc.steps_elsewhere) &&
+                   ShareIntegral::suits(lit, scratch_.cells);
+        };
+        // A second surface through the lamp is a step on the disc, and none on the face.
+        double by_shares = 1.0;
+        if (!give_up(disc.steps_elsewhere ? unbounded
+                                          : sampling_for(travel, 0.0, tolerance).least)) {
+            const auto [mean, missing] = mean_of_areas(lit, tolerance, travel, [&](std::size_t n) {
+                return give_up(static_cast<double>(n) / patience);
+            });
+            sum.add(mean, slice.share);
+            by_shares = missing;
         }
         if (by_shares > 0.0) {
-            sum.add(mean_of_shares(part, tolerance), by_shares * slice.share);
+            // Stopping by what the samples show is biased, and over many subtriangles that adds up.
+            sum.add(scratch_.shares.measure(lit, scratch_.swept,
+                                            tolerance * std::sqrt(std::abs(part.scale)),
+                                            scratch_.shadows, scratch_.cells),
+                    by_shares * slice.share);
         }
     }
 
     /// The mean, over points of a slice, of the exact areas that each lights.
-    [[nodiscard]] std::pair<Exposure, double>
-    mean_of_areas(const Subtriangle& part, const DiscView& disc, const DiscSlice& slice,
-                  double tolerance, bool may_give_up) const {
+    template <class GiveUp>
+    [[nodiscard]] std::pair<Exposure, double> mean_of_areas(const LitSlice& lit, double tolerance,
+                                                            const Travel& travel,
+                                                            const GiveUp& give_up) const {
+        const Subtriangle& part = lit.part;
+        const DiscView& disc = lit.disc;
+        const DiscSlice& slice = lit.slice;
         SideShadows& shadows = scratch_.shadows;
+        shadows.rebuild(lit, scratch_.swept.edges());
         const auto centre = [&] {
             if (disc.distance == 0.0) { // The vector's length makes the mean cosine exact.
                 return shadows.under(disc.mean_direction(slice) - disc.toward, scratch_.cells);
             }
-            Exposure lit = shadows.under(Vec3::Zero(), scratch_.cells);
-            lit.dim(1.0 - 0.5 * disc.fall); // The disc's mean cosine.
-            return lit;
+            Exposure central = shadows.under(Vec3::Zero(), scratch_.cells);
+            central.dim(1.0 - 0.5 * disc.fall); // The disc's mean cosine.
+            return central;
         };
         if (disc.sine <= no_disc) {
             return {shadows.under(Vec3::Zero(), scratch_.cells), 0.0};
         }
-        constexpr double unbounded = std::numeric_limits<double>::infinity();
-        Sampling sampling =
-            sampling_for(shadows.over_face(),
-                         disc.steps_elsewhere ? unbounded : cosine_travel * disc.fall, tolerance);
+        Sampling sampling = sampling_for(
+            travel, disc.steps_elsewhere ? unbounded : cosine_travel * disc.fall, tolerance);
         // One point's error is a bias, so those of slices and subtriangles add up in full.
         sampling.single = disc.distance > 0.0 && (disc.step || disc.steps_elsewhere)
                               ? unbounded
                               : sampling.single * tolerance / tolerance_;
-        if (may_give_up) {
-            sampling.give_up = static_cast<std::size_t>(areas_before_shares / tolerance);
-        }
         sampling.symmetric = !disc.step;
         sampling.cosine_varies = cosine_travel * disc.fall > tolerance;
         if (part.scale != 1.0) {
-            adapt_to_part(sampling, shadows.over_face(), part);
+            adapt_to_part(sampling, travel, part);
             sampling.least = disc.steps_elsewhere ? sampling.most : sampling.least;
         } else if (disc.step || disc.steps_elsewhere) {
             sampling.least =
@@ -314,35 +331,7 @@ private:
             return std::pair(weight > 0.0 ? shadows.under(shift, scratch_.cells) : Exposure{},
                              weight);
         };
-        return lattice_mean(sampling, centre, sample, scratch_);
-    }
-
-    /// The mean, over points of a subtriangle, of the exact shares of a slice that each sees.
-    [[nodiscard]] Exposure mean_of_shares(const Subtriangle& part, double tolerance) const {
-        SideShadows& shadows = scratch_.shadows;
-        Sampling sampling = sampling_for(shadows.over_disc(), 0.0, tolerance);
-        sampling.single *= tolerance / tolerance_;
-        sampling.shift = inner_sample;
-        if (part.scale != 1.0) {
-            adapt_to_part(sampling, shadows.over_disc(), part);
-        }
-        const Exposure central = shadows.seen_from(near_centre, scratch_.cells);
-        const auto sample = [&](const Point2& at) {
-            const double out = std::abs(2.0 * at.x - 1.0);
-            const double turn = std::abs(2.0 * at.y - 1.0);
-            const Point2 p{out * (1.0 - turn), out * turn};
-            Exposure seen = shadows.seen_from(p, scratch_.cells);
-            // Only what it sees more than the centre is moved to it. That keeps the lattice's own
-            // lopsidedness out of the centroids.
-            const Moments arm{0.0, part.scale * (p.x - face_centre.x),
-                              part.scale * (p.y - face_centre.y)};
-            add_to(seen.lit, arm, seen.lit.sum - central.lit.sum);
-            add_to(seen.projected, arm, seen.projected.sum - central.projected.sum);
-            return std::pair(seen, out);
-        };
-        return lattice_mean(
-                   sampling, [&] { return central; }, sample, scratch_)
-            .first;
+        return lattice_mean(sampling, centre, sample, give_up, scratch_);
     }
 
     /// Stopping by what the samples show is biased, and over many subtriangles that adds up. So the

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "areas/side_shadows.hpp"
+#include "areas/share_integral.hpp"
 
 namespace shadowvol::detail::areas {
 
@@ -13,16 +13,18 @@ struct DiscSample {
 
 /// One worker's memory for measure_under_disc().
 struct DiscScratch {
+    SweptSlice swept;
     SideShadows shadows;
+    ShareIntegral shares;
     std::vector<DiscSample> samples;
     std::vector<double> residuals;
     CellScratch cells;
 };
 
-/// Measures a face under a light with a disc. That is an integral over the face and the disc, of
-/// which one is taken exactly and the other by a lattice: exact areas from points of the disc where
-/// penumbras are thin beside the face, and exact shares at points of the face where they are wide.
-/// `edges` index the Receiver's, and `tolerance` is a share of the face.
+/// Measures a face under a light with a disc. That is an integral over the face and the disc. Where
+/// penumbras are thin beside the face, it takes exact areas from a lattice of the disc's points.
+/// Where they are wide, it takes the shares that points of the face see. `edges` index the
+/// Receiver's, and `tolerance` is a share of the face.
 Exposure measure_under_disc(const Receiver& receiver, const ShadedFace& target,
                             std::span<const std::uint32_t> edges, double tolerance,
                             DiscScratch& scratch);

@@ -1,6 +1,7 @@
 #include "areas/disc_view.hpp"
 
 #include <numbers>
+#include <numeric>
 
 namespace shadowvol::detail::areas {
 namespace {
@@ -49,6 +50,13 @@ DiscView::DiscView(const Receiver& receiver, std::uint32_t face, const Subtriang
     }
 }
 
+DiscRow DiscView::row_of(const DiscSlice& slice, double place) const {
+    const double x = std::sin(std::midpoint(slice.angles[0], slice.angles[1]) +
+                              0.5 * (slice.angles[1] - slice.angles[0]) * place);
+    const double inside = sine * sine - x * x;
+    return {x, inside > 0.0 ? std::sqrt(inside / (1.0 - x * x)) : 0.0};
+}
+
 LightRectangle DiscView::rectangle(const DiscSlice& slice) const {
     const double half = slope();
     const std::array ends = step ? std::array{std::tan(slice.angles[0]), std::tan(slice.angles[1])}
@@ -80,52 +88,6 @@ Vec3 DiscView::mean_direction(const DiscSlice& slice) const {
         sine * sine * std::atan2(half_chord, x) - (half_chord + bend) * std::sin(start);
     return (outward * sideways * across + ahead * toward) /
            (2.0 * std::numbers::pi * fall * slice.share);
-}
-
-// The same, round the polygon. What is outside the rim is pressed onto it.
-Eigen::Array4d DiscView::integral_over(std::span<const Point2> polygon) const {
-    double solid_angle = 0.0;
-    Vec3 border = Vec3::Zero();
-    const auto add_rim = [&](const Point2& a, const Point2& b) {
-        const double angle = std::atan2(a.x * b.y - a.y * b.x, a.x * b.x + a.y * b.y);
-        const auto turned = [&](const Point2& p) -> Vec3 {
-            return Vec3(-p.y, p.x, 0.0) * (sine * (1.0 - fall) / std::sqrt(p.x * p.x + p.y * p.y));
-        };
-        solid_angle += fall * angle;
-        border += turned(b) - turned(a) + Vec3(0.0, 0.0, sine * sine * angle);
-    };
-    const auto add_chord = [&](const Point2& from, const Point2& to) {
-        const auto unit = [&](const Point2& p) -> Vec3 {
-            const Vec3 direction(sine * p.x, sine * p.y, 1.0 - fall);
-            return direction / length(direction);
-        };
-        const Vec3 a = unit(from);
-        const Vec3 b = unit(to);
-        const Vec3 pole = a.cross(b);
-        const double size = length(pole);
-        const double scale = size < flat_angle && dot(a, b) > 0.0
-                                 ? 1.0 + size * size / 6.0
-                                 : std::atan2(size, dot(a, b)) / size;
-        solid_angle += 2.0 * std::atan2(pole.z(), 1.0 + a.z() + b.z() + dot(a, b));
-        border += scale * pole;
-    };
-    Point2 a = polygon.back();
-    for (const Point2& b : polygon) {
-        if (const auto [enter, leave] = within_unit_circle(a, b); enter < leave) {
-            if (enter > 0.0) {
-                add_rim(a, mix(a, b, enter));
-            }
-            add_chord(mix(a, b, enter), mix(a, b, leave));
-            if (leave < 1.0) {
-                add_rim(mix(a, b, leave), b);
-            }
-        } else if (a.x != b.x || a.y != b.y) {
-            add_rim(a, b);
-        }
-        a = b;
-    }
-    return Eigen::Array4d(0.5 * border.x(), 0.5 * border.y(), 0.5 * border.z(), solid_angle) /
-           (2.0 * std::numbers::pi * fall);
 }
 
 double share_before(double angle, double radius) {

@@ -15,6 +15,12 @@ struct DiscSlice {
     int side;                     ///< Of the face, that it shines on.
 };
 
+/// Where a great circle through DiscView::up crosses a disc.
+struct DiscRow {
+    double sine;       ///< Of its angle about `up`, from the centre.
+    double half_chord; ///< How far it reaches along `up`.
+};
+
 /// The light's disc as a subtriangle's centre sees it. Vectors are in the world.
 struct DiscView {
     DiscView(const Receiver& receiver, std::uint32_t face, const Subtriangle& part);
@@ -28,22 +34,20 @@ struct DiscView {
                               : Vec3(sideways + (ahead - 1.0) * toward);
     }
 
+    /// The row of a slice at a place from -1 to 1, which are its ends.
+    [[nodiscard]] DiscRow row_of(const DiscSlice& slice, double place) const;
+
+    /// As shift(), to a place along a row. That too is from -1 to 1.
+    [[nodiscard]] Vec3 shift_along(const DiscRow& row, double place) const {
+        const double y = place * row.half_chord;
+        return shift(row.sine * std::sqrt(1.0 - y * y), y);
+    }
+
     /// Bounds a slice.
     [[nodiscard]] LightRectangle rectangle(const DiscSlice& slice) const;
 
     /// The mean of the unit vectors toward a slice.
     [[nodiscard]] Vec3 mean_direction(const DiscSlice& slice) const;
-
-    /// The integral of the unit direction over a polygon, along `across`, `up` and `toward`, and
-    /// then that of 1. The whole disc has 1 for the last. The polygon is on the plane that touches
-    /// the disc's centre, and scaled so that the rim is the unit circle.
-    [[nodiscard]] Eigen::Array4d integral_over(std::span<const Point2> polygon) const;
-
-    /// From the light's centre to a point of that plane.
-    [[nodiscard]] Vec3 shift_on_plane(const Point2& at) const {
-        const Vec3 tangent = slope() * (at.x * across + at.y * up);
-        return distance > 0.0 ? on_plane(tangent) : tangent;
-    }
 
     /// The tangent of the angular radius.
     [[nodiscard]] double slope() const { return sine / std::max(1.0 - fall, least_cosine); }

@@ -40,9 +40,15 @@ public:
             };
             return term(0) + term(1);
         };
+        keep_if([&](std::size_t i) { return !(at(i, true) < low || at(i, false) > high); });
+    }
+
+    /// Keeps the edges for whose place in the list keep() is true.
+    template <class Keep>
+    void keep_if(const Keep& keep) {
         std::size_t kept = 0;
         for (std::size_t i = 0; i < list.count; ++i) {
-            if (!(at(i, true) < low || at(i, false) > high)) {
+            if (keep(i)) {
                 for (std::size_t row = 0; row < list_rows; ++row) {
                     list.rows[row * list.stride + kept] = list.rows[row * list.stride + i];
                 }

@@ -53,13 +53,11 @@ ShadedFace ExposedFaces::shaded(std::size_t index) {
     return {faces_[index], contacts_[index], rises_, blockers_};
 }
 
-void ExposedFaces::rebuild(const Receiver& receiver, FaceRange range,
-                           std::span<const std::uint8_t> wanted) {
+void ExposedFaces::rebuild(const Receiver& receiver, FaceRange range) {
     SHADOWVOL_ASSERT(range.first <= range.end && range.end <= receiver.facing.size());
-    SHADOWVOL_ASSERT(wanted.empty() || wanted.size() == receiver.facing.size());
     receiver_ = &receiver;
     range_ = range;
-    find_faces(wanted);
+    find_faces();
     if (faces_.empty() || receiver.is_unshaded()) {
         return;
     }
@@ -80,7 +78,7 @@ void ExposedFaces::rebuild(const Receiver& receiver, FaceRange range,
     }
 }
 
-void ExposedFaces::find_faces(std::span<const std::uint8_t> wanted) {
+void ExposedFaces::find_faces() {
     const LitInstance& instance = *receiver_->instance;
     const Plane* planes = receiver_->mesh->planes.data();
     const Facet* facets = receiver_->mesh->faces.data();
@@ -94,15 +92,14 @@ void ExposedFaces::find_faces(std::span<const std::uint8_t> wanted) {
         count += static_cast<int>(facing[face] != 0) & static_cast<int>(facets[face].area > 0.0);
     }
     faces_.resize(count);
-    // Under a disc, or in a pass over one, so slight a tilt changes no share.
+    // Under a disc, so slight a tilt changes no share.
     const double doubtful =
-        receiver_->lighting->soft || !wanted.empty()
+        receiver_->lighting->soft
             ? -1.0
             : most_tilt * (length(light.xyz) + light.w * receiver_->mesh->reach);
     std::erase_if(faces_, [&](std::uint32_t face) {
         const double height = std::abs(planes[face].height(light));
-        return height <= grazing || (!wanted.empty() && wanted[face] == 0) ||
-               (height <= doubtful && is_edge_on(*receiver_, face, height));
+        return height <= grazing || (height <= doubtful && is_edge_on(*receiver_, face, height));
     });
 }
 
@@ -164,21 +161,53 @@ EdgeBoxes ExposedFaces::cull(std::size_t level, std::size_t index, const EdgeBox
     if (lists_[level].list.count > most_by_box && receiver_->lighting->space.directional()) {
         cull_by_slab(level, index);
     }
+    if (lists_[level].list.count > most_by_box && receiver_->edges_turn) {
+        cull_by_wedges(level, index);
+    }
     return lists_[level].list;
 }
 
-/// The box round long, slanted faces is mostly empty, and meets every edge at their ends.
-void ExposedFaces::cull_by_slab(std::size_t level, std::size_t index) {
+std::pair<std::size_t, std::size_t> ExposedFaces::under(std::size_t level,
+                                                        std::size_t index) const {
     std::size_t size = 1;
     for (std::size_t i = 0; i < level; ++i) {
         size *= group_size;
     }
+    return {index * size, std::min(faces_.size(), (index + 1) * size)};
+}
+
+/// Under a wide disc most edges are on the silhouette for some of it, but few as these faces see
+/// them.
+void ExposedFaces::cull_by_wedges(std::size_t level, std::size_t index) {
+    Eigen::AlignedBox3d box;
+    for (auto [i, end] = under(level, index); i < end; ++i) {
+        for (std::size_t c = 0; c < 3; ++c) {
+            box.extend(receiver_->mesh->corner(faces_[i], c));
+        }
+    }
+    const Vec3 centre = box.center();
+    const Vec3 half = 0.5 * box.sizes().array() + receiver_->most_reach;
+    EdgeStore& store = lists_[level];
+    store.keep_if([&](std::size_t i) {
+        const auto side = [&](const double* plane) { // That all of the box is on, or 0.
+            const double height = dot(Vec3(plane), centre) + plane[3];
+            const double spread = dot(Vec3(plane).cwiseAbs(), half);
+            return static_cast<int>(height > spread) - static_cast<int>(height < -spread);
+        };
+        const Wedge& wedge = receiver_->wedges[store.list.numbers[i]];
+        return side(wedge.planes[0]) * side(wedge.planes[1]) >= 0;
+    });
+}
+
+/// The box round long, slanted faces is mostly empty, and meets every edge at their ends.
+void ExposedFaces::cull_by_slab(std::size_t level, std::size_t index) {
+    const auto [first, end] = under(level, index);
     const auto corner = [&](std::size_t i, std::size_t c) {
         return receiver_->cull_points[receiver_->mesh->faces[faces_[i]].corners[c % 3]];
     };
     std::array<float, 2> normal{};
     for (std::size_t c = 0; c < 3; ++c) {
-        const Float4 edge = corner(index * size, c + 1) - corner(index * size, c);
+        const Float4 edge = corner(first, c + 1) - corner(first, c);
         if (std::abs(edge[0]) + std::abs(edge[1]) > std::abs(normal[0]) + std::abs(normal[1])) {
             normal = {edge[1], -edge[0]};
         }
@@ -190,7 +219,7 @@ void ExposedFaces::cull_by_slab(std::size_t level, std::size_t index) {
     normal = {normal[0] / scale, normal[1] / scale};
     float low = endless;
     float high = -endless;
-    for (std::size_t i = index * size; i < std::min(faces_.size(), (index + 1) * size); ++i) {
+    for (std::size_t i = first; i < end; ++i) {
         // Its box allows for its rise, and for rounding. The products below round again.
         const float margin = boxes_[i].high[0] - receiver_->face_boxes[faces_[i]].high[0] +
                              2.0F * receiver_->instance->rounding[0];

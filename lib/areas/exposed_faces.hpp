@@ -8,10 +8,8 @@ namespace shadowvol::detail::areas {
 /// Those of a run of faces that the light may reach, each with what may shade it.
 class ExposedFaces {
 public:
-    /// Finds them anew, in the same memory. Unless `wanted` is empty, it leaves out the faces that
-    /// have a zero there.
-    void rebuild(const Receiver& receiver, FaceRange range,
-                 std::span<const std::uint8_t> wanted = {});
+    /// Finds them anew, in the same memory.
+    void rebuild(const Receiver& receiver, FaceRange range);
 
     [[nodiscard]] const Receiver& receiver() const { return *receiver_; }
     [[nodiscard]] FaceRange range() const { return range_; }
@@ -50,11 +48,15 @@ private:
         }
     }
 
-    void find_faces(std::span<const std::uint8_t> wanted);
+    void find_faces();
     void list_contacts();
     void group_boxes();
     EdgeBoxes cull(std::size_t level, std::size_t index, const EdgeBoxes& above);
+    /// The places in faces() of those in one box of a level.
+    [[nodiscard]] std::pair<std::size_t, std::size_t> under(std::size_t level,
+                                                            std::size_t index) const;
     void cull_by_slab(std::size_t level, std::size_t index);
+    void cull_by_wedges(std::size_t level, std::size_t index);
     std::span<const std::uint32_t> pick(const EdgeBoxes& list, std::size_t first,
                                         std::size_t count);
 

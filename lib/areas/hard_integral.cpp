@@ -11,11 +11,8 @@ namespace {
 /// A face with more segments is measured at once, by a ray of its own. So memory stays in
 /// proportion to the faces, however many shadows cross.
 constexpr std::size_t most_kept = 48;
-/// A beam is tried on a face that at least this many edges may shade. It is given a test for each,
+/// A beam is also tried on a face that at least this many edges may shade, with a test for each.
 constexpr std::size_t crowd_of_edges = 2048;
-/// or on one that this many do shade, with some for each. That is about what counting would cost.
-constexpr std::size_t crowd_of_segments = 96;
-constexpr std::size_t tests_for_segment = 3;
 
 constexpr FaceCount finished_face{.spoiled = all_samples, .finished = true, .base = 1};
 
@@ -102,8 +99,10 @@ bool finish_by_beam(ExposedFaces& exposed, std::size_t index, std::size_t budget
         --scratch.beams_to_skip;
         return false;
     }
-    const std::optional<Exposure> found = scratch.beams.measure(
-        exposed.receiver(), exposed.shaded(index), budget, scratch.cells.polygons);
+    const ShadedFace target = exposed.shaded(index);
+    const std::optional<Exposure> found =
+        scratch.beams.measure(exposed.receiver(), target, {exposed.receiver().facing[target.face]},
+                              budget, scratch.cells.polygons);
     scratch.beams_last_skipped = found ? 0 : 2 * scratch.beams_last_skipped + 1;
     scratch.beams_to_skip = scratch.beams_last_skipped / 4;
     if (found) {

@@ -142,11 +142,6 @@ template <bool parallel>
                                              Doubles numbers, std::uint32_t used,
                                              ProjectedEdges& out, std::size_t& count) {
     const auto& [from, to, weight] = edge;
-    const auto either = [](Doubles above, const FacePointOf<Doubles>& p,
-                           const FacePointOf<Doubles>& q) {
-        return FacePointOf<Doubles>{above > 0.0 ? p.x : q.x, above > 0.0 ? p.y : q.y,
-                                    above > 0.0 ? p.height : q.height};
-    };
     const FacePointOf<Doubles> cut =
         plane_crossing(either(from.height, to, from), either(from.height, from, to));
     const HomogeneousOf<Doubles> a = cast_on<parallel>(faces, either(from.height, from, cut));

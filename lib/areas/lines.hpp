@@ -87,6 +87,13 @@ static inline Real magnitude(Real value) {
     return greater(value, -value);
 }
 
+/// `p` where `choice` is positive, and `q` elsewhere.
+template <class Real>
+static inline FacePointOf<Real> either(Real choice, const FacePointOf<Real>& p,
+                                       const FacePointOf<Real>& q) {
+    return {choice > 0.0 ? p.x : q.x, choice > 0.0 ? p.y : q.y, choice > 0.0 ? p.height : q.height};
+}
+
 /// Where the line from a point that is not above the plane to one that is leaves it. Cuts and the
 /// shadows of edges both end here, on the same bits, so that no gap opens between them.
 template <class Real>

@@ -7,6 +7,7 @@ core_sources += files(
   'contacts.cpp',
   'dark_faces.cpp',
   'disc_integral.cpp',
+  'disc_shares.cpp',
   'disc_view.cpp',
   'exposed_faces.cpp',
   'hard_integral.cpp',
@@ -14,10 +15,12 @@ core_sources += files(
   'lit_cells.cpp',
   'lit_instances.cpp',
   'oriented_bounds.cpp',
+  'pieces.cpp',
   'receiver.cpp',
   'receiving_mesh.cpp',
   'shaded_face.cpp',
+  'share_integral.cpp',
   'side_shadows.cpp',
-  'wide_disc.cpp',
+  'swept_slice.cpp',
 )
-kernel_sources += files('kernels.cpp')
+kernel_sources += files('disc_kernels.cpp', 'fan_kernels.cpp', 'kernels.cpp')

@@ -43,20 +43,6 @@ inline Moments moments_of(std::span<const Point2> p) {
     return {sum.sum, sum.x / 3.0, sum.y / 3.0};
 }
 
-/// The shares of the way from `a` to `b` at which it enters and leaves the unit circle. If it never
-/// does, the first is not the smaller.
-inline std::array<double, 2> within_unit_circle(const Point2& a, const Point2& b) {
-    const Point2 way{b.x - a.x, b.y - a.y};
-    const double square = way.x * way.x + way.y * way.y;
-    const double turn = a.x * way.y - a.y * way.x;
-    if (!(square > turn * turn)) {
-        return {0.0, 0.0};
-    }
-    const double nearest = -(a.x * way.x + a.y * way.y);
-    const double half = std::sqrt(square - turn * turn);
-    return {greater((nearest - half) / square, 0.0), lesser((nearest + half) / square, 1.0)};
-}
-
 /// A convex polygon of few corners, over a face's plane.
 struct SmallPolygon {
     static constexpr std::size_t room = 12; ///< Each clip adds at most one corner.

@@ -137,7 +137,39 @@ void list_edges(Receiver& receiver, std::span<const std::uint32_t> own_silhouett
     }
 }
 
+void list_wedges(Receiver& receiver) {
+    receiver.wedges.clear();
+    std::size_t turning = 0;
+    for (std::size_t i = 0; i < receiver.edges.size() && receiver.lighting->soft; ++i) {
+        const Blocker& blocker = receiver.blockers[receiver.edges[i].blocker];
+        const Edge& edge = *receiver.edges[i].edge;
+        receiver.wedges.push_back(wedge_of(blocker, edge));
+        turning += edge.sign != 0 && blocker.facing[edge.faces[0]] == either_side &&
+                           blocker.facing[edge.faces[1]] == either_side
+                       ? 1
+                       : 0;
+    }
+    receiver.edges_turn = 4 * turning > receiver.edges.size();
+}
+
 } // namespace
+
+Wedge wedge_of(const Blocker& blocker, const Edge& edge) {
+    Wedge wedge{};
+    for (std::size_t i = 0; i < 2; ++i) {
+        const double sign = blocker.handedness * (i == 0 ? 1 : edge.sign);
+        if (const int facing = blocker.facing[edge.faces[i]]; facing != either_side) {
+            wedge.planes[i][3] = sign * facing;
+            continue;
+        }
+        // A light that is just behind the edge is on the far side of the face.
+        const Plane& plane = blocker.instance->mesh->planes[edge.faces[i]];
+        const AffineMap& map = blocker.relation.to_blocker;
+        Vec3::Map(wedge.planes[i]) = -sign * times(map.linear.transpose(), plane.normal);
+        wedge.planes[i][3] = -sign * plane.height({map.shift, 1.0});
+    }
+    return wedge;
+}
 
 CullBox Receiver::shadow_box(const LitInstance& blocker, const CullBox& box) const {
     constexpr float shift_error = 3e-7F; // Of rounding the shift to floats, and of adding it.
@@ -187,6 +219,7 @@ const Receiver& ReceiverBuilder::build(const KernelTables& kernels, const LitIns
         outline_together(all, others, *team);
     }
     receiver.most_offset = receiver.blockers[0].relation.offset;
+    receiver.most_reach = receiver.blockers[0].relation.reach();
     for (Blocker& blocker : others) {
         const LitInstance& other = all.get(*blocker.instance->placed, Detail::silhouette);
         blocker.facing = other.facing.data();
@@ -195,6 +228,7 @@ const Receiver& ReceiverBuilder::build(const KernelTables& kernels, const LitIns
                 contacts.between(own, receiver.receiving->maps, other, blocker.relation, team);
         }
         receiver.most_offset = std::max(receiver.most_offset, blocker.relation.offset);
+        receiver.most_reach = std::max(receiver.most_reach, blocker.relation.reach());
     }
 
     find_umbras(receiver, umbras_);
@@ -209,6 +243,7 @@ const Receiver& ReceiverBuilder::build(const KernelTables& kernels, const LitIns
         find_silhouette(mesh, receiver.facing.data(), numbers_);
     }
     list_edges(receiver, numbers_);
+    list_wedges(receiver);
     return receiver;
 }
 

@@ -2,6 +2,7 @@
 
 #include "areas/contact_cache.hpp"
 #include "areas/edge_store.hpp"
+#include "areas/fan_kernels.hpp"
 #include "areas/receiving_mesh.hpp"
 
 namespace shadowvol::detail::areas {
@@ -9,6 +10,8 @@ namespace shadowvol::detail::areas {
 /// The kernels of one instruction set.
 struct KernelTables {
     const AreaKernels* areas;
+    const DiscKernels* discs;
+    const FanKernels* fans;
     const RayKernels* rays;
 };
 
@@ -21,6 +24,8 @@ struct Blocker {
     CullBox box;               ///< As shadow_box() gives it.
     const std::int8_t* facing; ///< Like LitInstance::facing, but 0 for a face that is left out.
 };
+
+Wedge wedge_of(const Blocker& blocker, const Edge& edge);
 
 /// The surfaces that pass through a lamp's ball. Each hides part of it with no silhouette edge.
 struct LampCut {
@@ -50,12 +55,15 @@ struct Receiver {
     bool shades_itself = true;
     std::vector<Blocker> blockers; ///< The first is the instance itself.
     LampCut lamp_cut;
-    double most_offset = 0.0;        ///< Of any blocker's Relation.
+    double most_offset = 0.0; ///< Of any blocker's Relation, as is the next.
+    double most_reach = 0.0;
     std::vector<Float4> cull_points; ///< Its points, by LitInstance::to_cull_space().
     std::vector<std::int8_t> facing; ///< The instance's, but 0 for a face that is wholly dark.
     std::vector<CullBox> face_boxes; ///< Of the faces that are not.
     std::vector<SilhouetteEdge> edges;
-    EdgeStore shadows; ///< The shadow_box() of each of those.
+    EdgeStore shadows;         ///< The shadow_box() of each of those.
+    std::vector<Wedge> wedges; ///< Of each, under a disc.
+    bool edges_turn = false;   ///< Whether many have two faces that the disc is on either side of.
 };
 
 /// The full shadow of one large face, in the receiver's space.

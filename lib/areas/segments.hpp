@@ -39,6 +39,12 @@ struct BarycentricMap {
     Vec3 along_y;
 };
 
+/// The point of a face that has these coordinates in its BarycentricMap.
+inline Vec3 point_within_rim(const AreaMesh& mesh, std::uint32_t face, const Point2& at) {
+    constexpr double inner = 1.0 - rim_x - rim_y - rim_far;
+    return mesh.point_at(face, {inner * (at.x + rim_x), inner * (at.y + rim_y)});
+}
+
 /// How a shadow moves for each unit of its caster's height, from a light that locate() has placed.
 inline Homogeneous shear_of(const FacePoint& light, double w) {
     const double rate = 1.0 / light.height;

@@ -32,8 +32,7 @@ bool locate_edge(const Receiver& receiver, const ShadedFace& target, int side,
 int count_by_ray(const Receiver& receiver, const ShadedFace& target, const Point2& at, int side,
                  const Vec3& shift) {
     const AreaMesh& mesh = *receiver.mesh;
-    constexpr double inner = 1.0 - rim_x - rim_y - rim_far;
-    const Vec3 start = mesh.point_at(target.face, {inner * (at.x + rim_x), inner * (at.y + rim_y)});
+    const Vec3 start = point_within_rim(mesh, target.face, at);
     const Float4 point = receiver.instance->to_cull_space(receiver.lighting->space, start);
     const CullBox box{point - receiver.instance->rounding, point + receiver.instance->rounding};
     int count = 0;

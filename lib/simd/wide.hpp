@@ -13,6 +13,7 @@
 #include <Eigen/Core>
 
 #include <cstddef>
+#include <utility>
 
 namespace shadowvol::detail::wide {
 
@@ -130,6 +131,15 @@ static inline Doubles numbered_from(std::size_t first) {
     return load(numbers) + static_cast<double>(first);
 }
 
+/// read(lane) for each lane.
+template <class Read>
+[[gnu::always_inline]] static inline Doubles doubles_of(const Read& read) {
+    return [&]<std::size_t... lane>(std::index_sequence<lane...>) {
+        return Doubles{read(lane)...};
+    }
+    (std::make_index_sequence<double_width>());
+}
+
 static inline Ints as_ints(Floats values) {
     return __builtin_bit_cast(Ints, values);
 }
@@ -223,6 +233,16 @@ static inline Floats sqrt(Floats values) {
         values[i] = __builtin_sqrtf(values[i]);
     }
     return values;
+#endif
+}
+
+static inline Doubles sqrt(Doubles values) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+    return _mm512_maskz_sqrt_pd(0xff, values);
+#elif defined(EIGEN_VECTORIZE_AVX)
+    return _mm256_sqrt_pd(values);
+#else
+    return Doubles{__builtin_sqrt(values[0]), __builtin_sqrt(values[1])};
 #endif
 }
 

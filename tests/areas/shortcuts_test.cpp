@@ -1,7 +1,6 @@
 // That each of the area query's shortcuts is taken. No result can show it.
 
 #include "areas/area_meter.hpp"
-#include "areas/wide_disc.hpp"
 #include "lit_scene.hpp"
 #include "mesh/mesh_data.hpp"
 
@@ -140,14 +139,6 @@ TEST_F(AreaShortcuts, ThinAndWidePenumbrasTakeFewSamples) {
     EXPECT_EQ(disc_.shadows.evaluations(), 2U);
     integrate(speck);
     EXPECT_LT(disc_.shadows.evaluations(), 100U);
-}
-
-TEST_F(AreaShortcuts, AWideDiscOverManyEdgesIsTakenInPasses) {
-    const sv::OccluderId ring = add(demo::torus(10, 5));
-    sun({0.1, 1, 0.2}, 1.4);
-    EXPECT_TRUE(suits_passes(receive(ring)));
-    sun({0.1, 1, 0.2}, sun_radius);
-    EXPECT_FALSE(suits_passes(receive(ring)));
 }
 
 } // namespace
