@@ -23,6 +23,16 @@ void detail::check_cancelled() {
     }
 }
 
+std::unique_lock<std::timed_mutex> detail::lock_unless_cancelled(std::timed_mutex& mutex) {
+    constexpr std::chrono::milliseconds patience{5};
+    std::unique_lock lock(mutex, std::try_to_lock);
+    // ThreadSanitizer does not see a lock that is timed by the steady clock.
+    while (!lock && !lock.try_lock_until(std::chrono::system_clock::now() + patience)) {
+        check_cancelled();
+    }
+    return lock;
+}
+
 CancelWhen::CancelWhen(std::function<bool()> wanted)
     : wanted_(std::move(wanted)), outer_(std::exchange(detail::cancel_sources().wanted, &wanted_)) {
 }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <mutex>
 
 namespace shadowvol::detail {
 
@@ -24,5 +25,8 @@ inline void check_cancelled_at(std::size_t step) {
         check_cancelled();
     }
 }
+
+/// Waits for a mutex, with check_cancelled() every few milliseconds.
+std::unique_lock<std::timed_mutex> lock_unless_cancelled(std::timed_mutex& mutex);
 
 } // namespace shadowvol::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/cancel.hpp"
+
 #include <atomic>
 #include <mutex>
 #include <optional>
@@ -7,13 +9,13 @@
 namespace shadowvol::detail {
 
 /// Runs some work once, on the first thread that needs it, while the others wait. Unlike
-/// std::once_flag it can be reset. Work that throws is tried again by the next call.
+/// std::once_flag it can be reset, and a wait cancelled. Work that throws is tried again by the next call.
 class Once {
 public:
     template <class Work>
     void operator()(const Work& work) {
         if (!done()) {
-            const std::lock_guard lock(mutex_);
+            const std::unique_lock lock = lock_unless_cancelled(mutex_);
             if (!done()) {
                 work();
                 done_.store(true, std::memory_order_release);
@@ -27,7 +29,7 @@ public:
     void reset() { done_.store(false, std::memory_order_relaxed); }
 
 private:
-    std::mutex mutex_;
+    std::timed_mutex mutex_;
     std::atomic<bool> done_ = false;
 };
 
