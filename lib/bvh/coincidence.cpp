@@ -11,18 +11,22 @@ namespace coincidence {
 
 using Corners = std::array<Eigen::Vector3d, 3>;
 
-/// The most by which a number moves when it is rounded to a float, as a share of it.
-constexpr double float_rounding = 0x1p-24;
-/// The same for a file that keeps six decimals, in its units.
-constexpr double decimal_rounding = 0.5e-6;
 /// Whether coordinates were rounded before we got them can only be guessed, so that is allowed for
 /// up to this share of a mesh's size. In a world of tiny things, or at round coordinates far from
 /// zero, faces that are really apart then stay so.
 constexpr double most_guessed = 1e-5;
+/// The same for six decimals, in coordinates that do have no more.
+constexpr double most_shown = 1e-3;
 /// A point may have been rounded, moved and rounded again.
 constexpr double roundings = 2.0;
 /// Patches whose areas differ by a smaller share are equal: rounding must not choose between them.
 constexpr double equal_areas = 1e-4;
+
+/// As much of a guess as something of this size is allowed.
+Eigen::Vector3d limited(const Eigen::Vector3d& guess, double size, bool has_decimals) {
+    return guess.cwiseMin(std::max(
+        most_guessed * size, has_decimals ? std::min(decimal_rounding, most_shown * size) : 0.0));
+}
 
 Eigen::Vector3d normal_of(const Corners& corners) {
     return (corners[1] - corners[0]).cross(corners[2] - corners[0]);
@@ -130,10 +134,11 @@ Eigen::Vector3d point_error(const FrameMesh& mesh, const Eigen::Vector3d& reach)
     using namespace coincidence;
     const double size = mesh.bounds.sizes().cast<double>().norm();
     Eigen::Vector3d guessed = Eigen::Vector3d::Constant(decimal_rounding);
-    if (Access::shape(mesh.edge_set).from_floats) {
+    const PastRounding& past = Access::shape(mesh.edge_set).past_rounding;
+    if (past.to_floats) {
         guessed += float_rounding * mesh.edge_set.origin().cwiseAbs();
     }
-    return roundings * float_rounding * reach + guessed.cwiseMin(most_guessed * size);
+    return roundings * float_rounding * reach + limited(guessed, size, past.to_decimals);
 }
 
 Eigen::Vector3d pose_error(const Instance& instance) {
@@ -146,7 +151,8 @@ Eigen::Vector3d pose_error(const Instance& instance) {
         guessed += float_rounding * place.cwiseAbs();
     }
     guessed.array() += pose_tilt(instance) * ((instance.centre - place).norm() + instance.radius);
-    return guessed.cwiseMin(2.0 * most_guessed * instance.radius) +
+    const double size = 2.0 * instance.radius;
+    return limited(guessed, size, most_guessed * size < decimal_rounding && has_six_decimals(place)) +
            0x1p-50 * (place.cwiseAbs() + instance.centre.cwiseAbs());
 }
 
@@ -179,8 +185,8 @@ double most_plane_tolerance(const Instance& instance) {
 double most_guessed_error(const Instances& instances, const Eigen::Vector3d& place) {
     using namespace coincidence;
     // Points and poses each have a guess.
-    return 2.0 * std::min(decimal_rounding + float_rounding * place.cwiseAbs().maxCoeff(),
-                          most_guessed * instances.bounds().sizes().sum());
+    const double guess = decimal_rounding + float_rounding * place.cwiseAbs().maxCoeff();
+    return 2.0 * limited(Eigen::Vector3d::Constant(guess), instances.bounds().sizes().sum(), true).x();
 }
 
 std::span<const float> patch_areas(const FrameMesh& mesh) {

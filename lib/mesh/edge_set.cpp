@@ -22,7 +22,8 @@ void check_weld(const MeshSource& source) {
 void build_edges(const MeshSource& source, MeshData& mesh) {
     std::vector<std::uint32_t> corners = read_corners(source);
     weld(source, corners, mesh);
-    mesh.rest.from_floats = were_floats(source.positions, mesh.vertex_points);
+    mesh.rest.past_rounding =
+        find_past_rounding(source.positions, mesh.vertex_points, mesh.rest.points.size());
     Topology topology = pair_edges(std::move(corners), mesh);
     if (source.weld) {
         drop_lone_needles(topology, mesh);

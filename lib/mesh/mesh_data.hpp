@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mesh/layout.hpp"
+#include "mesh/past_rounding.hpp"
 #include "support/lazy_cache.hpp"
 
 #include <shadowvol/edge_set.hpp>
@@ -27,7 +28,7 @@ struct Shape {
     bool deformed = false;
     /// Whether a deformed shape's planes have yet to be computed.
     bool planes_pending = false;
-    bool from_floats = false;           ///< Whether the host's positions were.
+    PastRounding past_rounding;         ///< Of the host's positions.
     std::vector<ShadedVertex> vertices; ///< Empty unless the mesh has attributes.
     bool smooth = false;                ///< Whether those have normals.
     /// Its BVH, and all else that is derived from it only if something asks.

@@ -6,6 +6,7 @@ core_sources += files(
   'needles.cpp',
   'orient.cpp',
   'pair_edges.cpp',
+  'past_rounding.cpp',
   'plane_sort.cpp',
   'planes.cpp',
   'source_reader.cpp',

@@ -1,7 +1,5 @@
 #include "mesh/source_reader.hpp"
 
-#include "support/rounding.hpp"
-
 #include "support/large_arrays.hpp"
 
 #include <numeric>
@@ -94,31 +92,6 @@ std::vector<std::uint32_t> read_corners(const MeshSource& source) {
         copy_indices<std::uint64_t>(source, corners);
     }
     return corners;
-}
-
-bool were_floats(const Positions& positions, std::span<const std::uint32_t> vertex_points) {
-    constexpr std::size_t samples = 64;
-    constexpr double decimal_rounding = 0.501e-6;
-    if (!positions.is_double()) {
-        return true;
-    }
-    const auto* bytes = static_cast<const std::byte*>(positions.data());
-    std::ptrdiff_t votes = 0;
-    for (std::size_t i = 0; i < positions.size(); i += positions.size() / samples + 1) {
-        if (vertex_points[i] == EdgeSet::no_point) {
-            continue;
-        }
-        Eigen::Array3d given;
-        for (std::size_t axis = 0; axis < 3; ++axis) {
-            std::memcpy(given.data() + axis,
-                        bytes + i * positions.stride() + axis * positions.axis_stride(),
-                        sizeof(double));
-        }
-        Eigen::Array3f rounded = given.cast<float>();
-        keep_rounded(rounded);
-        votes += ((rounded.cast<double>() - given).abs() <= decimal_rounding).all() ? 1 : -1;
-    }
-    return votes > 0;
 }
 
 } // namespace shadowvol::detail

@@ -115,7 +115,7 @@ Vector3d read_deformation(const MeshData& mesh, const Positions& positions, Shap
     shape.key = new_keys();
     shape.deformed = true;
     shape.planes_pending = true;
-    shape.from_floats = were_floats(positions, mesh.vertex_points);
+    shape.past_rounding = find_past_rounding(positions, mesh.vertex_points, points.size());
     shape.cache.expire();
     return origin;
 }

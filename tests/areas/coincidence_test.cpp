@@ -29,6 +29,18 @@ demo::Mesh as_written(const demo::Mesh& mesh, const sv::Pose& pose) {
     return placed;
 }
 
+demo::Mesh as_floats(const demo::Mesh& mesh, const sv::Pose& pose) {
+    demo::Mesh placed;
+    placed.append(mesh, pose);
+    for (Vector3d& point : placed.points) {
+        for (double& coordinate : point) {
+            const volatile auto rounded = static_cast<float>(coordinate);
+            coordinate = rounded;
+        }
+    }
+    return placed;
+}
+
 /// Sums the lit areas of the frame's triangles in pairs.
 std::vector<double> lit_quads(LitScene& scene) {
     const std::span triangles = scene.query.measure_all(scene.frame, scene.light).triangles;
@@ -94,18 +106,40 @@ TEST(CoincidentAreas, AWindowLiesOnItsWallInDoublesThatOnceWereFloats) {
             demo::place(Vector3d(10, 6, 0) * turn, {1, 1, 1}, {0, 0, 0.1 * turn + 0.05});
         LitScene scene;
         for (const demo::Mesh& part : {upright({0, 12, 0, 6}), upright({8, 9.5, 3.8, 5})}) {
-            demo::Mesh stored;
-            stored.append(part, pose);
-            for (Vector3d& point : stored.points) {
-                for (double& coordinate : point) {
-                    const volatile auto rounded = static_cast<float>(coordinate);
-                    coordinate = rounded;
-                }
-            }
+            const demo::Mesh stored = as_floats(part, pose);
             scene.add(turn % 2 == 0 ? stored : as_written(stored, sv::Pose::Identity()));
         }
         scene.sun(pose.linear() * Vector3d(0, -1, 0.2));
         EXPECT_NEAR(lit_quads(scene)[1], 1.8, 1e-3) << turn;
+    }
+}
+
+// A small part of a large array of vertices, most of which no triangle uses.
+TEST(CoincidentAreas, AWindowLiesOnItsWallAmongUnusedVertices) {
+    for (int turn = 0; turn < 20; ++turn) {
+        const sv::Pose pose = demo::place({500, 300, 0}, {1, 1, 1}, {0, 0, 0.3 * turn + 0.05});
+        LitScene scene;
+        for (const demo::Mesh& part : {upright({0, 12, 0, 6}), upright({8, 9.5, 3.8, 5})}) {
+            demo::Mesh stored{std::vector(1, Vector3d(0.1, 0.2, 0.3)), {}};
+            stored.append(as_floats(part, pose));
+            stored.points.resize(1000, stored.points[0]);
+            scene.add(stored);
+        }
+        scene.sun(pose.linear() * Vector3d(0, -1, 0.2));
+        EXPECT_NEAR(lit_quads(scene)[1], 1.8, 1e-3) << turn;
+    }
+}
+
+TEST(CoincidentAreas, AMarkLiesOnAChipOfFiveMillimetresInAFileOfMetres) {
+    Random random(3);
+    for (int round = 0; round < 40; ++round) {
+        const sv::Pose pose = demo::place(random.vector(0.1), {1, 1, 1}, random.vector(3));
+        LitScene scene;
+        scene.add(as_written(upright({0, 0.005, 0, 0.005}), pose));
+        scene.add(as_written(upright({0.001, 0.003, 0.001, 0.002}), pose));
+        scene.sun(pose.linear() * Vector3d(0.1, -1, 0.2));
+        EXPECT_NEAR(lit_quads(scene)[1], 2e-6, 1e-8) << round;
+        EXPECT_EQ(share_at(scene, pose * Vector3d(0.002, 0, 0.0015), -pose.linear().col(1)), 1);
     }
 }
 
