@@ -217,6 +217,9 @@ void ExposedFaces::cull_by_slab(std::size_t level, std::size_t index) {
         return;
     }
     normal = {normal[0] / scale, normal[1] / scale};
+    const Float4 sides = boxes_[levels_[level] + index].high - boxes_[levels_[level] + index].low;
+    const float widest =
+        (std::abs(normal[0]) * sides[0] + std::abs(normal[1]) * sides[1]) / least_slab_gain;
     float low = endless;
     float high = -endless;
     for (std::size_t i = first; i < end; ++i) {
@@ -228,12 +231,11 @@ void ExposedFaces::cull_by_slab(std::size_t level, std::size_t index) {
             low = std::min(low, across - margin);
             high = std::max(high, across + margin);
         }
+        if (!(high - low < widest)) {
+            return;
+        }
     }
-    const Float4 sides = boxes_[levels_[level] + index].high - boxes_[levels_[level] + index].low;
-    if (least_slab_gain * (high - low) <
-        std::abs(normal[0]) * sides[0] + std::abs(normal[1]) * sides[1]) {
-        lists_[level].keep_in_slab(normal, low, high);
-    }
+    lists_[level].keep_in_slab(normal, low, high);
 }
 
 std::span<const std::uint32_t> ExposedFaces::pick(const EdgeBoxes& list, std::size_t first,

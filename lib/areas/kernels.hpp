@@ -76,7 +76,7 @@ struct AreaKernels {
                              int* counts);
     /// Sums the part of a face whose count is zero, by walking its outline. `base` is the constant
     /// that count_at_samples() leaves out. Returns false if segments coincide or crowd: that takes
-    /// for_each_lit_cell().
+    /// sum_lit_bands().
     bool (*trace)(const Segment* segments, std::size_t count, int base, Moments& lit);
 };
 

@@ -5,7 +5,7 @@
 // Only the cells on the way to the current one are stored, and a cell that is surely dark is not
 // split. Rounding can miscount only a cell so thin that its area does not matter.
 
-#include "areas/polygons.hpp"
+#include "areas/slab_sweep.hpp"
 
 #include <functional>
 
@@ -19,10 +19,13 @@ struct CellSegment {
     int weight;
 };
 
-/// One worker's memory for for_each_lit_cell().
+/// One worker's memory for for_each_lit_cell() and sum_lit_bands().
 struct CellScratch {
     PolygonStack polygons;
     std::vector<CellSegment> segments;
+    std::vector<Segment> bands;
+    std::vector<std::size_t> band_ends;
+    SlabSweep sweep;
 };
 
 /// A convex, anticlockwise polygon, and the count at one point of it.

@@ -12,6 +12,7 @@ core_sources += files(
   'exposed_faces.cpp',
   'hard_integral.cpp',
   'lamp_integral.cpp',
+  'lit_bands.cpp',
   'lit_cells.cpp',
   'lit_instances.cpp',
   'oriented_bounds.cpp',
@@ -21,6 +22,7 @@ core_sources += files(
   'shaded_face.cpp',
   'share_integral.cpp',
   'side_shadows.cpp',
+  'slab_sweep.cpp',
   'swept_slice.cpp',
 )
 kernel_sources += files('disc_kernels.cpp', 'fan_kernels.cpp', 'kernels.cpp')

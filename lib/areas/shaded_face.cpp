@@ -1,6 +1,7 @@
 #include "areas/shaded_face.hpp"
 
 #include "areas/lamp_integral.hpp"
+#include "areas/lit_bands.hpp"
 #include "support/assert.hpp"
 
 namespace shadowvol::detail::areas {
@@ -66,12 +67,11 @@ Exposure expose(const Receiver& receiver, std::uint32_t face, const Subtriangle&
     if (segments.empty() && base > 0) {
         return {};
     }
-    const auto whole = [&] {
-        return CountedPolygon{face_corners, inner_sample, base + count_at(segments, inner_sample)};
-    };
     if (!receiver.lighting->space.directional()) {
         LampIntegral integral(receiver, face, shift, scratch.polygons);
-        for_each_lit_cell(segments, whole(), scratch, [&](const Polygon2& cell) {
+        const CountedPolygon whole{face_corners, inner_sample,
+                                   base + count_at(segments, inner_sample)};
+        for_each_lit_cell(segments, whole, scratch, [&](const Polygon2& cell) {
             std::ranges::transform(scratch.polygons[cell], scratch.polygons[cell].begin(),
                                    std::cref(part));
             integral.add(cell);
@@ -83,10 +83,7 @@ Exposure expose(const Receiver& receiver, std::uint32_t face, const Subtriangle&
     Moments lit = whole_face;
     if (!segments.empty() &&
         !receiver.kernels.areas->trace(segments.data(), segments.size(), base, lit)) {
-        lit = {};
-        for_each_lit_cell(segments, whole(), scratch, [&](const Polygon2& cell) {
-            add_to(lit, moments_of(scratch.polygons[cell]), 1.0);
-        });
+        lit = sum_lit_bands(segments, base, scratch);
     }
     return under_sun(*receiver.instance, face, receiver.instance->light_at(shift), lit);
 }
