@@ -13,6 +13,8 @@ constexpr double least_umbra_area = 32.0;
 constexpr double umbra_margin = 1e-10;
 /// The faces that are tested against each umbra together.
 constexpr std::uint32_t dark_run = 64;
+/// The runs whose common box is tested first.
+constexpr std::uint32_t dark_runs = 8;
 
 void add_umbras(const Receiver& receiver, const Blocker& blocker,
                 std::vector<PlacedUmbra>& umbras) {
@@ -60,50 +62,80 @@ bool hides(const Umbra& umbra, const AreaMesh& mesh, std::uint32_t face) {
     return depths(0).min(depths(1)).min(depths(2)).minCoeff() > 0.0;
 }
 
-void drop_in_run(Receiver& receiver, std::span<const PlacedUmbra> umbras, std::uint32_t first,
-                 std::uint32_t end) {
-    const LitInstance& own = *receiver.instance;
-    const AreaMesh& mesh = *receiver.mesh;
-    drop_enclosed(receiver, first, end);
-    std::int8_t* facing = receiver.facing.data();
-    std::array<std::uint32_t, dark_run> open;
-    std::size_t count = 0;
-    for (std::uint32_t face = first; face < end; ++face) {
-        open[count] = face;
-        count += facing[face] != 0 ? 1 : 0;
-    }
-
-    const Float4* points = receiver.cull_points.data();
-    CullBox* boxes = receiver.face_boxes.data();
-    CullBox all;
-    for (const std::uint32_t face : std::span(open).first(count)) {
-        const auto [a, b, c] = mesh.faces[face].corners;
-        boxes[face] = own.around(receiver.lighting->space,
-                                 {lesser(lesser(points[a], points[b]), points[c]),
-                                  greater(greater(points[a], points[b]), points[c])});
-        all.extend(boxes[face]);
-    }
-
-    for (const PlacedUmbra& placed : umbras) {
-        const CullBox shadow = placed.box;
-        if (!shadow.meets(all)) {
-            continue;
+/// Those of a run of faces that are not known to be dark.
+class OpenFaces {
+public:
+    /// Starts with those that are not enclosed, and gives them their boxes.
+    void fill(Receiver& receiver, std::uint32_t first, std::uint32_t end) {
+        const std::int8_t* facing = receiver.facing.data();
+        std::size_t count = 0;
+        for (std::uint32_t face = first; face < end; ++face) {
+            faces_[count] = face;
+            count += facing[face] != 0 ? 1 : 0;
         }
+        const Float4* points = receiver.cull_points.data();
+        const Facet* facets = receiver.mesh->faces.data();
+        const LitInstance& own = *receiver.instance;
+        const CullSpace& space = receiver.lighting->space;
+        CullBox* boxes = receiver.face_boxes.data();
+        CullBox all;
+        for (std::size_t i = 0; i < count; ++i) {
+            const auto [a, b, c] = facets[faces_[i]].corners;
+            const CullBox box = own.around(space, {lesser(lesser(points[a], points[b]), points[c]),
+                                                   greater(greater(points[a], points[b]), points[c])});
+            boxes[faces_[i]] = box;
+            all.extend(box);
+        }
+        count_ = count;
+        box_ = all;
+    }
+
+    void drop_hidden(Receiver& receiver, const PlacedUmbra& placed) {
+        const CullBox shadow = placed.box;
+        if (count_ == 0 || !shadow.meets(box_)) {
+            return;
+        }
+        const CullBox* boxes = receiver.face_boxes.data();
         std::array<std::uint32_t, dark_run> within;
         std::size_t tried = 0;
-        for (std::uint32_t i = 0; i < count; ++i) {
+        for (std::uint32_t i = 0; i < count_; ++i) {
             within[tried] = i;
-            tried += shadow.holds(boxes[open[i]]) ? 1 : 0;
+            tried += shadow.holds(boxes[faces_[i]]) ? 1 : 0;
         }
         while (tried > 0) {
-            std::uint32_t& face = open[within[--tried]];
-            if (hides(placed.umbra, mesh, face)) {
-                facing[face] = 0;
-                face = open[--count];
+            if (const std::uint32_t i = within[--tried];
+                hides(placed.umbra, *receiver.mesh, faces_[i])) {
+                receiver.facing[faces_[i]] = 0;
+                faces_[i] = faces_[--count_];
             }
         }
-        if (count == 0) {
-            break;
+    }
+
+    [[nodiscard]] const CullBox& box() const { return box_; }
+
+private:
+    std::array<std::uint32_t, dark_run> faces_;
+    std::size_t count_ = 0;
+    CullBox box_; ///< Round all that it started with.
+};
+
+void drop_in_batch(Receiver& receiver, std::span<const PlacedUmbra> umbras, std::uint32_t first,
+                   std::uint32_t end) {
+    drop_enclosed(receiver, first, end);
+    std::array<OpenFaces, dark_runs> runs;
+    while (first < end) {
+        CullBox all;
+        for (OpenFaces& run : runs) {
+            const std::uint32_t stop = std::min(end, first + dark_run);
+            run.fill(receiver, std::exchange(first, stop), stop);
+            all.extend(run.box());
+        }
+        for (const PlacedUmbra& placed : umbras) {
+            if (placed.box.meets(all)) {
+                for (OpenFaces& run : runs) {
+                    run.drop_hidden(receiver, placed);
+                }
+            }
         }
     }
 }
@@ -150,9 +182,7 @@ void drop_dark_faces(Receiver& receiver, std::span<const PlacedUmbra> umbras, Te
     });
     receiver.face_boxes.resize(std::max(receiver.face_boxes.size(), mesh.faces.size()));
     in_batches(mesh.faces.size(), [&](std::uint32_t first, std::uint32_t end) {
-        for (; first < end; first += dark_run) {
-            drop_in_run(receiver, umbras, first, std::min(end, first + dark_run));
-        }
+        drop_in_batch(receiver, umbras, first, end);
     });
 }
 

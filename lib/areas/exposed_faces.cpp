@@ -113,9 +113,9 @@ void ExposedFaces::list_contacts() {
             std::ranges::lower_bound(blocker.contacts, range_.end, {}, &Contact::face));
         ContactLink* links = room_for(links_, count + contacts.size());
         for (const Contact& contact : contacts) {
-            // A cover or a rise counts even if the other face is left out as dark.
+            // A face that is left out as dark covers only what is dark anyway. Its rise counts.
             const int casting = static_cast<int>(blocker.facing[contact.other] != 0) |
-                                static_cast<int>(contact.kind >= Contact::Kind::cover);
+                                static_cast<int>(contact.kind == Contact::Kind::rise);
             links[count].contact = &contact;
             links[count].blocker = &blocker;
             count += casting & static_cast<int>(indices_[contact.face - first] != none) &

@@ -136,7 +136,7 @@ inline bool trace_apart(const Segment* segments, std::size_t count, int base, Mo
 }
 
 /// trace() costs the square of the segments, and takes no more than this.
-constexpr std::size_t most_traced = 95;
+constexpr std::size_t most_traced = 39;
 
 /// *Runs*: the segments, each turned to go from left to right, and after them the triangle's far
 /// side.
