@@ -3,13 +3,14 @@
 #include "bvh/sah_builder.hpp"
 #include "jobs/team.hpp"
 #include "mesh/mesh_data.hpp"
+#include "simd/wide.hpp"
 #include "support/large_arrays.hpp"
 #include "support/sizes.hpp"
 
 namespace shadowvol::detail {
 namespace {
 
-constexpr std::size_t blocks_per_job = 512;
+constexpr std::size_t blocks_per_job = 128;
 /// A refit that costs this many times the tree at rest is built anew. Building takes as long as ten
 /// refits, so a mesh that only bends is never worth it.
 constexpr double poor_refit = 4.0;
@@ -87,23 +88,37 @@ private:
 
     static Eigen::AlignedBox3f fill_block(const MeshData& mesh, const Shape& shape,
                                           const std::uint32_t* triangles, TriangleBlock& block) {
-        for (std::size_t lane = 0; lane < lanes; ++lane) {
-            const bool used = triangles[lane] != no_item;
-            const std::size_t triangle = triangles[used ? lane : 0];
+        // Whole registers are stored: a load just after four narrow stores would stall.
+        using wide::Float4;
+        const Vector3f* points = shape.points.data();
+        const std::uint32_t* first = &mesh.triangles[3 * std::size_t{triangles[0]}];
+        const std::array<std::uint32_t, 3> unused{*first, *first, *first};
+        std::array<Float4, 3> low;
+        for (int axis = 0; axis < 3; ++axis) {
+            low[axis] = Float4{} + points[*first][axis];
+        }
+        std::array<Float4, 3> high = low;
+        for (std::size_t lane = 0; lane < lanes; lane += 4) {
+            std::array<const std::uint32_t*, 4> corners;
+            for (std::size_t i = 0; i < 4; ++i) {
+                const std::size_t triangle = triangles[lane + i];
+                corners[i] = triangle != no_item ? &mesh.triangles[3 * triangle] : unused.data();
+            }
             for (std::size_t c = 0; c < 3; ++c) {
-                const Vector3f& point = shape.points[mesh.triangles[3 * triangle + (used ? c : 0)]];
+                const auto at = [&](std::size_t i) { return points[corners[i][c]].data(); };
+                const std::array p{at(0), at(1), at(2), at(3)};
                 for (int axis = 0; axis < 3; ++axis) {
-                    block.corner[c][axis][lane] = point[axis];
+                    const Float4 four{p[0][axis], p[1][axis], p[2][axis], p[3][axis]};
+                    wide::store4(block.corner[c][axis] + lane, four);
+                    low[axis] = four < low[axis] ? four : low[axis];
+                    high[axis] = four > high[axis] ? four : high[axis];
                 }
             }
         }
         Eigen::AlignedBox3f box;
-        for (int axis = 0; axis < 3; ++axis) {
-            const auto row = [&](int c) {
-                return Eigen::Array<float, lanes, 1>::Map(block.corner[c][axis]);
-            };
-            box.min()[axis] = row(0).min(row(1)).min(row(2)).minCoeff();
-            box.max()[axis] = row(0).max(row(1)).max(row(2)).maxCoeff();
+        for (int i = 0; i < 4; ++i) {
+            box.extend(Eigen::AlignedBox3f(Vector3f(low[0][i], low[1][i], low[2][i]),
+                                           Vector3f(high[0][i], high[1][i], high[2][i])));
         }
         return box;
     }
