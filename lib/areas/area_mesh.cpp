@@ -179,13 +179,6 @@ void AreaMesh::list_along(const RayKernels& kernels, const Vec3& start, const Lo
     kernels.list_near(*tree, source, from, sink);
 }
 
-void AreaMesh::list_leaf(std::size_t leaf, std::vector<std::uint32_t>& found) const {
-    for (std::size_t place = leaf * lanes;
-         place < (leaf + 1) * lanes && tree->triangles[place] != no_item; ++place) {
-        found.push_back(face_at(place));
-    }
-}
-
 bool AreaMesh::list_in(const Eigen::AlignedBox3d& box, std::vector<std::uint32_t>& found,
                        std::size_t most) const {
     // Rounding to the nearest float never takes a bound past a point, which is a float too.

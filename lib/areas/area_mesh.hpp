@@ -86,8 +86,20 @@ struct AreaMesh {
     /// than `most`.
     bool list_in(const Eigen::AlignedBox3d& box, std::vector<std::uint32_t>& found,
                  std::size_t most) const;
-    /// Appends the faces of a leaf of the BVH.
-    void list_leaf(std::size_t leaf, std::vector<std::uint32_t>& found) const;
+
+    /// Calls visit(face) for those of a leaf of the BVH.
+    template <class Visit>
+    void for_each_in_leaf(std::size_t leaf, const Visit& visit) const {
+        for (std::size_t place = leaf * lanes;
+             place < (leaf + 1) * lanes && tree->triangles[place] != no_item; ++place) {
+            visit(face_at(place));
+        }
+    }
+
+    /// Appends them.
+    void list_leaf(std::size_t leaf, std::vector<std::uint32_t>& found) const {
+        for_each_in_leaf(leaf, [&](std::uint32_t face) { found.push_back(face); });
+    }
 
     [[nodiscard]] std::uint32_t face_at(std::size_t place) const {
         return face_of[tree->triangles[place]];

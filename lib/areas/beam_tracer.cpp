@@ -3,14 +3,6 @@
 #include "areas/lamp_integral.hpp"
 
 namespace shadowvol::detail::areas {
-namespace {
-
-/// Every test is against each piece of what is lit, so there must be few.
-constexpr std::size_t most_pieces = 24;
-/// A smaller share of a face is a crack that rounding has left between two shadows.
-constexpr double crack = 1e-13;
-
-} // namespace
 
 std::optional<Exposure> BeamTracer::measure(const Receiver& receiver, const ShadedFace& target,
                                             const Beam& beam, std::size_t budget,
@@ -27,12 +19,10 @@ std::optional<Exposure> BeamTracer::measure(const Receiver& receiver, const Shad
     const BarycentricMap& map = receiver.receiving->maps[target.face];
     const int side = beam.side;
     const Homogeneous shear = shear_of(map.locate(light, side), light.w);
-    lit_.assign(1, {{}, 3});
-    std::ranges::transform(face_corners, lit_[0].corners.begin(), [&](const Point2& corner) {
-        return FacePoint{beam.part(corner).x, beam.part(corner).y, 0.0};
-    });
+    std::array<Point2, 3> whole;
+    std::ranges::transform(face_corners, whole.begin(), beam.part);
+    lit_.reset(whole);
     tests_ = 0;
-    too_complex_ = false;
     heap_.clear();
     projections_.clear();
     for (const std::uint32_t index : target.blockers) {
@@ -55,16 +45,16 @@ std::optional<Exposure> BeamTracer::measure(const Receiver& receiver, const Shad
             push({*height, Candidate::Kind::mesh, place, 0});
         }
     }
-    while (!heap_.empty() && !lit_.empty()) {
+    while (!heap_.empty() && !lit_.pieces().empty()) {
         std::pop_heap(heap_.begin(), heap_.end());
         const Candidate nearest = heap_.back();
         heap_.pop_back();
-        if (nearest.kind == Candidate::Kind::face) {
-            subtract(corners_of(nearest));
-        } else {
+        if (nearest.kind != Candidate::Kind::face) {
             open(nearest);
+        } else if (!subtract(corners_of(nearest))) {
+            return std::nullopt;
         }
-        if (too_complex_ || tests_ > budget) {
+        if (tests_ > budget) {
             return std::nullopt;
         }
     }
@@ -74,7 +64,7 @@ std::optional<Exposure> BeamTracer::measure(const Receiver& receiver, const Shad
     if (light.w != 0.0) {
         lamp.emplace(receiver, target.face, beam.shift, polygons);
     }
-    for (const SmallPolygon& piece : lit_) {
+    for (const SmallPolygon& piece : lit_.pieces()) {
         std::array<Point2, SmallPolygon::room> flat;
         std::transform(piece.corners.begin(), piece.corners.begin() + piece.size, flat.begin(),
                        [](const FacePoint& p) {
@@ -114,7 +104,7 @@ std::optional<double> BeamTracer::reach(const Projection& projection, const Orie
         }
         return true;
     };
-    return centre[3] + thickness > 0.0 && std::ranges::any_of(lit_, meets)
+    return centre[3] + thickness > 0.0 && std::ranges::any_of(lit_.pieces(), meets)
                ? std::optional(centre[3] - thickness)
                : std::nullopt;
 }
@@ -171,7 +161,7 @@ void BeamTracer::open(const Candidate& candidate) {
     }
 }
 
-void BeamTracer::subtract(const std::array<Cast, 3>& corners) {
+bool BeamTracer::subtract(const std::array<Cast, 3>& corners) {
     ++tests_;
     // Each edge's line is in proportion to the barycentric coordinate of the opposite corner. So
     // their sum, weighted by those corners' heights, is positive where the triangle is above.
@@ -183,35 +173,11 @@ void BeamTracer::subtract(const std::array<Cast, 3>& corners) {
     const double turn = dot(lines[0], corners[0].head<3>() - corners[1].head<3>());
     lines[3] = corners[0][3] * lines[0] + corners[1][3] * lines[1] + corners[2][3] * lines[2];
     const bool is_above = std::min({corners[0][3], corners[1][3], corners[2][3]}) > 0.0;
-    const std::span borders = std::span(lines).first(is_above ? 3 : 4);
-    const auto keep = [&](SmallPolygon& piece, const Vec3& line, double sign) {
-        piece.clip([&](const FacePoint& p) {
-            return sign * turn * (line.x() * p.x + line.y() * p.y + line.z());
-        });
-    };
-
-    kept_.clear();
-    for (SmallPolygon& piece : lit_) {
-        too_complex_ = too_complex_ || piece.size + borders.size() >= SmallPolygon::room;
-        SmallPolygon hidden = piece;
-        for (const Vec3& line : borders) {
-            keep(hidden, line, 1.0);
-        }
-        if (!(hidden.area() > crack)) {
-            kept_.push_back(piece);
-            continue;
-        }
-        for (const Vec3& line : borders) {
-            SmallPolygon beside = piece;
-            keep(beside, line, -1.0);
-            if (beside.area() > crack) {
-                kept_.push_back(beside);
-            }
-            keep(piece, line, 1.0);
-        }
-    }
-    std::swap(lit_, kept_);
-    too_complex_ = too_complex_ || lit_.size() > most_pieces;
+    std::array<Line2, 4> borders;
+    std::ranges::transform(lines, borders.begin(), [&](const Vec3& line) {
+        return Line2{turn * line.x(), turn * line.y(), turn * line.z()};
+    });
+    return lit_.subtract(std::span(borders).first(is_above ? 3 : 4));
 }
 
 } // namespace shadowvol::detail::areas

@@ -5,6 +5,7 @@
 // first, and passes over whatever misses that (Heckbert and Hanrahan, "Beam tracing polygonal
 // objects", 1984).
 
+#include "areas/lit_polygons.hpp"
 #include "areas/oriented_bounds.hpp"
 #include "areas/shaded_face.hpp"
 
@@ -61,15 +62,14 @@ private:
     [[nodiscard]] std::array<Cast, 3> corners_of(const Candidate& face) const;
     void open(const Candidate& candidate);
     void push(const Candidate& candidate);
-    void subtract(const std::array<Cast, 3>& corners);
+    /// As LitPolygons::subtract().
+    bool subtract(const std::array<Cast, 3>& corners);
 
     std::vector<Projection> projections_;
     std::vector<Candidate> heap_;
-    std::vector<SmallPolygon> lit_;
-    std::vector<SmallPolygon> kept_;
+    LitPolygons lit_;
     std::vector<std::uint32_t> faces_;
     std::size_t tests_ = 0;
-    bool too_complex_ = false;
 };
 
 } // namespace shadowvol::detail::areas

@@ -12,7 +12,7 @@ namespace {
 /// proportion to the faces, however many shadows cross.
 constexpr std::size_t most_kept = 48;
 /// A beam is also tried on a face that at least this many edges may shade, with a test for each.
-constexpr std::size_t crowd_of_edges = 2048;
+constexpr std::size_t crowd_of_edges = 512;
 
 constexpr FaceCount finished_face{.spoiled = all_samples, .finished = true, .base = 1};
 

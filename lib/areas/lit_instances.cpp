@@ -163,6 +163,7 @@ void LitInstances::rebuild(const Lighting& lighting) {
     if (frame_epoch_ == 0 || lighting.frame_key != lighting_.frame_key ||
         lighting.instances != lighting_.instances) {
         frame_epoch_ = epoch_;
+        bounded_.reset();
     }
     lighting_ = lighting;
 }

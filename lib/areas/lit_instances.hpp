@@ -1,7 +1,8 @@
 #pragma once
 
-#include "areas/area_mesh.hpp"
 #include "areas/cull_space.hpp"
+#include "areas/instance_bounds.hpp"
+#include "support/lazy_cache.hpp"
 
 #include <atomic>
 #include <mutex>
@@ -124,6 +125,12 @@ public:
         return slot_of(instance).lit;
     }
 
+    /// They are found on first use in a frame.
+    [[nodiscard]] const InstanceBounds& bounds() const {
+        bounded_([&] { bounds_.rebuild(*lighting_.instances); });
+        return bounds_;
+    }
+
 private:
     struct LazyInstance {
         std::atomic<std::uint64_t> done = 0; ///< The epoch in which it was filled, plus its Detail.
@@ -140,6 +147,8 @@ private:
     std::uint64_t epoch_ = 0;
     std::uint64_t frame_epoch_ = 0; ///< The first with this frame. Poses are worked out once in it.
     mutable std::vector<LazyInstance> slots_;
+    mutable Once bounded_;
+    mutable InstanceBounds bounds_;
 };
 
 } // namespace shadowvol::detail::areas

@@ -12,9 +12,12 @@ using Detail = LitInstances::Detail;
 /// could not ask whether the call is cancelled.
 constexpr std::size_t slow_to_prepare = 100'000;
 
-/// Adds the other instances that may shade the receiver to its blockers. Each has only its box.
-void find_blockers(const LitInstances& all, Receiver& receiver) {
-    const Lighting& lighting = all.lighting();
+/// If more instances than this are between a receiver and the light, the nearest may hide many.
+constexpr std::size_t crowd_of_instances = 48;
+
+/// It holds all that is between the receiver and the light.
+WorldCone cone_of(const Receiver& receiver) {
+    const Lighting& lighting = *receiver.lighting;
     const Instance& own = *receiver.instance->placed;
     WorldCone cone{.origin = own.centre,
                    .half = times(own.from_mesh.cwiseAbs(), own.mesh_half).array() + own.rounding +
@@ -28,18 +31,19 @@ void find_blockers(const LitInstances& all, Receiver& receiver) {
         cone.axis =
             cone.length > 0.0 ? Vec3(-receiver.instance->anchor / cone.length) : Vec3::UnitX();
     }
-    lighting.instances->for_each_along(*receiver.kernels.rays, cone, [&](const Instance& other) {
-        const LitInstance& lit = all.get(other, Detail::box);
-        if (const CullBox box = receiver.shadow_box(lit, lit.box);
-            lit.casts && &other != &own && box.meets(receiver.instance->box)) {
-            if (const std::optional<Relation> relation =
-                    relation_between(*receiver.instance, lit)) {
-                receiver.blockers.push_back(
-                    {&lit, *relation, other.mirrored != own.mirrored ? -1 : 1, {}, box, nullptr});
-            }
+    return cone;
+}
+
+/// Adds another instance to the receiver's blockers, if it may shade it. It has only its box.
+void add_blocker(const LitInstance& lit, Receiver& receiver) {
+    const LitInstance& own = *receiver.instance;
+    if (const CullBox box = receiver.shadow_box(lit, lit.box);
+        lit.casts && &lit != &own && box.meets(own.box)) {
+        if (const std::optional<Relation> relation = relation_between(own, lit)) {
+            const int handedness = lit.placed->mirrored != own.placed->mirrored ? -1 : 1;
+            receiver.blockers.push_back({&lit, *relation, handedness, {}, box, nullptr});
         }
-        return false;
-    });
+    }
 }
 
 /// Lets a team find the silhouettes that are missing, if there is enough work to share.
@@ -185,6 +189,26 @@ CullBox Receiver::shadow_box(const LitInstance& blocker, const CullBox& box) con
     return moved;
 }
 
+void ReceiverBuilder::find_blockers(const LitInstances& all) {
+    const auto list_along = [&](std::size_t most) {
+        along_.clear();
+        all.lighting().instances->for_each_along(*receiver_.kernels.rays, cone_of(receiver_),
+                                                 [&](const Instance& other) {
+                                                     along_.push_back(&other);
+                                                     return along_.size() > most;
+                                                 });
+        return std::span<const Instance* const>(along_);
+    };
+    std::span found = list_along(crowd_of_instances);
+    if (found.size() > crowd_of_instances) {
+        const auto unhidden = shaft_.list_blockers(all, *receiver_.instance->placed);
+        found = unhidden ? *unhidden : list_along(none);
+    }
+    for (const Instance* other : found) {
+        add_blocker(all.get(*other, Detail::box), receiver_);
+    }
+}
+
 const Receiver& ReceiverBuilder::build(const KernelTables& kernels, const LitInstances& all,
                                        const Instance& instance, ContactCache& contacts,
                                        Team* team) {
@@ -209,7 +233,7 @@ const Receiver& ReceiverBuilder::build(const KernelTables& kernels, const LitIns
         {&own, Relation::within(mesh), 1, receiver.receiving->contacts,
          receiver.shades_itself ? receiver.shadow_box(own, own.box) : CullBox{},
          receiver.facing.data()});
-    find_blockers(all, receiver);
+    find_blockers(all);
     if (receiver.is_unshaded()) {
         drop_enclosed(receiver, 0, mesh.faces.size());
         return receiver;

@@ -4,6 +4,7 @@
 #include "areas/edge_store.hpp"
 #include "areas/fan_kernels.hpp"
 #include "areas/receiving_mesh.hpp"
+#include "areas/shaft.hpp"
 
 namespace shadowvol::detail::areas {
 
@@ -80,7 +81,11 @@ public:
                           const Instance& instance, ContactCache& contacts, Team* team);
 
 private:
+    void find_blockers(const LitInstances& all);
+
     Receiver receiver_;
+    std::vector<const Instance*> along_;
+    Shaft shaft_;
     std::vector<PlacedUmbra> umbras_;
     std::vector<std::uint32_t> numbers_; ///< Of faces or edges.
 };

@@ -2,6 +2,7 @@
 
 #include "areas/lamp_integral.hpp"
 #include "areas/lit_bands.hpp"
+#include "areas/oriented_bounds.hpp"
 #include "support/assert.hpp"
 
 namespace shadowvol::detail::areas {
@@ -44,9 +45,15 @@ int count_by_ray(const Receiver& receiver, const ShadedFace& target, const Point
             const Vec3 from = blocker.relation.to_blocker(
                 start + (side * target.offset(blocker, side)) * mesh.planes[target.face].normal);
             const LocalLight light = blocker.instance->light_at(shift);
-            other.for_each_along(*receiver.kernels.rays, from, light, [&](std::uint32_t face) {
+            auto test = [&](std::uint32_t face) {
                 count += blocker.facing[face] != 0 && other.blocks(face, from, light) ? 1 : 0;
-            });
+                return false;
+            };
+            if (const auto* slanted = OrientedBounds::for_rays(*blocker.instance->placed->mesh)) {
+                slanted->for_each_along(from, light, sink_for(test));
+            } else {
+                other.for_each_along(*receiver.kernels.rays, from, light, std::ref(test));
+            }
         }
     }
     // Each cover adds its winding number round the point.

@@ -1,0 +1,50 @@
+#include "areas/lit_polygons.hpp"
+
+namespace shadowvol::detail::areas {
+namespace {
+
+/// Every test is against each piece, so there must be few.
+constexpr std::size_t most_pieces = 24;
+/// A smaller area is a crack that rounding has left between two shadows.
+constexpr double crack = 1e-13;
+
+} // namespace
+
+void LitPolygons::reset(std::span<const Point2> corners) {
+    pieces_.assign(1, {{}, corners.size()});
+    std::ranges::transform(corners, pieces_[0].corners.begin(), [](const Point2& corner) {
+        return FacePoint{corner.x, corner.y, 0.0};
+    });
+}
+
+bool LitPolygons::subtract(std::span<const Line2> borders) {
+    const auto keep = [](SmallPolygon& piece, const Line2& line) {
+        piece.clip([&](const FacePoint& p) { return line.at({p.x, p.y}); });
+    };
+    kept_.clear();
+    for (SmallPolygon piece : pieces_) {
+        if (piece.size + borders.size() >= SmallPolygon::room) {
+            return false;
+        }
+        SmallPolygon hidden = piece;
+        for (const Line2& line : borders) {
+            keep(hidden, line);
+        }
+        if (!(hidden.area() > crack)) {
+            kept_.push_back(piece);
+            continue;
+        }
+        for (const Line2& line : borders) {
+            SmallPolygon beside = piece;
+            keep(beside, line.flipped());
+            if (beside.area() > crack) {
+                kept_.push_back(beside);
+            }
+            keep(piece, line);
+        }
+    }
+    std::swap(pieces_, kept_);
+    return pieces_.size() <= most_pieces;
+}
+
+} // namespace shadowvol::detail::areas
