@@ -77,9 +77,9 @@ double cost_of(const Job& job, Cost cost) {
     return least;
 }
 
-demo::Mesh craft() {
+demo::Mesh craft(double detail = 1) {
     demo::Mesh whole;
-    for (const demo::Mesh& part : areas::spacecraft(1)) {
+    for (const demo::Mesh& part : areas::spacecraft(detail)) {
         whole.append(part);
     }
     return whole;
@@ -124,12 +124,18 @@ Job over_floor(const demo::Mesh& mesh, double half, const sv::Light& light) {
     return {{{mesh, {still}}, {demo::sheet(), {demo::place({0, 0, 0}, {half, 1, half})}}}, light};
 }
 
-Job stack(int plates, const sv::Pose& pose) {
+Job stack(int plates, const sv::Pose& pose, bool joined = true, double angular_radius = 0.0) {
     demo::Mesh mesh;
+    std::vector<sv::Pose> poses;
     for (int i = 0; i < plates; ++i) {
-        mesh.append(demo::sheet(), pose * demo::place({0, 0.1 + 1.0 * i / plates, 0}));
+        poses.push_back(pose * demo::place({0, 0.1 + 1.0 * i / plates, 0}));
+        mesh.append(demo::sheet(), poses.back());
     }
-    return over_floor(mesh, 4, sun({0.5, 0.7, 0.3}));
+    Job job = over_floor(mesh, 4, sun({0.5, 0.7, 0.3}, angular_radius));
+    if (!joined) {
+        job.meshes[0] = {demo::sheet(), poses};
+    }
+    return job;
 }
 
 Job crossed_slats(int count) {
@@ -211,12 +217,17 @@ std::vector<CostBound> cost_bounds() {
                        return alone(sample("IFC/AC14-FZK-Haus.ifc"), sun({0.5, 0.7, 0.3}));
                    }),
         under_disc("sun-disc/boxes", 60, sun_radius, [] { return boxes(1000, 0); }),
+        under_disc("sun-disc/stack", 60, sun_radius, [] { return stack(800, askew); }),
         under_disc("3-degree-disc/craft", 1000, 3 * pi / 180, some_craft),
         under_disc("10-degree-disc/craft", 1000, 10 * pi / 180, some_craft),
         under_disc("30-degree-disc/craft", 1000, 30 * pi / 180, some_craft),
         under_disc("89-degree-disc/boxes", 1000, 89 * pi / 180, [] { return boxes(30, 0); }),
         under_disc("earth-disc/craft", 1000, earth, some_craft),
         under_disc("earth-disc/craft-loosest", 1000, earth, some_craft, 0.25),
+        under_disc("earth-disc/finer-craft", 1000, earth,
+                   [] {
+                       return alone(craft(4), sun({0.5, 0.7, 0.3}));
+                   }),
         under_disc("bulb/in-ceiling", 1000, 0.05,
                    [] {
                        return room({0.1, 2.47, 0.2});
@@ -239,6 +250,10 @@ std::vector<CostBound> cost_bounds() {
          [](bool costly) { return stack(costly ? 800 : 80, still); }},
         {"tenfold/turned-stack", 20, Cost::first_call,
          [](bool costly) { return stack(costly ? 4000 : 400, askew); }},
+        {"tenfold/separate-stack", 20, Cost::first_call,
+         [](bool costly) { return stack(costly ? 4000 : 400, askew, false); }},
+        {"tenfold/stack-under-disc", 20, Cost::first_call,
+         [](bool costly) { return stack(costly ? 2000 : 200, askew, true, sun_radius); }},
         {"tenfold/larger-cylinder", 20, Cost::first_call,
          [](bool costly) {
              return alone(cylinder(costly ? 50'000 : 5000), sun({0.5, 0.7, 0.3}));

@@ -151,10 +151,11 @@ void BeamTracer::open(const Candidate& candidate) {
         ++tests_;
         Candidate found{0.0, Candidate::Kind::face, candidate.blocker, face};
         const auto [a, b, c] = corners_of(found);
-        const auto flat = [](const Cast& p) { return Homogeneous{p[0], p[1], p[2]}; };
-        if (projection.blocker->facing[face] != 0 && std::max({a[3], b[3], c[3]}) > 0.0 &&
-            std::max({overlap(flat(a), flat(b)), overlap(flat(b), flat(c)),
-                      overlap(flat(c), flat(a))}) > 0.0) {
+        const auto within = [](const Cast& p) { // Positive inside the face's sides, and above it.
+            return Eigen::Array4d(p[0], p[1], p[2] - p[0] - p[1], p[3]);
+        };
+        if (projection.blocker->facing[face] != 0 &&
+            within(a).max(within(b)).max(within(c)).minCoeff() > 0.0) {
             found.height = std::min({a[3], b[3], c[3]});
             push(found);
         }

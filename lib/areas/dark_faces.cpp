@@ -81,8 +81,9 @@ public:
         CullBox all;
         for (std::size_t i = 0; i < count; ++i) {
             const auto [a, b, c] = facets[faces_[i]].corners;
-            const CullBox box = own.around(space, {lesser(lesser(points[a], points[b]), points[c]),
-                                                   greater(greater(points[a], points[b]), points[c])});
+            const CullBox box =
+                own.around(space, {lesser(lesser(points[a], points[b]), points[c]),
+                                   greater(greater(points[a], points[b]), points[c])});
             boxes[faces_[i]] = box;
             all.extend(box);
         }

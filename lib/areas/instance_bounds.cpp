@@ -21,7 +21,8 @@ struct MeshBox : OrientedBox {
         if (const std::size_t count = mesh->edge_set.triangles().size() / 3; count <= most_fitted) {
             std::array<std::uint32_t, most_fitted> faces;
             std::iota(faces.begin(), faces.end(), 0U);
-            const OrientedBox fitted = box_round(AreaMesh::of(*mesh), std::span(faces).first(count));
+            const OrientedBox fitted =
+                box_round(AreaMesh::of(*mesh), std::span(faces).first(count));
             if (fitted.box.volume() < box.volume()) {
                 static_cast<OrientedBox&>(*this) = fitted;
             }

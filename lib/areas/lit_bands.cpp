@@ -27,7 +27,9 @@ struct Spread {
     }
 
     /// The mean number that a line meets, if it is upright; and if it is level.
-    [[nodiscard]] double depth() const { return high.x > low.x ? length.x / (high.x - low.x) : 0.0; }
+    [[nodiscard]] double depth() const {
+        return high.x > low.x ? length.x / (high.x - low.x) : 0.0;
+    }
     [[nodiscard]] double breadth() const {
         return high.y > low.y ? length.y / (high.y - low.y) : 0.0;
     }
@@ -110,7 +112,8 @@ Moments sum_lit_bands(std::span<const Segment> segments, int base, CellScratch& 
         base + count_at(segments, inner_sample) >= deep_count) {
         return sum_cells(segments, {}, base, scratch);
     }
-    const auto count = static_cast<std::size_t>(std::min(spread.depth() / wanted_depth, affordable));
+    const auto count =
+        static_cast<std::size_t>(std::min(spread.depth() / wanted_depth, affordable));
     if (count < 2 || !(spread.breadth() > 0.0)) {
         return sum_band(segments, {}, base, scratch);
     }

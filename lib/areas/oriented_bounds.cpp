@@ -53,7 +53,8 @@ const OrientedBounds& OrientedBounds::of(const FrameMesh& mesh) {
 
 const OrientedBounds* OrientedBounds::for_rays(const FrameMesh& mesh) {
     const auto* made = Access::shape(mesh.edge_set).cache.find<OrientedBounds>();
-    return made != nullptr && oriented_cost * made->surface_ < made->upright_surface_ ? made : nullptr;
+    return made != nullptr && oriented_cost * made->surface_ < made->upright_surface_ ? made
+                                                                                      : nullptr;
 }
 
 OrientedBounds::OrientedBounds(const AreaMesh* mesh)

@@ -81,8 +81,7 @@ void Shaft::bound(const BoxFace& face, const SmallPolygon& piece) {
 void Shaft::find_volumes() {
     planes_.clear();
     for (int i = 0; i < 6; ++i) {
-        planes_.push_back(
-            {(i < 3 ? 1.0 : -1.0) * box_->axes.row(i % 3), -box_->half[i % 3]});
+        planes_.push_back({(i < 3 ? 1.0 : -1.0) * box_->axes.row(i % 3), -box_->half[i % 3]});
     }
     volume_ends_.assign(1, planes_.size());
     for (const BoxFace& face : std::span(faces_).first(face_count_)) {
@@ -99,7 +98,8 @@ bool Shaft::meets(const WorldBox& box) const {
     };
     const HalfSpace* first = planes_.data();
     return std::ranges::any_of(volume_ends_, [&](std::size_t end) {
-        return std::none_of(std::exchange(first, planes_.data() + end), planes_.data() + end, misses);
+        return std::none_of(std::exchange(first, planes_.data() + end), planes_.data() + end,
+                            misses);
     });
 }
 
@@ -114,11 +114,13 @@ void Shaft::subtract(const LitInstance& blocker, double tolerance) {
     // Adds the planes of a face's umbra, but for that through one edge.
     const auto add_walls = [&](std::uint32_t face, std::size_t open) {
         const auto at = [&](std::size_t c) -> Vec3 {
-            return centre + times(blocker.linear(), mesh.corner(face, c) - blocker.placed->mesh_centre);
+            return centre +
+                   times(blocker.linear(), mesh.corner(face, c) - blocker.placed->mesh_centre);
         };
         const Vec3& light = light_.xyz;
-        std::optional<Umbra> umbra = Umbra::of(
-            {at(0), at(1), at(2)}, {light.x(), light.y(), light.z(), light_.w}, all_->lighting().blur);
+        std::optional<Umbra> umbra =
+            Umbra::of({at(0), at(1), at(2)}, {light.x(), light.y(), light.z(), light_.w},
+                      all_->lighting().blur);
         if (umbra) {
             umbra->planes(3, 3) -= tolerance;
             for (int row = 0; row < 4; ++row) {
@@ -136,10 +138,12 @@ void Shaft::subtract(const LitInstance& blocker, double tolerance) {
             return length(mesh.corner(face, (i + 1) % 3) - mesh.corner(face, i));
         });
         const Neighbour& next = mesh.neighbours[face][longest];
-        const bool pairs = next.face != none && blocker.facing[face] + next.sign * blocker.facing[next.face] == 0;
+        const bool pairs =
+            next.face != none && blocker.facing[face] + next.sign * blocker.facing[next.face] == 0;
         count = 0;
         if ((mesh.faces[face].closed && blocker.facing[face] != 1) ||
-            !add_walls(face, pairs ? longest : none) || (pairs && !add_walls(next.face, next.corner))) {
+            !add_walls(face, pairs ? longest : none) ||
+            (pairs && !add_walls(next.face, next.corner))) {
             continue;
         }
         for (BoxFace& side : std::span(faces_).first(face_count_)) {
@@ -196,7 +200,9 @@ std::optional<std::span<const Instance* const>> Shaft::list_blockers(const LitIn
     box_ = &all.bounds()[~static_cast<std::int32_t>(&receiver - instances.all().data())];
     light_ = {lighting.space.toward(), 0.0};
     if (!lighting.space.directional()) {
-        light_ = {lighting.light.position.head<3>() - instances.origin() - box_->centre + lighting.nudge, 1.0};
+        light_ = {lighting.light.position.head<3>() - instances.origin() - box_->centre +
+                      lighting.nudge,
+                  1.0};
     }
     if (!find_faces()) {
         return std::nullopt;

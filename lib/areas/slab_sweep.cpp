@@ -30,7 +30,8 @@ void SlabSweep::sum_slab(const Ends& x, const Ends& top, int base) {
         }
         if (to > from) {
             const auto part = [&](const Ends& ends) {
-                return Ends{ends[0] + from * (ends[1] - ends[0]), ends[0] + to * (ends[1] - ends[0])};
+                return Ends{ends[0] + from * (ends[1] - ends[0]),
+                            ends[0] + to * (ends[1] - ends[0])};
             };
             Ends lit{};     // The sum of the trapezoids' heights,
             double y = 0.0; // and of their moments in y, for a unit of width.

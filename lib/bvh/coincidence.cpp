@@ -152,7 +152,8 @@ Eigen::Vector3d pose_error(const Instance& instance) {
     }
     guessed.array() += pose_tilt(instance) * ((instance.centre - place).norm() + instance.radius);
     const double size = 2.0 * instance.radius;
-    return limited(guessed, size, most_guessed * size < decimal_rounding && has_six_decimals(place)) +
+    return limited(guessed, size,
+                   most_guessed * size < decimal_rounding && has_six_decimals(place)) +
            0x1p-50 * (place.cwiseAbs() + instance.centre.cwiseAbs());
 }
 
@@ -186,7 +187,8 @@ double most_guessed_error(const Instances& instances, const Eigen::Vector3d& pla
     using namespace coincidence;
     // Points and poses each have a guess.
     const double guess = decimal_rounding + float_rounding * place.cwiseAbs().maxCoeff();
-    return 2.0 * limited(Eigen::Vector3d::Constant(guess), instances.bounds().sizes().sum(), true).x();
+    return 2.0 *
+           limited(Eigen::Vector3d::Constant(guess), instances.bounds().sizes().sum(), true).x();
 }
 
 std::span<const float> patch_areas(const FrameMesh& mesh) {

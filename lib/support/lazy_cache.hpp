@@ -9,7 +9,8 @@
 namespace shadowvol::detail {
 
 /// Runs some work once, on the first thread that needs it, while the others wait. Unlike
-/// std::once_flag it can be reset, and a wait cancelled. Work that throws is tried again by the next call.
+/// std::once_flag it can be reset, and a wait cancelled. Work that throws is tried again by the
+/// next call.
 class Once {
 public:
     template <class Work>

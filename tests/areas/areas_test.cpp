@@ -240,7 +240,7 @@ TEST(Areas, NoThreadCountInstructionSetOrEarlierCallChangesABit) {
         const sv::OccluderId knot = scene.add(demo::knot(90, 8));
         const sv::OccluderId ring = scene.add(demo::torus(30, 8), demo::place({0.2, 0, 0}));
         std::vector<sv::LitArea> all;
-        for (const double radius : {0.0, 0.002}) {
+        for (const double radius : {0.0, 0.002, 0.5}) {
             if (used) {
                 scene.shine(sv::Light::point({1, 2, 3}));
                 scene.measure(ring);

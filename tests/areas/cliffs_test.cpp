@@ -58,7 +58,6 @@ TEST(AreaCliffs, SmallTrianglesInAWidePenumbra) {
     expect_mean_of_hard_suns(scene, scene.add(chips, mirrored), {0, 1, 0}, 0.09, 30'000);
 }
 
-// The first is taken in passes, and the second face by face.
 TEST(AreaCliffs, ACraftUnderAPlanetsDisc) {
     demo::Mesh craft = demo::torus(10, 5);
     craft.append(demo::cube(), demo::place({0, 0.5, 0}, {0.3, 0.8, 0.3}));

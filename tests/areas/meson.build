@@ -15,8 +15,10 @@ test(
     'areas_test.cpp',
     'cliffs_test.cpp',
     'coincidence_test.cpp',
+    'crowds_test.cpp',
     'disc_test.cpp',
     'sides_test.cpp',
+    'wide_disc_test.cpp',
     dependencies: [helpers_dep, shadowvol_dep],
     override_options: quick,
   ),
@@ -46,6 +48,7 @@ test(
   'areas-clipper',
   executable(
     'areas-clipper-tests',
+    'bands_test.cpp',
     'clipper_test.cpp',
     'shortcuts_test.cpp',
     dependencies: [helpers_dep, internals_dep, model_dep, clipper_referee_dep],

@@ -11,6 +11,8 @@ namespace inner = sv::detail::areas;
 using areas::level;
 using areas::sun_radius;
 
+const sv::Vector3d askew_sun = areas::askew.linear() * sv::Vector3d(0.7, 1, 0.4);
+
 /// Takes one occluder through the query's steps, and keeps what each of them leaves.
 class AreaShortcuts : public ::testing::Test, protected areas::LitScene {
 protected:
@@ -88,6 +90,35 @@ TEST_F(AreaShortcuts, OneRayCountsAPatchAndItsOutlineIsWalked) {
     EXPECT_TRUE(hard_.cells.segments.empty()); // No face was split into cells.
 }
 
+TEST_F(AreaShortcuts, AFloorUnderManyBoxesIsSweptInBands) {
+    const sv::OccluderId floor = add(demo::sheet(), level({0, 0, 0}, 50, 50));
+    demo::Mesh boxes;
+    for (int i = 0; i < 17 * 19; ++i) {
+        boxes.append(demo::cube(), demo::place({5.0 * (i % 17 - 8), 1, 5.0 * (i % 19 - 9)}));
+    }
+    add(boxes);
+    sun({0.5, 1, 0.25});
+    integrate(floor);
+    EXPECT_GT(hard_.cells.band_ends.size(), 4U);
+    EXPECT_TRUE(hard_.cells.segments.empty());
+}
+
+TEST_F(AreaShortcuts, AFaceThatIsDarkAnywayCoversNothing) {
+    demo::Mesh both = demo::sheet();
+    both.append(demo::cube(), demo::place({0.3, 0.1, 0.2}, {0.1, 0.1, 0.1}));
+    const sv::OccluderId id = add(both);
+    for (const double up : {1.0, -1.0}) {
+        sun({0.5, up, 0.25});
+        bool covered = false;
+        for (std::size_t i = 0, faces = integrate(id); i < faces; ++i) {
+            for (const auto* link = exposed_.contacts(i); link != nullptr; link = link->next) {
+                covered = covered || link->contact->kind == inner::Contact::Kind::cover;
+            }
+        }
+        EXPECT_EQ(covered, up < 0);
+    }
+}
+
 TEST_F(AreaShortcuts, ContactsAreKeptWhilePartsMoveTogether) {
     const sv::OccluderId box = add(demo::cube());
     const sv::OccluderId ring = add(demo::torus(8, 4));
@@ -108,6 +139,7 @@ TEST_F(AreaShortcuts, OnlyLongSlantedTrianglesNeedOrientedBounds) {
     receive(cylinder);
     EXPECT_FALSE(has_oriented_bounds(ball));
     EXPECT_TRUE(has_oriented_bounds(cylinder));
+    EXPECT_NE(inner::OrientedBounds::for_rays(frame.mesh(frame.occluder(cylinder).mesh)), nullptr);
 }
 
 TEST_F(AreaShortcuts, LongSlantedFacesMeetOnlyTheEdgesInLineWithThem) {
@@ -125,9 +157,25 @@ TEST_F(AreaShortcuts, BeamsMeasureAStackAtAnySlant) {
         plates.append(demo::sheet(), areas::askew * demo::place({0, i / 400.0, 0}));
     }
     const sv::OccluderId stack = add(plates);
-    sun(areas::askew.linear() * sv::Vector3d(0.7, 1, 0.4));
+    sun(askew_sun);
     EXPECT_EQ(integrate(stack), 800U);
     EXPECT_LT(hard_.rays, 200U);
+    sun(askew_sun, sun_radius);
+    integrate(stack);
+    EXPECT_LT(disc_.shadows.evaluations(), 8000U); // Counting alone takes 40,000.
+}
+
+TEST_F(AreaShortcuts, TheNearestOccludersOfAStackHideTheRest) {
+    const sv::OccluderId bottom = add(demo::cube(), areas::askew * level({0, -1, 0}, 1, 1));
+    for (int i = 1; i < 200; ++i) {
+        add(demo::sheet(), areas::askew * demo::place({0, i / 200.0, 0}));
+    }
+    for (const double radius : {0.0, sun_radius}) {
+        sun(askew_sun, radius);
+        EXPECT_LT(receive(bottom).blockers.size(), 8U);
+    }
+    shine(sv::Light::point(9 * askew_sun));
+    EXPECT_LT(receive(bottom).blockers.size(), 8U);
 }
 
 TEST_F(AreaShortcuts, ThinAndWidePenumbrasTakeFewSamples) {
@@ -138,7 +186,18 @@ TEST_F(AreaShortcuts, ThinAndWidePenumbrasTakeFewSamples) {
     integrate(field);
     EXPECT_EQ(disc_.shadows.evaluations(), 2U);
     integrate(speck);
-    EXPECT_LT(disc_.shadows.evaluations(), 100U);
+    EXPECT_LT(disc_.shadows.evaluations() + disc_.shares.shares().evaluations(), 100U);
+}
+
+TEST_F(AreaShortcuts, AWideDiscIsTakenBySharesPastFewOfTheEdges) {
+    const sv::OccluderId ring = add(demo::torus(40, 20));
+    sun({0.1, 1, 0.2}, 1.4);
+    const std::size_t faces = integrate(ring);
+    EXPECT_LT(disc_.shadows.evaluations(), 10 * faces);
+    EXPECT_GT(disc_.shares.shares().evaluations(), faces);
+    std::size_t pairs = 0;
+    exposed_.for_each_run(1, [&](std::size_t, std::size_t, auto edges) { pairs += edges.size(); });
+    EXPECT_LT(3 * pairs, faces * exposed_.receiver().edges.size());
 }
 
 } // namespace
