@@ -26,7 +26,7 @@ if not get_option('debug') and get_option('b_sanitize') == 'none'
 endif
 if cpp.get_id() == 'gcc'
   # Left alone, GCC spends a tenth of its time sweeping for garbage among templates that it keeps.
-  add_project_arguments('--param=ggc-min-heapsize=1048576', language: 'cpp')
+  add_project_arguments('--param=ggc-min-heapsize=524288', language: 'cpp')
 endif
 if get_option('fuzzer')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')

@@ -36,12 +36,13 @@ groups = [
   ['scene', 'cull'],
   ['cache', 'frame', 'service'],
   ['bvh', 'rays'],
-  ['penumbra', 'areas'],
+  ['penumbra'],
+  ['areas'],
   ['raster', 'hard_shadows', 'shading'],
   ['sensor', 'queries'],
   ['suns', 'c'],
 ]
-units_of_large_groups = {'penumbra': 2, 'raster': 2} # By their first folders.
+units_of_large_groups = {'areas': 2, 'raster': 2} # By their first folders.
 kernel_sources = []
 core_objects = []
 foreach folders : groups
