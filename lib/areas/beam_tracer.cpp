@@ -125,10 +125,13 @@ void BeamTracer::push(const Candidate& candidate) {
 
 /// Pushes what is in a mesh or a child of its BVH.
 void BeamTracer::open(const Candidate& candidate) {
-    const Projection& projection = projections_[candidate.blocker];
+    Projection& projection = projections_[candidate.blocker];
     const LitInstance& instance = *projection.blocker->instance;
+    if (candidate.kind == Candidate::Kind::mesh) {
+        projection.bounds = &OrientedBounds::of(*instance.placed->mesh);
+    }
     const BvhNode* nodes = instance.mesh->tree->nodes;
-    const OrientedBounds& bounds = OrientedBounds::of(*instance.placed->mesh);
+    const OrientedBounds& bounds = *projection.bounds;
     std::int32_t child = 0;
     if (candidate.kind == Candidate::Kind::child) {
         if (!reach(projection, bounds[candidate.number])) { // Less is lit than when it was pushed.

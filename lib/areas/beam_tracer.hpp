@@ -55,6 +55,7 @@ private:
         const Blocker* blocker;
         std::array<Cast, 3> axes;
         Cast origin;
+        const OrientedBounds* bounds = nullptr; ///< From when its mesh is opened.
     };
 
     /// The height of a box's lowest point, unless its shadow misses all that is lit.

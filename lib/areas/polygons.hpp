@@ -50,20 +50,26 @@ struct SmallPolygon {
     /// Keeps the part where `value` is positive.
     template <class Value>
     void clip(const Value& value) {
-        if (std::all_of(corners.begin(), corners.begin() + size,
-                        [&](const FacePoint& p) { return value(p) > 0.0; })) {
+        std::array<double, room> values;
+        std::size_t inside = 0;
+        for (std::size_t i = 0; i < size; ++i) {
+            values[i] = value(corners[i]);
+            inside += values[i] > 0.0 ? 1 : 0;
+        }
+        if (inside == size || inside == 0) {
+            size = inside;
             return;
         }
         const SmallPolygon old = *this;
         size = 0;
         for (std::size_t i = 0; i < old.size && size + 2 <= corners.size(); ++i) {
+            const std::size_t next = i + 1 < old.size ? i + 1 : 0;
             const FacePoint& a = old.corners[i];
-            const FacePoint& b = old.corners[(i + 1) % old.size];
-            if (value(a) > 0.0) {
-                corners[size++] = a;
-            }
-            if ((value(a) > 0.0) != (value(b) > 0.0)) {
-                const double t = value(a) / (value(a) - value(b));
+            const FacePoint& b = old.corners[next];
+            corners[size] = a;
+            size += values[i] > 0.0 ? 1 : 0;
+            if ((values[i] > 0.0) != (values[next] > 0.0)) {
+                const double t = values[i] / (values[i] - values[next]);
                 corners[size++] = {a.x + t * (b.x - a.x), a.y + t * (b.y - a.y),
                                    a.height + t * (b.height - a.height)};
             }
@@ -81,7 +87,7 @@ struct SmallPolygon {
     [[nodiscard]] double area() const {
         double sum = 0.0;
         for (std::size_t i = 0; i < size; ++i) {
-            const FacePoint& b = corners[(i + 1) % size];
+            const FacePoint& b = corners[i + 1 < size ? i + 1 : 0];
             sum += (corners[i].x - corners[0].x) * (b.y - corners[0].y) -
                    (b.x - corners[0].x) * (corners[i].y - corners[0].y);
         }
