@@ -25,7 +25,9 @@ bool LitPolygons::subtract(std::span<const Line2> borders) {
     for (SmallPolygon piece : pieces_) {
         const auto misses = [&](const Line2& line) {
             return std::none_of(piece.corners.begin(), piece.corners.begin() + piece.size,
-                                [&](const FacePoint& p) { return line.at({p.x, p.y}) > 0.0; });
+                                [&](const FacePoint& p) {
+                                    return line.at({p.x, p.y}) > 0.0;
+                                });
         };
         if (std::ranges::any_of(borders, misses)) {
             kept_.push_back(piece);
