@@ -89,6 +89,9 @@ std::optional<double> BeamTracer::reach(const Projection& projection, const Orie
         arms[i] = projection.turned(box.axes.row(i)) * (0.5 * box.box.sizes()[i]);
         thickness += std::abs(arms[i][3]);
     }
+    const int tallest =
+        std::ranges::max({0, 1, 2}, {}, [&](int i) { return std::abs(arms[i][3]); });
+    const double per_height = thickness > 0.0 ? 1.0 / arms[tallest][3] : 0.0;
     const auto meets = [&](const SmallPolygon& piece) {
         for (std::size_t i = 0, before = piece.size - 1; i < piece.size; before = i++) {
             const FacePoint& a = piece.corners[before];
@@ -96,9 +99,15 @@ std::optional<double> BeamTracer::reach(const Projection& projection, const Orie
             const auto inward = [&](const Cast& p) {
                 return (b.x - a.x) * (p[1] - a.y * p[2]) - (b.y - a.y) * (p[0] - a.x * p[2]);
             };
-            if (inward(centre) + std::abs(inward(arms[0])) + std::abs(inward(arms[1])) +
-                    std::abs(inward(arms[2])) <
-                0.0) {
+            // Only what is above the face casts. So any positive multiple of the height may be
+            // added, and the one that cancels the tallest arm does most.
+            const double lean = std::max(-inward(arms[tallest]) * per_height, 0.0);
+            const auto leaning = [&](const Cast& p) { return inward(p) + lean * p[3]; };
+            const auto most = [&](const auto& value) {
+                return value(centre) + std::abs(value(arms[0])) + std::abs(value(arms[1])) +
+                       std::abs(value(arms[2]));
+            };
+            if (most(inward) < 0.0 || (centre[3] < thickness && most(leaning) < 0.0)) {
                 return false;
             }
         }
@@ -177,11 +186,12 @@ bool BeamTracer::subtract(const std::array<Cast, 3>& corners) {
     const double turn = dot(lines[0], corners[0].head<3>() - corners[1].head<3>());
     lines[3] = corners[0][3] * lines[0] + corners[1][3] * lines[1] + corners[2][3] * lines[2];
     const bool is_above = std::min({corners[0][3], corners[1][3], corners[2][3]}) > 0.0;
+    constexpr std::size_t most_pieces = 24; // Every test is against each.
     std::array<Line2, 4> borders;
     std::ranges::transform(lines, borders.begin(), [&](const Vec3& line) {
         return Line2{turn * line.x(), turn * line.y(), turn * line.z()};
     });
-    return lit_.subtract(std::span(borders).first(is_above ? 3 : 4));
+    return lit_.subtract(std::span(borders).first(is_above ? 3 : 4), most_pieces);
 }
 
 } // namespace shadowvol::detail::areas

@@ -208,8 +208,11 @@ public:
           back_is_dark_(!receiver.seen_within && receiver.receiving->enclosed[target.face] != 0) {}
 
     [[nodiscard]] Exposure over(const Subtriangle& part) const {
-        const DiscView disc(receiver_, target_.face, part);
         Exposure sum;
+        if (is_beyond_rims(part)) {
+            return sum;
+        }
+        const DiscView disc(receiver_, target_.face, part);
         const bool plain = !disc.step && edges_.empty() && receiver_.lamp_cut.planes == 0 &&
                            disc.fall < tolerance_;
         if (disc.distance > 0.0 && !plain && is_wide(part, disc)) {
@@ -237,6 +240,16 @@ public:
     }
 
 private:
+    /// Whether a lamp's range or cone leaves all of a subtriangle unlit.
+    [[nodiscard]] bool is_beyond_rims(const Subtriangle& part) const {
+        const Lighting& lighting = *receiver_.lighting;
+        return !lighting.space.directional() &&
+               (std::isfinite(lighting.light.range) ||
+                lighting.light.half_angle < std::numbers::pi) &&
+               expose(receiver_, target_.face, part, Vec3::Zero(), {}, 0, scratch_.cells).lit.sum ==
+                   0.0;
+    }
+
     /// A ball shows another circle to each point, so what is wide as it sees it must be divided.
     [[nodiscard]] bool is_wide(const Subtriangle& part, const DiscView& disc) const {
         double widest = 0.0;

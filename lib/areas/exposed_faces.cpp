@@ -61,18 +61,19 @@ void ExposedFaces::rebuild(const Receiver& receiver, FaceRange range) {
     if (faces_.empty() || receiver.is_unshaded()) {
         return;
     }
-    boxes_.resize(faces_.size());
+    const std::span boxes = boxes_.reset(faces_.size());
     indices_.assign(range_.end - range_.first, none);
     for (std::uint32_t i = 0; i < faces_.size(); ++i) {
         indices_[faces_[i] - range_.first] = i;
-        boxes_[i] = receiver.face_boxes[faces_[i]];
+        boxes[i] = receiver.face_boxes[faces_[i]];
     }
-    list_contacts();
-    group_boxes();
-    lists_.resize(std::max(lists_.size(), levels_.size()));
+    list_contacts(boxes);
+    boxes_.group();
+    lists_.resize(std::max(lists_.size(), boxes_.top() + 1));
     blockers_.clear();
     for (std::uint32_t i = 0; i < receiver.blockers.size(); ++i) {
-        if (receiver.blockers[i].instance->casts && receiver.blockers[i].box.meets(boxes_.back())) {
+        if (receiver.blockers[i].instance->casts &&
+            receiver.blockers[i].box.meets(boxes_[boxes_.top()][0])) {
             blockers_.push_back(i);
         }
     }
@@ -103,7 +104,7 @@ void ExposedFaces::find_faces() {
     });
 }
 
-void ExposedFaces::list_contacts() {
+void ExposedFaces::list_contacts(std::span<CullBox> boxes) {
     const std::int8_t* facing = receiver_->facing.data();
     const std::uint32_t first = range_.first;
     std::size_t count = 0;
@@ -131,22 +132,7 @@ void ExposedFaces::list_contacts() {
             const CullBox& flat = receiver_->face_boxes[link.contact->face];
             const Float4 rise = receiver_->lighting->space.spread_of(
                 instance.stretch * link.contact->a.x, instance.base[3] + flat.high[3]);
-            boxes_[index].extend({flat.low - rise, flat.high + rise});
-        }
-    }
-}
-
-void ExposedFaces::group_boxes() {
-    levels_.assign({0, boxes_.size()});
-    for (std::size_t first = 0; first == 0 || boxes_.size() - first > 1;
-         levels_.push_back(boxes_.size())) {
-        for (const std::size_t end = boxes_.size(); first < end;) {
-            CullBox group;
-            for (const std::size_t stop = std::min(first + group_size, end); first < stop;
-                 ++first) {
-                group.extend(boxes_[first]);
-            }
-            boxes_.push_back(group);
+            boxes[index].extend({flat.low - rise, flat.high + rise});
         }
     }
 }
@@ -156,7 +142,7 @@ EdgeBoxes ExposedFaces::cull(std::size_t level, std::size_t index, const EdgeBox
         return above;
     }
     lists_[level].reset(above.count);
-    receiver_->kernels.areas->cull(above, std::bit_cast<Extent>(boxes_[levels_[level] + index]),
+    receiver_->kernels.areas->cull(above, std::bit_cast<Extent>(boxes_[level][index]),
                                    lists_[level].list);
     if (lists_[level].list.count > most_by_box && receiver_->lighting->space.directional()) {
         cull_by_slab(level, index);
@@ -217,14 +203,14 @@ void ExposedFaces::cull_by_slab(std::size_t level, std::size_t index) {
         return;
     }
     normal = {normal[0] / scale, normal[1] / scale};
-    const Float4 sides = boxes_[levels_[level] + index].high - boxes_[levels_[level] + index].low;
+    const Float4 sides = boxes_[level][index].high - boxes_[level][index].low;
     const float widest =
         (std::abs(normal[0]) * sides[0] + std::abs(normal[1]) * sides[1]) / least_slab_gain;
     float low = endless;
     float high = -endless;
     for (std::size_t i = first; i < end; ++i) {
         // Its box allows for its rise, and for rounding. The products below round again.
-        const float margin = boxes_[i].high[0] - receiver_->face_boxes[faces_[i]].high[0] +
+        const float margin = boxes_[0][i].high[0] - receiver_->face_boxes[faces_[i]].high[0] +
                              2.0F * receiver_->instance->rounding[0];
         for (std::size_t c = 0; c < 3; ++c) {
             const float across = normal[0] * corner(i, c)[0] + normal[1] * corner(i, c)[1];
@@ -242,7 +228,7 @@ std::span<const std::uint32_t> ExposedFaces::pick(const EdgeBoxes& list, std::si
                                                   std::size_t count) {
     std::array<Extent, group_size> boxes;
     for (std::size_t i = 0; i < count; ++i) {
-        boxes[i] = std::bit_cast<Extent>(boxes_[first + i]);
+        boxes[i] = std::bit_cast<Extent>(boxes_[0][first + i]);
     }
     std::uint32_t* picked = room_for(picked_, list.count + list_slack);
     return {picked, receiver_->kernels.areas->pick(list, boxes.data(), count, picked)};

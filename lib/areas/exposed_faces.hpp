@@ -25,7 +25,7 @@ public:
     template <class Visit>
     void for_each_run(std::size_t run, const Visit& visit) {
         if (!faces_.empty()) {
-            descend(levels_.size() - 2, 0, receiver_->shadows.list, run, visit);
+            descend(boxes_.top(), 0, receiver_->shadows.list, run, visit);
         }
     }
 
@@ -35,8 +35,7 @@ private:
     void descend(std::size_t level, std::size_t index, const EdgeBoxes& above, std::size_t run,
                  const Visit& visit) {
         const EdgeBoxes list = cull(level, index, above);
-        const std::size_t end =
-            std::min(group_size * (index + 1), levels_[level] - levels_[level - 1]);
+        const std::size_t end = std::min(group_size * (index + 1), boxes_[level - 1].size());
         const std::size_t step = level == 1 ? run : 1;
         for (std::size_t child = group_size * index; child < end; child += step) {
             if (level > 1) {
@@ -49,8 +48,8 @@ private:
     }
 
     void find_faces();
-    void list_contacts();
-    void group_boxes();
+    /// Also widens the faces' boxes by their rises.
+    void list_contacts(std::span<CullBox> boxes);
     EdgeBoxes cull(std::size_t level, std::size_t index, const EdgeBoxes& above);
     /// The places in faces() of those in one box of a level.
     [[nodiscard]] std::pair<std::size_t, std::size_t> under(std::size_t level,
@@ -68,10 +67,8 @@ private:
     std::vector<ContactLink> links_;
     std::vector<const ContactLink*> rises_;
     std::vector<std::uint32_t> blockers_;
-    /// The faces' boxes, and then levels of boxes around groups of them.
-    std::vector<CullBox> boxes_;
-    std::vector<std::size_t> levels_; ///< Where each starts, and where the last ends.
-    std::vector<EdgeStore> lists_;    ///< For each level, the edges that meet its current box.
+    BoxLevels boxes_;              ///< Of the faces.
+    std::vector<EdgeStore> lists_; ///< For each level, the edges that meet its current box.
     std::vector<std::uint32_t> picked_;
 };
 

@@ -172,7 +172,8 @@ void find_spans(const FanEdges* blocks, std::size_t count, const FanEye& given, 
             const Floats x = row(end, 0) - eye.in_fan[0] * row(end, 2);
             const Floats y = row(end, 1) - eye.in_fan[1] * row(end, 2);
             const Floats t = wide::max(y / (wide::abs(x) + wide::abs(y) + tiny), all(-1.0F));
-            return wide::to_ints((x < 0.0F ? 3.0F - t : 1.0F + t) * static_cast<float>(spokes / 4) +
+            return wide::to_ints((x < 0.0F ? 3.0F - t : 1.0F + t) *
+                                     (0.25F * static_cast<float>(spokes)) +
                                  (1.0F - eye.turn));
         };
         const auto sign_of = [](Floats value) -> Ints { return (value < 0.0F) - (value > 0.0F); };

@@ -111,12 +111,13 @@ void find_facing(LitInstance& lit) {
 void outline(const CullSpace& space, LitInstance& lit) {
     const AreaMesh& mesh = *lit.mesh;
     find_silhouette(mesh, lit.facing.data(), lit.silhouette);
-    lit.silhouette_boxes.clear();
+    auto box = lit.silhouette_boxes.reset(lit.silhouette.size()).begin();
     for (const std::uint32_t i : lit.silhouette) {
         const Float4 a = lit.to_cull_space(space, mesh.points[mesh.edges[i].a]);
         const Float4 b = lit.to_cull_space(space, mesh.points[mesh.edges[i].b]);
-        lit.silhouette_boxes.push_back(lit.around(space, {lesser(a, b), greater(a, b)}));
+        *box++ = lit.around(space, {lesser(a, b), greater(a, b)});
     }
+    lit.silhouette_boxes.group();
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "areas/box_levels.hpp"
 #include "areas/cull_space.hpp"
 #include "areas/instance_bounds.hpp"
 #include "support/lazy_cache.hpp"
@@ -71,7 +72,7 @@ struct LitInstance {
     // With Detail::silhouette: the edges that are on it for some point of the light, and their
     // boxes.
     std::vector<std::uint32_t> silhouette;
-    std::vector<CullBox> silhouette_boxes;
+    BoxLevels silhouette_boxes;
 };
 
 /// How much the count changes across an edge's shadow, up to its sign.

@@ -3,8 +3,6 @@
 namespace shadowvol::detail::areas {
 namespace {
 
-/// Every test is against each piece, so there must be few.
-constexpr std::size_t most_pieces = 24;
 /// A smaller area is a crack that rounding has left between two shadows.
 constexpr double crack = 1e-13;
 
@@ -17,7 +15,7 @@ void LitPolygons::reset(std::span<const Point2> corners) {
     });
 }
 
-bool LitPolygons::subtract(std::span<const Line2> borders) {
+bool LitPolygons::subtract(std::span<const Line2> borders, std::size_t most) {
     const auto keep = [](SmallPolygon& piece, const Line2& line) {
         piece.clip([&](const FacePoint& p) { return line.at({p.x, p.y}); });
     };
@@ -53,8 +51,11 @@ bool LitPolygons::subtract(std::span<const Line2> borders) {
             keep(piece, line);
         }
     }
+    if (kept_.size() > most) {
+        return false;
+    }
     std::swap(pieces_, kept_);
-    return pieces_.size() <= most_pieces;
+    return true;
 }
 
 } // namespace shadowvol::detail::areas

@@ -10,9 +10,9 @@ public:
     /// Starts again, in the same memory. The corners run anticlockwise.
     void reset(std::span<const Point2> corners);
 
-    /// Removes where all the lines are positive. Returns false if what is left may be too complex
-    /// to be worth more work. It then still holds all that is lit.
-    bool subtract(std::span<const Line2> borders);
+    /// Removes where all the lines are positive. If that would leave more than `most` pieces, or
+    /// one with too many corners, it changes nothing and returns false.
+    bool subtract(std::span<const Line2> borders, std::size_t most);
 
     [[nodiscard]] std::span<const SmallPolygon> pieces() const { return pieces_; }
 

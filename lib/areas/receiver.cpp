@@ -130,14 +130,17 @@ void list_edges(Receiver& receiver, std::span<const std::uint32_t> own_silhouett
         const Float4 rise =
             receiver.lighting->space.spread_of(other.input_error[3], own.base[3] + own.box.high[3]);
         const CullBox reached{own.box.low - rise, own.box.high + rise};
-        for (std::size_t i = 0; i < other.silhouette.size(); ++i) {
-            const CullBox box = receiver.shadow_box(other, other.silhouette_boxes[i]);
+        const auto meets = [&](const CullBox& group) {
+            return receiver.shadow_box(other, group).meets(reached);
+        };
+        other.silhouette_boxes.for_each(meets, [&](std::size_t i) {
+            const CullBox box = receiver.shadow_box(other, other.silhouette_boxes[0][i]);
             if (box.meets(reached)) {
                 const Edge& edge = other.mesh->edges[other.silhouette[i]];
                 add(index, edge, map(other.mesh->points[edge.a]), map(other.mesh->points[edge.b]),
                     box);
             }
-        }
+        });
     }
 }
 
@@ -162,7 +165,7 @@ Wedge wedge_of(const Blocker& blocker, const Edge& edge) {
     Wedge wedge{};
     for (std::size_t i = 0; i < 2; ++i) {
         const double sign = blocker.handedness * (i == 0 ? 1 : edge.sign);
-        if (const int facing = blocker.facing[edge.faces[i]]; facing != either_side) {
+        if (const std::int8_t facing = blocker.facing[edge.faces[i]]; facing != either_side) {
             wedge.planes[i][3] = sign * facing;
             continue;
         }

@@ -3,12 +3,18 @@
 namespace shadowvol::detail::areas {
 namespace {
 
-/// Umbras are subtracted for this many of the nearest instances, and this many faces of each.
-constexpr std::size_t most_hiders = 6;
+/// Umbras are subtracted for this many of the nearest instances that are not much smaller than the
+/// receiver, and for this many faces of each.
+constexpr std::size_t most_hiders = 32;
+constexpr double least_hider = 0.5;
 constexpr std::size_t most_hiding_faces = 12;
-/// A face of a box is no face if it has a smaller share of the box's surface. The same angle is
-/// edge on.
-constexpr double negligible = 1e-12;
+/// An umbra is not subtracted if it would leave more pieces of a face, since each is a volume to
+/// test.
+constexpr std::size_t most_pieces_of_face = 5;
+/// A box's face with a smaller share of its surface is left out.
+constexpr double negligible_face = 1e-12;
+/// So is one that the light is lower over than this angle.
+constexpr double edge_on_angle = 1e-12;
 
 } // namespace
 
@@ -25,8 +31,8 @@ bool Shaft::find_faces() {
         const Vec3 normal = sign * box_->axes.row(i % 3);
         const double height = dot(normal, light_.seen_from(sign * arm(i)));
         is_outside = is_outside || height > blur + box_->slack;
-        if (height + blur > negligible * length(light_.xyz) &&
-            half[(i + 1) % 3] * half[(i + 2) % 3] > negligible * surface) {
+        if (height + blur > edge_on_angle * length(light_.xyz) &&
+            half[(i + 1) % 3] * half[(i + 2) % 3] > negligible_face * surface) {
             BoxFace& face = faces_[face_count_++];
             face.corner = sign * arm(i) - arm(i + 1) - arm(i + 2);
             face.axes = {2.0 * arm(i + 1), 2.0 * arm(i + 2)};
@@ -141,7 +147,7 @@ void Shaft::subtract(const LitInstance& blocker, double tolerance) {
         const bool pairs =
             next.face != none && blocker.facing[face] + next.sign * blocker.facing[next.face] == 0;
         count = 0;
-        if ((mesh.faces[face].closed && blocker.facing[face] != 1) ||
+        if ((pairs && next.face < face) || (mesh.faces[face].closed && blocker.facing[face] != 1) ||
             !add_walls(face, pairs ? longest : none) ||
             (pairs && !add_walls(next.face, next.corner))) {
             continue;
@@ -154,10 +160,7 @@ void Shaft::subtract(const LitInstance& blocker, double tolerance) {
                                return Line2{dot(normal, side.axes[0]), dot(normal, side.axes[1]),
                                             dot(normal, side.corner) + wall[3]};
                            });
-            if (!side.lit.subtract(std::span(borders).first(count))) {
-                subtractions_left_ = 0;
-                return;
-            }
+            side.lit.subtract(std::span(borders).first(count), most_pieces_of_face);
         }
     }
 }
@@ -181,7 +184,9 @@ void Shaft::walk(std::int32_t node) {
             walk(child);
         } else if (const Instance& other = instances.all()[~child]; &other != receiver_) {
             found_.push_back(&other);
-            if (subtractions_left_ > 0 && all_->get(other, LitInstances::Detail::box).casts) {
+            if (subtractions_left_ > 0 &&
+                bounds[child].half.sum() > least_hider * box_->half.sum() &&
+                all_->get(other, LitInstances::Detail::box).casts) {
                 --subtractions_left_;
                 subtract(all_->get(other, LitInstances::Detail::facing),
                          bounds[child].slack + box_->slack);
