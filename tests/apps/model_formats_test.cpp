@@ -74,6 +74,43 @@ TEST_F(ModelFiles, ReadsColladasConcavePolygonsAndHoles) {
     expect_error("a.dae", replaced(text("hole.dae"), "6 7<", "6 11<"), "index (11/11)");
 }
 
+TEST_F(ModelFiles, PosesAColladaSkin) {
+    const auto source = [](const std::string& id, const std::string& kind, int count,
+                           const std::string& values, const std::string& type) {
+        const std::string size = '"' + std::to_string(count) + '"';
+        return "<source id='" + id + "'><" + kind + "_array id='" + id + "a' count=" + size + ">" +
+               values + "</" + kind + "_array><technique_common><accessor source='#" + id +
+               "a' count='1' stride=" + size + "><param type='" + type +
+               "'/></accessor></technique_common></source>";
+    };
+    // Its bind shape doubles x, and its bone trebles y.
+    const std::string skin =
+        "<library_controllers><controller id='k'><skin source='#g'>"
+        "<bind_shape_matrix>2 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1</bind_shape_matrix>" +
+        source("j", "Name", 1, "bone", "name") +
+        source("m", "float", 16, "1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1", "float4x4") +
+        source("t", "float", 1, "1", "float") +
+        "<joints><input semantic='JOINT' source='#j'/>"
+        "<input semantic='INV_BIND_MATRIX' source='#m'/></joints><vertex_weights count='6'>"
+        "<input semantic='JOINT' source='#j' offset='0'/>"
+        "<input semantic='WEIGHT' source='#t' offset='1'/><vcount>1 1 1 1 1 1</vcount>"
+        "<v>0 0 0 0 0 0 0 0 0 0 0 0</v></vertex_weights></skin></controller></library_controllers>";
+    const std::string file = replaced(
+        replaced(text("l-shape.dae"), "</library_geometries>", "</library_geometries>" + skin),
+        R"(<instance_geometry url="#g"/>)",
+        "<instance_controller url='#k'><skeleton>#bone</skeleton></instance_controller>"
+        "<node id='bone' sid='bone' name='bone' type='JOINT'><scale>1 3 1</scale></node>");
+    EXPECT_NEAR(area("a.dae", file), 18.0, 1e-5);
+}
+
+TEST_F(ModelFiles, NamesWhatAColladaFileLacks) {
+    expect_error("a.dae", replaced(text("l-shape.dae"), "4 5<", "4 -5<"), "the vertex \"-5\"");
+    const demo::Model model = read("a.dae", replaced(text("l-shape.dae"), "</node>",
+                                                     "<instance_geometry url='#gone'/></node>"));
+    ASSERT_EQ(model.warnings.size(), 1U);
+    EXPECT_NE(model.warnings[0].find("#gone"), std::string::npos);
+}
+
 TEST(Triangulate, LeavesOutEveryHoleOfAWall) {
     std::mt19937 random(3);
     for (int trial = 0; trial < 200; ++trial) {

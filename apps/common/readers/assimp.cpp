@@ -88,25 +88,8 @@ Polygons polygons_of(const aiScene& scene, const aiMesh& mesh, ModelBuilder& bui
     return result;
 }
 
-Eigen::Matrix4d matrix_of(const aiNode& node) {
-    return Eigen::Matrix<ai_real, 4, 4, Eigen::RowMajor>::Map(&node.mTransformation.a1)
-        .cast<double>();
-}
-
-void place_node(const aiNode& node, sv::Pose pose, ModelBuilder::Part& parent,
-                const std::vector<std::vector<std::size_t>>& meshes, ModelBuilder& builder) {
-    pose.matrix() *= matrix_of(node);
-    // Assimp makes up names such as <3DSRoot>. In IFC, it gives a node to each shared shape of an
-    // element.
-    const std::string name = node.mName.C_Str();
-    ModelBuilder::Part own{name.starts_with('<') ? "" : name};
-    ModelBuilder::Part& part = name == "IfcMappedItem" ? parent : own;
-    for (const unsigned mesh : std::span(node.mMeshes, node.mNumMeshes)) {
-        builder.place(meshes[mesh], pose, part);
-    }
-    for (const aiNode* child : std::span(node.mChildren, node.mNumChildren)) {
-        place_node(*child, pose, part, meshes, builder);
-    }
+Eigen::Matrix4d matrix_of(const aiMatrix4x4& matrix) {
+    return Eigen::Matrix<ai_real, 4, 4, Eigen::RowMajor>::Map(&matrix.a1).cast<double>();
 }
 
 std::string format_of(const aiScene& scene) {
@@ -115,6 +98,55 @@ std::string format_of(const aiScene& scene) {
         scene.mMetaData->Get(AI_METADATA_SOURCE_FORMAT, format);
     }
     return format.C_Str();
+}
+
+/// In the other formats a skin is left as it was modelled: their bones may be on other axes.
+bool is_posed(const aiScene& scene, const aiMesh& mesh) {
+    const std::string format = mesh.HasBones() ? format_of(scene) : "";
+    return format.find("Collada") != std::string::npos || format.find("FBX") != std::string::npos;
+}
+
+/// A mesh as its bones pose it in the world. A vertex that has none takes the pose of its node.
+Polygons skinned(const aiScene& scene, const aiMesh& mesh, const sv::Pose& unbound,
+                 ModelBuilder& builder) {
+    std::vector<Eigen::Matrix4d> blends(mesh.mNumVertices, Eigen::Matrix4d::Zero());
+    for (const aiBone* bone : std::span(mesh.mBones, mesh.mNumBones)) {
+        const aiNode* node = scene.mRootNode->FindNode(bone->mName);
+        Eigen::Matrix4d pose =
+            node != nullptr ? matrix_of(bone->mOffsetMatrix) : Eigen::Matrix4d(unbound.matrix());
+        for (; node != nullptr; node = node->mParent) {
+            pose = matrix_of(node->mTransformation) * pose;
+        }
+        for (const aiVertexWeight& share : std::span(bone->mWeights, bone->mNumWeights)) {
+            blends[share.mVertexId] += double{share.mWeight} * pose;
+        }
+    }
+    Polygons result = polygons_of(scene, mesh, builder);
+    for (std::size_t i = 0; i < blends.size(); ++i) {
+        result.skin(i, blends[i], unbound);
+    }
+    return result;
+}
+
+void place_node(const aiScene& scene, const aiNode& node, sv::Pose pose, ModelBuilder::Part& parent,
+                const std::vector<std::vector<std::size_t>>& meshes, ModelBuilder& builder) {
+    pose.matrix() *= matrix_of(node.mTransformation);
+    // Assimp makes up names such as <3DSRoot>. In IFC, it gives a node to each shared shape of an
+    // element.
+    const std::string name = node.mName.C_Str();
+    ModelBuilder::Part own{name.starts_with('<') ? "" : name};
+    ModelBuilder::Part& part = name == "IfcMappedItem" ? parent : own;
+    for (const unsigned mesh : std::span(node.mMeshes, node.mNumMeshes)) {
+        if (const aiMesh& source = *scene.mMeshes[mesh]; is_posed(scene, source)) {
+            builder.place(builder.add_meshes(skinned(scene, source, pose, builder)),
+                          sv::Pose::Identity(), part);
+        } else {
+            builder.place(meshes[mesh], pose, part);
+        }
+    }
+    for (const aiNode* child : std::span(node.mChildren, node.mNumChildren)) {
+        place_node(scene, *child, pose, part, meshes, builder);
+    }
 }
 
 /// Throws on text files that are cut short, of which Assimp would read a part in silence, and on
@@ -158,14 +190,16 @@ void read_with_assimp(std::string bytes, ModelBuilder& builder) {
     }
     std::vector<std::vector<std::size_t>> meshes;
     for (const aiMesh* mesh : std::span(scene->mMeshes, scene->mNumMeshes)) {
-        meshes.push_back(builder.add_meshes(polygons_of(*scene, *mesh, builder)));
+        meshes.push_back(is_posed(*scene, *mesh)
+                             ? std::vector<std::size_t>()
+                             : builder.add_meshes(polygons_of(*scene, *mesh, builder)));
     }
     ModelBuilder::Part root;
-    place_node(*scene->mRootNode, sv::Pose::Identity(), root, meshes, builder);
+    place_node(*scene, *scene->mRootNode, sv::Pose::Identity(), root, meshes, builder);
 
     // For these formats, Assimp's root node turns the file to +Y up and changes its unit.
     const std::string format = format_of(*scene);
-    const Eigen::Vector3d height = matrix_of(*scene->mRootNode).row(1).head<3>();
+    const Eigen::Vector3d height = matrix_of(scene->mRootNode->mTransformation).row(1).head<3>();
     for (const char* name : {"Collada", "3DS", "ASE", "DXF", "IFC"}) {
         if (format.find(name) != std::string::npos && height.norm() > 0.0) {
             height.cwiseAbs().maxCoeff(&builder.model.up);

@@ -93,6 +93,19 @@ Texture decode_image(const std::string& bytes) {
 
 } // namespace
 
+void Polygons::skin(std::size_t point, const Eigen::Matrix4d& blend, const sv::Pose& unbound) {
+    sv::Pose pose = unbound;
+    // The corner holds the weights' sum, which rounding takes off 1.
+    if (const double sum = blend(3, 3); sum > 0.0) {
+        pose.affine() = blend.topRows<3>() / sum;
+    }
+    points[point] = pose * points[point];
+    if (!normals.empty()) {
+        const Eigen::Matrix3d turn = pose.linear().inverse().transpose();
+        normals[point] = (turn * normals[point].cast<double>()).cast<float>();
+    }
+}
+
 Eigen::Vector4f from_srgb(double red, double green, double blue, double alpha) {
     const auto linear = [](double c) {
         return static_cast<float>(c <= 0.04045 ? c / 12.92 : std::pow((c + 0.055) / 1.055, 2.4));

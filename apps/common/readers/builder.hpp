@@ -21,6 +21,10 @@ struct Polygons {
         std::vector<Attributes> attributes{}; ///< For each corner. If empty, they are `corners`.
     };
 
+    /// Moves a point and its normal by the weighted sum of its joints' poses, or if that is zero by
+    /// `unbound`.
+    void skin(std::size_t point, const Eigen::Matrix4d& blend, const sv::Pose& unbound);
+
     std::vector<sv::Vector3d> points{};
     std::vector<Eigen::Vector3f> normals{};
     std::vector<Eigen::Vector2f> texcoords{}; ///< As in Look.

@@ -92,14 +92,7 @@ void skin(const Field& primitive, const Vertices& vertices, const std::vector<sv
                 blend += weight * joints[static_cast<std::size_t>(joint)].matrix();
             }
         }
-        // The corner holds the weights' sum, which rounding takes off 1.
-        const double sum = blend(3, 3);
-        const sv::Pose pose = sum > 0.0 ? pose_of((blend /= sum).data()) : joints[0];
-        result.points[i] = pose * result.points[i];
-        if (!result.normals.empty()) {
-            const Eigen::Matrix3d turn = pose.linear().inverse().transpose();
-            result.normals[i] = (turn * result.normals[i].cast<double>()).cast<float>();
-        }
+        result.skin(i, blend, joints[0]);
     }
 }
 
