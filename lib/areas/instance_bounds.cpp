@@ -11,7 +11,8 @@
 namespace shadowvol::detail::areas {
 namespace {
 
-/// A mesh with more triangles keeps its own upright box, so that none is prepared in vain.
+/// A mesh with more triangles keeps its upright box. To fit one needs its AreaMesh, which is slow
+/// to make, and which nothing else may need.
 constexpr std::size_t most_fitted = 64;
 
 /// Kept in a shape's cache.

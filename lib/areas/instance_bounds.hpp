@@ -14,7 +14,7 @@ struct WorldBox {
     Mat3 axes; ///< One to a row.
     Vec3 centre;
     Vec3 half;
-    double slack; ///< No face is further outside it, nor coincides with one that is.
+    double slack; ///< The distance to allow round it, for rounding and for faces that coincide.
 };
 
 /// A WorldBox for each instance, and for each node of the BVH over them.

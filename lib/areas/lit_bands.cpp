@@ -15,6 +15,9 @@ constexpr double wanted_depth = 4.0;
 constexpr double most_depth = 16.0;
 /// A face with this count in its middle is likely to be mostly dark, which cells pass over.
 constexpr int deep_count = 4;
+/// The bands reach this share of one past the last segment. It is near no simple fraction, so no
+/// border runs where a regular pattern would have a segment.
+constexpr double overhang = 0.0318309886;
 
 /// How some segments are spread over a face.
 struct Spread {
@@ -26,10 +29,11 @@ struct Spread {
         }
     }
 
-    /// The mean number that a line meets, if it is upright; and if it is level.
+    /// The mean number of them that an upright line meets.
     [[nodiscard]] double depth() const {
         return high.x > low.x ? length.x / (high.x - low.x) : 0.0;
     }
+    /// The same for a level line.
     [[nodiscard]] double breadth() const {
         return high.y > low.y ? length.y / (high.y - low.y) : 0.0;
     }
@@ -44,8 +48,7 @@ class Bands {
 public:
     Bands(const Spread& spread, std::size_t count)
         : count_(count), start_(spread.low.y),
-          // A little more, so that no border runs where a regular pattern would have a segment.
-          height_((spread.high.y - start_) / (static_cast<double>(count) - 0.1 * inner_sample.x)) {}
+          height_((spread.high.y - start_) / (static_cast<double>(count) - overhang)) {}
 
     [[nodiscard]] double border(std::size_t i) const {
         return i == 0 ? 0.0 : i == count_ ? 1.0 : start_ + static_cast<double>(i) * height_;
@@ -106,7 +109,7 @@ Moments sum_band(std::span<const Segment> segments, const Band& band, int base,
 
 Moments sum_lit_bands(std::span<const Segment> segments, int base, CellScratch& scratch) {
     const Spread spread(segments);
-    // No more, than would double the segments by splitting them.
+    // With this many bands, their borders would split each segment about once.
     const double affordable = static_cast<double>(segments.size()) / spread.breadth();
     if (spread.depth() > most_depth * affordable ||
         base + count_at(segments, inner_sample) >= deep_count) {

@@ -12,7 +12,7 @@ namespace shadowvol::detail::areas {
 
 /// The part of a face between two values of y, moved down so that it starts at y = 0.
 struct Band {
-    /// A point inside it that no segment runs through.
+    /// Its counterpart of `inner_sample`.
     [[nodiscard]] Point2 sample() const {
         return {inner_sample.x * (width - inner_sample.y * height), inner_sample.y * height};
     }

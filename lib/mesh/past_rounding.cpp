@@ -11,6 +11,7 @@ bool has_six_decimals(const Eigen::Vector3d& point) {
     return std::all_of(point.data(), point.data() + 3, [](double coordinate) {
         auto rounded = static_cast<float>(coordinate);
         keep_rounded(rounded);
+        // A few roundings of whichever it is. No large float can show that it has more decimals.
         const double error = rounded == coordinate ? 2.0 * float_rounding : 0x1p-50;
         const double units = coordinate / (2.0 * decimal_rounding);
         return std::abs(units - std::rint(units)) <= error * std::abs(units);

@@ -1,7 +1,7 @@
 #pragma once
 
-// Numbers have often been rounded before we get them. They show it, if they are still near those
-// that a float or a file can hold.
+// Finds signs that a mesh's positions were rounded before we got them: to floats, or to a file's
+// six decimals.
 
 #include <shadowvol/edge_set.hpp>
 
@@ -14,7 +14,8 @@ constexpr double decimal_rounding = 0.5e-6;
 
 /// What a sample of a mesh's positions shows.
 struct PastRounding {
-    /// Most are within six decimals of a float. Readers of float formats often hand on doubles.
+    /// Most are within `decimal_rounding` of a float, as all small numbers are. Readers of float
+    /// formats often hand on doubles.
     bool to_floats = false;
     bool to_decimals = false; ///< All have six decimals.
 };
@@ -22,7 +23,7 @@ struct PastRounding {
 /// Whether a point has no more than six decimals, as a float or a double would hold them.
 bool has_six_decimals(const Eigen::Vector3d& point);
 
-/// Reads only the vertices that have one of the `point_count` points in `vertex_points`.
+/// Samples the vertices that have a point in `vertex_points`, which numbers `point_count` of them.
 PastRounding find_past_rounding(const Positions& positions,
                                 std::span<const std::uint32_t> vertex_points,
                                 std::size_t point_count);

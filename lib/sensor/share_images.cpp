@@ -305,7 +305,7 @@ ShareImages::Image& ShareImages::image_of(LightId light) {
     const auto image = std::ranges::find(images_, light, &Image::light);
     if (!light || image == images_.end()) {
         fail(ErrorCode::invalid_handle, "the sensor's last render had no such light (slot ",
-             light.slot, "): render a frame that holds it first");
+             light.slot, "), or was cut short: render a frame that holds it first");
     }
     return *image;
 }
