@@ -104,6 +104,21 @@ Job solar_farm(int rows, bool joined, const sv::Light& light) {
     return {{{joined ? row : module, poses}}, light};
 }
 
+/// Rows of separate modules on rough ground, under a low sun.
+Job rough_farm(int side) {
+    const demo::Mesh ground = demo::surface({2 * side, 2 * side}, [&](double u, double v) {
+        return Vector3d(side * u, 0.15 * std::sin(977.0 * u * v + 313.0 * u), side * v);
+    });
+    std::vector<sv::Pose> poses;
+    for (int row = 0; row < side / 3; ++row) {
+        for (int i = 0; i < side; ++i) {
+            poses.push_back(
+                demo::place({3.0 * row + 1, 1, i + 0.5}, {0.85, 0.02, 0.49}, {0, 0, -0.45}));
+        }
+    }
+    return {{{ground, {still}}, {demo::cube(), poses}}, sun({0.88, 0.09, 0.475})};
+}
+
 Vector3d at_elevation(double degrees) {
     return {0.88, std::tan(degrees * pi / 180), 0.475};
 }
@@ -262,6 +277,8 @@ std::vector<CostBound> cost_bounds() {
          [](bool costly) { return boxes(costly ? 10'000 : 1000, 0); }},
         {"tenfold/boxes-under-disc", 20, Cost::first_call,
          [](bool costly) { return boxes(costly ? 10'000 : 1000, sun_radius); }},
+        {"tenfold/modules-on-rough-ground", 20, Cost::first_call,
+         [](bool costly) { return rough_farm(costly ? 152 : 48); }},
         {"tenfold/memory-of-crossed-slats", 20, Cost::memory,
          [](bool costly) { return crossed_slats(costly ? 1000 : 100); }},
         modules("modules-over-rows/10-degrees", 10),

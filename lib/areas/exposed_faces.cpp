@@ -20,7 +20,7 @@ bool is_edge_on(const Receiver& receiver, std::uint32_t face, double height) {
     const AreaMesh& mesh = *receiver.mesh;
     const LitInstance& instance = *receiver.instance;
     const Vec3 toward = instance.light.seen_from(mesh.corner(face, 0));
-    if (height > most_tilt * length(toward)) {
+    if (height > most_tilt * length(instance.light.seen_from(mesh.point_at(face, face_centre)))) {
         return false;
     }
     Eigen::AlignedBox3d box;

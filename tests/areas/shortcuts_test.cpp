@@ -189,6 +189,30 @@ TEST_F(AreaShortcuts, ThinAndWidePenumbrasTakeFewSamples) {
     EXPECT_LT(disc_.shadows.evaluations() + disc_.shares.shares().evaluations(), 100U);
 }
 
+TEST_F(AreaShortcuts, ABulbSamplesNothingBeyondItsRange) {
+    const sv::OccluderId floor = add(demo::sheet(), level({0, 0, 0}, 9, 9));
+    add(demo::torus(10, 5), demo::place({0, 1, 0}));
+    sv::Light bulb = sv::Light::point({0, 3, 0}, 2.9);
+    bulb.radius = 0.2;
+    shine(bulb);
+    EXPECT_EQ(integrate(floor), 2U);
+    EXPECT_EQ(disc_.shadows.evaluations() + disc_.shares.shares().evaluations(), 0U);
+}
+
+TEST(BoxLevels, PassOverGroupsThatMiss) {
+    const auto at = [](float x) { return inner::CullBox{inner::splat(x), inner::splat(x + 1)}; };
+    inner::BoxLevels levels;
+    float x = 0;
+    for (inner::CullBox& box : levels.reset(1000)) {
+        box = at(2 * x++);
+    }
+    levels.group();
+    std::vector<std::size_t> visited;
+    levels.for_each([&](const inner::CullBox& group) { return group.meets(at(1998)); },
+                    [&](std::size_t i) { visited.push_back(i); });
+    EXPECT_EQ(visited, (std::vector<std::size_t>{992, 993, 994, 995, 996, 997, 998, 999}));
+}
+
 TEST_F(AreaShortcuts, AWideDiscIsTakenBySharesPastFewOfTheEdges) {
     const sv::OccluderId ring = add(demo::torus(40, 20));
     sun({0.1, 1, 0.2}, 1.4);
