@@ -46,18 +46,20 @@ std::vector<std::uint8_t> find_enclosed(const AreaMesh& mesh, std::span<const Co
         mesh, [&](std::uint32_t face) { return mesh.faces[face].closed; },
         [](std::uint32_t, std::uint32_t) { return true; });
     std::vector<bool> touched(parts.size());
-    std::vector<bool> cut_behind(parts.size());
+    std::vector<bool> open_behind(parts.size());
     for (const Contact& contact : contacts) {
         if (parts[contact.other] == parts[contact.face]) {
             touched[contact.face] = touched[contact.other] = true;
-            cut_behind[contact.face] = cut_behind[contact.face] ||
-                                       (contact.kind == Contact::Kind::cut && contact.side < 0);
+            // A face that coincides with another leaves no inside between them.
+            const bool opens =
+                contact.kind == Contact::Kind::cut || contact.kind == Contact::Kind::rise;
+            open_behind[contact.face] = open_behind[contact.face] || (opens && contact.side < 0);
         }
     }
     const std::vector<std::uint32_t> regions = components(
         mesh,
         [&](std::uint32_t face) {
-            return parts[face] != none && mesh.faces[face].area > 0.0 && !cut_behind[face];
+            return parts[face] != none && mesh.faces[face].area > 0.0 && !open_behind[face];
         },
         [&](std::uint32_t a, std::uint32_t b) {
             return !touched[a] && !touched[b] &&

@@ -207,6 +207,20 @@ TEST(CoincidentAreas, ALabelOnATileInASlopingFloor) {
     }
 }
 
+// A tetrahedron that is flatter than rounding. Its base and its top are equal patches, so the base,
+// which comes first, is on top from either side.
+TEST(CoincidentAreas, ASolidWithNoThicknessHasNoInside) {
+    LitScene scene;
+    const sv::OccluderId id = scene.add({{{0, 0, 0}, {2, 0, 0}, {0, 0, 2}, {0.5, 4e-7, 0.5}},
+                                         {0, 1, 2, 0, 3, 1, 1, 3, 2, 2, 3, 0}});
+    for (const double up : {1.0, -1.0}) {
+        scene.sun({0, up, 0.3});
+        const sv::OccluderAreas areas = scene.measure(id);
+        EXPECT_NEAR(areas.total.lit_area, 2, 1e-5) << up;
+        EXPECT_NEAR(areas.triangles[0].lit_area, 2, 1e-5) << up;
+    }
+}
+
 TEST(CoincidentAreas, OfEqualsTheFirstAddedWinsWhateverIsRemoved) {
     LitScene scene;
     const sv::OccluderId car = scene.add(demo::sheet(), level({100, 0, 0}, 1, 1));
