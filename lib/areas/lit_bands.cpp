@@ -18,6 +18,8 @@ constexpr int deep_count = 4;
 /// The bands reach this share of one past the last segment. It is near no simple fraction, so no
 /// border runs where a regular pattern would have a segment.
 constexpr double overhang = 0.0318309886;
+/// Segments that span less of y are one band: rounding would put some of them on its borders.
+constexpr double least_extent = 1e-4;
 
 /// How some segments are spread over a face.
 struct Spread {
@@ -117,7 +119,7 @@ Moments sum_lit_bands(std::span<const Segment> segments, int base, CellScratch& 
     }
     const auto count =
         static_cast<std::size_t>(std::min(spread.depth() / wanted_depth, affordable));
-    if (count < 2 || !(spread.breadth() > 0.0)) {
+    if (count < 2 || spread.high.y - spread.low.y < least_extent) {
         return sum_band(segments, {}, base, scratch);
     }
 
