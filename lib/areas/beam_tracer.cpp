@@ -90,7 +90,7 @@ std::optional<double> BeamTracer::reach(const Projection& projection, const Orie
         thickness += std::abs(arms[i][3]);
     }
     const int tallest =
-        std::ranges::max({0, 1, 2}, {}, [&](int i) { return std::abs(arms[i][3]); });
+        std::ranges::max(std::array{0, 1, 2}, {}, [&](int i) { return std::abs(arms[i][3]); });
     const double per_height = thickness > 0.0 ? 1.0 / arms[tallest][3] : 0.0;
     const auto meets = [&](const SmallPolygon& piece) {
         for (std::size_t i = 0, before = piece.size - 1; i < piece.size; before = i++) {

@@ -20,7 +20,7 @@ std::array<Point2, 4> from_sharpest_corner(const LitSlice& lit, const std::array
         };
         return length(at(i + 1) - at(i + 2));
     };
-    const std::size_t i = std::ranges::min({0U, 1U, 2U}, {}, opposite);
+    const std::size_t i = std::ranges::min(std::array{0U, 1U, 2U}, {}, opposite);
     return {p[i], p[(i + 1) % 3], p[(i + 2) % 3], p[i]};
 }
 

@@ -140,9 +140,10 @@ void Shaft::subtract(const LitInstance& blocker, double tolerance) {
     const std::span largest(mesh.large->largest_first);
     for (const LargeTriangle& large : largest.first(std::min(largest.size(), most_hiding_faces))) {
         const std::uint32_t face = mesh.face_of[large.number];
-        const std::size_t longest = std::ranges::max({0U, 1U, 2U}, {}, [&](std::size_t i) {
-            return length(mesh.corner(face, (i + 1) % 3) - mesh.corner(face, i));
-        });
+        const std::size_t longest =
+            std::ranges::max(std::array{0U, 1U, 2U}, {}, [&](std::size_t i) {
+                return length(mesh.corner(face, (i + 1) % 3) - mesh.corner(face, i));
+            });
         const Neighbour& next = mesh.neighbours[face][longest];
         const bool pairs =
             next.face != none && blocker.facing[face] + next.sign * blocker.facing[next.face] == 0;
