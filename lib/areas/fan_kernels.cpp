@@ -294,8 +294,8 @@ void add_steps(const Fan& given, const Spokes& spokes, const SpokeStep* steps, s
         const Floats outward = (x * fan.normal[0] + y * fan.normal[1]) * wide::sqrt(angle);
         const Floats parts[2] = {angle,
                                  angle * (fan.normal[2] * (1.0F - 0.5F * fall) + outward * sine)};
-        const auto add = [&](float* to, Floats values) {
-            store(to + first % fewest_spokes, load(to + first % fewest_spokes) + values);
+        const auto add = [place = first % fewest_spokes](float* to, Floats values) {
+            store(to + place, load(to + place) + values);
         };
         for (std::size_t j = 0; j < 2; ++j) {
             add(sums.lit[j], gain * parts[j]);
