@@ -58,9 +58,9 @@ TEST(AreaBands, LinesThatOnlyRoundingPartsAreOneLine) {
     for (int round = 0; round < 200; ++round) {
         const double y = random.real(0.1, 0.3);
         const auto nearly = [&] { return y + random.real(-2e-16, 2e-16); };
-        std::vector<inner::Segment> segments;
-        for (int i = 0; i < 40; ++i) {
-            segments.push_back({{0, nearly()}, {1 - y, nearly()}, -1});
+        std::vector<inner::Segment> segments(40);
+        for (inner::Segment& segment : segments) {
+            segment = {{0, nearly()}, {1 - y, nearly()}, -1};
         }
         EXPECT_NEAR(inner::sum_lit_bands(segments, 40, scratch).sum, (1 - y) * (1 - y), 1e-12);
         EXPECT_NEAR(inner::sum_lit_bands(segments, 41, scratch).sum, 0, 1e-12);
