@@ -1,5 +1,6 @@
 #include "areas/disc_shares.hpp"
 
+#include "support/rounding.hpp"
 #include "support/sizes.hpp"
 
 namespace shadowvol::detail::areas {
@@ -53,6 +54,7 @@ void DiscShares::aim(const LitSlice& lit, const Vec3& pole) {
     const double room = disc.sine * disc.sine - (axis.x() * axis.x() + axis.y() * axis.y());
     fan_.scale[0] = static_cast<float>(std::sin(0.5 * (high - low)));
     fan_.scale[1] = static_cast<float>(disc.row_of(lit.slice, 0.0).half_chord);
+    keep_rounded(fan_.scale);
     narrow({axis.x() / room, axis.y() / room, axis.z()}, fan_.axis);
     fan_.cosine = static_cast<float>(1.0 - disc.fall);
     fan_.per_room = static_cast<float>(1.0 / room);
