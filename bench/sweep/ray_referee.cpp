@@ -8,9 +8,11 @@ namespace {
 
 using sv::Vector3d;
 
-/// A point is not judged if another surface is this near it along its normal: a query may stand it
-/// there.
+/// A point is not judged if its normal meets another surface that is this near: a query may stand
+/// it there.
 constexpr double crowded = 0.006;
+/// The distance is to that surface's plane, if their normals' cosine is at least this.
+constexpr double facing = 0.5;
 /// Nor under a hard light, if moving it this far changes its share,
 constexpr double jitter = 2e-4;
 /// or if the light's cosine is less than this.
@@ -86,7 +88,10 @@ std::optional<double> RayReferee::share(std::size_t facet, std::span<const Vecto
     for (std::size_t p = 0; p < points.size(); ++p) {
         const Vector3d& point = points[p];
         if (std::ranges::any_of(near, [&](const Corners& other) {
-                return std::abs(meet(other, point, normal).value_or(1)) < crowded;
+                const Vector3d across = (other[1] - other[0]).cross(other[2] - other[0]);
+                const double cosine = std::abs(normal.dot(across.normalized()));
+                const double along = std::abs(meet(other, point, normal).value_or(1));
+                return along * (cosine >= facing ? cosine : 1.0) < crowded;
             })) {
             return std::nullopt;
         }
