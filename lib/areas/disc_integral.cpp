@@ -109,9 +109,8 @@ Sampling sampling_for(const Travel& travel, double smooth, double tolerance) {
 /// allowed. It rises smoothly, so that a result does not jump as the light moves.
 constexpr std::array fade_range{0.85, 1.1};
 double fade(double shortfall) {
-    const double t =
-        std::clamp((shortfall - fade_range[0]) / (fade_range[1] - fade_range[0]), 0.0, 1.0);
-    return t * t * (3.0 - 2.0 * t);
+    return smoothstep(
+        std::clamp((shortfall - fade_range[0]) / (fade_range[1] - fade_range[0]), 0.0, 1.0));
 }
 
 /// The variance of a lattice's sum of `terms`.

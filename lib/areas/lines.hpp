@@ -45,6 +45,9 @@ struct Segment {
     int weight;
 };
 
+/// An upright segment is given this width, so that its slope is finite.
+constexpr double least_width = 1e-100;
+
 /// An integral over part of a face, and its first moments. The whole face has a `sum` of 1.
 struct Moments {
     double sum = 0.0;

@@ -8,10 +8,6 @@ namespace {
 /// A smaller piece is a crack between two steps that only rounding has parted.
 constexpr double least_piece = 1e-10;
 
-double smoothstep(double t) {
-    return t * t * (3.0 - 2.0 * t);
-}
-
 /// A triangle as a quadrilateral. A sliver's samples then each have a place of their own along it.
 std::array<Point2, 4> from_sharpest_corner(const LitSlice& lit, const std::array<Point2, 3>& p) {
     const auto opposite = [&](std::size_t i) {

@@ -27,6 +27,10 @@ inline Point2 mix(const Point2& a, const Point2& b, double t) {
     return {a.x + t * (b.x - a.x), a.y + t * (b.y - a.y)};
 }
 
+inline double smoothstep(double t) {
+    return t * t * (3.0 - 2.0 * t);
+}
+
 /// A triangle's area as a share of the face's. It is negative if the triangle runs clockwise.
 inline double share_of(const Point2& a, const Point2& b, const Point2& c) {
     return (b.x - a.x) * (c.y - a.y) - (c.x - a.x) * (b.y - a.y);

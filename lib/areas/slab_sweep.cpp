@@ -7,8 +7,6 @@ namespace {
 constexpr std::size_t steps_for_segment = 64;
 /// Two runs that are out of order by less have not crossed.
 constexpr double least_overshoot = 1e-12;
-/// An upright segment is given this width, so that its slope is finite.
-constexpr double upright_width = 1e-100;
 
 } // namespace
 
@@ -74,7 +72,7 @@ std::optional<Moments> SlabSweep::measure(std::span<const Segment> segments, con
         const int upward = forward ? weight : -weight;
         waiting_.push_back({left,
                             right.x,
-                            (right.y - left.y) / std::max(right.x - left.x, upright_width),
+                            (right.y - left.y) / std::max(right.x - left.x, least_width),
                             upward,
                             right.y == 0.0 ? upward : 0,
                             {left.y, left.y}});

@@ -23,8 +23,6 @@ constexpr double too_close = 1e-7;
 constexpr double least_traced = 1e-5;
 /// How far under segments that coincide their count is taken: more than they can be misplaced.
 constexpr double tangle_clearance = 1e-10;
-/// An upright segment is given this width, so that its slope is finite.
-constexpr double least_width = 1e-100;
 
 inline void count_at_samples(const Segment* segments, std::size_t count, const Point2* samples,
                              int* counts) {
