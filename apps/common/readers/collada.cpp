@@ -8,22 +8,22 @@
 namespace demo {
 namespace {
 
-unsigned indices_per_corner(pugi::xml_node faces) {
+std::size_t indices_per_corner(pugi::xml_node faces) {
     unsigned last = 0;
     for (const pugi::xml_node input : faces.children("input")) {
         last = std::max(last, input.attribute("offset").as_uint());
     }
-    return last + 1;
+    return std::size_t{last} + 1;
 }
 
 /// Assimp refuses a <ph>, a polygon with holes. This makes it a <p>, which goes round each ring and
 /// back to its first corner.
 void join_holes(pugi::xml_node face) {
-    const unsigned width = indices_per_corner(face.parent());
+    const std::size_t width = indices_per_corner(face.parent());
     const auto first_corner = [&](pugi::xml_node ring) {
         const std::string_view indices = ring.child_value();
         std::string_view rest = indices;
-        for (unsigned i = 0; i < width && !rest.empty(); ++i) {
+        for (std::size_t i = 0; i < width && !rest.empty(); ++i) {
             take_word(rest);
         }
         return ' ' + std::string(indices.begin(), rest.begin()) + ' ';
@@ -56,9 +56,9 @@ void check_references(const pugi::xml_document& document, ModelBuilder& builder)
         const pugi::xml_node faces = found.node().parent();
         const unsigned place =
             faces.find_child_by_attribute("semantic", "VERTEX").attribute("offset").as_uint();
-        const unsigned width = indices_per_corner(faces);
+        const std::size_t width = indices_per_corner(faces);
         std::string_view rest = trimmed(found.node().child_value());
-        for (unsigned i = 0; !rest.empty(); ++i) {
+        for (std::size_t i = 0; !rest.empty(); ++i) {
             if (const std::string_view index = take_word(rest);
                 i % width == place && index.starts_with('-')) {
                 throw std::runtime_error("a face has the vertex " + excerpt(index));
